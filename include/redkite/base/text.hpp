@@ -1,0 +1,31 @@
+// Byte-string helpers. Case folding is ASCII only, whatever the locale.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rk {
+
+constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
+
+constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (to_lower(a[i]) != to_lower(b[i])) return false;
+  }
+  return true;
+}
+
+std::string lowercase(std::string_view text);
+std::string uppercase(std::string_view text);
+
+// Splits a line of redis.conf or an inline command into words, undoing quotes and escapes.
+// Gives nothing if a quote is left open or closes inside a word.
+std::optional<std::vector<std::string>> split_words(std::string_view line);
+
+// Puts any bytes in double quotes, as one printable word that split_words reads back.
+std::string quote(std::string_view bytes);
+
+}  // namespace rk

@@ -1,0 +1,96 @@
+#include "redkite/base/text.hpp"
+
+#include <charconv>
+
+#include <fmt/core.h>
+
+namespace rk {
+namespace {
+
+constexpr std::string_view kSpaces = " \t\r\n\v\f";
+constexpr std::string_view kEscapeLetters = "nrtab";
+constexpr std::string_view kEscapedBytes = "\n\r\t\a\b";
+
+bool is_space(char c) { return kSpaces.find(c) != std::string_view::npos; }
+
+char take(std::string_view& rest) {
+  const char c = rest.front();
+  rest.remove_prefix(1);
+  return c;
+}
+
+// `rest` starts just after a backslash.
+char take_escape(std::string_view& rest) {
+  const char letter = take(rest);
+  if (letter == 'x' && rest.size() >= 2) {
+    unsigned char byte = 0;
+    if (std::from_chars(rest.data(), rest.data() + 2, byte, 16).ptr == rest.data() + 2) {
+      rest.remove_prefix(2);
+      return static_cast<char>(byte);
+    }
+  }
+  const size_t index = kEscapeLetters.find(letter);
+  return index == std::string_view::npos ? letter : kEscapedBytes[index];
+}
+
+// `rest` starts just after the opening mark.
+bool take_quoted(std::string_view& rest, char mark, std::string& word) {
+  while (!rest.empty()) {
+    const char c = take(rest);
+    if (c == mark) return rest.empty() || is_space(rest.front());
+    const bool escapes = c == '\\' && !rest.empty() && (mark == '"' || rest.front() == '\'');
+    word += escapes ? take_escape(rest) : c;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string lowercase(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = to_lower(c);
+  return result;
+}
+
+std::string uppercase(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'a' && c <= 'z') c -= 'a' - 'A';
+  }
+  return result;
+}
+
+std::optional<std::vector<std::string>> split_words(std::string_view line) {
+  std::vector<std::string> words;
+  while (true) {
+    while (!line.empty() && is_space(line.front())) line.remove_prefix(1);
+    if (line.empty()) return words;
+    std::string& word = words.emplace_back();
+    while (!line.empty() && !is_space(line.front())) {
+      const char c = take(line);
+      if (c != '"' && c != '\'') {
+        word += c;
+      } else if (!take_quoted(line, c, word)) {
+        return std::nullopt;
+      }
+    }
+  }
+}
+
+std::string quote(std::string_view bytes) {
+  std::string result = "\"";
+  for (const char c : bytes) {
+    if (c == '"' || c == '\\') {
+      result += {'\\', c};
+    } else if (const size_t index = kEscapedBytes.find(c); index != std::string_view::npos) {
+      result += {'\\', kEscapeLetters[index]};
+    } else if (c >= ' ' && c <= '~') {
+      result += c;
+    } else {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+    }
+  }
+  return result + '"';
+}
+
+}  // namespace rk

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Each folder of unit/ tests the layer of its name, as one program.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+add_custom_target(unit_tests)
+foreach(layer IN LISTS folders)
+  if(NOT TARGET ${layer})
+    continue()
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
+  add_executable(${layer}_tests ${sources})
+  target_include_directories(${layer}_tests PRIVATE ${PROJECT_SOURCE_DIR}/src .)
+  target_link_libraries(${layer}_tests PRIVATE ${layer} GTest::gmock_main rapidcheck)
+  # Optimizing test bodies costs more time than it saves.
+  target_compile_options(${layer}_tests PRIVATE -O0)
+  add_dependencies(unit_tests ${layer}_tests)
+  add_test(NAME ${layer} COMMAND ${layer}_tests --gtest_brief=1)
+  set_tests_properties(${layer} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+endforeach()

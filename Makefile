@@ -1,0 +1,58 @@
+# A thin front to the CMake presets (release, debug, asan). docs/testing.md describes the checks.
+
+VENV := build/venv
+PYTHON := PYTHONPATH=tests $(VENV)/bin/python
+PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
+# Without micromamba, the tests that need a real Redis or Valkey are skipped.
+OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
+
+.PHONY: build deps venv peers run test test-asan lint conformance fuzz
+.NOTPARALLEL:
+
+build: build/release/build.ninja
+	cmake --build build/release --target redkite-server
+
+deps:
+	@.ci/install $$(cat .ci/packages)
+
+run: build
+	build/release/redkite-server $(ARGS)
+
+test: build venv $(OPTIONAL_PEERS)
+	cmake --build build/release --target unit_tests
+	ctest --test-dir build/release --output-on-failure --parallel $$(nproc)
+	$(PYTHON) -m pytest tests $(ARGS)
+
+test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
+	cmake --build build/asan --target redkite-server unit_tests
+	ctest --test-dir build/asan --output-on-failure --parallel $$(nproc)
+	REDKITE_SERVER=build/asan/redkite-server $(PYTHON) -m pytest tests $(ARGS)
+
+lint: build/debug/build.ninja venv
+	@.ci/install clang-format clang-tidy git
+	.ci/lint
+
+conformance: build venv peers
+	@.ci/install tcl
+	$(PYTHON) -m conformance.run $(ARGS)
+
+fuzz: build venv peers
+	$(PYTHON) -m differential.fuzz $(ARGS)
+
+build/%/build.ninja: CMakePresets.json | deps
+	cmake --preset $*
+
+venv: $(VENV)/installed
+
+$(VENV)/installed: tests/requirements.txt | deps
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+peers: $(PEERS)
+
+build/peers/redis/bin/redis-server: PACKAGE := redis-server=8.8.0
+build/peers/valkey/bin/valkey-server: PACKAGE := valkey-server=9.1.0
+$(PEERS):
+	@command -v micromamba >/dev/null || { echo "Installing $(PACKAGE) needs micromamba on PATH." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(@D)/..) --channel conda-forge $(PACKAGE)

@@ -1,0 +1,1 @@
+"""Runs the Tcl test suite of Redis against redkite."""

@@ -1,0 +1,23 @@
+import pytest
+
+from differential.observer import Observer
+from support.server import Server
+
+
+@pytest.fixture(scope="session")
+def running_pair(redis_program):
+    # A fast clock makes Redis remove expired data about as promptly as redkite does.
+    with Server() as redkite, Server("--hz", 200, program=redis_program) as redis:
+        yield [Observer(redkite), Observer(redis)]
+
+
+@pytest.fixture
+def pair(running_pair):
+    """Observers of redkite and Redis, shared between tests. A crash fails only the test that caused it."""
+    yield running_pair
+    server = running_pair[0].server
+    try:
+        server.assert_running()
+    except AssertionError:
+        running_pair[0] = Observer(server.restart())
+        raise

@@ -1,0 +1,163 @@
+"""Removes from a reply what two correct servers may disagree on: order, chance and time."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from support.resp import Error, Map, Null, Reply, show
+
+Normaliser = Callable[[Reply], Reply]
+
+CLOCK_SLACK_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Near:
+    """A number read from a clock."""
+
+    value: int
+    slack: int
+
+    def __repr__(self) -> str:
+        return f"~{self.value}"
+
+
+def same(ours: Reply, theirs: Reply) -> bool:
+    if type(ours) is not type(theirs):
+        return False
+    if isinstance(ours, list):
+        return len(ours) == len(theirs) and all(map(same, ours, theirs))
+    if isinstance(ours, Near):
+        return bool(abs(ours.value - theirs.value) <= ours.slack)
+    return show(ours) == show(theirs) if isinstance(ours, float) else bool(ours == theirs)
+
+
+def exact(reply: Reply) -> Reply:
+    return reply
+
+
+def leaves(change: Normaliser) -> Normaliser:
+    def apply(reply: Reply) -> Reply:
+        return type(reply)(map(apply, reply)) if isinstance(reply, list) else change(reply)
+
+    return apply
+
+
+def kind(reply: Reply) -> Reply:
+    """Only the type; of an error, only its code."""
+    if isinstance(reply, Error):
+        return Error(reply.split(" ")[0])
+    return reply if isinstance(reply, Null) else f"any {type(reply).__name__}"
+
+
+shape = leaves(kind)
+
+
+def clock(slack: int, floor: int = 0) -> Normaliser:
+    return leaves(lambda leaf: Near(leaf, slack) if type(leaf) is int and leaf >= floor else leaf)
+
+
+seconds = clock(CLOCK_SLACK_SECONDS)
+milliseconds = clock(CLOCK_SLACK_SECONDS * 1000)
+timestamps = clock(CLOCK_SLACK_SECONDS * 1000, floor=int(time.time() - 86400) * 1000)
+
+
+def unordered(reply: Reply) -> Reply:
+    if isinstance(reply, Map):
+        return unordered_pairs(reply)
+    return type(reply)(sorted(reply, key=show)) if isinstance(reply, list) else reply
+
+
+def unordered_pairs(reply: Reply) -> Reply:
+    if not isinstance(reply, list):
+        return reply
+    return type(reply)(sorted((reply[at : at + 2] for at in range(0, len(reply), 2)), key=show))
+
+
+def scan_page(reply: Reply) -> Reply:
+    """Only a scan that ends in one call can be compared, so give it a large COUNT."""
+    return [reply[0], unordered(reply[1])] if isinstance(reply, list) and len(reply) == 2 else reply
+
+
+def hiding(*names: bytes) -> Normaliser:
+    """Keeps only the type of the value after each of these field names, at any depth."""
+
+    def apply(reply: Reply) -> Reply:
+        if not isinstance(reply, list):
+            return reply
+        pairs = zip([None, *reply], reply, strict=False)
+        return type(reply)(kind(item) if before in names else apply(item) for before, item in pairs)
+
+    return apply
+
+
+def stream_info(reply: Reply) -> Reply:
+    return timestamps(hiding(b"radix-tree-keys", b"radix-tree-nodes", b"idle", b"inactive")(reply))
+
+
+def idle_times(reply: Reply) -> Reply:
+    """Pending and claimed entries are rows of four: the third is an idle time, the fourth a count."""
+    if not isinstance(reply, list):
+        return reply
+    if len(reply) == 4 and type(reply[2]) is int and type(reply[3]) is int:
+        return [*reply[:2], milliseconds(reply[2]), reply[3]]
+    return type(reply)(map(idle_times, reply))
+
+
+# A subcommand is written `container|name`.
+COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
+    unordered: "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels acl|cat acl|users",
+    unordered_pairs: "hgetall config|get",
+    scan_page: "scan sscan hscan zscan",
+    seconds: "ttl expiretime httl hexpiretime object|idletime",
+    milliseconds: "pttl pexpiretime hpttl hpexpiretime",
+    shape: "randomkey srandmember spop hrandfield zrandmember time lastsave client|id acl|genpass object|freq",
+    kind: "info dump lolwut client|info client|list memory|usage memory|stats memory|doctor command|count",
+    hiding(b"id", b"modules"): "hello",
+    stream_info: "xinfo|stream xinfo|consumers",
+    idle_times: "xpending xreadgroup",
+}
+NORMALISERS = {name.encode(): each for each, names in COMMANDS_BY_NORMALISER.items() for name in names.split()}
+
+# What a script can ask for on one line, as in `@unordered SORT set BY nosort`.
+OVERRIDES: dict[str, Normaliser] = {
+    "exact": exact,
+    "unordered": unordered,
+    "shape": shape,
+    "kind": kind,
+    "seconds": seconds,
+    "milliseconds": milliseconds,
+}
+
+
+def normaliser_for(args: Sequence[bytes]) -> Normaliser:
+    words = [word.lower() for word in args[:2]]
+    if words[1:] == [b"help"] and len(args) == 2:
+        return kind  # Help texts are in our own words.
+    return NORMALISERS.get(words[0]) or NORMALISERS.get(b"|".join(words), exact)
+
+
+class Conversation:
+    """Normalises the replies of one connection, those inside EXEC included."""
+
+    def __init__(self) -> None:
+        self.in_transaction = False
+        self._queued: list[Normaliser] = []
+
+    def normalise(self, args: Sequence[bytes], reply: Reply, override: Normaliser | None = None) -> Reply:
+        name = args[0].lower()
+        if isinstance(reply, Error):
+            self.in_transaction &= not reply.startswith("EXECABORT")
+            return override(reply) if override else reply
+        normaliser = override or normaliser_for(args)
+        if name in (b"multi", b"exec", b"discard", b"reset"):
+            queued, self._queued = self._queued, []
+            self.in_transaction = name == b"multi"
+            if isinstance(reply, list) and len(reply) == len(queued):
+                reply = [
+                    item if isinstance(item, Error) else each(item) for each, item in zip(queued, reply, strict=True)
+                ]
+        elif self.in_transaction:
+            self._queued.append(normaliser)
+            return reply
+        return normaliser(reply)

@@ -6,6 +6,10 @@ import pytest
 from support.server import REDIS, VALKEY, Server
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-events", action="store_true", help="leave keyspace events out of the differential test")
+
+
 def peer(program):
     if not program.exists():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip

@@ -5,10 +5,11 @@ from support.server import Server
 
 
 @pytest.fixture(scope="session")
-def running_pair(redis_program):
+def running_pair(redis_program, pytestconfig):
+    events = not pytestconfig.getoption("--no-events")
     # A fast clock makes Redis remove expired data about as promptly as redkite does.
     with Server() as redkite, Server("--hz", 200, program=redis_program) as redis:
-        yield [Observer(redkite), Observer(redis)]
+        yield [Observer(redkite, events=events), Observer(redis, events=events)]
 
 
 @pytest.fixture
@@ -19,5 +20,5 @@ def pair(running_pair):
     try:
         server.assert_running()
     except AssertionError:
-        running_pair[0] = Observer(server.restart())
+        running_pair[0] = Observer(server.restart(), events=running_pair[0].hears_events)
         raise

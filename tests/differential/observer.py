@@ -48,13 +48,15 @@ def content_differences(ours: Content, theirs: Content) -> list[str]:
 
 
 class Observer:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, *, events: bool = True) -> None:
         self.server = server
+        self.hears_events = events
         self.control = server.client()
         self._listener = server.client()
         for name, value in SETTINGS.items():
             self.control.run("CONFIG", "SET", name, value)
-        self._listener.run("PSUBSCRIBE", "__*@*__:*")
+        if events:
+            self._listener.run("PSUBSCRIBE", "__*@*__:*")
 
     def reset(self) -> None:
         self.control.pipeline([["FLUSHALL"], ["SCRIPT", "FLUSH"], ["FUNCTION", "FLUSH"]])

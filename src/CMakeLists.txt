@@ -16,3 +16,6 @@ endfunction()
 add_layer(base fmt::fmt Threads::Threads)
 target_link_libraries(base PRIVATE spdlog::spdlog FastFloat::fast_float)
 set_property(SOURCE base/version.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_VERSION="${PROJECT_VERSION}")
+
+add_layer(config base)
+target_link_libraries(config PRIVATE CLI11::CLI11)

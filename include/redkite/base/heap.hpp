@@ -1,0 +1,21 @@
+// The general allocator, counted. Operator new goes through it too. Any thread may use it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace rk::heap {
+
+// These never return null: running out of memory ends the process.
+void* allocate(size_t size);
+void* reallocate(void* block, size_t size);
+
+void release(void* block);
+// For stored data. Unmapping a huge block takes milliseconds, so a helper thread does that.
+void release_without_stalling(void* block);
+
+size_t used_bytes();
+// How many blocks the calling thread has asked for.
+uint64_t allocation_count();
+
+}  // namespace rk::heap

@@ -1,0 +1,33 @@
+// The server's log. Control characters are escaped, so that a client's text cannot forge a line.
+#pragma once
+
+#include <string>
+
+#include <fmt/core.h>
+
+namespace rk::log {
+
+enum class Level { kDebug, kVerbose, kNotice, kWarning, kNothing };
+
+void set_level(Level level);
+// Appends to a file from now on, instead of writing to standard output. Throws if it cannot.
+void send_to_file(const std::string& path);
+
+void write(Level level, fmt::string_view format, fmt::format_args values);
+
+template <class... Values>
+void verbose(fmt::format_string<Values...> format, Values&&... values) {
+  write(Level::kVerbose, format, fmt::make_format_args(values...));
+}
+
+template <class... Values>
+void notice(fmt::format_string<Values...> format, Values&&... values) {
+  write(Level::kNotice, format, fmt::make_format_args(values...));
+}
+
+template <class... Values>
+void warning(fmt::format_string<Values...> format, Values&&... values) {
+  write(Level::kWarning, format, fmt::make_format_args(values...));
+}
+
+}  // namespace rk::log

@@ -1,0 +1,135 @@
+// What every value type is built on. String, List, Hash and the rest are small handles that derive from Cell
+// and give meaning to its bytes or its box. A handle on an absent key acts as an empty value, and its first
+// change creates the key.
+//
+// The only ways to get at writable bytes tell the value's Home first, which is how the write gate learns of
+// every change. So a type calls them only when it is sure to change something, and once per element changed:
+// each call counts toward the `save` rules. Views die at the next change.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string_view>
+
+#include "redkite/types/record.hpp"
+
+namespace rk {
+
+// Where a changeable value lives: a key of a database, or an Owned.
+class Home {
+ public:
+  std::string_view key() const { return key_; }
+  Entry* entry() const { return entry_; }
+
+  virtual void before_change() = 0;
+  // The entry is new, or has been reshaped.
+  virtual void adopt(Entry* entry) = 0;
+
+ protected:
+  ~Home() = default;
+
+  std::string_view key_;
+  Entry* entry_ = nullptr;
+};
+
+class Cell {
+ public:
+  Cell(const Entry* entry, Type type) : read_only_(entry), type_(type) {}
+  Cell(Home& home, Type type) : home_(&home), type_(type) {}
+
+  const Entry* entry() const { return home_ != nullptr ? home_->entry() : read_only_; }
+  bool exists() const { return entry() != nullptr; }
+  UnixMs deadline() const { return exists() ? entry()->deadline() : kNever; }
+  uint32_t changes() const { return changes_; }
+
+  // The value must exist.
+  void set_deadline(UnixMs deadline);
+  // These replace the value, of whatever type, and its deadline. `source` exists, and is another key;
+  // take_from leaves it an empty string.
+  void copy_from(const Entry& source);
+  void take_from(Cell& source);
+
+ protected:
+  bool boxed() const { return exists() && entry()->boxed(); }
+  std::string_view bytes() const { return exists() ? entry()->value() : std::string_view(""); }
+  template <std::derived_from<Box> B>
+  const B& box() const {
+    return static_cast<const B&>(*entry()->box());
+  }
+
+  char* change_bytes() { return begin_change()->value_data(); }
+  template <std::derived_from<Box> B>
+  B& change_box() {
+    return static_cast<B&>(*begin_change()->box());
+  }
+  // Keeps the leading bytes.
+  char* resize(size_t size);
+  // Replaces `removed` bytes at `offset` with room for `added`, and gives that room.
+  char* splice(size_t offset, size_t removed, size_t added);
+  // Drops the old bytes or box, of whatever type, and gives room for new bytes.
+  char* overwrite(size_t size, UnixMs deadline);
+  // Drops the old bytes or box, and keeps the deadline.
+  template <std::derived_from<Box> B>
+  B& become(std::unique_ptr<B> box) {
+    B& kept = *box;
+    hold(box.release(), deadline());
+    return kept;
+  }
+
+ private:
+  Entry* begin_change() {
+    ++changes_;
+    home_->before_change();
+    return home_->entry();
+  }
+  char* reshape(size_t size, UnixMs deadline);
+  void hold(Box* box, UnixMs deadline);
+
+  const Entry* read_only_ = nullptr;
+  Home* home_ = nullptr;
+  uint32_t changes_ = 0;
+  Type type_;
+};
+
+// A value type derives from Cell, inherits its constructors and names its kType. If it has `empty()` and sets
+// kVanishesWhenEmpty, the write gate removes its key when an edit leaves it empty.
+template <class T>
+concept Value = std::derived_from<T, Cell> && requires { T::kType; };
+
+// Read access to a value. It dies when the key changes.
+template <Value T>
+class View {
+ public:
+  explicit View(const Entry* entry) : value_(entry, T::kType) {}
+
+  bool exists() const { return value_.exists(); }
+  const T& operator*() const { return value_; }
+  const T* operator->() const { return &value_; }
+
+ private:
+  T value_;
+};
+
+// A value outside any database: a result being computed, or a key being loaded. `key` must outlive it.
+template <Value T>
+class Owned final : private Home {
+ public:
+  explicit Owned(std::string_view key = "") : value_(*this, T::kType) { key_ = key; }
+  Owned(const Owned&) = delete;
+  ~Owned() {
+    if (entry_ != nullptr) Entry::destroy(entry_);
+  }
+
+  T& operator*() { return value_; }
+  T* operator->() { return &value_; }
+  // Null if nothing was ever put in.
+  [[nodiscard]] Entry* release() { return std::exchange(entry_, nullptr); }
+
+ private:
+  void before_change() override {}
+  void adopt(Entry* entry) override { entry_ = entry; }
+
+  T value_;
+};
+
+}  // namespace rk

@@ -1,0 +1,69 @@
+#include "redkite/base/buffer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+
+#include "redkite/base/heap.hpp"
+
+namespace rk {
+namespace {
+
+constexpr size_t kSmallestBytes = 1024;
+constexpr size_t kMostSpareBytes = size_t{8} << 20;
+
+constinit std::array<std::span<char>, 128> spares;
+constinit size_t spare_count = 0;
+constinit size_t spare_bytes = 0;
+
+std::span<char> take_spare() {
+  const std::span<char> spare = spares[--spare_count];
+  spare_bytes -= spare.size();
+  return spare;
+}
+
+}  // namespace
+
+void Buffer::insert(size_t offset, std::string_view bytes) {
+  reserve(bytes.size());
+  std::memmove(begin_ + offset + bytes.size(), begin_ + offset, size() - offset);
+  end_ += bytes.copy(begin_ + offset, bytes.size());
+}
+
+void Buffer::release() {
+  if (storage_ == nullptr) return;
+  if (spare_count < spares.size() && spare_bytes + capacity() <= kMostSpareBytes) {
+    spares[spare_count++] = {storage_, capacity()};
+    spare_bytes += capacity();
+  } else {
+    heap::release_without_stalling(storage_);
+  }
+  storage_ = begin_ = end_ = limit_ = nullptr;
+}
+
+void Buffer::drop_spares() {
+  while (spare_count > 0) heap::release(take_spare().data());
+}
+
+void Buffer::grow(size_t count) {
+  if (storage_ == nullptr && spare_count > 0) {
+    const std::span<char> spare = take_spare();
+    storage_ = begin_ = end_ = spare.data();
+    limit_ = storage_ + spare.size();
+  }
+  const size_t kept = size();
+  size_t room = capacity();
+  // Sliding is enough only when it frees at least as much as it moves; otherwise it could repeat on every call.
+  const bool sliding_pays = static_cast<size_t>(begin_ - storage_) >= kept;
+  if (begin_ != storage_) std::memmove(storage_, begin_, kept);
+  if (!sliding_pays || room < kept + count) {
+    room = std::max({kSmallestBytes, kept * 2, kept + count + count / 8});
+    storage_ = static_cast<char*>(heap::reallocate(storage_, room));
+  }
+  begin_ = storage_;
+  end_ = begin_ + kept;
+  limit_ = storage_ + room;
+}
+
+}  // namespace rk

@@ -1,0 +1,15 @@
+#include "redkite/base/status.hpp"
+
+#include <string>
+
+namespace rk {
+
+Status vfail(fmt::string_view format, fmt::format_args values) {
+  thread_local std::string text;
+  thread_local Error error;
+  text = fmt::vformat(format, values);  // Not in place: a value may be a view of the last error.
+  error.text = text;
+  return error;
+}
+
+}  // namespace rk

@@ -1,0 +1,71 @@
+#include "redkite/types/cell.hpp"
+
+namespace rk {
+
+void Cell::set_deadline(UnixMs deadline) { reshape(begin_change()->value().size(), deadline); }
+
+void Cell::copy_from(const Entry& source) {
+  const std::string_view value = source.value();
+  if (source.boxed()) {
+    hold(source.box()->clone().release(), source.deadline());
+  } else {
+    value.copy(overwrite(value.size(), source.deadline()), value.size());
+  }
+  home_->entry()->set_type(source.type());
+}
+
+void Cell::take_from(Cell& source) {
+  Entry& taken = *source.begin_change();
+  const bool was_boxed = taken.boxed();
+  taken.set_boxed(false);  // So that the box's address is copied as plain bytes.
+  copy_from(taken);
+  home_->entry()->set_boxed(was_boxed);
+  taken.set_type(Type::kString);
+  source.reshape(0, kNever);
+}
+
+char* Cell::resize(size_t size) {
+  begin_change();
+  return reshape(size, deadline());
+}
+
+char* Cell::splice(size_t offset, size_t removed, size_t added) {
+  begin_change();
+  const size_t tail = bytes().size() - offset - removed;
+  const size_t size = offset + added + tail;
+  const bool grows = added > removed || !exists();
+  char* data = grows ? reshape(size, deadline()) : home_->entry()->value_data();
+  if (added != removed) std::memmove(data + offset + added, data + offset + removed, tail);
+  if (added < removed) data = reshape(size, deadline());
+  return data + offset;
+}
+
+char* Cell::overwrite(size_t size, UnixMs deadline) {
+  if (Entry* old = begin_change()) {
+    if (old->boxed()) Box::discard(old->box());
+    old->set_boxed(false);
+    old->set_type(type_);
+  }
+  return reshape(size, deadline);
+}
+
+void Cell::hold(Box* box, UnixMs deadline) {
+  store(overwrite(sizeof(void*), deadline), box);
+  home_->entry()->set_boxed(true);
+}
+
+char* Cell::reshape(size_t size, UnixMs deadline) {
+  Entry* entry = home_->entry();
+  if (entry == nullptr) {
+    entry = Entry::make(home_->key(), size, deadline);
+    entry->set_type(type_);
+  } else if (entry->value().size() == size && entry->deadline() == deadline) {
+    return entry->value_data();
+  } else {
+    entry = Entry::reshape(entry, size, deadline);
+  }
+  home_->adopt(entry);
+  return entry->value_data();
+}
+
+}  // namespace rk

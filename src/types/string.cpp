@@ -1,0 +1,27 @@
+#include "redkite/types/string.hpp"
+
+#include <algorithm>
+
+#include "redkite/base/numbers.hpp"
+
+namespace rk {
+
+std::string_view String::encoding() const {
+  constexpr size_t kLongestEmbedded = 44;
+  if (size() > kLongestEmbedded) return "raw";
+  return to_integer(view()) ? "int" : "embstr";
+}
+
+void String::write_at(size_t offset, std::string_view text) {
+  text.copy(modify(offset + text.size()).data() + offset, text.size());
+}
+
+std::span<char> String::modify(size_t min_size) {
+  const size_t old_size = size();
+  if (exists() && min_size <= old_size) return {change_bytes(), old_size};
+  char* data = resize(min_size);
+  std::fill(data + old_size, data + min_size, '\0');
+  return {data, min_size};
+}
+
+}  // namespace rk

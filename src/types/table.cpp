@@ -1,0 +1,204 @@
+#include "redkite/types/table.hpp"
+
+#include "types/table_shape.hpp"
+
+namespace rk {
+namespace {
+
+// The first position after the segment that holds `position`; zero after the last.
+uint64_t end_of_segment(uint64_t position, unsigned depth) { return (position | UINT64_MAX >> depth) + 1; }
+
+uint8_t candidates_in(const Bucket& bucket, bool timed_only) {
+  return timed_only ? bucket.evictable & bucket.timed : bucket.evictable;
+}
+
+}  // namespace
+
+template <class R>
+void Table<R>::insert(R* record, uint64_t hash) {
+  const uint64_t position = hash * salt_;
+  if (directory_.empty()) reserve(1);
+  if (const SegmentRef segment = segment_of(position); segment->size >= segment->limit) rebuild(position, false);
+  place(segment_of(position), {record, position});
+  ++size_;
+}
+
+template <class R>
+void Table<R>::place(SegmentRef segment, Placed placed) {
+  unsigned index = segment.home_of(placed.position);
+  for (; segment.bucket(index).free().empty(); index = segment.after(index)) {
+    uint8_t& overflow = segment.bucket(index).overflow;
+    if (overflow != Bucket::kOverflowUnknown) ++overflow;
+  }
+  Bucket& bucket = segment.bucket(index);
+  const unsigned slot = *bucket.free();
+  bucket.tags[slot] = Bucket::tag_of(placed.position);
+  bucket.point(slot, placed.record);
+  ++segment->size;
+  classify(*segment.get(), {&bucket, slot}, placed.record->has_deadline(), !placed.record->pinned());
+  note_due(*segment.get(), bucket, placed.record->due_at());
+}
+
+template <class R>
+void Table<R>::update(const R* old_address, R* record, uint64_t hash) {
+  Segment& segment = *segment_of(hash * salt_).get();
+  const Slot slot = locate(old_address, hash);
+  slot.bucket->point(slot.index, record);
+  classify(segment, slot, record->has_deadline(), !record->pinned());
+  note_due(segment, *slot.bucket, record->due_at());
+}
+
+template <class R>
+void Table<R>::unlink(const R* record, uint64_t hash) {
+  const uint64_t position = hash * salt_;
+  const SegmentRef segment = segment_of(position);
+  const Slot slot = locate(record, hash);
+  for (unsigned index = segment.home_of(position); &segment.bucket(index) != slot.bucket; index = segment.after(index)) {
+    uint8_t& overflow = segment.bucket(index).overflow;
+    if (overflow != Bucket::kOverflowUnknown) --overflow;
+  }
+  slot.bucket->tags[slot.index] = 0;
+  classify(*segment.get(), slot, false, false);
+  --size_;
+  if (--segment->size * 100 < segment.bucket_count() * Bucket::kSlots * kLoadToShrink) shrink(position);
+}
+
+// Brings a slot's bits, and the counts of them, up to date.
+template <class R>
+inline void Table<R>::classify(Segment& segment, Slot slot, bool timed, bool evictable) {
+  Bucket& bucket = *slot.bucket;
+  const int was_timed = bucket.timed >> slot.index & 1;
+  const int was_evictable = bucket.evictable >> slot.index & 1;
+  if (was_timed == timed && was_evictable == evictable) return;
+  const int more_timed_evictable = (timed && evictable) - (was_timed & was_evictable);
+  bucket.timed ^= (was_timed ^ timed) << slot.index;
+  bucket.evictable ^= (was_evictable ^ evictable) << slot.index;
+  timed_ += timed - was_timed;
+  evictable_ += evictable - was_evictable;
+  segment.evictable += evictable - was_evictable;
+  timed_evictable_ += more_timed_evictable;
+  segment.timed_evictable += more_timed_evictable;
+}
+
+template <class R>
+inline void Table<R>::note_due(Segment& segment, Bucket& bucket, UnixMs due) {
+  if (due == kNever) return;
+  bucket.note_due(due);
+  segment.earliest = std::min(segment.earliest, due);
+  earliest_ = std::min(earliest_, due);
+  earliest_swept_ = std::min(earliest_swept_, due);
+}
+
+template <class R>
+Cursor Table<R>::scan(Cursor cursor, size_t count, FunctionRef<void(R&)> visit) const {
+  if (size_ == 0 || cursor >> (64 - kCursorShift) != 0) return 0;
+  uint64_t position = cursor << kCursorShift;
+  size_t visited = 0;
+  do {
+    position = scan_segment(position, count - visited, [&](R& record) {
+      ++visited;
+      visit(record);
+    });
+  } while (position != 0 && visited < count);
+  return position >> kCursorShift;
+}
+
+// Visits the records from position `from` to the end of some bucket of that segment, and gives that end.
+template <class R>
+uint64_t Table<R>::scan_segment(uint64_t from, size_t count, FunctionRef<void(R&)> visit) const {
+  const SegmentRef segment = segment_of(from);
+  const unsigned buckets = segment.bucket_count();
+  const uint64_t start = from & ~(UINT64_MAX >> segment.depth());
+  if (from == start && count >= segment->size) {
+    visit_buckets<R>(segment, 0, buckets, visit);
+    return end_of_segment(from, segment.depth());
+  }
+  constexpr size_t kUsualBucketRecords = 5;
+  const unsigned first = segment.home_of(from);
+  const uint64_t last = std::min<size_t>(first + count / kUsualBucketRecords, buckets - 1);
+  const uint64_t end = start + ((((last + 1) << 16) + buckets - 1) / buckets << (48 - segment.depth()));
+  // Records of these buckets may have overflowed into later ones, and others into these.
+  unsigned reach = last - first + 1;
+  while (reach < buckets && segment.bucket((first + reach - 1) % buckets).overflow != 0) ++reach;
+  visit_buckets<R>(segment, first, reach, [&](R& record) {
+    const uint64_t position = hash_of(record.key()) * salt_;
+    if (position >= from && position <= end - 1) visit(record);
+  });
+  return end;
+}
+
+template <class R>
+R* Table<R>::random() const {
+  while (true) {
+    const uint64_t position = random_bits();
+    const SegmentRef segment = segment_of(position);
+    const Bucket& bucket = segment.bucket(segment.home_of(position));
+    const unsigned slot = position % Bucket::kSlots;
+    if (bucket.tags[slot] != 0) return static_cast<R*>(bucket.at(slot));
+  }
+}
+
+template <class R>
+size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
+  if (evictable_count(timed_only) == 0) return 0;
+  const auto count_in = [timed_only](SegmentRef segment) { return timed_only ? segment->timed_evictable : segment->evictable; };
+  const uint64_t start = random_bits();
+  SegmentRef segment = segment_of(start);
+  for (uint64_t position = start; count_in(segment) == 0; segment = segment_of(position)) {
+    position = end_of_segment(position, segment.depth());
+  }
+  const size_t wanted = std::min<size_t>(out.size(), count_in(segment));
+  size_t found = 0;
+  for (unsigned index = segment.home_of(start); found < wanted; index = segment.after(index)) {
+    const Bucket& bucket = segment.bucket(index);
+    // From a random slot on, so that the last slots of a full bucket get their turn.
+    const int turn = start % Bucket::kSlots;
+    for (uint8_t bits = std::rotr(candidates_in(bucket, timed_only), turn); bits != 0 && found < wanted; bits &= bits - 1) {
+      out[found] = static_cast<R*>(bucket.at((std::countr_zero(bits) + turn) % Bucket::kSlots));
+      __builtin_prefetch(out[found++]);
+    }
+  }
+  return found;
+}
+
+template <class R>
+void Table<R>::collect_due(UnixMs now, std::vector<R*>& due) {
+  constexpr int kSegmentsPerStep = 256;
+  if (directory_.empty()) return;
+  for (int step = 0; step < kSegmentsPerStep; ++step) {
+    if (sweep_position_ == 0) earliest_swept_ = kNever;
+    Segment& segment = *segment_of(sweep_position_).get();
+    const bool has_due = segment.earliest < now;
+    if (has_due) sweep_segment(segment, now, due);
+    earliest_swept_ = std::min(earliest_swept_, segment.earliest);
+    sweep_position_ = end_of_segment(sweep_position_, segment.depth);
+    if (sweep_position_ == 0) earliest_ = earliest_swept_;
+    if (sweep_position_ == 0 || has_due) return;
+  }
+}
+
+template <class R>
+void Table<R>::sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due) {
+  for (const Bucket& bucket : segment.buckets()) {
+    if (bucket.earliest() >= now) continue;
+    for (const unsigned slot : bucket.used()) __builtin_prefetch(bucket.at(slot));
+  }
+  segment.earliest = kNever;
+  for (Bucket& bucket : segment.buckets()) {
+    if (bucket.earliest() < now) {
+      bucket.due_ticks = 0;
+      for (const unsigned slot : bucket.used()) {
+        R* record = static_cast<R*>(bucket.at(slot));
+        const UnixMs due_at = record->due_at();
+        due_at < now ? due.push_back(record) : note_due(segment, bucket, due_at);
+      }
+    } else {
+      segment.earliest = std::min(segment.earliest, bucket.earliest());
+    }
+  }
+}
+
+template class Table<Entry>;
+template class Table<Member>;
+
+}  // namespace rk

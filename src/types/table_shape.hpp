@@ -1,0 +1,163 @@
+// How a Table grows and shrinks. Part of table.cpp.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+#include "redkite/base/hash.hpp"
+#include "redkite/base/memory.hpp"
+#include "redkite/base/random.hpp"
+#include "redkite/types/table.hpp"
+
+namespace rk {
+
+inline constexpr size_t kMaxBuckets = Slab::kLargestSlot / sizeof(Bucket) - 1;
+inline constexpr size_t kMaxSegmentRecords = kMaxBuckets * Bucket::kSlots;
+
+// Loads, in percent. Segments fill at the same pace, so each draws its own limit; else they would all be
+// rebuilt in the same moment.
+inline constexpr size_t kLoadAfterRebuild = 66;
+inline constexpr size_t kLowestLimit = 76;
+inline constexpr size_t kHighestLimit = 90;
+inline constexpr size_t kLoadToShrink = 28;
+
+constexpr size_t buckets_for(size_t records) { return records * 100 / kLoadAfterRebuild / Bucket::kSlots + 1; }
+
+// The position bit that tells a segment of this depth from its buddy.
+constexpr uint64_t buddy_bit(unsigned depth) { return uint64_t{1} << (64 - depth); }
+
+// Visits the records of `count` buckets from `first` on, wrapping round, and fetches ahead of itself.
+template <class R, class Visit>
+void visit_buckets(SegmentRef segment, unsigned first, unsigned count, Visit visit) {
+  constexpr unsigned kAhead = 4;
+  for (unsigned step = 0, fetched = first, visited = first; step < count + kAhead; ++step) {
+    if (step < count) {
+      const Bucket& bucket = segment.bucket(std::exchange(fetched, segment.after(fetched)));
+      for (const unsigned slot : bucket.used()) __builtin_prefetch(bucket.at(slot));
+    }
+    if (step >= kAhead) {
+      const Bucket& bucket = segment.bucket(std::exchange(visited, segment.after(visited)));
+      for (const unsigned slot : bucket.used()) visit(*static_cast<R*>(bucket.at(slot)));
+    }
+  }
+}
+
+template <class R>
+void Table<R>::reserve(size_t count) {
+  if (!directory_.empty() || count == 0) return;
+  unsigned depth = 0;
+  while (buckets_for(count >> depth) > kMaxBuckets) ++depth;
+  for (uint64_t index = 0; index >> depth == 0; ++index) add_segment(count >> depth, index << 1 << (63 - depth), depth);
+}
+
+template <class R>
+SegmentRef Table<R>::add_segment(size_t record_count, uint64_t position, unsigned depth) {
+  const size_t bytes = Slab::good_size((buckets_for(record_count) + 1) * sizeof(Bucket));
+  const size_t bucket_count = bytes / sizeof(Bucket) - 1;
+  const size_t limit_percent = kLowestLimit + random_below(kHighestLimit - kLowestLimit + 1);
+  auto* segment = new (std::memset(memory::chunks.allocate(bytes), 0, bytes))
+      Segment{.bucket_count = static_cast<uint32_t>(bucket_count),
+              .depth = depth,
+              .limit = static_cast<uint32_t>(bucket_count * Bucket::kSlots * limit_percent / 100)};
+  segment_bytes_ += bytes;
+
+  if (directory_.empty()) directory_.resize(1);
+  if (depth > depth_) resize_directory(depth);
+  if (depth == depth_) ++deepest_segments_;
+  const size_t span = directory_span(*segment);
+  std::fill_n(directory_.begin() + directory_index(position) / span * span, span, SegmentRef(segment));
+  return SegmentRef(segment);
+}
+
+template <class R>
+void Table<R>::free_segment(Segment* segment) {
+  const size_t bytes = (segment->bucket_count + 1) * sizeof(Bucket);
+  segment_bytes_ -= bytes;
+  if (segment->depth == depth_) --deepest_segments_;
+  memory::chunks.release(segment, bytes);
+}
+
+template <class R>
+void Table<R>::resize_directory(unsigned depth) {
+  std::vector<SegmentRef> resized(size_t{1} << depth);
+  for (size_t index = 0; index < resized.size(); ++index) resized[index] = directory_[index << depth_ >> depth];
+  // A directory shrinks only when no segment is as deep as it; those one level up are then the deepest.
+  deepest_segments_ = depth > depth_ ? 0 : std::ranges::count(resized, depth, &SegmentRef::depth);
+  directory_ = std::move(resized);
+  depth_ = depth;
+}
+
+template <class R>
+size_t Table<R>::dissolve(Segment* segment, Placed* out) {
+  size_t count = 0;
+  for (const Bucket& bucket : segment->buckets()) {
+    timed_ -= std::popcount(bucket.timed);
+    for (const unsigned slot : bucket.used()) out[count++].record = static_cast<R*>(bucket.at(slot));
+  }
+  constexpr size_t kAhead = 24;
+  for (size_t i = 0; i < count; ++i) {
+    const auto* ahead = reinterpret_cast<const char*>(out[std::min(i + kAhead, count - 1)].record);
+    __builtin_prefetch(ahead);
+    __builtin_prefetch(ahead + 24);
+    out[i].position = hash_of(out[i].record->key()) * salt_;
+  }
+  evictable_ -= segment->evictable;
+  timed_evictable_ -= segment->timed_evictable;
+  free_segment(segment);
+  return count;
+}
+
+template <class R>
+void Table<R>::build(std::span<Placed> records, uint64_t position, unsigned depth) {
+  if (buckets_for(records.size()) <= kMaxBuckets) {
+    const SegmentRef segment = add_segment(records.size(), position, depth);
+    for (const Placed& placed : records) place(segment, placed);
+    return;
+  }
+  const uint64_t bit = buddy_bit(depth + 1);
+  const auto upper = std::ranges::partition(records, [bit](const Placed& placed) { return (placed.position & bit) == 0; });
+  build(records.first(records.size() - upper.size()), position & ~bit, depth + 1);
+  build(upper, position | bit, depth + 1);
+}
+
+template <class R>
+void Table<R>::rebuild(uint64_t position, bool merge_with_buddy) {
+  std::array<Placed, kMaxSegmentRecords> records;
+  unsigned depth = segment_of(position).depth();
+  size_t count = dissolve(segment_of(position).get(), records.data());
+  if (merge_with_buddy) count += dissolve(segment_of(position ^ buddy_bit(depth--)).get(), records.data() + count);
+  build({records.data(), count}, position, depth);
+  if (deepest_segments_ == 0) resize_directory(depth_ - 1);
+}
+
+// Merges for as long as the result is at most half of the largest segment.
+template <class R>
+void Table<R>::shrink(uint64_t position) {
+  const auto can_merge = [this, position] {
+    const SegmentRef segment = segment_of(position);
+    if (segment.depth() == 0) return false;
+    const SegmentRef buddy = segment_of(position ^ buddy_bit(segment.depth()));
+    return buddy.depth() == segment.depth() && buckets_for(segment->size + buddy->size) <= kMaxBuckets / 2;
+  };
+  if (!can_merge() && segment_of(position).bucket_count() > 1) rebuild(position, false);
+  while (can_merge()) rebuild(position, true);
+}
+
+template <class R>
+bool Table<R>::release_some() {
+  if (directory_.empty()) return true;
+  Segment* segment = directory_.back().get();
+  directory_.resize(directory_.size() - directory_span(*segment));
+  visit_buckets<R>(SegmentRef(segment), 0, segment->bucket_count, [](R& record) { R::destroy(&record); });
+  free_segment(segment);
+  return directory_.empty();
+}
+
+template <class R>
+Table<R>::~Table() {
+  while (!release_some()) {
+  }
+}
+
+}  // namespace rk

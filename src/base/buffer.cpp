@@ -54,7 +54,8 @@ void Buffer::grow(size_t count) {
   }
   const size_t kept = size();
   size_t room = capacity();
-  // Sliding is enough only when it frees at least as much as it moves; otherwise it could repeat on every call.
+  // Sliding is enough only when it frees at least as much as it moves; otherwise it could repeat on every
+  // call.
   const bool sliding_pays = static_cast<size_t>(begin_ - storage_) >= kept;
   if (begin_ != storage_) std::memmove(storage_, begin_, kept);
   if (!sliding_pays || room < kept + count) {

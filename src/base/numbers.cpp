@@ -78,7 +78,8 @@ NumberText::NumberText(double value) {
     return;
   }
   char scientific[32];  // d.ddde+XX, or de+XX
-  char* const end = std::to_chars(scientific, std::end(scientific), std::abs(value), std::chars_format::scientific).ptr;
+  char* const end =
+      std::to_chars(scientific, std::end(scientific), std::abs(value), std::chars_format::scientific).ptr;
   char* const e = std::find(scientific, end, 'e');
   int exponent = 0;
   std::from_chars(e[1] == '+' ? e + 2 : e + 1, end, exponent);
@@ -89,7 +90,8 @@ NumberText::NumberText(double value) {
 
 std::string to_decimal_text(long double value) {
   char printed[kLongestFloatText];
-  std::string_view text(printed, std::to_chars(printed, std::end(printed), value, std::chars_format::fixed, 17).ptr);
+  std::string_view text(printed,
+                        std::to_chars(printed, std::end(printed), value, std::chars_format::fixed, 17).ptr);
   if (std::isfinite(value)) text = text.substr(0, text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.remove_suffix(1);
   return std::string(text == "-0" ? "0" : text);

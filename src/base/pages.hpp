@@ -13,7 +13,8 @@ inline constexpr size_t kRegionBytes = size_t{32} << 20;
 struct Page {
   static Page* holding(const void* block) {
     const auto address = reinterpret_cast<uintptr_t>(block);
-    return reinterpret_cast<Page*>(address / kRegionBytes * kRegionBytes) + address % kRegionBytes / kPageBytes;
+    return reinterpret_cast<Page*>(address / kRegionBytes * kRegionBytes) +
+           address % kRegionBytes / kPageBytes;
   }
 
   char* memory() const {

@@ -164,7 +164,8 @@ bool Slab::evacuate_page(FunctionRef<void(void*)> relocate) {
   if (page == nullptr) return false;
   Page*& ring = classes_[page->class_index].with_room;
   std::bitset<kPageBytes / kSmallestSlot> is_free;
-  for (uint32_t offset = page->first_free; offset != kEndOfChain; offset = next_free(page->memory() + offset)) {
+  for (uint32_t offset = page->first_free; offset != kEndOfChain;
+       offset = next_free(page->memory() + offset)) {
     is_free.set(offset / page->slot_bytes);
   }
   leave_ring(ring, page);

@@ -80,7 +80,8 @@ const Member* MemberTable::insert(const Element& element, uint64_t hash) {
   return member;
 }
 
-const Member* MemberTable::update(const Member* member, uint64_t hash, std::string_view value, UnixMs deadline) {
+const Member* MemberTable::update(const Member* member, uint64_t hash, std::string_view value,
+                                  UnixMs deadline) {
   auto* changed = const_cast<Member*>(member);
   if (reading_ != nullptr) reading_->preserve(*changed, hash);
   if (member->value().size() != value.size() || member->deadline() != deadline) {

@@ -41,7 +41,8 @@ void Record<kStamped>::write_header(uint8_t flags, size_t key_size, size_t value
 template <bool kStamped>
 Record<kStamped>* Record<kStamped>::make(std::string_view key, size_t value_size, UnixMs deadline) {
   const uint8_t flags = shape_for(key.size(), value_size, deadline);
-  auto* record = static_cast<Record*>(slab<kStamped>().allocate(header_size(flags) + key.size() + value_size));
+  auto* record =
+      static_cast<Record*>(slab<kStamped>().allocate(header_size(flags) + key.size() + value_size));
   record->write_header(flags, key.size(), value_size, deadline);
   if constexpr (kStamped) record->set_stamp(0);
   key.copy(record->bytes() + header_size(flags), key.size());

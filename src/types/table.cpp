@@ -18,7 +18,8 @@ template <class R>
 void Table<R>::insert(R* record, uint64_t hash) {
   const uint64_t position = hash * salt_;
   if (directory_.empty()) reserve(1);
-  if (const SegmentRef segment = segment_of(position); segment->size >= segment->limit) rebuild(position, false);
+  if (const SegmentRef segment = segment_of(position); segment->size >= segment->limit)
+    rebuild(position, false);
   place(segment_of(position), {record, position});
   ++size_;
 }
@@ -53,7 +54,8 @@ void Table<R>::unlink(const R* record, uint64_t hash) {
   const uint64_t position = hash * salt_;
   const SegmentRef segment = segment_of(position);
   const Slot slot = locate(record, hash);
-  for (unsigned index = segment.home_of(position); &segment.bucket(index) != slot.bucket; index = segment.after(index)) {
+  for (unsigned index = segment.home_of(position); &segment.bucket(index) != slot.bucket;
+       index = segment.after(index)) {
     uint8_t& overflow = segment.bucket(index).overflow;
     if (overflow != Bucket::kOverflowUnknown) --overflow;
   }
@@ -141,7 +143,9 @@ R* Table<R>::random() const {
 template <class R>
 size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
   if (evictable_count(timed_only) == 0) return 0;
-  const auto count_in = [timed_only](SegmentRef segment) { return timed_only ? segment->timed_evictable : segment->evictable; };
+  const auto count_in = [timed_only](SegmentRef segment) {
+    return timed_only ? segment->timed_evictable : segment->evictable;
+  };
   const uint64_t start = random_bits();
   SegmentRef segment = segment_of(start);
   for (uint64_t position = start; count_in(segment) == 0; segment = segment_of(position)) {
@@ -153,7 +157,8 @@ size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
     const Bucket& bucket = segment.bucket(index);
     // From a random slot on, so that the last slots of a full bucket get their turn.
     const int turn = start % Bucket::kSlots;
-    for (uint8_t bits = std::rotr(candidates_in(bucket, timed_only), turn); bits != 0 && found < wanted; bits &= bits - 1) {
+    for (uint8_t bits = std::rotr(candidates_in(bucket, timed_only), turn); bits != 0 && found < wanted;
+         bits &= bits - 1) {
       out[found] = static_cast<R*>(bucket.at((std::countr_zero(bits) + turn) % Bucket::kSlots));
       __builtin_prefetch(out[found++]);
     }

@@ -22,7 +22,9 @@ inline constexpr size_t kLowestLimit = 76;
 inline constexpr size_t kHighestLimit = 90;
 inline constexpr size_t kLoadToShrink = 28;
 
-constexpr size_t buckets_for(size_t records) { return records * 100 / kLoadAfterRebuild / Bucket::kSlots + 1; }
+constexpr size_t buckets_for(size_t records) {
+  return records * 100 / kLoadAfterRebuild / Bucket::kSlots + 1;
+}
 
 // The position bit that tells a segment of this depth from its buddy.
 constexpr uint64_t buddy_bit(unsigned depth) { return uint64_t{1} << (64 - depth); }
@@ -48,7 +50,8 @@ void Table<R>::reserve(size_t count) {
   if (!directory_.empty() || count == 0) return;
   unsigned depth = 0;
   while (buckets_for(count >> depth) > kMaxBuckets) ++depth;
-  for (uint64_t index = 0; index >> depth == 0; ++index) add_segment(count >> depth, index << 1 << (63 - depth), depth);
+  for (uint64_t index = 0; index >> depth == 0; ++index)
+    add_segment(count >> depth, index << 1 << (63 - depth), depth);
 }
 
 template <class R>
@@ -81,7 +84,8 @@ void Table<R>::free_segment(Segment* segment) {
 template <class R>
 void Table<R>::resize_directory(unsigned depth) {
   std::vector<SegmentRef> resized(size_t{1} << depth);
-  for (size_t index = 0; index < resized.size(); ++index) resized[index] = directory_[index << depth_ >> depth];
+  for (size_t index = 0; index < resized.size(); ++index)
+    resized[index] = directory_[index << depth_ >> depth];
   // A directory shrinks only when no segment is as deep as it; those one level up are then the deepest.
   deepest_segments_ = depth > depth_ ? 0 : std::ranges::count(resized, depth, &SegmentRef::depth);
   directory_ = std::move(resized);
@@ -116,7 +120,8 @@ void Table<R>::build(std::span<Placed> records, uint64_t position, unsigned dept
     return;
   }
   const uint64_t bit = buddy_bit(depth + 1);
-  const auto upper = std::ranges::partition(records, [bit](const Placed& placed) { return (placed.position & bit) == 0; });
+  const auto upper =
+      std::ranges::partition(records, [bit](const Placed& placed) { return (placed.position & bit) == 0; });
   build(records.first(records.size() - upper.size()), position & ~bit, depth + 1);
   build(upper, position | bit, depth + 1);
 }
@@ -126,7 +131,8 @@ void Table<R>::rebuild(uint64_t position, bool merge_with_buddy) {
   std::array<Placed, kMaxSegmentRecords> records;
   unsigned depth = segment_of(position).depth();
   size_t count = dissolve(segment_of(position).get(), records.data());
-  if (merge_with_buddy) count += dissolve(segment_of(position ^ buddy_bit(depth--)).get(), records.data() + count);
+  if (merge_with_buddy)
+    count += dissolve(segment_of(position ^ buddy_bit(depth--)).get(), records.data() + count);
   build({records.data(), count}, position, depth);
   if (deepest_segments_ == 0) resize_directory(depth_ - 1);
 }

@@ -13,11 +13,13 @@ template <class R, class... Parameters>
 class FunctionRef<R(Parameters...)> {
  public:
   template <class F>
-  requires(std::is_invocable_r_v<R, F&, Parameters...> && !std::is_same_v<std::remove_cvref_t<F>, FunctionRef>)
-  FunctionRef(F&& callable)  // NOLINT(bugprone-forwarding-reference-overload)
+  requires(std::is_invocable_r_v<R, F&, Parameters...> &&
+           !std::is_same_v<std::remove_cvref_t<F>, FunctionRef>)
+      FunctionRef(F&& callable)  // NOLINT(bugprone-forwarding-reference-overload)
       : callable_(const_cast<std::remove_cvref_t<F>*>(&callable)),
         invoke_([](void* target, Parameters... values) -> R {
-          return static_cast<R>((*static_cast<std::remove_reference_t<F>*>(target))(std::forward<Parameters>(values)...));
+          return static_cast<R>(
+              (*static_cast<std::remove_reference_t<F>*>(target))(std::forward<Parameters>(values)...));
         }) {}
 
   R operator()(Parameters... values) const { return invoke_(callable_, std::forward<Parameters>(values)...); }

@@ -10,7 +10,8 @@
 
 namespace rk {
 
-// Only the canonical spelling, so that printing the number gives the text back: no '+', space or leading zero.
+// Only the canonical spelling, so that printing the number gives the text back: no '+', space or leading
+// zero.
 inline std::optional<int64_t> to_integer(std::string_view text) {
   const char* end = text.data() + text.size();
   int64_t value = 0;

@@ -44,8 +44,8 @@ template <class T>
 class [[nodiscard]] Result {
  public:
   template <class U = T>
-  requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Status>)
-  Result(U&& value) : value_(std::forward<U>(value)) {}  // NOLINT(bugprone-forwarding-reference-overload)
+  requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Status>) Result(U&& value)
+      : value_(std::forward<U>(value)) {}  // NOLINT(bugprone-forwarding-reference-overload)
   Result(const Error& error) : status_(error) {}
   Result(Status failure) : status_(failure) {}
 
@@ -61,13 +61,13 @@ class [[nodiscard]] Result {
 };
 
 // Gives the value of a Result, or returns the error of a Result or Status from the calling function.
-#define RK_TRY(...)                              \
-  ({                                             \
-    auto rk_outcome = (__VA_ARGS__);             \
-    if (!rk_outcome.ok()) [[unlikely]] {         \
-      return rk_outcome.status();                \
-    }                                            \
-    rk_outcome.take();                           \
+#define RK_TRY(...)                      \
+  ({                                     \
+    auto rk_outcome = (__VA_ARGS__);     \
+    if (!rk_outcome.ok()) [[unlikely]] { \
+      return rk_outcome.status();        \
+    }                                    \
+    rk_outcome.take();                   \
   })
 
 Status vfail(fmt::string_view format, fmt::format_args values);

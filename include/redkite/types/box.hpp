@@ -1,4 +1,5 @@
-// The large form of a value. Small values are bytes inside their entry; a large one is a Box that it points to.
+// The large form of a value. Small values are bytes inside their entry; a large one is a Box that it points
+// to.
 #pragma once
 
 #include <cstddef>

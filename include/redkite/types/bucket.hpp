@@ -40,7 +40,8 @@ struct alignas(64) Bucket {
   SlotSet used() const { return SlotSet(zero_bytes(load<uint64_t>(tags)) ^ kHighBits); }
 
   void* at(unsigned slot) const {
-    return reinterpret_cast<void*>(load<uint64_t>(reinterpret_cast<const char*>(this) + kSlots + slot * 6) & kAddressMask);
+    return reinterpret_cast<void*>(load<uint64_t>(reinterpret_cast<const char*>(this) + kSlots + slot * 6) &
+                                   kAddressMask);
   }
   void point(unsigned slot, const void* record) { std::memcpy(addresses[slot], &record, 6); }
 
@@ -52,9 +53,9 @@ struct alignas(64) Bucket {
 
   uint8_t tags[kSlots];
   uint8_t addresses[kSlots][6];
-  uint8_t overflow;   // Records that found this bucket full and went on to a later one.
-  uint8_t timed;      // A bit for each slot whose record has a deadline.
-  uint8_t evictable;  // A bit for each slot whose record is not pinned.
+  uint8_t overflow;         // Records that found this bucket full and went on to a later one.
+  uint8_t timed;            // A bit for each slot whose record has a deadline.
+  uint8_t evictable;        // A bit for each slot whose record is not pinned.
   uint64_t due_ticks : 40;  // Counts down from kLastTick, so that a zeroed bucket has nothing due.
 
  private:
@@ -63,7 +64,9 @@ struct alignas(64) Bucket {
   static constexpr int64_t kMsPerTick = 4;
   static constexpr int64_t kLastTick = (int64_t{1} << 40) - 1;
 
-  static uint64_t zero_bytes(uint64_t word) { return ~(((word & ~kHighBits) + ~kHighBits) | word) & kHighBits; }
+  static uint64_t zero_bytes(uint64_t word) {
+    return ~(((word & ~kHighBits) + ~kHighBits) | word) & kHighBits;
+  }
 };
 static_assert(sizeof(Bucket) == 64);
 

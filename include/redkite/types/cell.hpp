@@ -94,7 +94,9 @@ class Cell {
 // A value type derives from Cell, inherits its constructors and names its kType. If it has `empty()` and sets
 // kVanishesWhenEmpty, the write gate removes its key when an edit leaves it empty.
 template <class T>
-concept Value = std::derived_from<T, Cell> && requires { T::kType; };
+concept Value = std::derived_from<T, Cell> && requires {
+  T::kType;
+};
 
 // Read access to a value. It dies when the key changes.
 template <Value T>

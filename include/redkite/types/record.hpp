@@ -41,7 +41,9 @@ class Record {
   size_t total_size() const { return header_size() + key_size() + value_size(); }
 
   bool has_deadline() const { return has(kTimed); }
-  UnixMs deadline() const { return has(kTimed) ? load<UnixMs>(bytes() + header_size() - sizeof(UnixMs)) : kNever; }
+  UnixMs deadline() const {
+    return has(kTimed) ? load<UnixMs>(bytes() + header_size() - sizeof(UnixMs)) : kNever;
+  }
   // When the record, or a part of its value, next needs expiring.
   UnixMs due_at() const {
     const UnixMs part = boxed() ? box()->next_deadline() : kNever;
@@ -84,7 +86,9 @@ class Record {
   const char* bytes() const { return reinterpret_cast<const char*>(this); }
   char* bytes() { return reinterpret_cast<char*>(this); }
   size_t header_size() const { return header_size(flags_); }
-  size_t key_size() const { return has(kWide) ? load<uint32_t>(bytes() + kSizesAt) : load<uint8_t>(bytes() + kSizesAt); }
+  size_t key_size() const {
+    return has(kWide) ? load<uint32_t>(bytes() + kSizesAt) : load<uint8_t>(bytes() + kSizesAt);
+  }
   size_t value_size() const {
     return has(kWide) ? load<uint32_t>(bytes() + kSizesAt + 4) : load<uint8_t>(bytes() + kSizesAt + 1);
   }

@@ -1,8 +1,8 @@
 // The hash table of databases and large collections. It owns its records.
 //
 // The top bits of a hash choose a segment through a directory, the next ones a bucket in it. A segment of at
-// most 16 KB is rebuilt on its own when it gets too full or too empty, splitting or merging if need be, so the
-// table never pauses and never exists twice. Records lie in hash order, so a cursor is simply a position
+// most 16 KB is rebuilt on its own when it gets too full or too empty, splitting or merging if need be, so
+// the table never pauses and never exists twice. Records lie in hash order, so a cursor is simply a position
 // among hashes, and stays true through any rebuild.
 //
 // Every `hash` parameter is hash_of(key). Callbacks must not change the table.

@@ -202,8 +202,8 @@ std::string print_value<std::string>(const std::string& value) {
 }
 
 template <>
-Objection parse_value<FileName>(std::string_view text, const Domain&, std::string& value) {
-  if (text.empty()) return "can't be empty";
+Objection parse_value<FileName>(std::string_view text, const Domain& domain, std::string& value) {
+  if (std::ssize(text) < domain.min) return "can't be empty";
   if (text.find_first_of(std::string_view("/\\\0", 3)) != text.npos)
     return "can't be a path, just a filename";
   value = text;

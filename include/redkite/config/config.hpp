@@ -28,9 +28,10 @@ struct Config : Settings {
   Config();
   ~Config();
 
-  std::string file;                        // The conf file's absolute path; empty if there is none.
-  std::vector<ConfLine> renamed_commands;  // Old name, then new name ("" removes the command).
-  std::vector<ConfLine> users;             // Name, then ACL rules.
+  std::string file;                         // The conf file's absolute path; empty if there is none.
+  std::vector<ConfLine> renamed_commands;   // Old name, then new name ("" removes the command).
+  std::vector<ConfLine> users;              // Name, then ACL rules.
+  std::vector<const AnySetting*> included;  // Those that an included file sets.
 
   static constexpr Domain kCount = between(0, INT32_MAX);
   static constexpr Domain kPositive = between(1, INT32_MAX);
@@ -57,7 +58,8 @@ struct Config : Settings {
       "Local address of outgoing connections."};
 
   // Limits
-  Setting<int64_t> databases{this, "databases", "16", kAtStartup, "How many databases SELECT offers.", kPositive};
+  Setting<int64_t> databases{this, "databases", "16", kAtStartup,
+      "How many databases SELECT offers.", kPositive};
   Setting<int64_t> maxclients{this, "maxclients", "10000", kLive,
       "Most clients connected at once.", between(1, UINT32_MAX)};
   Setting<Bytes> proto_max_bulk_len{this, "proto-max-bulk-len", "512mb", kLive,
@@ -70,7 +72,8 @@ struct Config : Settings {
       "while in seconds."};
   Setting<BytesOrPercent> maxmemory_clients{this, "maxmemory-clients", "0", kLive,
       "Memory for all clients' buffers, in bytes or as a percentage of `maxmemory`; 0 means no limit."};
-  Setting<int64_t> hz{this, "hz", "10", kClamped, "How often housekeeping runs, per second.", between(1, 500)};
+  Setting<int64_t> hz{this, "hz", "10", kClamped,
+      "How often housekeeping runs, per second.", between(1, 500)};
 
   // Eviction
   Setting<Bytes> maxmemory{this, "maxmemory", "0", kLive, "Memory limit for data; 0 means none."};
@@ -128,8 +131,9 @@ struct Config : Settings {
   // Append-only file
   Setting<bool> appendonly{this, "appendonly", "no", kLive, "Log every write to the append-only file (AOF)."};
   Setting<FileName> appendfilename{this, "appendfilename", "appendonly.aof", kAtStartup,
-      "Stem of the AOF's file names."};
-  Setting<FileName> appenddirname{this, "appenddirname", "appendonlydir", kAtStartup, "Name of the AOF's folder."};
+      "Stem of the AOF's file names.", at_least(1)};
+  Setting<FileName> appenddirname{this, "appenddirname", "appendonlydir", kAtStartup,
+      "Name of the AOF's folder.", at_least(1)};
   Setting<AppendFsync> appendfsync{this, "appendfsync", "everysec", kLive,
       "When the AOF is synced to disk.", one_of("everysec always no")};
   Setting<bool> no_appendfsync_on_rewrite{this, "no-appendfsync-on-rewrite", "no", kLive,
@@ -140,20 +144,24 @@ struct Config : Settings {
       "An AOF smaller than this is not rewritten automatically."};
   Setting<bool> aof_load_truncated{this, "aof-load-truncated", "yes", kLive,
       "Cut off a torn end of the AOF, rather than refuse to start."};
-  Setting<bool> aof_timestamp_enabled{this, "aof-timestamp-enabled", "no", kLive, "Note the time in the AOF."};
+  Setting<bool> aof_timestamp_enabled{this, "aof-timestamp-enabled", "no", kLive,
+      "Note the time in the AOF."};
 
   // Replication
   Setting<std::optional<PrimaryAddress>> replicaof{this, "replicaof slaveof", "", kAtStartup | kManyWords,
       "Host and port of the primary to follow."};
-  Setting<std::string> masteruser{this, "masteruser primaryuser", "", kSensitive, "User to log in to the primary as."};
-  Setting<std::string> masterauth{this, "masterauth primaryauth", "", kSensitive, "Password for the primary."};
+  Setting<std::string> masteruser{this, "masteruser primaryuser", "", kSensitive,
+      "User to log in to the primary as."};
+  Setting<std::string> masterauth{this, "masterauth primaryauth", "", kSensitive,
+      "Password for the primary."};
   Setting<bool> replica_read_only{this, "replica-read-only slave-read-only", "yes", kLive,
       "A replica refuses its clients' writes."};
   Setting<bool> replica_serve_stale_data{this, "replica-serve-stale-data slave-serve-stale-data", "yes", kLive,
       "A replica answers while its link is down."};
   Setting<int64_t> replica_priority{this, "replica-priority slave-priority", "100", kLive,
       "Sentinel promotes the lowest first, and never 0.", kCount};
-  Setting<bool> replica_announced{this, "replica-announced", "yes", kLive, "Sentinel tells clients of this replica."};
+  Setting<bool> replica_announced{this, "replica-announced", "yes", kLive,
+      "Sentinel tells clients of this replica."};
   Setting<std::string> replica_announce_ip{this, "replica-announce-ip slave-announce-ip", "", kLive,
       "Address that a replica reports to its primary."};
   Setting<int64_t> replica_announce_port{this, "replica-announce-port slave-announce-port", "0", kLive,
@@ -186,18 +194,23 @@ struct Config : Settings {
 
   // TLS
   Setting<int64_t> tls_port{this, "tls-port", "0", kLive, "TLS port; 0 means none.", kPort};
-  Setting<std::string> tls_cert_file{this, "tls-cert-file", "", kLive, "The server's certificate chain (PEM)."};
-  Setting<std::string> tls_key_file{this, "tls-key-file", "", kLive, "The server's private key (PEM)."};
-  Setting<std::string> tls_key_file_pass{this, "tls-key-file-pass", "", kSensitive, "Passphrase of `tls-key-file`."};
-  Setting<std::string> tls_client_cert_file{this, "tls-client-cert-file", "", kLive,
+  Setting<std::string> tls_cert_file{this, "tls-cert-file", "", kRereads,
+      "The server's certificate chain (PEM)."};
+  Setting<std::string> tls_key_file{this, "tls-key-file", "", kRereads, "The server's private key (PEM)."};
+  Setting<std::string> tls_key_file_pass{this, "tls-key-file-pass", "", kSensitive,
+      "Passphrase of `tls-key-file`."};
+  Setting<std::string> tls_client_cert_file{this, "tls-client-cert-file", "", kRereads,
       "Certificate for outgoing connections, if not the server's."};
-  Setting<std::string> tls_client_key_file{this, "tls-client-key-file", "", kLive,
+  Setting<std::string> tls_client_key_file{this, "tls-client-key-file", "", kRereads,
       "Private key of `tls-client-cert-file`."};
   Setting<std::string> tls_client_key_file_pass{this, "tls-client-key-file-pass", "", kSensitive,
       "Passphrase of `tls-client-key-file`."};
-  Setting<std::string> tls_ca_cert_file{this, "tls-ca-cert-file", "", kLive, "File of trusted authorities."};
-  Setting<std::string> tls_ca_cert_dir{this, "tls-ca-cert-dir", "", kLive, "Folder of trusted authorities."};
-  Setting<std::string> tls_dh_params_file{this, "tls-dh-params-file", "", kLive, "Diffie-Hellman parameters (PEM)."};
+  Setting<std::string> tls_ca_cert_file{this, "tls-ca-cert-file", "", kRereads,
+      "File of trusted authorities."};
+  Setting<std::string> tls_ca_cert_dir{this, "tls-ca-cert-dir", "", kRereads,
+      "Folder of trusted authorities."};
+  Setting<std::string> tls_dh_params_file{this, "tls-dh-params-file", "", kRereads,
+      "Diffie-Hellman parameters (PEM)."};
   Setting<TlsAuthClients> tls_auth_clients{this, "tls-auth-clients", "yes", kLive,
       "Whether clients must show a certificate.", one_of("no yes optional")};
   Setting<TlsClientUser> tls_auth_clients_user{this, "tls-auth-clients-user", "off", kLive,
@@ -206,10 +219,12 @@ struct Config : Settings {
   Setting<TlsProtocols> tls_protocols{this, "tls-protocols", "", kManyWords,
       "Versions to allow, such as `TLSv1.3`. Empty means 1.2 and 1.3."};
   Setting<std::string> tls_ciphers{this, "tls-ciphers", "", kLive, "OpenSSL's cipher list, up to TLS 1.2."};
-  Setting<std::string> tls_ciphersuites{this, "tls-ciphersuites", "", kLive, "OpenSSL's cipher suites for TLS 1.3."};
+  Setting<std::string> tls_ciphersuites{this, "tls-ciphersuites", "", kLive,
+      "OpenSSL's cipher suites for TLS 1.3."};
   Setting<bool> tls_prefer_server_ciphers{this, "tls-prefer-server-ciphers", "no", kLive,
       "The server's order of ciphers wins over the client's."};
-  Setting<bool> tls_session_caching{this, "tls-session-caching", "yes", kLive, "Let clients resume TLS sessions."};
+  Setting<bool> tls_session_caching{this, "tls-session-caching", "yes", kLive,
+      "Let clients resume TLS sessions."};
   Setting<int64_t> tls_session_cache_size{this, "tls-session-cache-size", "20480", kLive,
       "How many TLS sessions are kept; 0 means no limit.", kCount};
   Setting<int64_t> tls_session_cache_timeout{this, "tls-session-cache-timeout", "300", kLive,
@@ -230,7 +245,8 @@ struct Config : Settings {
       "Longest argument in a SLOWLOG entry.", at_least(1)};
   Setting<int64_t> latency_monitor_threshold{this, "latency-monitor-threshold", "0", kLive,
       "Milliseconds from which LATENCY records an event; 0 means never."};
-  Setting<bool> latency_tracking{this, "latency-tracking", "yes", kLive, "Keep a latency histogram per command."};
+  Setting<bool> latency_tracking{this, "latency-tracking", "yes", kLive,
+      "Keep a latency histogram per command."};
   Setting<Percentiles> latency_tracking_info_percentiles{this, "latency-tracking-info-percentiles", "50 99 99.9",
       kManyWords, "Percentiles that INFO latencystats shows."};
   Setting<int64_t> busy_reply_threshold{this, "busy-reply-threshold lua-time-limit", "5000", kLive,

@@ -21,6 +21,7 @@ enum SettingFlag : unsigned {
   kNoEffect = 1U << 5,   // Tunes the internals of Redis or Valkey: remembered, never used.
   kLacking = 1U << 6,    // Asks for something that we lack, unless it is at its default.
   kHidden = 1U << 7,     // CONFIG GET shows it only when asked by its exact name.
+  kRereads = 1U << 8,    // Names a file, so CONFIG SET runs its apply steps even for the same value.
 };
 
 struct SettingSpec {
@@ -109,6 +110,9 @@ class Setting final : public AnySetting {
       if (value_ < domain.min) value_ = domain.min;
       if (value_ > domain.max) value_ = domain.max;
       return objection;
+    } else if constexpr (std::is_same_v<Kind, FileName>) {
+      const Objection objection = parse_value<Kind>(text, spec().domain, value_);
+      return objection ? std::string(name()) + " " + *objection : objection;
     } else {
       return parse_value<Kind>(text, spec().domain, value_);
     }

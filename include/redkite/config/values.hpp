@@ -90,7 +90,7 @@ struct EventClasses {  // A mask of EventClass.
   using Value = uint32_t;
 };
 
-// What a setting admits beyond its type: a range for a number, or an enum's names in order.
+// What a setting admits beyond its type: a number's range, a file name's least length, or an enum's names.
 struct Domain {
   int64_t min = 0;
   int64_t max = INT64_MAX;

@@ -1,0 +1,35 @@
+// Applies conf files and directives to a Config, in the order given. Whatever is wrong throws ConfigError,
+// whose message never holds a password.
+#pragma once
+
+#include <set>
+
+#include "redkite/config/config.hpp"
+
+namespace rk {
+
+class ConfReader {
+ public:
+  explicit ConfReader(Config& config) : config_(config) {}
+
+  // `named_at` is where the path came from, for the message if it cannot be read.
+  void read_file(const std::string& path, const std::string& named_at);
+  void read_text(std::string_view text, const std::string& source);
+  // `words` starts with the directive, in lower case.
+  void apply(const Words& words, const std::string& origin);
+
+  // The directives met so far that have no effect here.
+  const std::set<std::string_view>& ignored() const { return ignored_; }
+
+ private:
+  void include(const std::string& pattern, const std::string& origin);
+  void add_user(ConfLine user);
+  void set(AnySetting& setting, const Words& arguments, const std::string& origin);
+
+  Config& config_;
+  std::set<std::string_view> ignored_;
+  int include_depth_ = 0;
+  bool save_adds_ = false;  // The first `save` replaces the rules, and later ones add to them.
+};
+
+}  // namespace rk

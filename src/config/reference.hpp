@@ -1,0 +1,10 @@
+// The settings reference, docs/settings.md, made from the declarations.
+#pragma once
+
+#include <string>
+
+namespace rk {
+
+std::string settings_reference();
+
+}  // namespace rk

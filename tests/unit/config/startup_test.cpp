@@ -1,0 +1,138 @@
+#include "support.hpp"
+
+namespace rk {
+namespace {
+
+using namespace std::string_view_literals;
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+class ConfigStartup : public ConfigTest {
+ protected:
+  std::string refusal(const std::vector<const char*>& arguments) {
+    try {
+      start(arguments);
+    } catch (const ConfigError& error) {
+      return error.what();
+    }
+    return "started";
+  }
+
+  std::string refusal_of(std::string_view text) {
+    write("redis.conf", text);
+    return refusal({"redis.conf"});
+  }
+};
+
+TEST_F(ConfigStartup, ReadsFilesAsPeopleSaveThem) {
+  start_with(
+      "\xEF\xBB\xBF# it's old\r\n\r\n\tMaxMemory  1G \r\n# note\rAppendOnly YES\nslave-priority 5\n"
+      "requirepass \"a b#\\x31\"\nprimaryauth #x\nunixsocketperm 770\nhz 5\nhz 20");
+  EXPECT_EQ(*config->maxmemory, 1'000'000'000);
+  EXPECT_TRUE(*config->appendonly);
+  EXPECT_EQ(*config->replica_priority, 5);
+  EXPECT_EQ(*config->requirepass, "a b#1");
+  EXPECT_EQ(*config->masterauth, "#x");
+  EXPECT_EQ(*config->unixsocketperm, 0770);
+  EXPECT_EQ(*config->hz, 20);
+}
+
+TEST_F(ConfigStartup, SaveLinesAddUpUntilCleared) {
+  write("redis.conf", "save 900 1\nsave \"300 10\"\n");
+  start({"redis.conf", "--save", "5", "6"});
+  EXPECT_EQ(get("save"), "900 1 300 10 5 6");
+  start({"redis.conf", "--save", "--port", "1"});
+  EXPECT_EQ(get("save"), "");
+  start_with("save 1 1\nsave ''\nsave 2 2");
+  EXPECT_EQ(get("save"), "2 2");
+}
+
+TEST_F(ConfigStartup, IncludesStartFromTheWorkingDirectoryInNameOrder) {
+  std::filesystem::create_directory("data");
+  write("data/a.conf", "port 1\nsave 1 1\ntimeout 3");
+  write("data/b.conf", "port 2");
+  start_with("dir data\ninclude none/*\ninclude *.conf\nsave 2 2\nsave 3 3\n");
+  EXPECT_EQ(*config->port, 2);
+  EXPECT_EQ(*config->timeout, 3);
+  EXPECT_EQ(get("save"), "2 2 3 3");
+  EXPECT_EQ(get("dir"), folder / "data");
+  EXPECT_EQ(config->file, folder / "redis.conf");
+}
+
+TEST_F(ConfigStartup, CollectsUsersAndRenamedCommands) {
+  start_with("rename-command KEYS ''\nuser bob on #abc\n");
+  EXPECT_THAT(config->renamed_commands.at(0).words, ElementsAre("KEYS", ""));
+  EXPECT_THAT(config->users.at(0).words, ElementsAre("bob", "on", "#abc"));
+  EXPECT_EQ(config->users.at(0).origin, "redis.conf:2");
+}
+
+TEST_F(ConfigStartup, NamesIgnoredDirectivesInOneLine) {
+  EXPECT_THAT(start_with("io-threads 4\nport 1\nactivedefrag yes\ncluster-enabled no\nio-threads 2").notes,
+              ElementsAre(EndsWith(": activedefrag, io-threads")));
+  EXPECT_EQ(get("io-threads"), "2");
+}
+
+TEST_F(ConfigStartup, ErrorsNameTheFileLineAndCause) {
+  EXPECT_EQ(refusal_of("\r\nmaxmemroy 1"),
+            R"(redis.conf:2: unknown directive "maxmemroy"; the nearest is "maxmemory")");
+  EXPECT_EQ(refusal_of("appendonly true"),
+            R"(redis.conf:1: appendonly "true": argument must be 'yes' or 'no')");
+  EXPECT_EQ(refusal_of("loadmodule a.so"), "redis.conf:1: loadmodule: redkite does not have modules");
+  EXPECT_THAT(refusal_of("cluster-enabled yes"), HasSubstr("does not have cluster mode"));
+  EXPECT_THAT(refusal_of("bind ::1 # local"), HasSubstr("a comment needs a line of its own"));
+  EXPECT_THAT(refusal_of("dir missing"), HasSubstr("No such file"));
+  EXPECT_THAT(refusal_of("include missing"), HasSubstr("redis.conf:1: cannot read \"missing\""));
+  EXPECT_THAT(refusal_of("include redis.conf"), HasSubstr("include itself"));
+  EXPECT_THAT(refusal_of("\xFF\xFEp\0o\0"sv), HasSubstr("UTF-16"));
+  EXPECT_EQ(refusal({"."}), "command line: cannot read \".\": Is a directory");
+}
+
+TEST_F(ConfigStartup, ErrorsHoldNoPassword) {
+  for (const char* line :
+       {"requirepass=secret", "requirepass my secret", "requirepass \"secret", "requirpass secret"}) {
+    EXPECT_THAT(refusal_of(line), AllOf(HasSubstr("redis.conf:1"), Not(HasSubstr("secret"))));
+  }
+}
+
+TEST_F(ConfigStartup, ArgumentsWinOverTheFile) {
+  write("redis.conf", "port 1\nmasterauth x");
+  start({"redis.conf", "--port", "2", "--maxmemory 1mb", "--requirepass", "--a b", "--masterauth", "",
+         "--bind", "127.0.0.1", "-::1", "--replicaof", "localhost 7"});
+  EXPECT_EQ(*config->port, 2);
+  EXPECT_EQ(*config->maxmemory, 1 << 20);
+  EXPECT_EQ(*config->requirepass, "--a b");
+  EXPECT_EQ(*config->masterauth, "");
+  EXPECT_EQ(get("bind"), "127.0.0.1 -::1");
+  EXPECT_EQ(*config->replicaof, (PrimaryAddress{"localhost", 7}));
+}
+
+TEST_F(ConfigStartup, StandardInputComesBetweenFileAndArguments) {
+  write("redis.conf", "port 1\ntimeout 1");
+  write("input", "port 2\ntimeout 2");
+  ASSERT_NE(freopen("input", "r", stdin), nullptr);
+  start({"redis.conf", "--port", "3", "-"});
+  EXPECT_EQ(*config->port, 3);
+  EXPECT_EQ(*config->timeout, 2);
+}
+
+TEST_F(ConfigStartup, RefusesBadArguments) {
+  EXPECT_EQ(refusal({"--port=1"}), "command line: port: put a space before the value, not '='");
+  EXPECT_EQ(refusal({"--requirepass"}), "command line: requirepass takes 1 value, not 0");
+  EXPECT_THAT(refusal({"-p", "1"}), HasSubstr("expected --name value"));
+  EXPECT_THAT(refusal({"--sentinel"}), HasSubstr("Sentinel"));
+  EXPECT_THAT(refusal({"--check"}), HasSubstr("PATH"));
+}
+
+TEST_F(ConfigStartup, OwnOptionsDoNotServe) {
+  EXPECT_THAT(start({"--version"}).text, HasSubstr("v=8.8.0"));
+  EXPECT_THAT(start({"-h"}).text, HasSubstr("--check"));
+  EXPECT_THAT(start({"--settings"}).text, HasSubstr("| `maxmemory` | `0` | yes |"));
+  const Startup check = start({"--check", "dump.rdb"});
+  EXPECT_EQ(check.action, Startup::Action::kCheck);
+  EXPECT_EQ(check.check_path, "dump.rdb");
+  EXPECT_EQ(start({}).action, Startup::Action::kServe);
+}
+
+}  // namespace
+}  // namespace rk

@@ -62,6 +62,8 @@ class Cell {
   B& change_box() {
     return static_cast<B&>(*begin_change()->box());
   }
+  // Ends a change that began with change_bytes by dropping the bytes from `size` on.
+  void truncate(size_t size) { reshape(size, deadline()); }
   // Keeps the leading bytes.
   char* resize(size_t size);
   // Replaces `removed` bytes at `offset` with room for `added`, and gives that room.

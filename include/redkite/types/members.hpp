@@ -1,0 +1,53 @@
+// What Hash and Set share: members with distinct names. A small value is packed into its entry, in the order
+// that Redis shows; once it outgrows that it moves to a MemberTable for good, in no useful order.
+//
+// Visitors must not change the value, and the views that they get die with the visit.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "redkite/types/cell.hpp"
+#include "redkite/types/table.hpp"
+
+namespace rk {
+
+class MemberBox;
+
+class Members : public Cell {
+ public:
+  using Visitor = FunctionRef<void(const Element&)>;
+
+  static constexpr bool kVanishesWhenEmpty = true;
+
+  using Cell::Cell;
+
+  size_t size() const;
+  bool empty() const { return size() == 0; }
+  bool contains(std::string_view name) const;
+
+  void for_each(Visitor visit) const { scan(0, SIZE_MAX, visit); }
+  // As Table::scan. A packed value is visited whole, whatever the cursor.
+  Cursor scan(Cursor cursor, size_t count, Visitor visit) const;
+  // The value must not be empty. This visitor alone may erase the member, as the last thing it does.
+  void visit_random(Visitor visit) const;
+  // Visits `count` different members, or all if there are no more.
+  void visit_sample(size_t count, Visitor visit) const;
+
+  // Returns whether it was there.
+  bool erase(std::string_view name);
+
+ protected:
+  // Redis's default thresholds, so that values keep their order for as long as they do there.
+  static constexpr size_t kMaxPackedCount = 512;
+  static constexpr size_t kMaxPackedLength = 64;
+
+  bool holds_integers() const;
+  // Replaces the content. Without `with_values` only names are kept.
+  void pack(std::span<const Element> elements, bool with_values);
+  void append_packed(const Element& element, uint64_t hash, bool with_values);
+  // The table to change, made from the packed members if need be, with room for `expected` in all.
+  MemberBox& change_table(size_t expected = 0);
+};
+
+}  // namespace rk

@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run test test-asan lint conformance fuzz
+.PHONY: build deps venv peers run test test-asan test-clients lint conformance fuzz
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -27,6 +27,10 @@ test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
 	cmake --build build/asan --target redkite-server unit_tests
 	ctest --test-dir build/asan --output-on-failure --parallel $$(nproc)
 	REDKITE_SERVER=build/asan/redkite-server $(PYTHON) -m pytest tests $(ARGS)
+
+CLIENTS := python java node go
+test-clients: venv $(if $(REDKITE_SERVER),,build)
+	$(PYTHON) -m pytest --verbose $(CLIENTS:%=tests/clients/test_languages.py::test_%) $(ARGS)
 
 lint: build/debug/build.ninja venv
 	@.ci/install clang-format clang-tidy git

@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+
+# The generator links none of our layers, so a fault in them cannot hide itself.
+file(GLOB sources CONFIGURE_DEPENDS generator/*.cpp)
+add_executable(redkite-load EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(redkite-load PRIVATE CLI11::CLI11 fmt::fmt OpenSSL::SSL)
+set_property(SOURCE generator/main.cpp PROPERTY COMPILE_OPTIONS -O0)  # CLI11 is slow to optimize.
+
+file(GLOB sources CONFIGURE_DEPENDS micro/*.cpp)
+if(sources)
+  find_package(benchmark REQUIRED)
+  add_executable(micro_benchmarks EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(micro_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(micro_benchmarks PRIVATE app benchmark::benchmark_main)
+endif()

@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run test test-asan test-clients lint conformance fuzz
+.PHONY: build deps venv peers run test test-asan test-clients lint conformance fuzz bench
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -42,6 +42,11 @@ conformance: build venv peers
 
 fuzz: build venv peers
 	$(PYTHON) -m differential.fuzz $(ARGS)
+
+bench: build venv peers
+	@.ci/install openssl linux-perf
+	cmake --build build/release --target redkite-load
+	$(PYTHON) -m bench $(ARGS)
 
 build/%/build.ninja: CMakePresets.json | deps
 	cmake --preset $*

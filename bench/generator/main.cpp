@@ -82,6 +82,7 @@ int main(int argc, char** argv) {
   app.add_option("--unit", plan.units, "A weight, and a template as in requests.hpp")->required();
   app.add_option("--variable", plan.variables, "A letter, and how many values it takes");
   app.add_option("--order", plan.order)->transform(CLI::CheckedTransformer(orders));
+  app.add_flag("--loop", plan.loop, "Start a sorted or shuffled sweep again at its end");
   app.add_option("--depth", plan.depth, "Commands in flight on a connection")->check(CLI::PositiveNumber);
   app.add_option("--pool", plan.pool_commands, "Random commands to prepare")->check(CLI::PositiveNumber);
   app.add_option("--connections", crowd.connections)->check(CLI::PositiveNumber);

@@ -112,7 +112,7 @@ void set_variables(const Plan& plan, uint64_t serial, uint64_t combinations, Ren
 
 }  // namespace
 
-Requests::Requests(const Plan& plan) : repeats_(plan.order == Order::kRandom) {
+Requests::Requests(const Plan& plan) : repeats_(plan.order == Order::kRandom || plan.loop) {
   std::vector<Unit> lottery;
   for (const auto& [weight, text] : plan.units) lottery.insert(lottery.end(), weight, parse_unit(text));
   uint64_t combinations = 1;
@@ -121,9 +121,10 @@ Requests::Requests(const Plan& plan) : repeats_(plan.order == Order::kRandom) {
   Renderer renderer;
   uint64_t serial = 0;
   size_t commands = 0;
-  const auto swept = [&] { return !repeats_ && serial == combinations; };
+  const bool random = plan.order == Order::kRandom;
+  const auto swept = [&] { return !random && serial == combinations; };
   const auto pool_full = [&] {
-    return repeats_ && (commands >= plan.pool_commands || bytes_.size() >= kPoolBytes);
+    return random && (commands >= plan.pool_commands || bytes_.size() >= kPoolBytes);
   };
   bytes_.reserve(2 * kPoolBytes);
   while (!swept() && !pool_full()) {

@@ -28,6 +28,7 @@ struct Plan {
   std::vector<std::pair<unsigned, std::string>> units;  // Weight and template.
   std::vector<std::pair<char, uint64_t>> variables;     // Letter and number of values.
   Order order = Order::kRandom;
+  bool loop = false;  // Starts a sorted or shuffled plan again at its end.
   size_t depth = 1;
   size_t pool_commands = 2'000'000;  // Limits a random plan.
 };

@@ -18,8 +18,8 @@ namespace rk::bench {
 
 struct Crowd {
   size_t connections = 50;
-  std::string greeting;   // Each connection's first command, such as HELLO 3.
-  size_t subscribers = 0; // Further connections, which only listen to `channel`.
+  std::string greeting;    // Each connection's first command, such as HELLO 3.
+  size_t subscribers = 0;  // Further connections, which only listen to `channel`.
   std::string channel;
   bool retry = false;      // After a null reply, connection i sends again once subscriber i hears something.
   bool reconnect = false;  // A new connection for each job.

@@ -1,0 +1,265 @@
+"""Every workload and its target."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from bench import durability, every_command, footprint, scripts, stock
+from bench.datasets import NOTHING, Shape, strings, with_fills
+from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
+
+KEYS = 1_500_000
+TWENTY = "abcdefghijklmopqrstu"  # Variables for MGET's keys; n is the serial number.
+STRINGS = replace(strings(KEYS, "{#24}"), variables=dict.fromkeys(TWENTY, KEYS) | {"z": 192})
+SET = "SET <key> <value>"
+MIX = {"GET <key>": 4, SET: 1}
+
+CORE = [
+    Row("get", STRINGS, Load("GET <key>")),
+    Row("get-absent", STRINGS, Load("GET nay:{k:10}")),
+    Row("mget-20", STRINGS, Load("MGET " + " ".join(f"key:{{{letter}:10}}" for letter in TWENTY), depth=4)),
+    Row("set", STRINGS, Load(SET)),
+    Row("set-nx-px+del", STRINGS, Load("SET lock:{k:9} {#16} NX PX 30000 ; DEL lock:{k:9}")),
+    Row("setbit+getbit", STRINGS, Load({"SETBIT <key> {z} 1": 1, "SETBIT <key> {z} 0": 1, "GETBIT <key> {z}": 2})),
+    Row("set-ex", strings(KEYS, "{#24}", options="EX 3600"), Load(f"{SET} EX 3600")),
+    Row("incr", strings(KEYS, "10000"), Load("INCR <key>")),
+]
+
+MIXES = [
+    Row("50x16", STRINGS, Load(MIX, 50, 16), goal=2.0),
+    Row("50x1", STRINGS, Load(MIX, 50, 1), goal=1.1, p99_goal=1.0),
+    Row("1x1", STRINGS, Load(MIX, 1, 1), goal=1.1, p99_goal=1.0),
+]
+
+VALUES = [
+    Row(f"{verb}-{size}", data, Load(template, connections, depth))
+    for size, data, connections, depth in [
+        ("16kb", strings(10_000, "{#16384}"), 50, 8),
+        ("1mb", strings(150, "{#1048576}"), 10, 1),
+    ]
+    for verb, template in [("get", "GET <key>"), ("set", SET)]
+]
+
+CONTAINER_COMMANDS = {
+    "hash": [
+        "HGET <key> <member>",
+        "HSET <key> <member> <value>",
+        "HMGET <key> <member> <first> <last>",
+        "HDEL <key> <member> ; HSET <key> <member> <value>",
+        "HINCRBY <key> count 1",
+    ],
+    "list": ["LRANGE <key> 0 9", "LPUSH <key> <member> ; RPOP <key>"],
+    "set": ["SISMEMBER <key> <member>", "SREM <key> <member> ; SADD <key> <member>"],
+    "zset": [
+        "ZSCORE <key> <member>",
+        "ZRANK <key> <member>",
+        "ZRANGE <key> {m} {m+9}",
+        "ZINCRBY <key> 3 <member>",
+        "ZADD <key> {r} <member>",
+    ],
+    "stream": ["XRANGE <key> {m+1} + COUNT 5", "XADD <key> MAXLEN ~ <size> * reading <value>"],
+}
+WHOLE_VALUE_READS = {"hash": "HGETALL <key>", "set": "SMEMBERS <key>"}
+
+
+def container_rows() -> Iterator[Row]:
+    for kind, templates in CONTAINER_COMMANDS.items():
+        small = Shape(20_000 if kind == "stream" else 200_000, 8).of(kind)
+        whole = [WHOLE_VALUE_READS[kind]] if kind in WHOLE_VALUE_READS else []
+        yield from every_command.table(kind, "\n".join(whole + templates), {"small": small})
+        yield from every_command.table(kind, "\n".join(templates), {"large": Shape(3, 200_000).of(kind)})
+
+
+def overhead(name: str, data: Dataset, items: str, data_bytes: int) -> Experiment:
+    probe = partial(footprint.overhead, data, items, data_bytes)
+    return Experiment(name, probe, [Measure("", f"B over {data_bytes}")])
+
+
+KEY_MEMORY = [
+    overhead(f"{name}/{keys // 1000}k", strings(keys, value, key, options), "k", data_bytes)
+    for name, key, value, options, data_bytes in [
+        ("counter", "key:{k:10}", "12345", "", 19),
+        ("24b", "key:{k:10}", "{#24}", "", 38),
+        ("40b-ttl", "session:{k:15}", "{#40}", "EX 86400", 63),
+        ("300b-ttl", "page:{k:13}", "{#300}", "EX 86400", 318),
+    ]
+    for keys in (250_000, 600_000, 1_100_000)
+]
+
+ELEMENT_MEMORY = [
+    overhead("hash-8", Shape(100_000, 8, value="{#16}").of("hash"), "km", 23),
+    overhead("hash-200k", Shape(4, 200_000).of("hash"), "km", 21),
+    overhead("set-200k", Shape(4, 200_000).of("set"), "km", 7),
+    overhead("zset-60", Shape(20_000, 60, member="member:{m:2}").of("zset"), "km", 11),
+    overhead("zset-200k", Shape(4, 200_000).of("zset"), "km", 12),
+    overhead("list", Shape(4, 200_000, member="{#28}").of("list"), "km", 28),
+    overhead("stream", Shape(4, 200_000, value="{#13}").of("stream"), "km", 20),
+]
+
+EXPIRY = [
+    Experiment(
+        "2000-among-1m",
+        footprint.expiry_delay,
+        [Measure("all gone, or given up", "ms", 50, absolute=True), Measure("left", "keys", 0, absolute=True)],
+    )
+]
+
+MISS_RATIO = [
+    Experiment(
+        policy,
+        partial(footprint.miss_ratio, f"allkeys-{policy}"),
+        [Measure("misses", "%", 1.0), Measure("above exact LRU", "points", goal, absolute=True)],
+        together=True,
+    )
+    for policy, goal in [("lru", 1.0), ("lfu", None)]
+]
+
+SHIFTING = [Experiment("50b-500b-5kb", footprint.shifting_sizes, [Measure("peak", "x limit", 1.2, absolute=True)])]
+
+IDLE = [
+    Experiment("start", footprint.start_time, [Measure("", "ms")], repeats=7, only_peer="redis"),
+    Experiment(
+        "idle",
+        footprint.idle_cost,
+        [Measure("resident", "MB"), Measure("CPU", "µs/s")],
+        together=True,
+        only_peer="redis",
+    ),
+    Experiment("connection", footprint.idle_connections, [Measure("", "B")], together=True, only_peer="redis"),
+]
+
+SAVE = [
+    Experiment("3m-keys", durability.save_and_restart, [Measure("save", "s", 1 / 2), Measure("restart", "s", 1 / 3)])
+]
+
+
+def bgsave(name: str, data: Dataset, write: str, order: str, peak_goal: float | None) -> Experiment:
+    measures = [
+        Measure("slowest reply", "ms", 1 / 3),
+        Measure("peak memory", "x", peak_goal, absolute=True),
+        Measure("duration", "s"),
+    ]
+    return Experiment(name, partial(durability.bgsave_under_writes, data, write, order), measures)
+
+
+BGSAVE = [
+    bgsave("1gb", strings(1_000_000, "{#1000}"), SET, "shuffled", 1.1),
+    bgsave(
+        "5m-zset", replace(Shape(1, 5_000_000).of("zset"), order="sorted"), "ZINCRBY <key> 7 <member>", "random", None
+    ),
+]
+
+
+def aof(policy: str) -> list[str]:
+    # A rewrite would run on into the other servers' rounds.
+    return ["--appendonly", "yes", "--appendfsync", policy, "--auto-aof-rewrite-percentage", "0"]
+
+
+AOF = [
+    Row("set-everysec", STRINGS, Load(SET), settings=aof("everysec"), goal=2.5),
+    Row("set-always", strings(100_000, "{#24}"), Load(SET, depth=1), settings=aof("always"), goal=1.0, wall_goal=1.0),
+]
+
+LUA = replace(
+    NOTHING,
+    fills=scripts.load(scripts.UNLOCK, scripts.ACQUIRE, scripts.RELEASE, scripts.RELEASE_AND_TELL, scripts.FLASH_SALE),
+)
+
+
+def lua_lock(call: Callable[[str], str], key: str, release: str = scripts.RELEASE) -> str:
+    return f"{call(scripts.ACQUIRE)} 1 {key} owner:{{n}} 30000 ; {call(release)} 1 {key} owner:{{n}}"
+
+
+LOCKS = [
+    Row(
+        "uncontended",
+        LUA,
+        Load("LOCK.ACQUIRE lock:{k} owner:{n} 30000 REENTRANT ; LOCK.RELEASE lock:{k} owner:{n}"),
+        Load(lua_lock(scripts.by_sha, "lock:{k}")),
+        goal=4.0,
+    ),
+    Row(
+        "50-contenders",
+        LUA,
+        Load("LOCK.ACQUIRE lock owner:{n} 30000 WAIT 0 ; LOCK.RELEASE lock owner:{n}", depth=1),
+        Load(
+            lua_lock(scripts.by_sha, "lock", scripts.RELEASE_AND_TELL),
+            depth=1,
+            options=["--subscribers", "50", "--retry"],
+        ),
+        wall_goal=2.0,
+        p99_goal=1.0,
+    ),
+]
+
+
+def script_rows() -> Iterator[Row]:
+    sale = with_fills(LUA, "SET stock:{r} 1000000000")
+    user = scripts.quoted('{"name":"Ada Lovelace","visits":1,"roles":["admin","author"],"city":"London"}')
+    users = with_fills(strings(100_000, user), *scripts.load(scripts.JSON_ROUND_TRIP))
+    calls: dict[str, Callable[[str], str]] = {"eval": scripts.by_text, "evalsha": scripts.by_sha}
+    for verb, call in calls.items():
+        unlock = f"SET lock:{{k}} owner:{{n}} NX PX 30000 ; {call(scripts.UNLOCK)} 1 lock:{{k}} owner:{{n}}"
+        yield Row(f"unlock/{verb}", LUA, Load(unlock))
+        yield Row(f"reentrant-lock/{verb}", LUA, Load(lua_lock(call, "lock:{k}")))
+        # Each buyer buys once, so a second pass over the same requests would find nothing to do.
+        buyers = replace(sale, variables={"r": 10, "k": 6000})
+        yield Row(f"flash-sale/{verb}", buyers, Load(f"{call(scripts.FLASH_SALE)} 0 {{r}} user:{{k}}"), consumes=True)
+        yield Row(f"cjson/{verb}", users, Load(f"{call(scripts.JSON_ROUND_TRIP)} 1 <key>"))
+
+
+REPLICATION: list[Row | Experiment] = [
+    Row("set", STRINGS, Load(SET), settings=durability.PROMPT_SYNC, replicated=True, goal=2.5),
+    Experiment("full-sync", durability.full_sync, [Measure("", "s", 0.5)]),
+    Experiment("stalled", durability.stalled_replica, [Measure("growth", "x limit", 1.0, absolute=True)]),
+]
+
+SOME = strings(500_000, "{#24}")
+FEATURES = [
+    Row("resp3", SOME, Load(MIX, options=["--greeting", "HELLO 3"])),
+    Row("transaction", SOME, Load(f"MULTI ; GET <other> ; {SET} ; EXEC")),
+    Row("5000-connections", SOME, Load(MIX, 5000, 1)),
+    Row("connect-and-close", SOME, Load("GET <key>", depth=1, options=["--reconnect"])),
+    Row("publish-to-1", SOME, Load("PUBLISH news {#64}", options=["--subscribers", "1"])),
+    Row("publish-to-50", SOME, Load("PUBLISH news {#64}", 4, 16, ["--subscribers", "50"])),
+    Row("blocking-hand-over", Dataset(["RPUSH baton x"]), Load("BLPOP baton 0 ; RPUSH baton x", depth=1)),
+    Row("unix-socket", SOME, Load(MIX), transport="unix"),
+    Row("tls", SOME, Load(MIX), transport="tls"),
+    Row(
+        "eviction",
+        replace(strings(400_000, "{#100}"), variables={"k": 400_000, "j": 100_000_000}),
+        Load("SET new:{j:10} <value>"),
+        settings=["--maxmemory", "32mb", "--maxmemory-policy", "allkeys-lru"],
+    ),
+]
+
+STOCK = [
+    Experiment(
+        f"{test}/50x{depth}",
+        partial(stock.redis_benchmark, test, depth),
+        [Measure("wall", "ops/s", lower_is_better=False), Measure("CPU", "ops/CPU-s", lower_is_better=False)],
+    )
+    for test, depth in [("set,get", 1), *((test, 64) for test in ("set,get", "incr", "lpush,lpop", "hset", "zadd"))]
+]
+
+SUITES = [
+    Suite("core", CORE, mean_goal=3.0, row_goal=2.0, seconds=0.12),
+    Suite("mixes", MIXES, seconds=0.2, rounds=7),
+    Suite("values", VALUES, row_goal=1.0),
+    Suite("key-memory", KEY_MEMORY, mean_goal=0.55),
+    Suite("element-memory", ELEMENT_MEMORY, mean_goal=0.6, row_goal=1.0),
+    Suite("expiry", EXPIRY),
+    Suite("miss-ratio", MISS_RATIO),
+    Suite("shifting", SHIFTING),
+    Suite("idle", IDLE, row_goal=1.0),
+    Suite("containers", list(container_rows()), mean_goal=2.5, row_goal=1.5, seconds=0.06, rounds=3),
+    Suite("save", SAVE),
+    Suite("bgsave", BGSAVE),
+    Suite("aof", AOF, seconds=1.0, rounds=3),
+    Suite("locks", LOCKS, seconds=0.25),
+    Suite("scripts", list(script_rows()), mean_goal=2.0, row_goal=1.3, rounds=3),
+    Suite("replication", REPLICATION),
+    Suite("commands", every_command.ROWS, mean_goal=2.5, row_goal=1.5, seconds=0.025, rounds=3),
+    Suite("features", FEATURES, row_goal=1.0, rounds=3),
+    Suite("stock", STOCK),
+]

@@ -1,0 +1,120 @@
+"""Where the server listens, whom it lets in, and when it cuts a client off."""
+
+import contextlib
+import socket
+import stat
+
+import pytest
+
+from support.client import Client
+from support.resp import encode
+from support.wait import wait_until
+
+MB = 1 << 20
+
+
+def has_ipv6_loopback():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
+def test_ipv4(client):
+    host, port = client.socket.getsockname()
+    assert f" addr={host}:{port} " in client.run("CLIENT", "INFO").decode()
+
+
+@pytest.mark.skipif(not has_ipv6_loopback(), reason="this machine has no ::1")
+def test_ipv6_beside_ipv4(start_server):
+    server = start_server("--bind", "127.0.0.1", "::1")
+    with Client.connect(("::1", server.port)) as client:
+        assert " addr=[::1]:" in client.run("CLIENT", "INFO").decode()
+        assert client.run("SET", "k", "v") == "OK"
+    assert server.client().run("GET", "k") == b"v"
+
+
+def test_a_unix_socket_survives_a_kill_and_is_removed_on_stop(start_server):
+    server = start_server("--unixsocket", "server.sock", "--unixsocketperm", "700")
+    path = server.dir / "server.sock"
+    server.kill()
+    server.start()
+    assert stat.S_IMODE(path.stat().st_mode) == 0o700
+    with Client.connect(str(path)) as client:
+        assert client.run("PING") == "PONG"
+    server.stop()
+    assert not path.exists()
+
+
+def test_maxclients(server, client):
+    wait_until(lambda: client.info("clients")["connected_clients"] == "1")
+    assert client.run("CONFIG", "SET", "maxclients", 2) == "OK"
+    second = server.client()
+    assert second.run("PING") == "PONG"
+
+    third = server.client()
+    assert third.read() == "ERR max number of clients reached"
+    assert third.is_closed()
+    assert client.info("stats")["rejected_connections"] == "1"
+
+    second.close()
+    wait_until(lambda: client.info("clients")["connected_clients"] == "1")
+    assert server.client().run("PING") == "PONG"
+
+
+def test_timeout_closes_only_idle_clients(start_server):
+    server = start_server("--timeout", 1)
+    idle, busy = server.client(), server.client()
+    assert idle.run("PING") == "PONG"
+    wait_until(lambda: busy.info("clients")["connected_clients"] == "1")
+    assert idle.is_closed()
+
+
+def test_the_query_buffer_limit(start_server):
+    server = start_server("--client-query-buffer-limit", "1mb")
+    sender = server.client()
+    assert sender.run("SET", "small", b"x" * (MB // 2)) == "OK"
+    with contextlib.suppress(ConnectionError):
+        sender.send("SET", "large", b"x" * 8 * MB)
+    assert sender.is_closed()
+    assert server.client().run("EXISTS", "small", "large") == 1
+
+
+def test_the_output_buffer_limit(server, client):
+    assert client.run("CONFIG", "SET", "client-output-buffer-limit", "normal 1mb 0 0") == "OK"
+    client.run("SET", "k", b"x" * (MB // 2))
+    assert len(client.run("GET", "k")) == MB // 2
+    with pytest.raises(ConnectionError):
+        server.client().run("MGET", *["k"] * 64)
+    assert client.info("stats")["client_output_buffer_limit_disconnections"] == "1"
+
+
+def test_proto_max_bulk_len(start_server):
+    client = start_server("--proto-max-bulk-len", "1mb").client()
+    assert client.run("SET", "k", b"x" * MB) == "OK"
+    assert client.run("APPEND", "k", "x") == "ERR string exceeds maximum allowed size (proto-max-bulk-len)"
+    client.send_raw(b"*1\r\n$%d\r\n" % (MB + 1))
+    assert client.read() == "ERR Protocol error: invalid bulk length"
+
+
+def test_requirepass(start_server):
+    server = start_server("--requirepass", "hunter2")
+    client = server.client()
+    assert client.run("SET", "k", "v") == "NOAUTH Authentication required."
+    assert client.run("AUTH", "hunter").startswith("WRONGPASS")
+    assert client.pipeline([("AUTH", "hunter2"), ("MSET", *["k", "x" * 20000] * 10)]) == ["OK", "OK"]
+    assert server.client().run("GET", "k") == "NOAUTH Authentication required."
+    assert "hunter" not in server.log()
+
+
+@pytest.mark.parametrize(
+    ("request_bytes", "message"),
+    [(b"*11\r\n", "unauthenticated multibulk length"), (b"*1\r\n$16385\r\n", "unauthenticated bulk length")],
+)
+def test_requests_are_small_before_auth(start_server, request_bytes, message):
+    client = start_server("--requirepass", "hunter2").client()
+    client.send_raw(encode("AUTH", "wrong") + request_bytes)
+    assert client.read().startswith("WRONGPASS")
+    assert client.read() == f"ERR Protocol error: {message}"
+    assert client.is_closed()

@@ -1,11 +1,12 @@
 """Watches one server from the side: its keyspace events and its content."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from differential.normalise import milliseconds, normaliser_for, same
 from support.client import Client
 from support.resp import Argument, Error, Reply, as_dict, show, to_bytes
-from support.server import Server
+from support.server import REDIS, Server
 
 MARKER = b"end of pending messages"
 SETTINGS = {"save": "", "notify-keyspace-events": "EA"}
@@ -50,12 +51,22 @@ def content_differences(ours: Content, theirs: Content) -> list[str]:
 class Observer:
     def __init__(self, server: Server, *, events: bool = True) -> None:
         self.server = server
-        self.hears_events = events
-        self.control = server.client()
-        self._listener = server.client()
+        self._hears_events = events
+        self._connect()
+
+    def revive(self) -> None:
+        """Starts afresh after a crash or a hang, which the caller reports."""
+        with suppress(AssertionError):
+            self.server.kill()
+        self.server.start()
+        self._connect()
+
+    def _connect(self) -> None:
+        self.control = self.server.client()
+        self._listener = self.server.client()
         for name, value in SETTINGS.items():
             self.control.run("CONFIG", "SET", name, value)
-        if events:
+        if self._hears_events:
             self._listener.run("PSUBSCRIBE", "__*@*__:*")
 
     def reset(self) -> None:
@@ -91,3 +102,10 @@ class Observer:
             fields: Sequence[Argument] = sorted(as_dict(data))
             value.append(milliseconds(self.control.run("HPEXPIRETIME", key, "FIELDS", len(fields), *fields)))
         return value
+
+
+@contextmanager
+def observed_pair(*, events: bool = True) -> Iterator[tuple[Observer, Observer]]:
+    """Starts redkite and Redis. A fast tick makes Redis remove expired data about as promptly as redkite."""
+    with Server() as redkite, Server("--hz", 200, program=REDIS) as redis:
+        yield Observer(redkite, events=events), Observer(redis, events=events)

@@ -1,0 +1,1 @@
+"""The differential fuzzer: random commands from the command table, compared with Redis."""

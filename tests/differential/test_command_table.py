@@ -1,0 +1,59 @@
+"""redkite's command table against Redis's, and against the scripts."""
+
+import pytest
+
+from differential.fuzz.grammar import GROUPS, documented
+from differential.script import all_sections
+
+# Redis has these only with a module, or not at all.
+OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.")
+# They need other servers, so tests/integration has them.
+NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
+
+
+def table(rows):
+    commands = {}
+    for name, arity, flags, first, last, step, categories, _tips, _key_specs, subcommands in rows:
+        commands[name.decode()] = {
+            "arity": arity,
+            "flags": sorted(flags),
+            "keys": (first, last, step),
+            "categories": sorted(categories),
+        }
+        commands |= table(subcommands)
+    return commands
+
+
+@pytest.fixture
+def tables(pair):
+    return [table(observer.control.run("COMMAND")) for observer in pair]
+
+
+@pytest.mark.parametrize("column", ["arity", "flags", "keys", "categories"])
+def test_command_info_matches(tables, column):
+    ours, theirs = tables
+    wrong = [
+        f"{name}: redkite {ours[name][column]}, redis {theirs[name][column]}"
+        for name in sorted(ours.keys() & theirs.keys())
+        if ours[name][column] != theirs[name][column]
+    ]
+    if wrong:
+        pytest.fail("\n".join(wrong), pytrace=False)
+
+
+def test_other_commands_are_our_own(tables):
+    ours, theirs = tables
+    assert [name for name in ours.keys() - theirs.keys() if not name.startswith(OWN_PREFIXES)] == []
+
+
+def test_every_data_command_is_in_a_script(pair, tables):
+    docs = documented(pair[1].control.run("COMMAND", "DOCS"))
+    wanted = {name for name, fields in docs if fields[b"group"].decode() in {*GROUPS, "pubsub", "transactions"}}
+    scripted = {
+        b"|".join(line.args[:words]).decode("latin-1").lower()
+        for section in all_sections()
+        for line in section.lines
+        for words in (1, 2)
+    }
+    missing = (wanted & tables[0].keys()) - scripted - NOT_SCRIPTED
+    assert " ".join(sorted(name for name in missing if not name.endswith("|help"))) == ""

@@ -89,7 +89,7 @@ bool Members::erase(std::string_view name) {
   const auto place = PackedStrings(bytes()).find(name, hash);
   if (!place) return false;
   const size_t old_size = bytes().size();
-  truncate(PackedStrings::erase(change_bytes(), old_size, *place));
+  refit(PackedStrings::erase(change_bytes(), old_size, *place));
   return true;
 }
 

@@ -62,8 +62,10 @@ class Cell {
   B& change_box() {
     return static_cast<B&>(*begin_change()->box());
   }
-  // Ends a change that began with change_bytes by dropping the bytes from `size` on.
-  void truncate(size_t size) { reshape(size, deadline()); }
+  // Like resize, as part of a change that has already begun.
+  char* refit(size_t size) { return reshape(size, deadline()); }
+  // For a change that has touched more than one element.
+  void count_more_changes(size_t count) { changes_ += count; }
   // Keeps the leading bytes.
   char* resize(size_t size);
   // Replaces `removed` bytes at `offset` with room for `added`, and gives that room.

@@ -33,7 +33,7 @@ test-clients: venv $(if $(REDKITE_SERVER),,build)
 	$(PYTHON) -m pytest --verbose $(CLIENTS:%=tests/clients/test_languages.py::test_%) $(ARGS)
 
 lint: build/debug/build.ninja venv
-	@.ci/install clang-format clang-tidy git
+	@.ci/install clang-format clang-tidy git libclang-rt-dev
 	.ci/lint
 
 conformance: build venv peers

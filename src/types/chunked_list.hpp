@@ -1,5 +1,5 @@
-// The large form of a list: runs of up to 4 KB, each in a chunk with spare room on the side where it grows. An
-// element too large for that has a chunk to itself.
+// The large form of a list: runs of up to 4 KB, each in a chunk with spare room on the side where it grows.
+// An element too large for that has a chunk to itself.
 //
 // Freezing copies only the chunks' addresses. A chunk that the reader has yet to read is never changed: the
 // list goes on with a copy, and leaves the original for the reader to free.

@@ -122,7 +122,8 @@ ChunkedList& List::change_chunks() {
 void List::finish_erasing(ChunkedList& chunks, size_t erased) {
   count_more_changes(erased - 1);
   constexpr size_t kShortBytes = kMostBytesInEntry / 2;
-  if (chunks.index().size() > 1 || chunks.packed_bytes() > kShortBytes || chunks.size() > Run::kMaxCount / 2) {
+  if (chunks.index().size() > 1 || chunks.packed_bytes() > kShortBytes ||
+      chunks.size() > Run::kMaxCount / 2) {
     return;
   }
   char run[kShortBytes];

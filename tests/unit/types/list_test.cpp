@@ -130,8 +130,9 @@ class Twins {
     const End from = any_end();
     size_t distance = any_index();
     const size_t end = distance + below(model_.size() - distance + 1);
-    list_->walk(from, distance, end - distance,
-                [&](std::string_view element) { RC_ASSERT(element == model_[index_from(from, distance++)]); });
+    list_->walk(from, distance, end - distance, [&](std::string_view element) {
+      RC_ASSERT(element == model_[index_from(from, distance++)]);
+    });
     RC_ASSERT(distance == end);
   }
 
@@ -185,7 +186,8 @@ RC_GTEST_PROP(List, StaysFrozenWhileEditsGoOn, (uint32_t seed)) {
       Model read;
       do {
         for (size_t steps = twins.below(12); steps > 0; --steps) twins.step();
-      } while (frozen->read_some([&](const Element& element) { read.emplace_back(element.name); }) && !abandoned);
+      } while (frozen->read_some([&](const Element& element) { read.emplace_back(element.name); }) &&
+               !abandoned);
       RC_ASSERT(content_of(twins.list()) == twins.model());
       if (abandoned) continue;
       RC_ASSERT(read == expected);

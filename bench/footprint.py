@@ -8,13 +8,15 @@ from collections import OrderedDict
 from pathlib import Path
 
 from bench.datasets import strings
-from bench.lab import BenchError, Lab, ask, cpu_seconds, seconds_until
-from bench.model import Dataset
-from bench.traffic import fill
+from bench.lab import BenchError, Lab, ask, cpu_seconds, is_peer, seconds_until
+from bench.model import Dataset, Load
+from bench.traffic import Traffic, fill
 from support.server import Server
 
 MB = 1 << 20
 EXPIRY_PATIENCE_SECONDS = 1.0
+# When values grow, Redis answers OOM although it has keys to evict. We allow ourselves no such reply.
+PEER_EVICTING = ["--forgive-oom"]
 
 
 def overhead(data: Dataset, items: str, data_bytes: int, lab: Lab, program: Path) -> list[float]:
@@ -79,12 +81,13 @@ def miss_ratio(policy: str, lab: Lab, program: Path) -> list[float]:
     misses = []
     with lab.server(program, "--maxmemory", max(4 * MB, lab.size(24 * MB)), "--maxmemory-policy", policy) as server:
         client = server.client()
+        store = client.run if is_peer(program) else functools.partial(ask, client)
         for batch in trace:
             found = ask(client, "MGET", *batch)
             missed = [key for key, reply in zip(batch, found, strict=True) if reply is None]
             misses.append(len(missed))
             if missed:
-                ask(client, "MSET", *(word for key in dict.fromkeys(missed) for word in (key, value)))
+                store("MSET", *(word for key in dict.fromkeys(missed) for word in (key, value)))
         held = ask(client, "DBSIZE")
     percent = warm_miss_percent(misses)
     return [percent, percent - exact_lru(trace, held)]
@@ -96,7 +99,10 @@ def shifting_sizes(lab: Lab, program: Path) -> list[float]:
         idle = server.resident_bytes()
         for size in (50, 500, 5000):
             keys = 2 * 64 * MB // (size + 30)  # Twice what fits.
-            fill(lab, server, strings(keys, f"{{#{size}}}", f"{size}:{{k:10}}"))
+            data = strings(keys, f"{{#{size}}}", f"{size}:{{k:10}}")
+            load = Load("SET <key> <value>", connections=1, options=PEER_EVICTING if is_peer(program) else [])
+            with Traffic(lab, data, load, "sorted") as traffic:
+                traffic.sweep(server)
         return [(server.resident_bytes("VmHWM") - idle) / limit]
 
 

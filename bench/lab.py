@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.client import Client
 from support.resp import Argument, Error, Reply
-from support.server import Server
+from support.server import REDIS, VALKEY, Server
 
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORE, LOAD_CORE = CORES[0], CORES[-1]
@@ -44,6 +44,10 @@ class Lab:
             client = replica.client()
             seconds_until(lambda: client.info("replication")["master_link_status"] == "up")
             yield replica
+
+
+def is_peer(program: Path) -> bool:
+    return program in (REDIS, VALKEY)
 
 
 def ask(client: Client, *arguments: Argument) -> Reply:

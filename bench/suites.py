@@ -92,8 +92,8 @@ ELEMENT_MEMORY = [
     overhead("set-200k", Shape(4, 200_000).of("set"), "km", 7),
     overhead("zset-60", Shape(20_000, 60, member="member:{m:2}").of("zset"), "km", 11),
     overhead("zset-200k", Shape(4, 200_000).of("zset"), "km", 12),
-    overhead("list", Shape(4, 200_000, member="{#28}").of("list"), "km", 28),
-    overhead("stream", Shape(4, 200_000, value="{#13}").of("stream"), "km", 20),
+    overhead("list", Shape(4, 200_000, member="m{m:6}{#21}").of("list"), "km", 28),
+    overhead("stream", Shape(4, 200_000, value="{#20}").of("stream"), "km", 20),
 ]
 
 EXPIRY = [
@@ -142,11 +142,15 @@ def bgsave(name: str, data: Dataset, write: str, order: str, peak_goal: float | 
     return Experiment(name, partial(durability.bgsave_under_writes, data, write, order), measures)
 
 
+# Ten members to a command, for a quick fill.
+HUGE_ZSET = Dataset(
+    ["ZADD board " + " ".join(f"{{m}}{digit} m{{m:6}}{digit}" for digit in range(10))],
+    {"m": 500_000, "d": 10},
+    order="sorted",
+)
 BGSAVE = [
-    bgsave("1gb", strings(1_000_000, "{#1000}"), SET, "shuffled", 1.1),
-    bgsave(
-        "5m-zset", replace(Shape(1, 5_000_000).of("zset"), order="sorted"), "ZINCRBY <key> 7 <member>", "random", None
-    ),
+    bgsave("1gb", strings(1_000_000, "{#200}" + "repetitive" * 80), SET, "shuffled", 1.1),
+    bgsave("5m-zset", HUGE_ZSET, "ZINCRBY board 7 m{m:6}{d}", "random", None),
 ]
 
 
@@ -227,8 +231,9 @@ FEATURES = [
     Row("tls", SOME, Load(MIX), transport="tls"),
     Row(
         "eviction",
-        replace(strings(400_000, "{#100}"), variables={"k": 400_000, "j": 100_000_000}),
+        replace(strings(150_000, "{#100}"), variables={"k": 150_000, "j": 100_000_000}),
         Load("SET new:{j:10} <value>"),
+        Load("SET new:{j:10} <value>", options=footprint.PEER_EVICTING),
         settings=["--maxmemory", "32mb", "--maxmemory-policy", "allkeys-lru"],
     ),
 ]

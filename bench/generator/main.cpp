@@ -52,13 +52,9 @@ class Console {
     size_t& jobs_done = jobs_done_[address_.place];
     const Outcome outcome = round_->run(jobs_done, seconds, stop_requested);
     jobs_done += outcome.jobs;
-    const Tally& replies = outcome.replies;
-    if (replies.errors != 0) {
-      throw std::runtime_error(fmt::format("{} ({} error replies)", replies.first_error, replies.errors));
-    }
     return fmt::format("done units={} commands={} seconds={} p99_us={} slowest_us={} reply_bytes={} nulls={}",
                        outcome.units, outcome.commands, outcome.seconds, outcome.p99_us, outcome.slowest_us,
-                       replies.bytes, replies.nulls);
+                       outcome.replies.bytes, outcome.replies.nulls);
   }
 
   Requests requests_;
@@ -90,6 +86,7 @@ int main(int argc, char** argv) {
   app.add_option("--subscribers", crowd.subscribers, "Further connections that subscribe to `news`");
   app.add_flag("--retry", crowd.retry, "After a null reply, wait for a message and send again");
   app.add_flag("--reconnect", crowd.reconnect, "Open a connection for each job");
+  app.add_flag("--forgive-oom", crowd.forgive_oom, "Do not fail on OOM replies");
   CLI11_PARSE(app, argc, argv);
 
   std::signal(SIGPIPE, SIG_IGN);

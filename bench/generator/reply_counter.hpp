@@ -13,6 +13,7 @@ struct Tally {
   uint64_t bytes = 0;
   uint64_t nulls = 0;
   uint64_t errors = 0;  // Also those nested in a reply, as EXEC's are.
+  uint64_t oom_errors = 0;
   std::string first_error;
 };
 
@@ -51,6 +52,7 @@ class ReplyCounter {
     --elements_due_;
     if (type == '+' || type == ':') return;
     if (type == '-') {
+      if (text.starts_with("OOM")) ++tally.oom_errors;
       if (tally.errors++ == 0) tally.first_error = text;
     } else if (type == '_' || (text == "-1" && type != ',')) {
       ++tally.nulls;

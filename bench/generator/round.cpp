@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -49,6 +50,10 @@ Outcome Round::run(size_t first_job, double seconds, const std::atomic<bool>& st
   }
   wait_until_idle();
   outcome_.seconds = duration<double>(Clock::now() - start).count();
+
+  if (const Tally& replies = outcome_.replies; failed()) {
+    throw std::runtime_error(fmt::format("{} ({} error replies)", replies.first_error, replies.errors));
+  }
 
   // Subscribers get their last messages, and the server goes to sleep, which updates its CPU clock.
   while (poll(kSettleMs)) {
@@ -135,7 +140,12 @@ void Round::finish_step(Client& client) {
   ++outcome_.jobs;
   --busy_;
   client.started = now;
-  if (now < deadline_ && !*stop_ && outcome_.replies.errors == 0) start_job(client);
+  if (now < deadline_ && !*stop_ && !failed()) start_job(client);
+}
+
+bool Round::failed() const {
+  const Tally& replies = outcome_.replies;
+  return replies.errors > (crowd_.forgive_oom ? replies.oom_errors : 0);
 }
 
 bool Round::poll(int timeout_ms) {

@@ -1,6 +1,6 @@
 // One timed round against one server. The constructor opens the connections, so that their cost stays out
 // of the measurement; run() keeps each of them busy with one job after another, and ends with nothing in
-// flight. A server that falls silent or drops a connection makes either throw.
+// flight. An error reply, a long silence or a dropped connection makes either throw.
 #pragma once
 
 #include <atomic>
@@ -21,7 +21,8 @@ struct Crowd {
   std::string greeting;    // Each connection's first command, such as HELLO 3.
   size_t subscribers = 0;  // Further connections, which only listen to `channel`.
   std::string channel;
-  bool retry = false;      // After a null reply, connection i sends again once subscriber i hears something.
+  bool retry = false;  // After a null reply, connection i sends again once subscriber i hears something.
+  bool forgive_oom = false;
   bool reconnect = false;  // A new connection for each job.
 };
 
@@ -74,6 +75,7 @@ class Round {
   void receive(Client& client);
   void finish_step(Client& client);
   void wake(Client& client);
+  bool failed() const;
   bool poll(int timeout_ms);
   void wait_until_idle();
 

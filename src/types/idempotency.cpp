@@ -1,10 +1,31 @@
 #include "redkite/types/idempotency.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "redkite/types/sorted_chunks.hpp"
 
 namespace rk {
+
+std::string message_id_of(StreamFields fields) {
+  XXH128_hash_t sum{};
+  XXH128_hash_t parity{};
+  std::string pair;
+  for (size_t i = 0; i < fields.size(); i += 2) {
+    const uint64_t name_size = fields[i].size();
+    pair.assign(fields[i])
+        .append(reinterpret_cast<const char*>(&name_size), sizeof name_size)
+        .append(fields[i + 1]);
+    const XXH128_hash_t hash = XXH3_128bits(pair.data(), pair.size());
+    sum = {sum.low64 + hash.low64, sum.high64 + hash.high64};
+    parity = {parity.low64 ^ hash.low64, parity.high64 ^ hash.high64};
+  }
+  const uint64_t id[] = {sum.low64 ^ std::rotl(parity.high64, 1), sum.high64 ^ std::rotl(parity.low64, 1)};
+  return {reinterpret_cast<const char*>(id), sizeof id};
+}
 
 void Idempotency::set_limits(IdempotencyLimits limits) {
   limits_ = limits;

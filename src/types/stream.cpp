@@ -150,4 +150,15 @@ StreamContent& Stream::create(IdempotencyLimits limits) {
 
 StreamContent& Stream::change() { return change_box<StreamBox>().content; }
 
+Trimmed Stream::trim(const TrimRule& rule, References references) {
+  if (!content().can_trim(rule, references)) return {};
+  const Trimmed trimmed = change().trim(rule, references);
+  count_more_changes(trimmed.count - 1);
+  return trimmed;
+}
+
+void Stream::mark_seen(std::string_view group, ConsumerNumber consumer, UnixMs now) {
+  touch_box<StreamBox>().content.groups.find(group)->second.mark_seen(consumer, now);
+}
+
 }  // namespace rk

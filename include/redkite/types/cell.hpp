@@ -62,6 +62,12 @@ class Cell {
   B& change_box() {
     return static_cast<B&>(*begin_change()->box());
   }
+  // For what is worth no save, replay or event of its own. Only a running snapshot hears of it.
+  template <std::derived_from<Box> B>
+  B& touch_box() {
+    home_->before_change();
+    return static_cast<B&>(*home_->entry()->box());
+  }
   // Like resize, as part of a change that has already begun.
   char* refit(size_t size) { return reshape(size, deadline()); }
   // For a change that has touched more than one element.

@@ -13,7 +13,7 @@
 
 #include "redkite/base/hash.hpp"
 #include "redkite/base/time.hpp"
-#include "redkite/types/stream_id.hpp"
+#include "redkite/types/stream_block.hpp"
 
 namespace rk {
 
@@ -23,6 +23,9 @@ struct IdempotencyLimits {
   int64_t duration_s = 100;
   int64_t max_size = 100;  // Records per producer.
 };
+
+// The message ID that IDMPAUTO gives these fields, in whatever order. It is Redis's, since files hold it.
+std::string message_id_of(StreamFields fields);
 
 class Idempotency {
  public:

@@ -75,7 +75,10 @@ class Stream : public Cell {
   StreamContent& create(IdempotencyLimits limits);
   // Counts as one change. The stream must exist. This is the same object that content gives.
   StreamContent& change();
-  // The group must exist.
+  // Counts a change for each entry removed.
+  Trimmed trim(const TrimRule& rule, References references);
+  // The group must exist. A consumer's being seen is not counted, so that polling leaves a stream unchanged.
+  void mark_seen(std::string_view group, ConsumerNumber consumer, UnixMs now);
   ConsumerGroup& change_group(std::string_view name) { return change().groups.find(name)->second; }
 };
 

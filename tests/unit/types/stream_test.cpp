@@ -142,7 +142,7 @@ class Editor {
       if (references == References::kDelete) forget(id);
     }
     RC_ASSERT(stream->content().can_trim(rule, references) == (model.entries.size() < size));
-    RC_ASSERT(stream->change().trim(rule, references).count == size - model.entries.size());
+    RC_ASSERT(stream->trim(rule, references).count == size - model.entries.size());
   }
 
   void deliver() {
@@ -269,6 +269,11 @@ TEST(Stream, EntriesCostLittleMoreThanTheirValues) {
   Owned<Stream> stream;
   fill(stream->create({}), kCount);
   EXPECT_LE((memory::used_bytes() - before) / kCount, kFields[1].size() + kFields[3].size() + 8);
+}
+
+TEST(Idempotency, DerivesTheMessageIdThatRedisSaves) {
+  const std::string_view fields[] = {"a", "b", "cc", "dd"};
+  EXPECT_EQ(message_id_of(fields), "\x54\x48\x4d\x50\xcd\xf2\x12\x39\x43\xfd\x5c\x2e\x1c\xe2\xf9\x9a");
 }
 
 TEST(StreamId, ReadsWhatItPrints) {

@@ -15,11 +15,11 @@ constexpr size_t kMostSpareBytes = size_t{8} << 20;
 
 constinit std::array<std::span<char>, 128> spares;
 constinit size_t spare_count = 0;
-constinit size_t spare_bytes = 0;
+constinit size_t total_spare_bytes = 0;
 
 std::span<char> take_spare() {
   const std::span<char> spare = spares[--spare_count];
-  spare_bytes -= spare.size();
+  total_spare_bytes -= spare.size();
   return spare;
 }
 
@@ -33,14 +33,16 @@ void Buffer::insert(size_t offset, std::string_view bytes) {
 
 void Buffer::release() {
   if (storage_ == nullptr) return;
-  if (spare_count < spares.size() && spare_bytes + capacity() <= kMostSpareBytes) {
+  if (spare_count < spares.size() && total_spare_bytes + capacity() <= kMostSpareBytes) {
     spares[spare_count++] = {storage_, capacity()};
-    spare_bytes += capacity();
+    total_spare_bytes += capacity();
   } else {
     heap::release_without_stalling(storage_);
   }
   storage_ = begin_ = end_ = limit_ = nullptr;
 }
+
+size_t Buffer::spare_bytes() { return total_spare_bytes; }
 
 void Buffer::drop_spares() {
   while (spare_count > 0) heap::release(take_spare().data());

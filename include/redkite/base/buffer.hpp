@@ -45,6 +45,7 @@ class Buffer {
   void release();
   // Frees the storage that waits for reuse.
   static void drop_spares();
+  static size_t spare_bytes();
 
  private:
   void grow(size_t count);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
 #include <cstring>
+#include <string_view>
 
 namespace rk {
 
@@ -18,6 +20,29 @@ T load(const void* from) {
 template <class T>
 void store(void* to, T value) {
   std::memcpy(to, &value, sizeof value);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
+}
+
+// memcpy, without the call for the short strings that most keys and values are. Gives the end of the copy.
+inline char* copy_bytes(char* to, std::string_view bytes) {
+  const char* from = bytes.data();
+  const size_t size = bytes.size();
+  if (size > 32) {
+    std::memcpy(to, from, size);
+  } else if (size >= 16) {
+    std::memcpy(to, from, 16);
+    std::memcpy(to + size - 16, from + size - 16, 16);
+  } else if (size >= 8) {
+    std::memcpy(to, from, 8);
+    std::memcpy(to + size - 8, from + size - 8, 8);
+  } else if (size >= 4) {
+    std::memcpy(to, from, 4);
+    std::memcpy(to + size - 4, from + size - 4, 4);
+  } else if (size > 0) {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+  return to + size;
 }
 
 }  // namespace rk

@@ -1,0 +1,178 @@
+// A command is one row and one handler. Arity checks, ACL, prefetching, COMMAND and the reference page all
+// derive from the row.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "redkite/base/function_ref.hpp"
+#include "redkite/base/status.hpp"
+#include "redkite/resp/argv.hpp"
+
+namespace rk {
+
+class Call;
+
+enum CommandFlag : uint32_t {
+  // Those that COMMAND INFO shows, in its order.
+  kWrite = 1U << 0,
+  kRead = 1U << 1,
+  kGrows = 1U << 2,  // Refused when memory is full.
+  kAdmin = 1U << 3,
+  kPubsub = 1U << 4,
+  kNoScript = 1U << 5,
+  kBlocks = 1U << 6,
+  kWhileLoading = 1U << 7,
+  kWhileStale = 1U << 8,
+  kSkipMonitor = 1U << 9,
+  kSkipSlowlog = 1U << 10,
+  kAsking = 1U << 11,
+  kFast = 1U << 12,
+  kNoAuth = 1U << 13,
+  kNoMandatoryKeys = 1U << 14,
+  kNoAsyncLoading = 1U << 15,
+  kNoMulti = 1U << 16,
+  kWhileBusy = 1U << 17,
+
+  // Depends on time, chance or waiting: if it changes anything, it must call replay_as.
+  kRewritten = 1U << 20,
+  // Not a write, but may reach replicas: PUBLISH, PFCOUNT, EVAL. CLIENT PAUSE WRITE holds it.
+  kMayReplicate = 1U << 21,
+  // Usually takes well under a microsecond, though Redis does not call it fast. Timed like kFast: in runs.
+  kQuick = 1U << 22,
+  // Argument 2 is a field or member of the key, and worth prefetching.
+  kByMember = 1U << 23,
+  kRunsInMulti = 1U << 24,  // Is not queued.
+  kWhileSubscribed = 1U << 25,
+  kProtectedCommand = 1U << 26,  // Needs `enable-debug-command`.
+
+  kAnyTime = kWhileLoading | kWhileStale,
+};
+
+enum class Group {
+  kGeneric, kString, kBitmap, kList, kSet, kSortedSet, kHash, kStream, kGeo, kHyperLogLog, kPubsub,
+  kTransactions, kConnection, kServer, kScripting, kCluster, kLock, kCache, kBloom, kThrottle,
+};
+
+// ACL categories, in ACL CAT's order. A command gets those of its group and flags without naming them.
+namespace category {
+enum : uint32_t {
+  kKeyspace = 1U << 0,
+  kRead = 1U << 1,
+  kWrite = 1U << 2,
+  kSet = 1U << 3,
+  kSortedSet = 1U << 4,
+  kList = 1U << 5,
+  kHash = 1U << 6,
+  kString = 1U << 7,
+  kArray = 1U << 8,
+  kBitmap = 1U << 9,
+  kHyperLogLog = 1U << 10,
+  kGeo = 1U << 11,
+  kStream = 1U << 12,
+  kPubsub = 1U << 13,
+  kAdmin = 1U << 14,
+  kFast = 1U << 15,
+  kSlow = 1U << 16,
+  kBlocking = 1U << 17,
+  kDangerous = 1U << 18,
+  kConnection = 1U << 19,
+  kTransaction = 1U << 20,
+  kScripting = 1U << 21,
+  kBloom = 1U << 22,
+  kLock = 1U << 23,
+};
+inline constexpr std::array<std::string_view, 24> kNames = {
+    "keyspace", "read", "write", "set", "sortedset", "list", "hash", "string", "array", "bitmap", "hyperloglog", "geo",
+    "stream", "pubsub", "admin", "fast", "slow", "blocking", "dangerous", "connection", "transaction", "scripting",
+    "bloom", "lock"};
+}  // namespace category
+
+// How a command uses a key: the flags of Redis's key specifications, then their usual combinations.
+namespace use {
+enum : uint16_t {
+  kRO = 1U << 0,
+  kRW = 1U << 1,
+  kOW = 1U << 2,
+  kRM = 1U << 3,
+  kAccesses = 1U << 4,
+  kUpdates = 1U << 5,
+  kInserts = 1U << 6,
+  kDeletes = 1U << 7,
+  kNotKey = 1U << 8,
+  kIncomplete = 1U << 9,
+  kVariable = 1U << 10,
+
+  kPeek = kRO,
+  kRead = kRO | kAccesses,
+  kInsert = kRW | kInserts,
+  kUpdate = kRW | kUpdates,
+  kReadUpdate = kRW | kAccesses | kUpdates,
+  kRemove = kRW | kDeletes,
+  kPop = kRW | kAccesses | kDeletes,
+  kOverwrite = kOW | kUpdates,
+  kCreate = kOW | kInserts,
+  kDelete = kRM | kDeletes,
+};
+}  // namespace use
+
+// Where some of a command's keys are. Build one with the functions below.
+struct KeySpec {
+  enum class Kind : uint8_t { kNone, kRange, kCounted, kAfterKeyword, kUnknown };
+
+  Kind kind = Kind::kNone;
+  uint16_t use = 0;
+  int8_t index = 0;  // Of the first key, of the count, or from which the keyword is sought (backwards if negative).
+  int8_t last = 0;   // The last key: this far after the first, or from the end if negative.
+  int8_t step = 1;
+  int8_t share = 0;  // If 2, only the first half of the remaining words are keys.
+  std::string_view keyword;
+};
+
+constexpr KeySpec key(uint16_t use, int8_t index = 1) { return {KeySpec::Kind::kRange, use, index}; }
+// `last` is an argument's index, or counts from the end: -1 is the last argument.
+constexpr KeySpec keys(uint16_t use, int8_t first = 1, int8_t last = -1, int8_t step = 1) {
+  return {KeySpec::Kind::kRange, use, first, static_cast<int8_t>(last < 0 ? last : last - first), step};
+}
+constexpr KeySpec counted_keys(uint16_t use, int8_t count_index, int8_t step = 1) {
+  return {KeySpec::Kind::kCounted, use, count_index, 0, step};
+}
+constexpr KeySpec keys_after(uint16_t use, std::string_view keyword, int8_t from, int8_t last = 0, int8_t share = 0) {
+  return {KeySpec::Kind::kAfterKeyword, use, from, last, 1, share, keyword};
+}
+constexpr KeySpec unknown_keys(uint16_t use) { return {KeySpec::Kind::kUnknown, use}; }
+
+using KeyVisitor = FunctionRef<void(size_t index, uint16_t use)>;
+
+// Arities count the command's name, and a subcommand's too.
+constexpr int exactly(int words) { return words; }
+constexpr int min_words(int words) { return -words; }
+
+struct Command {
+  struct Extras {
+    uint32_t categories = 0;
+    std::string_view tips;  // For COMMAND INFO, with spaces between.
+    // Replaces `keys` where only the command's grammar can tell which words are keys, or how they are used.
+    void (*find_keys)(Argv, KeyVisitor) = nullptr;
+  };
+
+  bool accepts(size_t words) const { return arity >= 0 ? words == static_cast<size_t>(arity) : words >= static_cast<size_t>(-arity); }
+  // For any words that pass the arity check, however malformed. Returns false if a key count is bad.
+  bool for_each_key(Argv argv, KeyVisitor visit) const;
+
+  std::string_view name;  // In lower case. A subcommand is "config|get", and follows its container's row.
+  Status (*run)(Call&);   // Null for a container that does nothing itself.
+  int arity;
+  uint32_t flags;
+  std::array<KeySpec, 3> keys;
+  // The arguments, as a manual would show them: "key value [NX | XX] [EX seconds] member [member ...]".
+  std::string_view syntax;
+  std::string_view summary;
+  Extras extras;
+};
+
+// The handler of every HELP subcommand: lists its container's rows.
+Status help(Call& call);
+
+}  // namespace rk

@@ -1,0 +1,72 @@
+// The commands that this server has, with their statistics.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "redkite/engine/command.hpp"
+
+namespace rk {
+
+struct CommandStats {
+  // Eight buckets for each doubling of the duration.
+  using Histogram = std::array<uint64_t, 320>;
+  static size_t bucket_of(int64_t duration_ns);
+  static int64_t longest_ns_in(size_t bucket);
+
+  uint64_t calls = 0;
+  uint64_t total_ns = 0;
+  uint64_t rejected = 0;
+  uint64_t failed = 0;
+  std::unique_ptr<Histogram> histogram;  // From the first call under `latency-tracking`.
+};
+
+struct CommandEntry : Command {
+  size_t id = 0;  // Its place in CommandTable::all().
+  Group group;
+  uint32_t categories = 0;
+  CommandEntry* container = nullptr;
+  std::vector<CommandEntry*> subcommands;
+  std::string typed_name;  // What clients call it, after any rename-command; empty if removed.
+  CommandStats stats;
+};
+
+class CommandTable {
+ public:
+  // The rows must be static. Subcommands may be added after their container, from any file.
+  void add(Group group, std::span<const Command> rows);
+  // An empty name removes the command. Returns false if `from` is unknown or `to` is taken.
+  bool rename(std::string_view from, std::string_view to);
+
+  // By the first word, in any letter case; or null.
+  CommandEntry* find(std::string_view typed_name) const;
+  // By the row's name, such as "config|get", in any letter case, whatever has been renamed; or null.
+  CommandEntry* find_row(std::string_view name);
+  // The command or subcommand that these words call, or null. Does not check the arity.
+  CommandEntry* resolve(Argv argv) const { return descend(find(argv[0]), argv); }
+  static CommandEntry* descend(CommandEntry* command, Argv argv) {
+    return command == nullptr || command->subcommands.empty() || argv.size() < 2 ? command : subcommand(*command, argv[1]);
+  }
+  // Why these words cannot be run, given what resolve made of them.
+  Status explain_refusal(const CommandEntry* resolved, Argv argv) const;
+
+  std::deque<CommandEntry>& all() { return entries_; }
+
+ private:
+  static constexpr size_t kSlots = 2048;
+
+  static CommandEntry* subcommand(const CommandEntry& container, std::string_view name);
+  size_t slot_for(std::string_view typed_name) const;
+
+  std::deque<CommandEntry> entries_;
+  std::array<CommandEntry*, kSlots> slots_{};
+};
+
+// For a handler whose arity the row cannot express.
+Status wrong_arity(const Command& command);
+
+}  // namespace rk

@@ -1,0 +1,89 @@
+// The server without its sockets or a clock of its own. It only holds the parts together: data commands never
+// see it, and features reach each other through `feature<T>()`, along the direction of the layers.
+#pragma once
+
+#include <map>
+
+#include "redkite/engine/command_table.hpp"
+#include "redkite/engine/dispatcher.hpp"
+#include "redkite/engine/hooks.hpp"
+#include "redkite/engine/journal.hpp"
+#include "redkite/engine/scheduler.hpp"
+#include "redkite/engine/slots.hpp"
+#include "redkite/engine/stats.hpp"
+#include "redkite/keyspace/keyspace.hpp"
+
+namespace rk {
+
+class Upkeep;
+class Waiters;
+struct Config;
+
+// A member `Listener<&Hooks::tick> on_tick_` listens for as long as its owner lives.
+template <class Owner, class S>
+typename S::Listener listener_type(S Owner::*);
+template <auto kSignal>
+using Listener = decltype(listener_type(kSignal));
+
+class Engine {
+ public:
+  // Every session must be gone before the engine goes.
+  Engine(Config& config, const Clock& clock);
+  ~Engine();
+
+  // The engine's one T, made as T(engine) when first asked for.
+  template <class T>
+  T& feature() {
+    return features_.get<T>(*this);
+  }
+  template <class T>
+  T* find_feature() const {
+    return features_.find<T>();
+  }
+
+  Waiters& waiters() { return *waiters_; }
+  Upkeep& upkeep() { return *upkeep_; }
+
+  // Counts a new client and asks the features about it. If refused, it gets the error and is closed.
+  void welcome(Session& session);
+  // Tells the features that it is gone; Session::close calls this.
+  void dismiss(Session& session);
+  // By ID. Closing a session removes it, so collect first and close afterwards.
+  const std::map<uint64_t, Session*>& sessions() const { return sessions_; }
+  Session* find_session(uint64_t id) const;
+  uint64_t next_session_id() { return ++last_session_id_; }
+
+  UnixMs now() const { return keyspace.now(); }
+  void read_clock() { keyspace.set_now(clock.unix_us() / 1000); }
+
+  // Ends a loop turn: timers, waiters, then the journal. After it, replies may leave.
+  void end_turn();
+  // Saves if need be, and stops the server; or says why not.
+  Status shut_down(const ShutdownOptions& options);
+
+  Config& config;
+  const Clock& clock;
+  const UnixMs started_at;
+  Hooks hooks;
+  Stats stats;
+  Scheduler scheduler{clock};
+  Keyspace keyspace;
+  Journal journal;
+  CommandTable commands;
+  Dispatcher dispatcher{*this};
+  int precise_timing_requests = 0;  // While above zero, Hooks::timed hears of every command.
+
+ private:
+  void tick();
+  void record_drop(int db, std::string_view key, std::span<const std::string> fields);
+
+  std::map<uint64_t, Session*> sessions_;
+  uint64_t last_session_id_ = 0;
+  std::unique_ptr<Waiters> waiters_;
+  std::unique_ptr<Upkeep> upkeep_;
+  Timer ticker_;
+  Listener<&Keyspace::Signals::dropped> on_drop_;
+  Slots features_;
+};
+
+}  // namespace rk

@@ -1,0 +1,74 @@
+// Where features attach to the engine. Listeners are called in the order in which they began to listen.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "redkite/base/signal.hpp"
+#include "redkite/base/status.hpp"
+
+namespace rk {
+
+class Call;
+class Info;
+class Session;
+struct ShutdownOptions;
+
+// From `admit`: leave the command unread, and try it again after Dispatcher::resume_postponed.
+inline constexpr Error kPostpone{"ERR postponed"};
+
+// What features know of a client, for CLIENT LIST.
+struct SessionFacts {
+  std::string flags;
+  std::string user = "default";
+  size_t channels = 0;
+  size_t patterns = 0;
+  size_t shard_channels = 0;
+  size_t watched_keys = 0;
+  int64_t redirect = -1;
+};
+
+struct Hooks {
+  // An error is sent to the new client, which is then closed.
+  Signal<Status(Session&)> session_opened;
+  Signal<void(Session&)> session_reset;  // By RESET.
+  Signal<void(Session&)> transaction_discarded;  // Because EXEC itself was refused.
+  // As soon as the client is known to be gone. Forget the session here.
+  Signal<void(Session&)> session_closed;
+  Signal<void(const Session&, SessionFacts&)> describe_session;
+
+  Signal<Status(Session&, std::string_view user, std::string_view password)> authenticate;
+  // May this user run this? Asked again for each command of EXEC, of a script, and on waking.
+  Signal<Status(Call&)> authorize;
+  // May this user read every key, as SORT's patterns could?
+  Signal<Status(Call&)> authorize_all_keys;
+  // Can the server run this now (LOADING, READONLY, MISCONF, BUSY, a pause)? Judge by Call::flags.
+  Signal<Status(Call&)> admit;
+
+  // Around every handler: nested ones, and each attempt of a blocking one.
+  Signal<void(Call&)> before_run;
+  Signal<void(Call&, Status)> after_run;
+  // For each command that is timed on its own, which every slow one is. See Stopwatch.
+  Signal<void(Call&, int64_t duration_ns)> timed;
+  // After a client's command and its reply, before waiters are served.
+  Signal<void()> after_command;
+
+  Signal<void()> tick;         // `hz` times a second.
+  Signal<void()> end_of_turn;  // Before the journal is flushed and replies leave.
+
+  Signal<void(Info&)> info;
+  Signal<void()> reset_stats;
+  // Add memory that eviction should not make room for, such as replicas' buffers.
+  Signal<void(size_t& bytes)> count_exempt_memory;
+
+  // Once, when all features exist and the server listens. An exception stops the start, with its message.
+  Signal<void()> start;
+  // An error keeps the server running.
+  Signal<Status(const ShutdownOptions&)> before_shutdown;
+  // These two are for the server to hear: end the loop; and serve other clients once, from inside a long command.
+  Signal<void()> stop;
+  Signal<void()> serve_meanwhile;
+};
+
+}  // namespace rk

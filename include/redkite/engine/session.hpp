@@ -1,0 +1,149 @@
+// One client, as the engine knows it: no socket, just its state and two buffers. A feature keeps what it
+// knows of a client in `state`.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "redkite/base/buffer.hpp"
+#include "redkite/base/time.hpp"
+#include "redkite/config/values.hpp"
+#include "redkite/engine/slots.hpp"
+#include "redkite/resp/request_parser.hpp"
+#include "redkite/resp/writer.hpp"
+
+namespace rk {
+
+class Engine;
+struct CommandEntry;
+struct Stats;
+
+// The server's side of a session.
+class Link {
+ public:
+  // The session has output, may run its input again, or is closing. The link deals with it later in this turn.
+  virtual void wake() = 0;
+  // See RespWriter::send_directly.
+  virtual size_t send_directly(Buffer& /*output*/, std::string_view /*bytes*/) { return 0; }
+
+ protected:
+  ~Link() = default;
+};
+
+struct Peer {
+  std::string address;        // "ip:port", "[ipv6]:port" or "path:0".
+  std::string local_address;  // Ours, in the same form.
+  int fd = -1;
+  bool is_local = true;  // Loopback or a Unix socket.
+  bool is_unix = false;
+};
+
+// The commands queued since MULTI.
+struct Transaction {
+  struct Queued {
+    CommandEntry* command;
+    size_t word_count;
+  };
+
+  void add(CommandEntry& command, Argv argv);
+  void clear();
+
+  bool open = false;
+  bool refused = false;    // Some command could not be queued, so EXEC will run none.
+  uint32_t any_flags = 0;  // Flags that some command has, and that some command lacks.
+  uint32_t lacking_flags = 0;
+  std::vector<Queued> commands;
+  std::vector<size_t> word_sizes;
+  Buffer bytes;
+};
+
+class Session {
+ public:
+  enum class Closing : uint8_t { kNo, kAfterOutput, kNow };
+  enum class Replies : uint8_t { kOn, kOff, kSkipNext, kSkipThis };
+
+  // Without a link, a session is not a client: use one to replay a log.
+  explicit Session(Engine& engine, Link* link = nullptr, Peer peer = {});
+  Session(const Session&) = delete;
+  ~Session();
+
+  // Writes to `output`, and counts errors.
+  Reply& reply() { return writer_; }
+  // Sends an encoded message that no command of this session asked for. It never lands inside a reply.
+  void deliver(std::string_view message);
+  // The session runs no further command. It is destroyed later, by its link.
+  void close(Closing when = Closing::kNow);
+  void wake() {
+    if (link_ != nullptr) link_->wake();
+  }
+
+  bool can_run() const { return closing == Closing::kNo && !blocked && !postponed && output.size() < kOutputHighWater; }
+  // Whether `output` may leave: replies wait for the log.
+  bool may_send() const;
+  // Closes the session if its output is over `client-output-buffer-limit`.
+  void enforce_output_limit();
+  size_t buffer_bytes() const { return input.capacity() + output.capacity() + transaction.bytes.capacity(); }
+
+  const uint64_t id;
+  const Peer peer;
+  const UnixMs connected_at;
+
+  int db = 0;
+  ClientClass kind = ClientClass::kNormal;  // kPubsub while it has subscriptions.
+  Closing closing = Closing::kNo;
+  Replies replies = Replies::kOn;
+  bool authenticated = true;
+  bool blocked = false;    // In Waiters.
+  bool postponed = false;  // Its next command waits for Dispatcher::resume_postponed.
+  bool running = false;    // One of its commands is on the stack.
+  bool no_touch = false;
+  bool no_evict = false;
+  // Its commands come from the AOF or a primary. They pass every guard, see keys that have expired, never
+  // block, and are not recorded in the journal. Replies are dropped, but for the last error's text.
+  bool replays = false;
+  std::string last_replay_error;
+  int idle_timeout_exemptions = 0;
+
+  std::string name;
+  std::string library_name;
+  std::string library_version;
+
+  UnixMs last_active_at;
+  const CommandEntry* last_command = nullptr;
+  int64_t last_write_offset = 0;  // In the journal.
+  uint64_t command_count = 0;
+  uint64_t bytes_in = 0;
+  uint64_t bytes_out = 0;
+
+  Buffer input;  // Bytes that have arrived and not been run.
+  ParseProgress progress;
+  Buffer output;
+  Transaction transaction;
+  Slots state;
+
+ private:
+  friend class Dispatcher;
+
+  // Past this, commands wait for the client to read, while we go on reading from it.
+  static constexpr size_t kOutputHighWater = size_t{256} * 1024;
+
+  class Writer final : public RespWriter {
+   public:
+    explicit Writer(Session& session) : RespWriter(session.output), session_(session) {}
+    Ok error(const Error& error) override;
+
+   private:
+    size_t send_directly(std::string_view bytes) override;
+
+    Session& session_;
+  };
+
+  Engine& engine_;
+  Link* link_;
+  Writer writer_{*this};
+  Buffer held_messages_;
+  UnixMs over_soft_limit_since_ = kNever;
+};
+
+}  // namespace rk

@@ -1,0 +1,58 @@
+// The keyspace's background work, in short slices between commands: expiry, eviction, freeing garbage,
+// compaction and giving memory back.
+#pragma once
+
+#include "redkite/base/memory.hpp"
+#include "redkite/engine/scheduler.hpp"
+#include "redkite/keyspace/evictor.hpp"
+
+namespace rk {
+
+class Engine;
+
+class Upkeep {
+ public:
+  explicit Upkeep(Engine& engine);
+
+  Evictor& evictor() { return evictor_; }
+
+  bool may_be_over_limit() const { return limit_bytes_ != 0 && memory::used_bytes() > limit_bytes_; }
+  // Evicts for a moment, between commands. Returns false if memory is full and nothing can go.
+  bool make_room();
+  // Without evicting: for scripts, which cannot.
+  bool is_over_limit() const { return may_be_over_limit() && counted_bytes() > limit_bytes_; }
+
+  // While any hold is in place, nothing is expired or evicted, and keys that are due read as absent.
+  // Replicas, loading and CLIENT PAUSE each take one.
+  void hold();
+  void release();
+  bool held() const { return holds_ > 0; }
+  bool sweeps = true;  // DEBUG SET-ACTIVE-EXPIRE
+
+  // Call at the end of each turn, and with `thorough` on each tick.
+  void plan(bool thorough);
+
+ private:
+  enum class Room { kEnough, kComing, kNone };
+
+  void apply_settings();
+  size_t counted_bytes() const;
+  Room evict_until(int64_t stop_ns);
+  void run_slice();
+  bool step(int64_t stop_ns);
+
+  Engine& engine_;
+  Keyspace& keyspace_;
+  Evictor evictor_;
+  Timer timer_;
+  size_t limit_bytes_ = 0;
+  size_t ceiling_bytes_ = 0;  // Eviction may fall behind, but not let memory grow past this.
+  int holds_ = 0;
+  bool backlog_ = false;
+  UnixMs planned_for_ = kNever;
+  UnixMs sweeping_until_ = 0;
+  UnixMs next_sweep_at_ = 0;
+  int64_t slice_ended_ns_ = 0;
+};
+
+}  // namespace rk

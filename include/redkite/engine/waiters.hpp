@@ -1,0 +1,90 @@
+// Blocked clients. A waiter is served, first come first served, by running its handler again after the
+// command that changed one of its keys. If the handler waits again, it keeps its place and its deadline.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "redkite/base/hash.hpp"
+#include "redkite/engine/scheduler.hpp"
+#include "redkite/keyspace/keyspace.hpp"
+#include "redkite/resp/argv.hpp"
+
+namespace rk {
+
+class Call;
+class Engine;
+class Session;
+struct Error;
+
+struct Wait {
+  Argv keys;  // With none, only Waiters::retry runs the handler again.
+  // Run again only when a key holds this type. Without one: after any change, also a deletion or flush.
+  std::optional<Type> type;
+  int64_t timeout_ms = 0;  // Zero means none.
+  // While this waiter goes on waiting, those behind it are not tried.
+  bool holds_up_queue = false;
+  // The words to run again, if not the original ones: XREAD's `$` has to become an ID.
+  Argv retry_as;
+  // Writes the reply when time runs out. The default is a null array.
+  void (*on_timeout)(Call&) = nullptr;
+};
+
+class Waiters {
+ public:
+  using Queue = std::list<Session*>;
+
+  explicit Waiters(Engine& engine);
+  ~Waiters();
+
+  // For Call::wait.
+  void add(Call& call, const Wait& wait);
+  void forget(Session& session);
+
+  // Marks a key as worth another try, as a change to it does.
+  void wake(int db, std::string_view key);
+  bool has_ready() const { return !ready_.empty(); }
+  // Only between commands.
+  void serve_ready();
+  void retry(Session& session);
+
+  // Ends the wait with the timeout's reply, or with an error.
+  void time_out(Session& session);
+  void interrupt(Session& session, const Error& error);
+
+  // Null if nobody waits on the key.
+  const Queue* queue(int db, std::string_view key) const;
+  // A blocked session's command.
+  Argv words_of(Session& session) const;
+  std::vector<Session*> sessions() const;
+  size_t size() const { return waiting_.size(); }
+  size_t key_count() const;
+
+ private:
+  struct Waiter;
+  struct KeyQueue {
+    Queue sessions;
+    size_t untyped = 0;
+    bool ready = false;
+  };
+
+  void wake_all(int db);
+  void serve_key(int db, const std::string& key);
+  void listen(bool listening);
+  void release(Session& session);
+
+  Engine& engine_;
+  std::vector<StringMap<KeyQueue>> queues_;  // By database.
+  std::unordered_map<Session*, std::unique_ptr<Waiter>> waiting_;
+  std::deque<std::pair<int, std::string>> ready_;
+  bool serving_ = false;
+  decltype(Keyspace::Signals::changed)::Listener on_change_;
+  decltype(Keyspace::Signals::before_flush)::Listener on_flush_;
+  decltype(Keyspace::Signals::before_swap)::Listener on_swap_;
+};
+
+}  // namespace rk

@@ -1,0 +1,171 @@
+// The databases. Reads come here; changes go through Edit (edit.hpp). Features follow what happens through
+// `signals`, and the keyspace never names them.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "redkite/base/signal.hpp"
+#include "redkite/keyspace/event.hpp"
+#include "redkite/keyspace/usage.hpp"
+#include "redkite/types/cell.hpp"
+#include "redkite/types/table.hpp"
+
+namespace rk {
+
+class Keyspace;
+class SnapshotWalk;
+
+inline constexpr int kAllDatabases = -1;
+
+enum class Cause { kCommand, kExpiry, kEviction };
+
+// What a lookup does about a key whose deadline has passed.
+enum class ExpiryMode {
+  kRemove,
+  kHide,    // On a replica and under CLIENT PAUSE: it reads as absent, and stays.
+  kIgnore,  // While replaying a log or a primary's stream: a later command may yet renew it.
+};
+
+struct Notification {
+  int db;
+  std::string_view key;
+  const Event& event;
+  std::span<const std::string> fields;  // Of a hash.
+};
+
+// One database's keys. It is an object of its own because a flush or swap passes it on whole.
+struct KeyTable final : Garbage {
+  bool release_some() override { return entries.release_some(); }
+  bool walk_has_yet_to_reach(uint64_t hash) const { return walk != nullptr && !entries.is_before(cursor, hash); }
+
+  Table<Entry> entries;
+  SnapshotWalk* walk = nullptr;  // Set until a running snapshot is done with this table.
+  int db_in_snapshot = 0;
+  Cursor cursor = 0;
+};
+
+// A key that is being edited. All live edits of one key share it, so each sees what the others did.
+class OpenKey final : public Home {
+ public:
+  explicit OpenKey(Keyspace& keyspace) : keyspace_(keyspace) {}
+
+  void before_change() override;
+  void adopt(Entry* entry) override;
+
+  void erase();
+  void note_overwrite() { overwriting_ = true; }
+  void mention(std::string_view field);
+  void announce(const Event& event);
+  void close(const Event& event, uint32_t changes, bool emptied);
+
+ private:
+  friend Keyspace;
+
+  Keyspace& keyspace_;
+  KeyTable* table_ = nullptr;
+  uint64_t hash_ = 0;
+  int db_ = 0;
+  int edits_ = 0;
+  Cause cause_ = Cause::kCommand;
+  Type old_type_ = Type::kString;
+  bool existed_ = false;
+  bool overwriting_ = false;
+  bool announced_ = false;
+  std::vector<std::string> fields_;
+};
+
+class Keyspace {
+ public:
+  // Listeners must not touch the keyspace, except to look keys up from before_flush and before_swap.
+  struct Signals {
+    Signal<void(int db, std::string_view key, Cause)> changed;
+    Signal<void(const Notification&)> notified;
+    Signal<void(int db, std::string_view key)> erased_while_absent;
+    // Expiry or eviction removed the key, or just these fields of it.
+    Signal<void(int db, std::string_view key, std::span<const std::string> fields)> dropped;
+    Signal<void(int db)> before_flush;  // Or kAllDatabases.
+    Signal<void(int first_db, int second_db)> before_swap;
+  };
+
+  struct Stats {
+    uint64_t hits = 0;
+    uint64_t misses = 0;
+    uint64_t expired_keys = 0;
+    uint64_t expired_fields = 0;
+    uint64_t evicted_keys = 0;
+  };
+
+  explicit Keyspace(int database_count);
+  ~Keyspace();
+
+  int database_count() const { return static_cast<int>(tables_.size()); }
+  // For sizes, walks and prefetches. It may hold keys that have expired.
+  const Table<Entry>& table(int db) const { return tables_[db]->entries; }
+
+  // The time stands still between calls of set_now, so that one command sees one moment.
+  UnixMs now() const { return now_; }
+  void set_now(UnixMs now) { now_ = now; }
+  bool has_expired(const Entry& entry) const { return entry.deadline() < now_ && expiry_mode != ExpiryMode::kIgnore; }
+  // Whether a command that sets this deadline should delete the key instead.
+  bool is_past(UnixMs deadline) const { return deadline <= now_ && expiry_mode == ExpiryMode::kRemove; }
+
+  // Null if the key is absent or has expired. `read` counts as a use, and as a hit or miss.
+  const Entry* find(int db, std::string_view key);
+  const Entry* read(int db, std::string_view key, bool touch = true);
+  void count_read(int db, std::string_view key, bool found);
+
+  // For Edit. `key` must stay valid until it is closed.
+  OpenKey& open(int db, std::string_view key, bool touch = true);
+
+  // For loading: takes the entry, and tells nobody. The key must be absent, and no snapshot running.
+  void load(int db, Entry* entry);
+  void reserve(int db, size_t key_count) { tables_[db]->entries.reserve(key_count); }
+
+  // The old keys become garbage. `db` may be kAllDatabases.
+  void flush(int db);
+  void swap(int first_db, int second_db);
+  // Flushes everything and takes the keys of `loaded`, which has as many databases.
+  void replace_with(Keyspace& loaded);
+
+  // Commands' changes, ever.
+  uint64_t change_count() const { return change_count_; }
+  void count_changes(uint64_t count) { change_count_ += count; }
+
+  // Nothing falls due before this.
+  UnixMs next_deadline() const { return next_deadline_; }
+  // One bounded step of removing what fell due before `until`. Returns whether more may remain.
+  bool expire_some(UnixMs until);
+  // Moves the entries of one sparse page, if that is worthwhile. Returns whether it freed the page.
+  bool compact_some();
+
+  Signals signals;
+  Stats stats;
+  UsageMeter usage;
+  ExpiryMode expiry_mode = ExpiryMode::kRemove;
+
+ private:
+  friend OpenKey;
+  friend SnapshotWalk;
+  friend class Evictor;
+
+  Entry* find_live(int db, std::string_view key, uint64_t hash);
+  OpenKey& open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause);
+  // Gives what is left of the entry.
+  Entry* expire(int db, Entry* entry, uint64_t hash, bool whole_backlog);
+  void drop(int db, Entry* entry, uint64_t hash, Cause cause);
+  void drop_due_fields(int db, Entry* entry, uint64_t hash);
+  void note_deadline(UnixMs due) { next_deadline_ = due < next_deadline_ ? due : next_deadline_; }
+
+  std::vector<std::unique_ptr<KeyTable>> tables_;
+  std::vector<std::unique_ptr<OpenKey>> open_keys_;
+  UnixMs now_ = 0;
+  UnixMs next_deadline_ = kNever;
+  uint64_t change_count_ = 0;
+  std::vector<Entry*> due_;
+  std::string dropped_key_;
+};
+
+}  // namespace rk

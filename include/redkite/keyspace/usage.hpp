@@ -1,0 +1,50 @@
+// The 32 bits in which an entry remembers its use, for eviction. Under LFU they are the second of the last
+// use and a logarithmic counter; otherwise the time of the last use, in units of 4 ms. Both wrap after about
+// 190 days.
+#pragma once
+
+#include <cstdint>
+
+#include "redkite/base/eviction_policy.hpp"
+#include "redkite/types/record.hpp"
+
+namespace rk {
+
+struct UsageMeter {
+  bool counts_frequency() const { return policy.order == EvictionPolicy::Order::kLfu; }
+
+  void note_read(Entry& entry, UnixMs now) const {
+    if (counts_frequency()) return count_use(entry, now);
+    if (policy.order != EvictionPolicy::Order::kLrm) set_idle_ms(entry, 0, now);
+  }
+  void note_change(Entry& entry, UnixMs now) const {
+    if (policy.order == EvictionPolicy::Order::kLrm) set_idle_ms(entry, 0, now);
+  }
+  void note_birth(Entry& entry, UnixMs now) const {
+    counts_frequency() ? set_frequency(entry, kFirstFrequency, now) : set_idle_ms(entry, 0, now);
+  }
+
+  // Each pair is for its own kind of policy.
+  static int64_t idle_ms(const Entry& entry, UnixMs now) {
+    return int64_t{static_cast<uint32_t>(now / kMsPerTick) - entry.stamp()} * kMsPerTick;
+  }
+  static void set_idle_ms(Entry& entry, int64_t idle_ms, UnixMs now) { entry.set_stamp((now - idle_ms) / kMsPerTick); }
+  int frequency(const Entry& entry, UnixMs now) const;
+  static void set_frequency(Entry& entry, int frequency, UnixMs now) { entry.set_stamp(now / 1000 << 8 | frequency); }
+
+  // The higher, the sooner the policy would evict the entry.
+  uint64_t badness(const Entry& entry, UnixMs now) const;
+
+  EvictionPolicy policy;
+  int64_t lfu_log_factor = 10;
+  int64_t lfu_decay_minutes = 1;
+
+ private:
+  static constexpr int64_t kMsPerTick = 4;
+  // Above zero, so that a new key outlives those that have been idle for a while.
+  static constexpr int kFirstFrequency = 5;
+
+  void count_use(Entry& entry, UnixMs now) const;
+};
+
+}  // namespace rk

@@ -1,0 +1,45 @@
+// Writes replies and commands as RESP.
+#pragma once
+
+#include "redkite/base/buffer.hpp"
+#include "redkite/resp/argv.hpp"
+#include "redkite/resp/reply.hpp"
+
+namespace rk {
+
+class RespWriter : public Reply {
+ public:
+  explicit RespWriter(Buffer& out, bool resp3 = false) : out_(out) { resp3_ = resp3; }
+
+  // Line breaks in simple strings and errors become spaces.
+  Ok simple(std::string_view text) final;
+  Ok error(const Error& error) override;
+  Ok integer(int64_t value) final;
+  Ok bulk(std::string_view bytes) final;
+  Ok null() final;
+  Ok null_array() final;
+  Ok boolean(bool value) final;
+  Ok real(double value) final;
+  Ok real_text(std::string_view digits) final;
+  Ok big_number(std::string_view digits) final;
+  Ok verbatim(std::string_view text, std::string_view format = "txt") final;
+  Ok header(Shape shape, size_t count) final;
+  Open open() final;
+  Ok close(Open open, size_t count, Shape shape = Shape::kArray) final;
+
+ protected:
+  // A chance to send the buffer, then a large string, then CRLF, without copying the string. Takes what it
+  // sent off the buffer, and returns how many bytes it sent beyond that.
+  virtual size_t send_directly(std::string_view /*bytes*/) { return 0; }
+
+ private:
+  Ok line(char kind, std::string_view text);
+  Ok large_bulk(std::string_view bytes);
+
+  Buffer& out_;
+  int open_headers_ = 0;
+};
+
+void write_command(Buffer& out, Argv words);
+
+}  // namespace rk

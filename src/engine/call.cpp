@@ -1,0 +1,51 @@
+#include "redkite/engine/call.hpp"
+
+#include "redkite/engine/engine.hpp"
+#include "redkite/engine/session.hpp"
+#include "redkite/engine/waiters.hpp"
+
+namespace rk {
+
+Call::Call(Engine& engine, Session& session, CommandEntry& command, Argv argv, Reply& reply, Origin origin)
+    : engine_(engine),
+      keyspace_(engine.keyspace),
+      session_(session),
+      command_(command),
+      argv_(argv),
+      reply_(reply),
+      db_(session.db),
+      origin_(origin),
+      touches_(!session.no_touch) {}
+
+const Config& Call::config() const { return engine_.config; }
+
+uint32_t Call::flags() const {
+  const Transaction& transaction = session_.transaction;
+  if (!transaction.open || command_.name != "exec") return command_.flags;
+  return (command_.flags | (transaction.any_flags & (kWrite | kGrows | kMayReplicate))) & ~(transaction.lacking_flags & kAnyTime);
+}
+
+bool Call::is_recorded() const { return engine_.journal.active() && !session_.replays; }
+
+void Call::replay_words(Argv words) {
+  if (wants_replay()) engine_.journal.record(db_, words);
+}
+
+bool Call::may_wait() const { return (origin_ == Origin::kClient || origin_ == Origin::kRetry) && !session_.replays; }
+
+Status Call::wait(const Wait& wait) {
+  if (!may_wait()) {
+    if (wait.on_timeout == nullptr) return reply_.null_array();
+    wait.on_timeout(*this);
+    return kOk;
+  }
+  waiting_ = true;
+  if (origin_ == Origin::kClient && session_.closing == Session::Closing::kNo) engine_.waiters().add(*this, wait);
+  return kOk;
+}
+
+Status Call::wait_for_type(Type type, Argv keys, int64_t timeout_ms) {
+  return wait({.keys = keys, .type = type, .timeout_ms = timeout_ms});
+}
+
+}  // namespace rk

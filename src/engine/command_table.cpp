@@ -1,0 +1,148 @@
+#include "redkite/engine/command_table.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cassert>
+
+#include "redkite/base/text.hpp"
+
+namespace rk {
+namespace {
+
+constexpr size_t kLongestEcho = 128;
+
+uint32_t category_of(Group group) {
+  switch (group) {
+    case Group::kGeneric: return category::kKeyspace;
+    case Group::kString:
+    case Group::kCache:
+    case Group::kThrottle: return category::kString;
+    case Group::kBitmap: return category::kBitmap;
+    case Group::kList: return category::kList;
+    case Group::kSet: return category::kSet;
+    case Group::kSortedSet: return category::kSortedSet;
+    case Group::kHash: return category::kHash;
+    case Group::kStream: return category::kStream;
+    case Group::kGeo: return category::kGeo;
+    case Group::kHyperLogLog: return category::kHyperLogLog;
+    case Group::kTransactions: return category::kTransaction;
+    case Group::kConnection: return category::kConnection;
+    case Group::kScripting: return category::kScripting;
+    case Group::kBloom: return category::kBloom;
+    case Group::kLock: return category::kLock;
+    default: return 0;
+  }
+}
+
+uint32_t categories_of(const Command& row, Group group) {
+  uint32_t categories = row.extras.categories | (row.run != nullptr ? category_of(group) : 0);
+  if ((row.flags & kWrite) != 0) categories |= category::kWrite;
+  if ((row.flags & kRead) != 0 && group != Group::kScripting) categories |= category::kRead;
+  if ((row.flags & kAdmin) != 0) categories |= category::kAdmin | category::kDangerous;
+  if ((row.flags & kPubsub) != 0) categories |= category::kPubsub;
+  if ((row.flags & kBlocks) != 0) categories |= category::kBlocking;
+  return categories | ((row.flags & kFast) != 0 ? category::kFast : category::kSlow);
+}
+
+// As much of a client's word as an error repeats.
+std::string_view echo(std::string_view word, size_t limit = kLongestEcho) {
+  return word.substr(0, std::min(limit, word.find('\0')));
+}
+
+// Clients probe for these, and people wonder why they are missing.
+std::string_view missing_feature(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
+      {" json. ft. ts. cf. cms. topk. tdigest. ", "Redis's modules"},
+      {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ", "vector sets"},
+      {" arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext"
+       " arop arring arscan arseek arset ", "arrays"},
+  };
+  const size_t dot = name.find('.');
+  const std::string stem = ' ' + lowercase(echo(dot == std::string_view::npos ? name : name.substr(0, dot + 1))) + ' ';
+  for (const auto& [stems, feature] : kFeatures) {
+    if (stem.size() > 2 && stems.find(stem) != std::string_view::npos) return feature;
+  }
+  return {};
+}
+
+Status unknown_command(Argv argv) {
+  std::string words;
+  for (size_t i = 1; i < argv.size() && words.size() < kLongestEcho; ++i) {
+    words += fmt::format("'{}' ", echo(argv[i], kLongestEcho - words.size()));
+  }
+  if (!words.empty()) words.insert(0, ", with args beginning with: ");
+  if (const std::string_view feature = missing_feature(argv[0]); !feature.empty()) {
+    words += fmt::format("{}(redkite does not have {})", words.empty() ? " " : "", feature);
+  }
+  return fail("ERR unknown command '{}'{}", echo(argv[0]), words);
+}
+
+}  // namespace
+
+size_t CommandStats::bucket_of(int64_t duration_ns) {
+  const uint64_t ns = std::max<int64_t>(duration_ns, 8);
+  const size_t shift = std::bit_width(ns) - 4;
+  return std::min(shift * 8 + (ns >> shift & 7), std::tuple_size_v<Histogram> - 1);
+}
+
+int64_t CommandStats::longest_ns_in(size_t bucket) { return static_cast<int64_t>((9 + bucket % 8) << bucket / 8) - 1; }
+
+void CommandTable::add(Group group, std::span<const Command> rows) {
+  for (const Command& row : rows) {
+    const size_t bar = row.name.find('|');
+    CommandEntry* container = bar == std::string_view::npos ? nullptr : find(row.name.substr(0, bar));
+    assert((container != nullptr) == (bar != std::string_view::npos));
+    CommandEntry& entry = entries_.emplace_back(
+        CommandEntry{row, entries_.size(), group, categories_of(row, group), container, {}, std::string(row.name.substr(bar + 1))});
+    if (container != nullptr) {
+      container->subcommands.push_back(&entry);
+    } else {
+      assert(find(row.name) == nullptr);
+      slots_[slot_for(row.name)] = &entry;
+    }
+  }
+}
+
+bool CommandTable::rename(std::string_view from, std::string_view to) {
+  CommandEntry* renamed = find(from);
+  if (renamed == nullptr || find(to) != nullptr) return false;
+  renamed->typed_name = lowercase(to);
+  slots_ = {};
+  for (CommandEntry& entry : entries_) {
+    if (entry.container == nullptr && !entry.typed_name.empty()) slots_[slot_for(entry.typed_name)] = &entry;
+  }
+  return true;
+}
+
+// The slot that holds this name, or the empty one where it would go.
+size_t CommandTable::slot_for(std::string_view typed_name) const {
+  uint32_t hash = 0;
+  for (const char c : typed_name.substr(0, 16)) hash = hash * 31 + (c | 0x20);
+  size_t slot = hash * 0x9e3779b1U / (UINT32_MAX / kSlots + 1);
+  while (slots_[slot] != nullptr && !equals_ignoring_case(slots_[slot]->typed_name, typed_name)) slot = (slot + 1) % kSlots;
+  return slot;
+}
+
+CommandEntry* CommandTable::find(std::string_view typed_name) const { return slots_[slot_for(typed_name)]; }
+
+CommandEntry* CommandTable::find_row(std::string_view name) {
+  const auto found = std::ranges::find_if(entries_, [name](const Command& row) { return equals_ignoring_case(row.name, name); });
+  return found == entries_.end() ? nullptr : &*found;
+}
+
+CommandEntry* CommandTable::subcommand(const CommandEntry& container, std::string_view name) {
+  for (CommandEntry* entry : container.subcommands) {
+    if (equals_ignoring_case(entry->typed_name, name)) return entry;
+  }
+  return nullptr;
+}
+
+Status CommandTable::explain_refusal(const CommandEntry* resolved, Argv argv) const {
+  if (resolved != nullptr) return wrong_arity(*resolved);
+  if (find(argv[0]) == nullptr) return unknown_command(argv);
+  return fail("ERR unknown subcommand '{}'. Try {} HELP.", echo(argv[1]), uppercase(argv[0]));
+}
+
+Status wrong_arity(const Command& command) { return fail("ERR wrong number of arguments for '{}' command", command.name); }
+
+}  // namespace rk

@@ -1,0 +1,82 @@
+#include "redkite/engine/engine.hpp"
+
+#include "redkite/config/config.hpp"
+#include "redkite/engine/session.hpp"
+#include "redkite/engine/upkeep.hpp"
+#include "redkite/engine/waiters.hpp"
+
+namespace rk {
+
+Engine::Engine(Config& config, const Clock& clock)
+    : config(config),
+      clock(clock),
+      started_at(clock.unix_us() / 1000),
+      keyspace(static_cast<int>(*config.databases)),
+      waiters_(std::make_unique<Waiters>(*this)),
+      upkeep_(std::make_unique<Upkeep>(*this)),
+      ticker_(scheduler, [this] { tick(); }),
+      on_drop_(keyspace.signals.dropped, std::bind_front(&Engine::record_drop, this)) {
+  read_clock();
+  ticker_.start();
+}
+
+Engine::~Engine() = default;
+
+void Engine::welcome(Session& session) {
+  static constexpr Error kTooManyClients{"ERR max number of clients reached"};
+  const bool full = std::ssize(sessions_) >= *config.maxclients;
+  sessions_.emplace(session.id, &session);
+  const Status welcomed = full ? kTooManyClients : hooks.session_opened(session);
+  ++(welcomed.ok() ? stats.connections : stats.rejected_connections);
+  if (welcomed.ok()) return;
+  RespWriter(session.output).error(welcomed.error());
+  session.close(Session::Closing::kAfterOutput);
+}
+
+void Engine::dismiss(Session& session) {
+  sessions_.erase(session.id);
+  waiters_->forget(session);
+  dispatcher.forget(session);
+  hooks.session_closed(session);
+}
+
+Session* Engine::find_session(uint64_t id) const {
+  const auto found = sessions_.find(id);
+  return found == sessions_.end() ? nullptr : found->second;
+}
+
+void Engine::end_turn() {
+  ++stats.loop_turns;
+  if (const int64_t now_ns = clock.steady_ns(); scheduler.next_due_ns() <= now_ns) {
+    read_clock();
+    scheduler.run_due(now_ns);
+  }
+  if (waiters_->has_ready()) waiters_->serve_ready();
+  upkeep_->plan(false);
+  hooks.end_of_turn();
+  journal.flush();
+}
+
+void Engine::tick() {
+  ticker_.start(1000 / *config.hz);
+  stats.peak_memory_bytes = std::max(stats.peak_memory_bytes, memory::used_bytes());
+  upkeep_->plan(true);
+  hooks.tick();
+}
+
+Status Engine::shut_down(const ShutdownOptions& options) {
+  journal.flush();
+  RK_TRY(hooks.before_shutdown(options));
+  hooks.stop();
+  return kOk;
+}
+
+void Engine::record_drop(int db, std::string_view key, std::span<const std::string> fields) {
+  if (!journal.active()) return;
+  if (fields.empty()) return journal.record(db, std::array<std::string_view, 2>{"DEL", key});
+  std::vector<std::string_view> words = {"HDEL", key};
+  words.insert(words.end(), fields.begin(), fields.end());
+  journal.record(db, words);
+}
+
+}  // namespace rk

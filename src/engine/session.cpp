@@ -1,0 +1,86 @@
+#include "redkite/engine/session.hpp"
+
+#include "redkite/base/log.hpp"
+#include "redkite/config/config.hpp"
+#include "redkite/engine/engine.hpp"
+
+namespace rk {
+
+void Transaction::add(CommandEntry& command, Argv argv) {
+  commands.push_back({&command, argv.size()});
+  any_flags |= command.flags;
+  lacking_flags |= ~command.flags;
+  for (const std::string_view word : argv) {
+    word_sizes.push_back(word.size());
+    bytes.append(word);
+  }
+}
+
+void Transaction::clear() {
+  constexpr size_t kMostWordsKept = 256;
+  if (word_sizes.capacity() > kMostWordsKept) *this = {};
+  open = refused = false;
+  any_flags = lacking_flags = 0;
+  commands.clear();
+  word_sizes.clear();
+  bytes.release();
+}
+
+Session::Session(Engine& engine, Link* link, Peer peer)
+    : id(engine.next_session_id()),
+      peer(std::move(peer)),
+      connected_at(engine.clock.unix_us() / 1000),
+      last_active_at(connected_at),
+      engine_(engine),
+      link_(link) {}
+
+Session::~Session() {
+  link_ = nullptr;
+  close();
+}
+
+void Session::deliver(std::string_view message) {
+  if (closing != Closing::kNo) return;
+  if (running) return held_messages_.append(message);
+  output.append(message);
+  wake();
+}
+
+void Session::close(Closing when) {
+  if (when <= closing) return;
+  if (std::exchange(closing, when) == Closing::kNo) engine_.dismiss(*this);
+  wake();
+}
+
+bool Session::may_send() const {
+  const Journal& journal = engine_.journal;
+  return !journal.has_pending() && last_write_offset <= journal.replies_allowed_until;
+}
+
+void Session::enforce_output_limit() {
+  const OutputLimit& limit = engine_.config.client_output_buffer_limit->of(kind);
+  const auto size = static_cast<int64_t>(output.size());
+  const bool over_soft = limit.soft_bytes != 0 && size >= limit.soft_bytes;
+  over_soft_limit_since_ = over_soft ? std::min(over_soft_limit_since_, engine_.now()) : kNever;
+  const bool over_for_too_long = over_soft && (engine_.now() - over_soft_limit_since_) / 1000 > limit.soft_seconds;
+  if (closing == Closing::kNow || !(over_for_too_long || (limit.hard_bytes != 0 && size >= limit.hard_bytes))) return;
+  log::warning("Closing client {} at {}: {} unsent bytes are over client-output-buffer-limit", id, peer.address, size);
+  ++engine_.stats.output_limit_disconnections;
+  close();
+}
+
+Ok Session::Writer::error(const Error& error) {
+  session_.engine_.stats.count_error(error);
+  if (session_.replays) session_.last_replay_error = error.text;
+  return RespWriter::error(error);
+}
+
+size_t Session::Writer::send_directly(std::string_view bytes) {
+  // Only a plain read may answer while it runs: any other command may have something for the journal yet.
+  const bool only_reads = session_.running && (session_.last_command->flags & kRead) != 0;
+  const bool allowed = only_reads && session_.link_ != nullptr && session_.replies == Replies::kOn &&
+                       !session_.replays && session_.may_send();
+  return allowed ? session_.link_->send_directly(session_.output, bytes) : 0;
+}
+
+}  // namespace rk

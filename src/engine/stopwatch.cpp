@@ -1,0 +1,81 @@
+#include "redkite/engine/stopwatch.hpp"
+
+#include "redkite/config/config.hpp"
+#include "redkite/engine/call.hpp"
+#include "redkite/engine/engine.hpp"
+
+namespace rk {
+namespace {
+
+// The coarse clock ticks at least this often, on any kernel.
+constexpr int64_t kCoarseTickMs = 10;
+// No run of quick commands takes this long unless its last one was slow.
+constexpr int64_t kSlowNs = 500'000;
+
+bool needs_precision(const Engine& engine) {
+  const int64_t slowlog_us = *engine.config.slowlog_log_slower_than;
+  const int64_t latency_ms = *engine.config.latency_monitor_threshold;
+  return engine.precise_timing_requests > 0 || (slowlog_us >= 0 && slowlog_us < kCoarseTickMs * 1000) ||
+         (latency_ms > 0 && latency_ms < kCoarseTickMs);
+}
+
+}  // namespace
+
+Stopwatch::Stopwatch(Engine& engine) : engine_(engine), clock_(engine.clock), precise_(needs_precision(engine)) {}
+
+bool Stopwatch::is_quick(const Call& call) const { return (call.command().flags & (kFast | kQuick)) != 0 && !precise_; }
+
+int64_t Stopwatch::lap_ns() {
+  const int64_t start_ns = std::exchange(lap_start_ns_, clock_.steady_ns());
+  return lap_start_ns_ - start_ns;
+}
+
+void Stopwatch::before(const Call& call) {
+  if (!std::exchange(started_, true)) {
+    lap_ns();
+    coarse_tick_ = clock_.coarse_tick();
+  } else if (run_size_ == run_.size() || (run_size_ > 0 && !is_quick(call))) {
+    settle_run(lap_ns());
+  }
+}
+
+bool Stopwatch::after(Call& call) {
+  const bool quick = is_quick(call);
+  if (quick) {
+    run_[run_size_++] = &call.command().stats;
+    const int64_t tick = clock_.coarse_tick();
+    if (std::exchange(coarse_tick_, tick) == tick) return false;
+  }
+  const int64_t elapsed_ns = lap_ns();
+  if (quick && elapsed_ns < kSlowNs) {
+    settle_run(elapsed_ns);
+    return true;
+  }
+  if (quick) --run_size_;
+  settle_run(0);
+  run_[run_size_++] = &call.command().stats;
+  settle_run(elapsed_ns);
+  engine_.hooks.timed(call, elapsed_ns);
+  precise_ = needs_precision(engine_);  // The command may have been CONFIG SET.
+  return elapsed_ns >= kSlowNs;
+}
+
+void Stopwatch::pause() {
+  if (run_size_ > 0) settle_run(lap_ns());
+  started_ = false;
+}
+
+void Stopwatch::settle_run(int64_t elapsed_ns) {
+  if (run_size_ == 0) return;
+  const int64_t each_ns = elapsed_ns / static_cast<int64_t>(run_size_);
+  const size_t bucket = CommandStats::bucket_of(each_ns);
+  const bool tracking = *engine_.config.latency_tracking;
+  for (CommandStats* stats : std::span(run_.data(), std::exchange(run_size_, 0))) {
+    stats->total_ns += each_ns;
+    if (!tracking) continue;
+    if (stats->histogram == nullptr) stats->histogram = std::make_unique<CommandStats::Histogram>();
+    ++(*stats->histogram)[bucket];
+  }
+}
+
+}  // namespace rk

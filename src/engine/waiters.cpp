@@ -1,0 +1,171 @@
+#include "redkite/engine/waiters.hpp"
+
+#include "redkite/engine/call.hpp"
+#include "redkite/engine/engine.hpp"
+#include "redkite/engine/session.hpp"
+
+namespace rk {
+
+struct Waiters::Waiter {
+  Waiter(Waiters& waiters, Call& call, const Wait& wait)
+      : command(call.command()),
+        db(call.db()),
+        type(wait.type),
+        holds_up_queue(wait.holds_up_queue),
+        on_timeout(wait.on_timeout),
+        timer(waiters.engine_.scheduler, [&waiters, &session = call.session()] { waiters.time_out(session); }) {
+    const Argv given = wait.retry_as.empty() ? call.argv() : wait.retry_as;
+    words.assign(given.begin(), given.end());
+    argv.assign(words.begin(), words.end());
+  }
+
+  CommandEntry& command;
+  int db;
+  std::optional<Type> type;
+  bool holds_up_queue;
+  void (*on_timeout)(Call&);
+  Timer timer;
+  std::vector<std::string> words;
+  std::vector<std::string_view> argv;
+  std::vector<std::pair<StringMap<KeyQueue>::pointer, Queue::iterator>> places;
+};
+
+Waiters::Waiters(Engine& engine)
+    : engine_(engine),
+      queues_(engine.keyspace.database_count()),
+      on_change_(engine.keyspace.signals.changed, [this](int db, std::string_view key, Cause) { wake(db, key); }, false),
+      on_flush_(engine.keyspace.signals.before_flush, [this](int db) { wake_all(db); }, false),
+      on_swap_(engine.keyspace.signals.before_swap, [this](int first, int second) { wake_all(first), wake_all(second); }, false) {}
+
+Waiters::~Waiters() = default;
+
+void Waiters::listen(bool listening) {
+  on_change_.listen(listening);
+  on_flush_.listen(listening);
+  on_swap_.listen(listening);
+}
+
+void Waiters::add(Call& call, const Wait& wait) {
+  Session& session = call.session();
+  Waiter& waiter = *(waiting_[&session] = std::make_unique<Waiter>(*this, call, wait));
+  for (const std::string_view key : wait.keys) {
+    auto& place = *queues_[waiter.db].try_emplace(std::string(key)).first;
+    Queue& sessions = place.second.sessions;
+    if (!sessions.empty() && sessions.back() == &session) continue;
+    waiter.places.emplace_back(&place, sessions.insert(sessions.end(), &session));
+    if (!wait.type) ++place.second.untyped;
+  }
+  if (wait.timeout_ms > 0) waiter.timer.start(wait.timeout_ms);
+  session.blocked = true;
+  listen(true);
+}
+
+void Waiters::forget(Session& session) {
+  if (!std::exchange(session.blocked, false)) return;
+  const auto node = waiting_.extract(&session);
+  const Waiter& waiter = *node.mapped();
+  for (const auto& [place, position] : waiter.places) {
+    auto& [key, queue] = *place;
+    const bool was_first = position == queue.sessions.begin();
+    queue.sessions.erase(position);
+    if (!waiter.type) --queue.untyped;
+    if (queue.sessions.empty()) {
+      queues_[waiter.db].erase(queues_[waiter.db].find(key));
+    } else if (was_first && waiter.holds_up_queue && !serving_) {
+      wake(waiter.db, key);
+    }
+  }
+  listen(!waiting_.empty());
+}
+
+void Waiters::release(Session& session) {
+  forget(session);
+  session.last_active_at = engine_.now();
+  session.wake();
+}
+
+void Waiters::wake(int db, std::string_view key) {
+  const auto found = queues_[db].find(key);
+  if (found != queues_[db].end() && !std::exchange(found->second.ready, true)) ready_.emplace_back(db, key);
+}
+
+void Waiters::wake_all(int db) {
+  for (int each = 0; each < std::ssize(queues_); ++each) {
+    if (db != kAllDatabases && db != each) continue;
+    for (const auto& [key, queue] : queues_[each]) wake(each, key);
+  }
+}
+
+void Waiters::serve_ready() {
+  if (std::exchange(serving_, true)) return;
+  for (; !ready_.empty(); ready_.pop_front()) serve_key(ready_.front().first, ready_.front().second);
+  serving_ = false;
+}
+
+void Waiters::serve_key(int db, const std::string& key) {
+  const auto found = queues_[db].find(key);
+  if (found == queues_[db].end()) return;
+  KeyQueue& queue = found->second;
+  queue.ready = false;
+  // The queue goes with its last waiter, so it is not touched after that one's turn.
+  bool last = false;
+  for (auto next = queue.sessions.begin(); !last;) {
+    Session& session = **next++;
+    last = next == queue.sessions.end();
+    const Waiter& waiter = *waiting_.at(&session);
+    const Entry* entry = engine_.keyspace.find(db, key);
+    if (entry == nullptr && queue.untyped == 0) return;
+    if (waiter.type && (entry == nullptr || entry->type() != waiter.type)) continue;
+    retry(session);
+    if (session.blocked && waiter.holds_up_queue) return;
+  }
+}
+
+void Waiters::retry(Session& session) {
+  const Waiter& waiter = *waiting_.at(&session);
+  Call call(engine_, session, waiter.command, waiter.argv, session.reply(), Origin::kRetry);
+  engine_.dispatcher.run_woken(call);
+  if (!call.is_waiting()) release(session);
+}
+
+void Waiters::time_out(Session& session) {
+  const Waiter& waiter = *waiting_.at(&session);
+  Call call(engine_, session, waiter.command, waiter.argv, session.reply(), Origin::kRetry);
+  if (session.replies == Session::Replies::kOn) {
+    waiter.on_timeout != nullptr ? waiter.on_timeout(call) : static_cast<void>(call.reply().null_array());
+  }
+  ++waiter.command.stats.calls;
+  ++engine_.stats.commands;
+  release(session);
+}
+
+void Waiters::interrupt(Session& session, const Error& error) {
+  CommandStats& stats = waiting_.at(&session)->command.stats;
+  ++stats.calls;
+  ++stats.failed;
+  if (session.replies == Session::Replies::kOn) session.reply().error(error);
+  release(session);
+}
+
+const Waiters::Queue* Waiters::queue(int db, std::string_view key) const {
+  if (waiting_.empty()) return nullptr;
+  const auto found = queues_[db].find(key);
+  return found == queues_[db].end() ? nullptr : &found->second.sessions;
+}
+
+Argv Waiters::words_of(Session& session) const { return waiting_.at(&session)->argv; }
+
+std::vector<Session*> Waiters::sessions() const {
+  std::vector<Session*> sessions;
+  sessions.reserve(waiting_.size());
+  for (const auto& [session, waiter] : waiting_) sessions.push_back(session);
+  return sessions;
+}
+
+size_t Waiters::key_count() const {
+  size_t count = 0;
+  for (const auto& by_key : queues_) count += by_key.size();
+  return count;
+}
+
+}  // namespace rk

@@ -1,0 +1,74 @@
+// Removing keys and hash fields that are due, on access and by the sweep.
+
+#include <algorithm>
+
+#include "redkite/base/hash.hpp"
+#include "redkite/keyspace/keyspace.hpp"
+
+namespace rk {
+namespace {
+
+constexpr Event kExpired{"expired", kExpiredEvents};
+constexpr Event kEvicted{"evicted", kEvictedEvents};
+constexpr Event kFieldsExpired{"hexpired", kHashEvents};
+
+}  // namespace
+
+bool Keyspace::expire_some(UnixMs until) {
+  // A few thousand removals at most: one segment's keys, or fields of a few of its hashes.
+  constexpr uint64_t kFieldsPerStep = 2048;
+  const auto first_due = std::ranges::min_element(tables_, {}, [](const auto& table) { return table->entries.earliest(); });
+  Table<Entry>& entries = (*first_due)->entries;
+  next_deadline_ = entries.earliest();
+  if (next_deadline_ >= until) return false;
+
+  const int db = static_cast<int>(first_due - tables_.begin());
+  const uint64_t fields_before = stats.expired_fields;
+  due_.clear();
+  entries.collect_due(until, due_);
+  for (Entry* entry : due_) {
+    const uint64_t hash = hash_of(entry->key());
+    const bool postponed = stats.expired_fields - fields_before >= kFieldsPerStep;
+    if (Entry* left = postponed ? entry : expire(db, entry, hash, false)) entries.update(left, left, hash);
+  }
+  return true;
+}
+
+Entry* Keyspace::expire(int db, Entry* entry, uint64_t hash, bool whole_backlog) {
+  if (entry->deadline() < now_) {
+    drop(db, entry, hash, Cause::kExpiry);
+    return nullptr;
+  }
+  while (entry->due_at() < now_) {
+    drop_due_fields(db, entry, hash);
+    if (!tables_[db]->entries.holds(entry, hash)) return nullptr;
+    if (!whole_backlog) break;
+  }
+  return entry;
+}
+
+void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
+  dropped_key_ = entry->key();
+  OpenKey& key = open_found(db, dropped_key_, hash, entry, cause);
+  key.erase();
+  ++(cause == Cause::kExpiry ? stats.expired_keys : stats.evicted_keys);
+  signals.dropped(db, dropped_key_, {});
+  key.close(cause == Cause::kExpiry ? kExpired : kEvicted, 1, false);
+}
+
+void Keyspace::drop_due_fields(int db, Entry* entry, uint64_t hash) {
+  const std::vector<std::string> fields = entry->box()->due_fields(now_);
+  if (fields.empty()) return;
+  dropped_key_ = entry->key();
+  OpenKey& key = open_found(db, dropped_key_, hash, entry, Cause::kExpiry);
+  key.before_change();
+  for (const std::string& field : fields) {
+    entry->box()->remove_field(field);
+    key.mention(field);
+  }
+  stats.expired_fields += fields.size();
+  signals.dropped(db, dropped_key_, fields);
+  key.close(kFieldsExpired, 1, entry->box()->size() == 0);
+}
+
+}  // namespace rk

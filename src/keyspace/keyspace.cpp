@@ -1,0 +1,127 @@
+#include "redkite/keyspace/keyspace.hpp"
+
+#include "redkite/base/hash.hpp"
+#include "redkite/base/memory.hpp"
+#include "redkite/keyspace/snapshot_walk.hpp"
+
+namespace rk {
+namespace {
+
+constexpr Event kKeyMiss{"keymiss", kKeyMissEvents};
+
+}  // namespace
+
+Keyspace::Keyspace(int database_count) : tables_(database_count) {
+  for (auto& table : tables_) table = std::make_unique<KeyTable>();
+}
+
+Keyspace::~Keyspace() = default;
+
+inline Entry* Keyspace::find_live(int db, std::string_view key, uint64_t hash) {
+  Entry* entry = tables_[db]->entries.find(key, hash);
+  if (entry == nullptr || entry->due_at() >= now_ || expiry_mode == ExpiryMode::kIgnore) [[likely]] {
+    return entry;
+  }
+  if (expiry_mode == ExpiryMode::kHide) return has_expired(*entry) ? nullptr : entry;
+  for (const auto& open : open_keys_) {
+    if (open->edits_ > 0 && open->entry_ == entry) return entry;  // It was alive when this command opened it.
+  }
+  return expire(db, entry, hash, true);
+}
+
+const Entry* Keyspace::find(int db, std::string_view key) { return find_live(db, key, hash_of(key)); }
+
+const Entry* Keyspace::read(int db, std::string_view key, bool touch) {
+  Entry* entry = find_live(db, key, hash_of(key));
+  if (entry != nullptr && touch) usage.note_read(*entry, now_);
+  count_read(db, key, entry != nullptr);
+  return entry;
+}
+
+void Keyspace::count_read(int db, std::string_view key, bool found) {
+  ++(found ? stats.hits : stats.misses);
+  if (!found) signals.notified({db, key, kKeyMiss});
+}
+
+OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
+  const uint64_t hash = hash_of(key);
+  for (const auto& open : open_keys_) {
+    if (open->edits_ > 0 && open->hash_ == hash && open->db_ == db && open->key_ == key) {
+      ++open->edits_;
+      return *open;
+    }
+  }
+  Entry* entry = find_live(db, key, hash);
+  if (entry == nullptr && expiry_mode == ExpiryMode::kHide) {
+    if (Entry* hidden = tables_[db]->entries.find(key, hash)) expire(db, hidden, hash, true);
+  }
+  if (entry != nullptr && touch) usage.note_read(*entry, now_);
+  return open_found(db, key, hash, entry, Cause::kCommand);
+}
+
+OpenKey& Keyspace::open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause) {
+  size_t unused = 0;
+  while (unused < open_keys_.size() && open_keys_[unused]->edits_ > 0) ++unused;
+  if (unused == open_keys_.size()) open_keys_.push_back(std::make_unique<OpenKey>(*this));
+  OpenKey& open = *open_keys_[unused];
+  open.key_ = key;
+  open.entry_ = entry;
+  open.table_ = tables_[db].get();
+  open.hash_ = hash;
+  open.db_ = db;
+  open.edits_ = 1;
+  open.cause_ = cause;
+  open.existed_ = entry != nullptr;
+  open.old_type_ = entry != nullptr ? entry->type() : Type::kString;
+  open.overwriting_ = open.announced_ = false;
+  return open;
+}
+
+void Keyspace::load(int db, Entry* entry) {
+  tables_[db]->entries.insert(entry, hash_of(entry->key()));
+  note_deadline(entry->due_at());
+}
+
+void Keyspace::flush(int db) {
+  signals.before_flush(db);
+  for (auto& table : db == kAllDatabases ? std::span(tables_) : std::span(tables_).subspan(db, 1)) {
+    const size_t key_count = table->entries.size();
+    if (key_count == 0) continue;
+    change_count_ += key_count;
+    std::unique_ptr<KeyTable> old = std::exchange(table, std::make_unique<KeyTable>());
+    if (SnapshotWalk* walk = old->walk) {
+      walk->flushed_.push_back(std::move(old));
+    } else {
+      garbage::add(std::move(old), key_count);
+    }
+  }
+}
+
+void Keyspace::swap(int first_db, int second_db) {
+  signals.before_swap(first_db, second_db);
+  std::swap(tables_[first_db], tables_[second_db]);
+  ++change_count_;
+}
+
+void Keyspace::replace_with(Keyspace& loaded) {
+  flush(kAllDatabases);
+  for (size_t db = 0; db < tables_.size(); ++db) {
+    // A table that a snapshot holds has to stay where the walk can find it. After the flush it is empty.
+    if (SnapshotWalk* walk = tables_[db]->walk) walk->flushed_.push_back(std::move(tables_[db]));
+    tables_[db] = std::exchange(loaded.tables_[db], std::make_unique<KeyTable>());
+  }
+  note_deadline(loaded.next_deadline_);
+}
+
+bool Keyspace::compact_some() {
+  return memory::entries.is_sparse() && memory::entries.evacuate_page([this](void* block) {
+    auto* entry = static_cast<Entry*>(block);
+    const uint64_t hash = hash_of(entry->key());
+    // An entry that no database holds is garbage, or still being loaded; it stays.
+    for (const auto& table : tables_) {
+      if (table->entries.holds(entry, hash)) return table->entries.update(entry, Entry::relocate(entry), hash);
+    }
+  });
+}
+
+}  // namespace rk

@@ -1,0 +1,78 @@
+// The side effects of an edit, all in one place.
+
+#include "redkite/keyspace/keyspace.hpp"
+#include "redkite/keyspace/snapshot_walk.hpp"
+
+namespace rk {
+namespace {
+
+constexpr Event kNew{"new", kNewKeyEvents};
+constexpr Event kOverwritten{"overwritten", kOverwrittenEvents};
+constexpr Event kTypeChanged{"type_changed", kTypeChangedEvents};
+
+}  // namespace
+
+void OpenKey::before_change() {
+  if (entry_ == nullptr || !table_->walk_has_yet_to_reach(hash_) || entry_->marked()) return;
+  table_->walk->sink_(table_->db_in_snapshot, *entry_);
+  entry_->set_marked(true);
+}
+
+void OpenKey::adopt(Entry* entry) {
+  if (entry_ != nullptr) {
+    table_->entries.update(entry_, entry, hash_);
+  } else {
+    entry->set_marked(table_->walk_has_yet_to_reach(hash_));
+    keyspace_.usage.note_birth(*entry, keyspace_.now_);
+    table_->entries.insert(entry, hash_);
+  }
+  entry_ = entry;
+}
+
+void OpenKey::erase() {
+  if (entry_ == nullptr) return keyspace_.signals.erased_while_absent(db_, key_);
+  before_change();
+  table_->entries.unlink(entry_, hash_);
+  Entry::destroy(std::exchange(entry_, nullptr));
+}
+
+void OpenKey::mention(std::string_view field) {
+  if (keyspace_.signals.notified.heard()) fields_.emplace_back(field);
+}
+
+void OpenKey::announce(const Event& event) {
+  const auto& notified = keyspace_.signals.notified;
+  if (!notified.heard()) return;
+  if (!std::exchange(announced_, true) && entry_ != nullptr) {
+    if (!existed_) notified({db_, key_, kNew});
+    if (existed_ && overwriting_) notified({db_, key_, kOverwritten});
+    if (existed_ && entry_->type() != old_type_) notified({db_, key_, kTypeChanged});
+  }
+  if (!event.name.empty()) notified({db_, key_, event, fields_});
+  fields_.clear();
+}
+
+void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
+  if (changes > 0) {
+    if (cause_ == Cause::kCommand) keyspace_.change_count_ += changes;
+    if (!event.quiet) keyspace_.signals.changed(db_, key_, cause_);
+    announce(event);
+  }
+  if (emptied && edits_ == 1) {
+    erase();
+    announce(event::kDel);
+  } else if (changes > 0 && entry_ != nullptr) {
+    keyspace_.usage.note_change(*entry_, keyspace_.now_);
+    const UnixMs due = entry_->due_at();
+    keyspace_.note_deadline(due);
+    // The table has followed every change but these two.
+    if (entry_->pinned() || due != entry_->deadline()) {
+      entry_->set_pinned(false);
+      table_->entries.update(entry_, entry_, hash_);
+    }
+  }
+  fields_.clear();
+  --edits_;
+}
+
+}  // namespace rk

@@ -20,3 +20,6 @@ set_property(SOURCE base/version.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_VERSIO
 add_layer(config base)
 target_link_libraries(config PRIVATE CLI11::CLI11)
 add_layer(types base)
+add_layer(resp base)
+add_layer(keyspace types)
+add_layer(engine keyspace resp config)

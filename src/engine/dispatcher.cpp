@@ -197,10 +197,11 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
 }
 
 inline void Dispatcher::finish_reply(Session& session, size_t output_before) {
-  using enum Session::Replies;
-  if (session.replies != kOn || session.replays) [[unlikely]] {
+  using Replies = Session::Replies;
+  if (session.replies != Replies::kOn || session.replays) [[unlikely]] {
     session.output.truncate(std::min(output_before, session.output.size()));
-    if (session.replies != kOn && session.replies != kOff) session.replies = session.replies == kSkipNext ? kSkipThis : kOn;
+    if (session.replies == Replies::kSkipThis) session.replies = Replies::kOn;
+    if (session.replies == Replies::kSkipNext) session.replies = Replies::kSkipThis;
   }
   if (!session.held_messages_.empty()) [[unlikely]] {
     session.output.append(session.held_messages_.view());

@@ -38,7 +38,7 @@ void Journal::close_transaction() {
 }
 
 void Journal::flush() {
-  const size_t whole = depth_ > 0 && unit_effects_ > 0 ? unit_start_ : pending_.size();
+  const size_t whole = finished_bytes();
   if (whole == 0) return;
   // Taken out first, so that listeners see the offset of its end and may record more.
   Buffer bytes = std::exchange(pending_, Buffer());

@@ -19,7 +19,7 @@ class Clock {
   virtual int64_t unix_us() const = 0;
   // For durations: it never jumps.
   virtual int64_t steady_ns() const = 0;
-  // Changes every few milliseconds, and is much cheaper to read than the others.
+  // Like steady_ns, but it moves only every few milliseconds, and is much cheaper to read.
   virtual int64_t coarse_tick() const = 0;
 };
 

@@ -23,7 +23,7 @@ class Journal {
   bool active() const { return flushed.heard(); }
   // Bytes recorded so far, flushed or not.
   int64_t offset() const { return flushed_bytes_ + static_cast<int64_t>(pending_.size()); }
-  bool has_pending() const { return !pending_.empty(); }
+  bool has_pending() const { return finished_bytes() > 0; }
   size_t pending_capacity() const { return pending_.capacity(); }
 
   void record(int db, Argv words);
@@ -50,6 +50,7 @@ class Journal {
   int64_t replies_allowed_until = INT64_MAX;
 
  private:
+  size_t finished_bytes() const { return depth_ > 0 && unit_effects_ > 0 ? unit_start_ : pending_.size(); }
   void begin_effect(int db);
   void close_transaction();
 

@@ -1,0 +1,49 @@
+// The option [EX s | PX ms | EXAT s | PXAT ms | KEEPTTL | PERSIST], which several families share.
+#pragma once
+
+#include "redkite/engine/call.hpp"
+
+namespace rk {
+
+class ExpiryOption {
+ public:
+  enum Kind { kNone, kEx, kPx, kExAt, kPxAt, kKeepTtl, kPersist };
+
+  ExpiryOption() = default;
+  ExpiryOption(Kind kind, std::string_view amount) : kind_(kind), amount_(amount) {}
+
+  // Consumes the option if it comes next, and does not contradict an earlier one. `bare` is the one of
+  // kKeepTtl and kPersist that the command knows.
+  bool take(Args& args, Kind bare);
+
+  Kind kind() const { return kind_; }
+  bool has_amount() const { return kind_ >= kEx && kind_ <= kPxAt; }
+  // kNever if there is no amount. The amount must be positive.
+  Result<UnixMs> deadline(const Call& call) const;
+
+ private:
+  Kind kind_ = kNone;
+  std::string_view amount_;
+};
+
+// "ERR invalid expire time in ... command".
+Status bad_expire_time(const Call& call);
+
+// The last millisecond stands for no deadline, so a client that asks for it gets the one before.
+constexpr UnixMs as_deadline(int64_t unix_ms) { return unix_ms == kNever ? kNever - 1 : unix_ms; }
+
+// Gives an existing key this deadline, or deletes it if that has passed. Publishes and replicates that.
+template <Value T>
+void expire_at(Call& call, Edit<T>& edit, std::string_view key, UnixMs deadline) {
+  if (call.keyspace().is_past(deadline)) {
+    edit.then(event::kDel);
+    edit.erase();
+    ++call.keyspace().stats.expired_keys;
+    return call.replay_as("DEL", key);
+  }
+  edit.then(event::kExpire);
+  edit->set_deadline(deadline);
+  call.replay_as("PEXPIREAT", key, deadline);
+}
+
+}  // namespace rk

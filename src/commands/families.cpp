@@ -1,0 +1,31 @@
+#include "redkite/commands/families.hpp"
+
+#include "commands/watches.hpp"
+
+namespace rk {
+
+// Each is defined at the end of its family's file, after the rows.
+using AddFamily = void(CommandTable&);
+AddFamily add_connection_commands;
+AddFamily add_counter_commands;
+AddFamily add_database_commands;
+AddFamily add_expiry_commands;
+AddFamily add_key_commands;
+AddFamily add_lcs_command;
+AddFamily add_string_commands;
+AddFamily add_transaction_commands;
+
+void install_commands(Engine& engine) {
+  engine.feature<Watches>();
+  CommandTable& table = engine.commands;
+  add_connection_commands(table);
+  add_counter_commands(table);
+  add_database_commands(table);
+  add_expiry_commands(table);
+  add_key_commands(table);
+  add_lcs_command(table);
+  add_string_commands(table);
+  add_transaction_commands(table);
+}
+
+}  // namespace rk

@@ -1,0 +1,54 @@
+#include <csignal>
+#include <cstdio>
+#include <exception>
+
+#include <sys/resource.h>
+
+#include "redkite/app/install.hpp"
+#include "redkite/base/log.hpp"
+#include "redkite/base/version.hpp"
+#include "redkite/config/startup.hpp"
+#include "redkite/engine/engine.hpp"
+#include "redkite/server/server.hpp"
+
+namespace rk {
+namespace {
+
+void allow_all_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int run(int argc, char** argv) {
+  Config config;
+  const Startup startup = read_command_line(argc, argv, config);
+  if (startup.action == Startup::Action::kPrint) {
+    fmt::print("{}", startup.text);
+    return 0;
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  allow_all_descriptors();
+  log::set_level(static_cast<log::Level>(*config.loglevel));
+
+  Engine engine(config, system_clock());
+  install_everything(engine);
+  Server server(engine);
+  for (const std::string& note : startup.notes) log::notice("{}", note);
+  log::notice("redkite {} is listening on port {}", redkite_version(), *config.port);
+  server.run();
+  return 0;
+}
+
+}  // namespace
+}  // namespace rk
+
+int main(int argc, char** argv) {
+  try {
+    return rk::run(argc, argv);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "redkite-server: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,54 @@
+// All clients' connections, and the order in which a loop turn serves them.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "redkite/engine/engine.hpp"
+#include "server/connection.hpp"
+
+namespace rk {
+
+class Connections {
+ public:
+  explicit Connections(Engine& engine);
+
+  Engine& engine() { return engine_; }
+  Poller& poller() { return poller_; }
+
+  void accept(Peer peer);
+
+  // Serves the ready sockets, then input that had to wait, ends the engine's turn, and sends what waited for
+  // that. Returns whether any socket was ready.
+  bool turn(int timeout_ms);
+  bool has_waiting_input() const { return !resumable_.empty(); }
+
+  // For Connection.
+  std::span<char> read_buffer();
+  void settle_later(Connection& connection) { woken_.push_back(&connection); }
+  void resume_later(Connection& connection) { resumable_.push_back(&connection); }
+  void remove_later(Connection& connection) { closed_.push_back(&connection); }
+
+ private:
+  void serve_meanwhile();
+  void settle_woken();
+  void remove_closed();
+  void check_clients();
+  void evict_clients(size_t limit_bytes);
+
+  Engine& engine_;
+  Poller poller_;
+  std::vector<std::unique_ptr<char[]>> read_buffers_;  // One for each level of serve_meanwhile.
+  size_t depth_ = 0;
+  std::vector<Connection*> woken_;
+  std::vector<Connection*> resumable_;
+  std::vector<Connection*> closed_;
+  std::unordered_map<Connection*, std::unique_ptr<Connection>> all_;
+  uint64_t reads_at_last_check_ = 0;
+  Listener<&Hooks::serve_meanwhile> on_serve_meanwhile_;
+  Listener<&Hooks::tick> on_tick_;
+};
+
+}  // namespace rk

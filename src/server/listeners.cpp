@@ -1,0 +1,162 @@
+#include "server/listeners.hpp"
+
+#include <asio/basic_socket_acceptor.hpp>
+#include <asio/generic/stream_protocol.hpp>
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/ip/v6_only.hpp>
+#include <asio/local/stream_protocol.hpp>
+#include <grp.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+
+#include "redkite/base/log.hpp"
+#include "redkite/config/config.hpp"
+#include "server/connections.hpp"
+
+namespace rk {
+namespace {
+
+using asio::ip::tcp;
+using Protocol = asio::generic::stream_protocol;
+
+constexpr int kAcceptsPerTurn = 256;
+constexpr int64_t kMsBeforeAcceptingAgain = 100;
+
+std::string text_of(const tcp::endpoint& endpoint) {
+  const std::string host = endpoint.address().to_string();
+  return endpoint.address().is_v6() ? fmt::format("[{}]:{}", host, endpoint.port()) : fmt::format("{}:{}", host, endpoint.port());
+}
+
+void set_option(int fd, int level, int name, int value) { setsockopt(fd, level, name, &value, sizeof value); }
+
+Peer tcp_peer(int fd, const tcp::endpoint& remote, int keepalive_seconds) {
+  set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+  if (keepalive_seconds > 0) {
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_seconds);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, std::max(keepalive_seconds / 3, 1));
+    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 3);
+  }
+  tcp::endpoint local;
+  socklen_t size = local.capacity();
+  getsockname(fd, local.data(), &size);
+  return {.address = text_of(remote), .local_address = text_of(local), .fd = fd, .is_local = remote.address().is_loopback()};
+}
+
+bool means_unavailable(const std::error_code& error) {
+  return error.value() == EADDRNOTAVAIL || error.value() == EAFNOSUPPORT || error.value() == EPROTONOSUPPORT;
+}
+
+}  // namespace
+
+class Listeners::Socket final : public Pollable {
+ public:
+  Socket(asio::io_context& io, Connections& connections, const Protocol::endpoint& endpoint)
+      : connections_(connections),
+        config_(connections.engine().config),
+        acceptor_(io, endpoint.protocol()),
+        is_unix_(endpoint.protocol().family() == AF_UNIX),
+        pause_(connections.engine().scheduler, [this] { wait_for(EPOLLIN); }) {
+    acceptor_.set_option(asio::socket_base::reuse_address(true));
+    if (endpoint.protocol().family() == AF_INET6) acceptor_.set_option(asio::ip::v6_only(true));
+    acceptor_.bind(endpoint);
+    acceptor_.listen(static_cast<int>(*config_.tcp_backlog));
+    acceptor_.non_blocking(true);
+    connections.poller().add(acceptor_.native_handle(), EPOLLIN, *this);
+  }
+
+  void close() {
+    pause_.cancel();
+    acceptor_.close();
+  }
+
+  // Not asio's accept, which would put each client in asio's epoll set.
+  void on_ready(uint32_t /*epoll_events*/) override {
+    for (int count = 0; count < kAcceptsPerTurn && acceptor_.is_open(); ++count) {
+      tcp::endpoint remote;
+      socklen_t size = remote.capacity();
+      const int fd = accept4(acceptor_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+      if (fd < 0) return back_off(errno);
+      starved_ = false;
+      connections_.accept(is_unix_ ? unix_peer(fd) : tcp_peer(fd, remote, static_cast<int>(*config_.tcp_keepalive)));
+    }
+  }
+
+ private:
+  Peer unix_peer(int fd) const {
+    const std::string address = *config_.unixsocket + ":0";
+    return {.address = address, .local_address = address, .fd = fd, .is_unix = true};
+  }
+
+  // Without descriptors the socket stays ready, and would spin the loop.
+  void back_off(int error) {
+    if (error != EMFILE && error != ENFILE && error != ENOBUFS && error != ENOMEM) return;
+    if (!std::exchange(starved_, true)) log::warning("Cannot accept clients for now: {}", std::strerror(error));
+    wait_for(0);
+    pause_.start(kMsBeforeAcceptingAgain);
+  }
+
+  void wait_for(uint32_t epoll_events) { connections_.poller().change(acceptor_.native_handle(), epoll_events, *this); }
+
+  Connections& connections_;
+  const Config& config_;
+  asio::basic_socket_acceptor<Protocol> acceptor_;
+  bool is_unix_;
+  bool starved_ = false;
+  Timer pause_;
+};
+
+Listeners::Listeners(asio::io_context& io, Connections& connections) : io_(io), connections_(connections) {
+  const Config& config = connections.engine().config;
+  if (const Objection objection = open_tcp()) throw std::runtime_error(*objection);
+  if (!config.unixsocket->empty()) open_unix();
+  if (tcp_.empty() && unix_ == nullptr) throw std::runtime_error("Nothing to listen on: set port or unixsocket");
+  config.port.on_change([this] { return open_tcp(); });
+  config.bind.on_change([this] { return open_tcp(); });
+}
+
+Listeners::~Listeners() {
+  if (unix_ != nullptr) unlink(connections_.engine().config.unixsocket->c_str());
+}
+
+Objection Listeners::open_tcp() {
+  const Config& config = connections_.engine().config;
+  for (auto& socket : std::exchange(tcp_, {})) retired_.emplace_back(std::move(socket))->close();
+  if (*config.port == 0) return std::nullopt;
+  for (const BindAddress& address : *config.bind) {
+    try {
+      const tcp family = address.host.find(':') == std::string::npos ? tcp::v4() : tcp::v6();
+      const tcp::endpoint endpoint =
+          *tcp::resolver(io_).resolve(family, address.host, std::to_string(*config.port), tcp::resolver::passive).begin();
+      tcp_.push_back(std::make_unique<Socket>(io_, connections_, endpoint));
+      log::verbose("Listening on {}", text_of(endpoint));
+    } catch (const std::system_error& error) {
+      if (address.optional && means_unavailable(error.code())) continue;
+      return fmt::format("Cannot listen on {} port {}: {}", address.host, *config.port, error.code().message());
+    }
+  }
+  return std::nullopt;
+}
+
+void Listeners::open_unix() {
+  const Config& config = connections_.engine().config;
+  const char* path = config.unixsocket->c_str();
+  const auto check = [](bool done) {
+    if (!done) throw std::system_error(errno, std::generic_category());
+  };
+  try {
+    // What a killed server left behind; but never somebody's file.
+    if (struct stat old{}; lstat(path, &old) == 0 && S_ISSOCK(old.st_mode)) unlink(path);
+    unix_ = std::make_unique<Socket>(io_, connections_, asio::local::stream_protocol::endpoint(path));
+    if (*config.unixsocketperm != 0) check(chmod(path, *config.unixsocketperm) == 0);
+    if (config.unixsocketgroup->empty()) return;
+    const group* owners = getgrnam(config.unixsocketgroup->c_str());
+    if (owners == nullptr) throw std::runtime_error("unixsocketgroup: there is no group " + *config.unixsocketgroup);
+    check(chown(path, -1, owners->gr_gid) == 0);
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(fmt::format("Cannot listen on {}: {}", path, error.code().message()));
+  }
+}
+
+}  // namespace rk

@@ -1,0 +1,36 @@
+// The sockets that clients connect to, kept in step with the settings.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "redkite/config/values.hpp"
+
+namespace asio {
+class io_context;
+}
+
+namespace rk {
+
+class Connections;
+
+class Listeners {
+ public:
+  // Throws if an address cannot be used.
+  Listeners(asio::io_context& io, Connections& connections);
+  ~Listeners();
+
+ private:
+  class Socket;
+
+  Objection open_tcp();
+  void open_unix();
+
+  asio::io_context& io_;
+  Connections& connections_;
+  std::vector<std::unique_ptr<Socket>> tcp_;
+  std::vector<std::unique_ptr<Socket>> retired_;  // Closed, but the poller may still name them in this turn.
+  std::unique_ptr<Socket> unix_;
+};
+
+}  // namespace rk

@@ -1,0 +1,92 @@
+#include "redkite/server/server.hpp"
+
+#include <algorithm>
+
+#include <asio/io_context.hpp>
+#include <asio/posix/stream_descriptor.hpp>
+#include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
+
+#include "redkite/base/log.hpp"
+#include "redkite/config/config.hpp"
+#include "server/connections.hpp"
+#include "server/listeners.hpp"
+
+namespace rk {
+namespace {
+
+// While clients keep us busy we wait on their epoll set directly, since waiting through asio would double the
+// system calls of a lone request. This is how often asio gets the thread back regardless.
+constexpr int64_t kLongestStayNs = 20'000'000;
+
+}  // namespace
+
+class Server::Loop {
+ public:
+  explicit Loop(Engine& engine)
+      : engine_(engine), connections_(engine), listeners_(io_, connections_), on_stop_(engine.hooks.stop, [this] { io_.stop(); }) {
+    sockets_.assign(dup(connections_.poller().fd()));
+    await_signal();
+  }
+
+  void run() {
+    engine_.hooks.start();
+    serve();
+    io_.run();
+  }
+
+ private:
+  int64_t ns_until_work() const {
+    return connections_.has_waiting_input() ? 0 : std::max<int64_t>(engine_.scheduler.next_due_ns() - engine_.clock.steady_ns(), 0);
+  }
+
+  void serve() {
+    const int64_t leave_at_ns = engine_.clock.coarse_tick() + kLongestStayNs;
+    bool busy = connections_.turn(0);
+    for (int64_t idle_ns = ns_until_work(); (busy || idle_ns == 0) && !io_.stopped(); idle_ns = ns_until_work()) {
+      if (engine_.clock.coarse_tick() >= leave_at_ns) break;
+      busy = connections_.turn(static_cast<int>((std::min(idle_ns, kLongestStayNs) + 999'999) / 1'000'000));
+    }
+    await_work();
+  }
+
+  void await_work() {
+    timer_.expires_after(std::chrono::nanoseconds(ns_until_work()));
+    timer_.async_wait([this](std::error_code cancelled) {
+      if (!cancelled) serve();
+    });
+    if (std::exchange(awaiting_sockets_, true)) return;
+    sockets_.async_wait(asio::posix::stream_descriptor::wait_read, [this](std::error_code) {
+      awaiting_sockets_ = false;
+      serve();
+    });
+  }
+
+  void await_signal() {
+    signals_.async_wait([this](std::error_code, int number) {
+      const Config& config = engine_.config;
+      log::notice("Stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
+      const Status stopped = engine_.shut_down(number == SIGINT ? *config.shutdown_on_sigint : *config.shutdown_on_sigterm);
+      if (!stopped.ok()) log::warning("Not stopping: {}", stopped.error().text);
+      await_signal();
+    });
+  }
+
+  Engine& engine_;
+  asio::io_context io_{1};
+  asio::signal_set signals_{io_, SIGINT, SIGTERM};
+  asio::steady_timer timer_{io_};
+  asio::posix::stream_descriptor sockets_{io_};
+  bool awaiting_sockets_ = false;
+  Connections connections_;
+  Listeners listeners_;
+  Listener<&Hooks::stop> on_stop_;
+};
+
+Server::Server(Engine& engine) : loop_(std::make_unique<Loop>(engine)) {}
+
+Server::~Server() = default;
+
+void Server::run() { loop_->run(); }
+
+}  // namespace rk

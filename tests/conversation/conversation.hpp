@@ -1,0 +1,91 @@
+// Tests as conversations with a whole engine, in process, with a fake clock and no sleeps.
+//
+// Replies read as compact text: +OK, -ERR ..., 42, "bytes", nil, [1, "a"], and in RESP3 also {"k": 1}, ~[..],
+// >[..], ,1.5 and #t. A client that has no reply yet gives kBlocked.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include "redkite/config/config.hpp"
+#include "redkite/engine/engine.hpp"
+#include "redkite/engine/session.hpp"
+
+namespace rk::test {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::StartsWith;
+
+inline const std::string kBlocked = "(no reply)";
+
+class FakeClock final : public Clock {
+ public:
+  static constexpr UnixMs kStart = 1'800'000'000'000;
+
+  int64_t unix_us() const override { return kStart * 1000 + elapsed_ns / 1000; }
+  int64_t steady_ns() const override { return elapsed_ns; }
+  int64_t coarse_tick() const override { return elapsed_ns; }
+
+  int64_t elapsed_ns = 0;
+};
+
+class TestEngine;
+
+class Client final : private Link {
+ public:
+  explicit Client(TestEngine& engine);
+
+  // Sends one command, ends the turn, and takes the next reply. A line is quoted as in redis-cli.
+  std::string run(std::string_view line);
+  std::string run_words(const std::vector<std::string>& words);
+  std::string next_reply();
+  void disconnect() { session_.close(); }
+  Session& session() { return session_; }
+
+ private:
+  void wake() override {}
+
+  TestEngine& engine_;
+  Session session_;
+};
+
+class TestEngine {
+ public:
+  // Settings as on the command line, such as "--maxmemory 1mb". Hooks::start is not called.
+  explicit TestEngine(std::string_view settings = "");
+
+  Client& connect() { return clients_.emplace_back(*this); }
+  std::string run(std::string_view line) { return clients_.front().run(line); }
+  std::string run_words(const std::vector<std::string>& words) { return clients_.front().run_words(words); }
+  // Moves the clock, stopping for each timer on the way.
+  void advance(int64_t ms);
+  void end_turn();
+
+  // Each gives what has happened since its last call: "set key"; and "SET key value", less SELECT 0.
+  std::vector<std::string> events() { return std::exchange(events_, {}); }
+  std::vector<std::string> replicated();
+
+  FakeClock clock;
+  std::unique_ptr<Config> config;
+  Engine engine;
+
+ private:
+  std::vector<std::string> events_;
+  std::string journal_;
+  Listener<&Keyspace::Signals::notified> on_event_;
+  Listener<&Journal::flushed> on_journal_;
+  std::deque<Client> clients_;
+};
+
+class Conversation : public ::testing::Test, public TestEngine {
+ protected:
+  using TestEngine::TestEngine;
+};
+
+}  // namespace rk::test

@@ -23,3 +23,13 @@ add_layer(types base)
 add_layer(resp base)
 add_layer(keyspace types)
 add_layer(engine keyspace resp config)
+add_layer(commands engine)
+
+add_layer(app commands)
+add_layer(server engine)
+
+add_executable(redkite-server main.cpp)
+target_link_libraries(redkite-server PRIVATE app server)
+if(NOT REDKITE_SANITIZE)
+  target_link_libraries(redkite-server PRIVATE mimalloc)
+endif()

@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+add_library(conversation STATIC conversation/conversation.cpp)
+target_include_directories(conversation PUBLIC .)
+target_link_libraries(conversation PUBLIC app GTest::gmock)
+set(layers_below_conversation base config types resp keyspace)
+
 # Each folder of unit/ tests the layer of its name, as one program.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 add_custom_target(unit_tests)
@@ -12,6 +17,9 @@ foreach(layer IN LISTS folders)
   add_executable(${layer}_tests ${sources})
   target_include_directories(${layer}_tests PRIVATE ${PROJECT_SOURCE_DIR}/src .)
   target_link_libraries(${layer}_tests PRIVATE ${layer} GTest::gmock_main rapidcheck)
+  if(NOT layer IN_LIST layers_below_conversation)
+    target_link_libraries(${layer}_tests PRIVATE conversation)
+  endif()
   # Optimizing test bodies costs more time than it saves.
   target_compile_options(${layer}_tests PRIVATE -O0)
   add_dependencies(unit_tests ${layer}_tests)

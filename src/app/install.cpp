@@ -4,8 +4,6 @@
 
 namespace rk {
 
-void install_everything(Engine& engine) {
-  install_commands(engine);
-}
+void install_everything(Engine& engine) { install_commands(engine); }
 
 }  // namespace rk

@@ -53,8 +53,10 @@ Result<Greeting> parse_greeting(Args args) {
 
 Status hello(Call& call) {
   static constexpr Error kNotAuthenticated{
-      "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> "
-      "<pass> option can be used to authenticate the client and select the RESP protocol version at the same time"};
+      "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH "
+      "<user> "
+      "<pass> option can be used to authenticate the client and select the RESP protocol version at the same "
+      "time"};
   const Greeting greeting = RK_TRY(parse_greeting(Args(call.args_from(1))));
   Session& session = call.session();
   if (!greeting.credentials.empty()) {

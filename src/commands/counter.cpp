@@ -74,7 +74,8 @@ Result<IncrexOptions> parse_increx_options(Args args) {
       options.saturate = true;
     } else if (!options.only_first_expiry && args.take("ENX")) {
       options.only_first_expiry = true;
-    } else if (options.expiry.kind() != ExpiryOption::kNone || !options.expiry.take(args, ExpiryOption::kPersist)) {
+    } else if (options.expiry.kind() != ExpiryOption::kNone ||
+               !options.expiry.take(args, ExpiryOption::kPersist)) {
       return err::kSyntax;
     }
   }
@@ -115,8 +116,10 @@ Result<Number> parse_operand(std::optional<std::string_view> text, Number otherw
   return fail("ERR {} is not {}", what, Kind::kName);
 }
 
-void store_counted(Call& call, Edit<String>& string, std::string_view text, const IncrexOptions& options, UnixMs deadline) {
-  const bool keeps = options.expiry.kind() == ExpiryOption::kNone || (options.only_first_expiry && string->deadline() != kNever);
+void store_counted(Call& call, Edit<String>& string, std::string_view text, const IncrexOptions& options,
+                   UnixMs deadline) {
+  const bool keeps = options.expiry.kind() == ExpiryOption::kNone ||
+                     (options.only_first_expiry && string->deadline() != kNever);
   if (!keeps && call.keyspace().is_past(deadline)) {
     if (string.exists()) expire_at(call, string, call.arg(1), deadline);
     return;
@@ -125,7 +128,8 @@ void store_counted(Call& call, Edit<String>& string, std::string_view text, cons
   string->assign(text, keeps ? string->deadline() : deadline);
   if (persists) string.then(event::kPersist);
   if (keeps || deadline == kNever) {
-    return keeps ? call.replay_as("SET", call.arg(1), text, "KEEPTTL") : call.replay_as("SET", call.arg(1), text);
+    return keeps ? call.replay_as("SET", call.arg(1), text, "KEEPTTL")
+                 : call.replay_as("SET", call.arg(1), text);
   }
   string.then(event::kExpire);
   call.replay_as("SET", call.arg(1), text, "PXAT", deadline);

@@ -16,8 +16,8 @@ enum class From { kNow, kEpoch };
 struct ExpireCondition {
   // No deadline counts as the latest.
   bool allows(UnixMs old_deadline, UnixMs deadline) const {
-    return !(nx && old_deadline != kNever) && !(xx && old_deadline == kNever) && !(gt && deadline <= old_deadline) &&
-           !(lt && deadline >= old_deadline);
+    return !(nx && old_deadline != kNever) && !(xx && old_deadline == kNever) &&
+           !(gt && deadline <= old_deadline) && !(lt && deadline >= old_deadline);
   }
 
   bool nx = false;
@@ -52,7 +52,8 @@ template <int64_t kUnitMs, From kFrom>
 Status expire(Call& call) {
   const ExpireCondition condition = RK_TRY(parse_condition(Args(call.args_from(3))));
   int64_t ms = RK_TRY(parse_integer(call.arg(2)));
-  if (__builtin_mul_overflow(ms, kUnitMs, &ms) || __builtin_add_overflow(ms, kFrom == From::kNow ? call.now() : 0, &ms)) {
+  if (__builtin_mul_overflow(ms, kUnitMs, &ms) ||
+      __builtin_add_overflow(ms, kFrom == From::kNow ? call.now() : 0, &ms)) {
     return bad_expire_time(call);
   }
   auto value = call.edit_any(call.arg(1), event::kNone);

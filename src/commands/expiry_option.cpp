@@ -25,6 +25,8 @@ Result<UnixMs> ExpiryOption::deadline(const Call& call) const {
   return as_deadline(ms);
 }
 
-Status bad_expire_time(const Call& call) { return fail("ERR invalid expire time in '{}' command", call.command().name); }
+Status bad_expire_time(const Call& call) {
+  return fail("ERR invalid expire time in '{}' command", call.command().name);
+}
 
 }  // namespace rk

@@ -28,7 +28,8 @@ Status del(Call& call) {
 template <bool kTouch>
 Status count_existing(Call& call) {
   int64_t count = 0;
-  for (const std::string_view key : call.args_from(1)) count += call.keyspace().read(call.db(), key, kTouch) != nullptr;
+  for (const std::string_view key : call.args_from(1))
+    count += call.keyspace().read(call.db(), key, kTouch) != nullptr;
   return call.reply().integer(count);
 }
 
@@ -96,8 +97,10 @@ Status encoding(Call& call, const Entry& entry) { return call.reply().bulk(encod
 Status refcount(Call& call, const Entry& /*entry*/) { return call.reply().integer(1); }
 
 Status untracked(std::string_view what) {
-  return fail("ERR An LFU maxmemory policy is {} not tracked. Please note that when switching between policies at "
-              "runtime LRU and LFU data will take some time to adjust.", what);
+  return fail(
+      "ERR An LFU maxmemory policy is {} not tracked. Please note that when switching between policies at "
+      "runtime LRU and LFU data will take some time to adjust.",
+      what);
 }
 
 Status idletime(Call& call, const Entry& entry) {

@@ -14,7 +14,8 @@ namespace {
 
 class LengthTable {
  public:
-  LengthTable(std::string_view a, std::string_view b) : words_(b.size() / 64 + 1), bits_((a.size() + 1) * words_, UINT64_MAX) {
+  LengthTable(std::string_view a, std::string_view b)
+      : words_(b.size() / 64 + 1), bits_((a.size() + 1) * words_, UINT64_MAX) {
     std::array<std::vector<uint64_t>, 256> places;
     for (const unsigned char c : a) places[c].resize(words_);
     for (size_t j = 0; j < b.size(); ++j) {
@@ -38,7 +39,9 @@ class LengthTable {
     for (size_t word = 0; word < j / 64; ++word) flat += std::popcount(bits_[i * words_ + word]);
     return j - flat;
   }
-  bool same_as_left(size_t i, size_t j) const { return (bits_[i * words_ + (j - 1) / 64] >> (j - 1) % 64 & 1) != 0; }
+  bool same_as_left(size_t i, size_t j) const {
+    return (bits_[i * words_ + (j - 1) / 64] >> (j - 1) % 64 & 1) != 0;
+  }
 
  private:
   size_t words_;
@@ -108,7 +111,8 @@ Ok reply_with_indexes(Reply& reply, std::vector<Match> runs, size_t length, cons
 
 Status lcs(Call& call) {
   static constexpr Error kNotStrings{"ERR The specified keys must contain string values"};
-  static constexpr Error kTooLarge{"ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len"};
+  static constexpr Error kTooLarge{
+      "ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len"};
   auto first = call.read<String>(call.arg(1));
   auto second = call.read<String>(call.arg(2));
   if (!first.ok() || !second.ok()) return kNotStrings;

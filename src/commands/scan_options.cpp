@@ -9,7 +9,8 @@ namespace rk {
 
 Result<Cursor> parse_cursor(std::string_view text) {
   static constexpr Error kBadCursor{"ERR invalid cursor"};
-  if (const auto canonical = to_integer(text)) return *canonical < 0 ? kBadCursor : Result<Cursor>(*canonical);
+  if (const auto canonical = to_integer(text))
+    return *canonical < 0 ? kBadCursor : Result<Cursor>(*canonical);
   const std::string terminated(text);
   char* stop = nullptr;
   errno = 0;

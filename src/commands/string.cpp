@@ -13,7 +13,9 @@ constexpr Event kSetRange{"setrange", kStringEvents};
 
 std::string digest_of(std::string_view value) { return fmt::format("{:016x}", stable_hash_of(value)); }
 
-Ok reply_with(Call& call, const String& value) { return value.exists() ? call.reply().bulk(value.view()) : call.reply().null(); }
+Ok reply_with(Call& call, const String& value) {
+  return value.exists() ? call.reply().bulk(value.view()) : call.reply().null();
+}
 
 bool holds_other_type(const Cell& value) { return value.exists() && value.entry()->type() != Type::kString; }
 
@@ -119,7 +121,9 @@ void find_set_key(Argv argv, KeyVisitor visit) {
 
 Status setex(Call& call) { return set_with(call, call.arg(3), {.expiry = {ExpiryOption::kEx, call.arg(2)}}); }
 
-Status psetex(Call& call) { return set_with(call, call.arg(3), {.expiry = {ExpiryOption::kPx, call.arg(2)}}); }
+Status psetex(Call& call) {
+  return set_with(call, call.arg(3), {.expiry = {ExpiryOption::kPx, call.arg(2)}});
+}
 
 Status getset(Call& call) { return set_with(call, call.arg(2), {.get = true}); }
 
@@ -175,7 +179,8 @@ Status delex(Call& call) {
   Condition condition;
   if (Args args(call.args_from(2)); args.more()) {
     if (holds_other_type(*string)) return kNotString;
-    if (!condition.take(args, Condition::kIfEq, Condition::kIfDigestNe) && string.exists()) return kBadCondition;
+    if (!condition.take(args, Condition::kIfEq, Condition::kIfDigestNe) && string.exists())
+      return kBadCondition;
   }
   return erase_if(call, string, condition);
 }
@@ -196,13 +201,15 @@ Status mget(Call& call) {
   call.reply().array(call.arg_count() - 1);
   for (const std::string_view key : call.args_from(1)) {
     const Entry* entry = call.read_any(key);
-    entry != nullptr && entry->type() == Type::kString ? call.reply().bulk(entry->value()) : call.reply().null();
+    entry != nullptr && entry->type() == Type::kString ? call.reply().bulk(entry->value())
+                                                       : call.reply().null();
   }
   return kOk;
 }
 
 void set_pairs(Call& call, Argv pairs) {
-  for (size_t i = 0; i < pairs.size(); i += 2) call.overwrite<String>(pairs[i], event::kSet)->assign(pairs[i + 1], kNever);
+  for (size_t i = 0; i < pairs.size(); i += 2)
+    call.overwrite<String>(pairs[i], event::kSet)->assign(pairs[i + 1], kNever);
 }
 
 bool every_key_exists(Call& call, Argv pairs, bool wanted) {
@@ -235,10 +242,12 @@ Status msetex(Call& call) {
   Condition condition;
   ExpiryOption expiry;
   while (args.more()) {
-    if (!expiry.take(args, ExpiryOption::kKeepTtl) && !condition.take(args, Condition::kNx, Condition::kXx)) return err::kSyntax;
+    if (!expiry.take(args, ExpiryOption::kKeepTtl) && !condition.take(args, Condition::kNx, Condition::kXx))
+      return err::kSyntax;
   }
   const UnixMs deadline = RK_TRY(expiry.deadline(call));
-  if (condition.kind != Condition::kAlways && !every_key_exists(call, pairs, condition.kind == Condition::kXx)) {
+  if (condition.kind != Condition::kAlways &&
+      !every_key_exists(call, pairs, condition.kind == Condition::kXx)) {
     return call.reply().integer(0);
   }
   for (size_t i = 0; i < pairs.size(); i += 2) {

@@ -24,7 +24,8 @@ void run_queued(Call& call, const Transaction& transaction) {
   call.reply().array(transaction.commands.size());
   for (const auto& [command, word_count] : transaction.commands) {
     argv.resize(word_count);
-    for (std::string_view& word : argv) word = {std::exchange(next_word, next_word + *next_size), *next_size++};
+    for (std::string_view& word : argv)
+      word = {std::exchange(next_word, next_word + *next_size), *next_size++};
     Call queued(call.engine(), call.session(), *command, argv, call.reply(), Origin::kTransaction);
     const Status status = call.engine().dispatcher.run_nested(queued, stopwatch);
     if (!status.ok()) call.reply().error(status.error());
@@ -54,7 +55,8 @@ Status discard(Call& call) {
 Status watch(Call& call) {
   static constexpr Error kTooLate{"ERR WATCH inside MULTI is not allowed"};
   if (call.session().transaction.open) return kTooLate;
-  for (const std::string_view key : call.args_from(1)) call.engine().feature<Watches>().add(call.session(), call.db(), key);
+  for (const std::string_view key : call.args_from(1))
+    call.engine().feature<Watches>().add(call.session(), call.db(), key);
   return call.reply().ok();
 }
 

@@ -13,19 +13,29 @@ struct Watches::Watcher {
 Watches::Watches(Engine& engine)
     : keyspace_(engine.keyspace),
       watchers_(keyspace_.database_count()),
-      on_change_(keyspace_.signals.changed, [this](int db, std::string_view key, Cause) {
-            if (const auto found = watchers_[db].find(key); found != watchers_[db].end()) disturb(found->second);
-          }, false),
-      on_flush_(keyspace_.signals.before_flush, [this](int flushed) {
+      on_change_(
+          keyspace_.signals.changed,
+          [this](int db, std::string_view key, Cause) {
+            if (const auto found = watchers_[db].find(key); found != watchers_[db].end())
+              disturb(found->second);
+          },
+          false),
+      on_flush_(
+          keyspace_.signals.before_flush,
+          [this](int flushed) {
             for (int db = 0; db < keyspace_.database_count(); ++db) {
               if (flushed == db || flushed == kAllDatabases) disturb_existing(db, db);
             }
-          }, false),
-      on_swap_(keyspace_.signals.before_swap, [this](int first, int second) {
+          },
+          false),
+      on_swap_(
+          keyspace_.signals.before_swap,
+          [this](int first, int second) {
             for (const int db : {first, second}) {
               for (const int holder : {first, second}) disturb_existing(db, holder);
             }
-          }, false),
+          },
+          false),
       on_close_(engine.hooks.session_closed, [this](Session& session) { end(session); }),
       on_reset_(engine.hooks.session_reset, [this](Session& session) { end(session); }),
       on_discard_(engine.hooks.transaction_discarded, [this](Session& session) { end(session); }),
@@ -51,7 +61,8 @@ bool Watches::end(Session& session) {
   auto* watcher = session.state.find<Watcher>();
   if (watcher == nullptr || watcher->keys.empty()) return true;
   for (const auto& [db, place] : watcher->keys) {
-    if (session.transaction.open && session.closing == Session::Closing::kNo) keyspace_.find(db, place->first);  // Expiry is a change.
+    if (session.transaction.open && session.closing == Session::Closing::kNo)
+      keyspace_.find(db, place->first);  // Expiry is a change.
     place->second.erase(watcher);
     if (place->second.empty()) watchers_[db].erase(watchers_[db].find(place->first));
   }

@@ -16,7 +16,8 @@ Result<int64_t> check_timeout(int64_t timeout_ms, UnixMs now) {
 
 }  // namespace
 
-Result<int64_t> parse_integer_between(std::string_view text, int64_t min, int64_t max, const Error& otherwise) {
+Result<int64_t> parse_integer_between(std::string_view text, int64_t min, int64_t max,
+                                      const Error& otherwise) {
   const int64_t value = RK_TRY(parse_integer(text, otherwise));
   if (value < min || value > max) return otherwise;
   return value;
@@ -24,7 +25,8 @@ Result<int64_t> parse_integer_between(std::string_view text, int64_t min, int64_
 
 Result<int64_t> parse_integer_between(std::string_view text, int64_t min, int64_t max) {
   const int64_t value = RK_TRY(parse_integer(text));
-  if (value < min || value > max) return fail("ERR value is out of range, value must between {} and {}", min, max);
+  if (value < min || value > max)
+    return fail("ERR value is out of range, value must between {} and {}", min, max);
   return value;
 }
 

@@ -20,7 +20,8 @@ class Batch {
  public:
   // `progress` is for the first request. Returns an error only if that one is malformed, so that errors come
   // in the order of execution.
-  Status parse(std::string_view bytes, const RequestLimits& limits, ParseProgress& progress, const CommandTable& commands);
+  Status parse(std::string_view bytes, const RequestLimits& limits, ParseProgress& progress,
+               const CommandTable& commands);
   std::span<const Request> requests() const { return {requests_.data(), size_}; }
 
   // Only a hint: it changes nothing, and is harmless if the requests go on to change the table.

@@ -22,7 +22,8 @@ const Config& Call::config() const { return engine_.config; }
 uint32_t Call::flags() const {
   const Transaction& transaction = session_.transaction;
   if (!transaction.open || command_.name != "exec") return command_.flags;
-  return (command_.flags | (transaction.any_flags & (kWrite | kGrows | kMayReplicate))) & ~(transaction.lacking_flags & kAnyTime);
+  return (command_.flags | (transaction.any_flags & (kWrite | kGrows | kMayReplicate))) &
+         ~(transaction.lacking_flags & kAnyTime);
 }
 
 bool Call::is_recorded() const { return engine_.journal.active() && !session_.replays; }
@@ -31,7 +32,9 @@ void Call::replay_words(Argv words) {
   if (wants_replay()) engine_.journal.record(db_, words);
 }
 
-bool Call::may_wait() const { return (origin_ == Origin::kClient || origin_ == Origin::kRetry) && !session_.replays; }
+bool Call::may_wait() const {
+  return (origin_ == Origin::kClient || origin_ == Origin::kRetry) && !session_.replays;
+}
 
 Status Call::wait(const Wait& wait) {
   if (!may_wait()) {
@@ -40,7 +43,8 @@ Status Call::wait(const Wait& wait) {
     return kOk;
   }
   waiting_ = true;
-  if (origin_ == Origin::kClient && session_.closing == Session::Closing::kNo) engine_.waiters().add(*this, wait);
+  if (origin_ == Origin::kClient && session_.closing == Session::Closing::kNo)
+    engine_.waiters().add(*this, wait);
   return kOk;
 }
 

@@ -10,7 +10,8 @@ namespace {
 int64_t index_after_keyword(const KeySpec& spec, Argv argv) {
   const int64_t count = std::ssize(argv);
   const int direction = spec.index < 0 ? -1 : 1;
-  for (int64_t at = spec.index < 0 ? count + spec.index : spec.index; at > 0 && at < count - 1; at += direction) {
+  for (int64_t at = spec.index < 0 ? count + spec.index : spec.index; at > 0 && at < count - 1;
+       at += direction) {
     if (equals_ignoring_case(argv[at], spec.keyword)) return at + 1;
   }
   return 0;
@@ -20,7 +21,8 @@ bool visit_spec(const KeySpec& spec, Argv argv, KeyVisitor visit) {
   const int64_t count = std::ssize(argv);
   int64_t first = spec.kind == KeySpec::Kind::kAfterKeyword ? index_after_keyword(spec, argv) : spec.index;
   if (first == 0 || first >= count) return true;
-  int64_t last = spec.last >= 0 ? first + spec.last : first + (count - first) / std::max<int>(spec.share, 1) + spec.last;
+  int64_t last =
+      spec.last >= 0 ? first + spec.last : first + (count - first) / std::max<int>(spec.share, 1) + spec.last;
   if (spec.kind == KeySpec::Kind::kCounted) {
     const int64_t key_count = to_integer(argv[first++]).value_or(-1);
     if (key_count < 0 || key_count > count) return false;
@@ -49,9 +51,11 @@ Status help(Call& call) {
   const CommandEntry& container = *call.command().container;
   Reply& reply = call.reply();
   reply.array(1 + 2 * container.subcommands.size());
-  reply.simple(fmt::format("{} <subcommand> [<argument> ...], with one of these:", uppercase(container.name)));
+  reply.simple(
+      fmt::format("{} <subcommand> [<argument> ...], with one of these:", uppercase(container.name)));
   for (const CommandEntry* row : container.subcommands) {
-    reply.simple(fmt::format("{}{}{}", uppercase(row->typed_name), row->syntax.empty() ? "" : " ", row->syntax));
+    reply.simple(
+        fmt::format("{}{}{}", uppercase(row->typed_name), row->syntax.empty() ? "" : " ", row->syntax));
     reply.simple(fmt::format("    {}", row->summary));
   }
   return kOk;

@@ -13,24 +13,40 @@ constexpr size_t kLongestEcho = 128;
 
 uint32_t category_of(Group group) {
   switch (group) {
-    case Group::kGeneric: return category::kKeyspace;
+    case Group::kGeneric:
+      return category::kKeyspace;
     case Group::kString:
     case Group::kCache:
-    case Group::kThrottle: return category::kString;
-    case Group::kBitmap: return category::kBitmap;
-    case Group::kList: return category::kList;
-    case Group::kSet: return category::kSet;
-    case Group::kSortedSet: return category::kSortedSet;
-    case Group::kHash: return category::kHash;
-    case Group::kStream: return category::kStream;
-    case Group::kGeo: return category::kGeo;
-    case Group::kHyperLogLog: return category::kHyperLogLog;
-    case Group::kTransactions: return category::kTransaction;
-    case Group::kConnection: return category::kConnection;
-    case Group::kScripting: return category::kScripting;
-    case Group::kBloom: return category::kBloom;
-    case Group::kLock: return category::kLock;
-    default: return 0;
+    case Group::kThrottle:
+      return category::kString;
+    case Group::kBitmap:
+      return category::kBitmap;
+    case Group::kList:
+      return category::kList;
+    case Group::kSet:
+      return category::kSet;
+    case Group::kSortedSet:
+      return category::kSortedSet;
+    case Group::kHash:
+      return category::kHash;
+    case Group::kStream:
+      return category::kStream;
+    case Group::kGeo:
+      return category::kGeo;
+    case Group::kHyperLogLog:
+      return category::kHyperLogLog;
+    case Group::kTransactions:
+      return category::kTransaction;
+    case Group::kConnection:
+      return category::kConnection;
+    case Group::kScripting:
+      return category::kScripting;
+    case Group::kBloom:
+      return category::kBloom;
+    case Group::kLock:
+      return category::kLock;
+    default:
+      return 0;
   }
 }
 
@@ -53,12 +69,16 @@ std::string_view echo(std::string_view word, size_t limit = kLongestEcho) {
 std::string_view missing_feature(std::string_view name) {
   constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
       {" json. ft. ts. cf. cms. topk. tdigest. ", "Redis's modules"},
-      {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ", "vector sets"},
-      {" arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext"
-       " arop arring arscan arseek arset ", "arrays"},
+      {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ",
+       "vector sets"},
+      {" arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset "
+       "arnext"
+       " arop arring arscan arseek arset ",
+       "arrays"},
   };
   const size_t dot = name.find('.');
-  const std::string stem = ' ' + lowercase(echo(dot == std::string_view::npos ? name : name.substr(0, dot + 1))) + ' ';
+  const std::string stem =
+      ' ' + lowercase(echo(dot == std::string_view::npos ? name : name.substr(0, dot + 1))) + ' ';
   for (const auto& [stems, feature] : kFeatures) {
     if (stem.size() > 2 && stems.find(stem) != std::string_view::npos) return feature;
   }
@@ -85,15 +105,22 @@ size_t CommandStats::bucket_of(int64_t duration_ns) {
   return std::min(shift * 8 + (ns >> shift & 7), std::tuple_size_v<Histogram> - 1);
 }
 
-int64_t CommandStats::longest_ns_in(size_t bucket) { return static_cast<int64_t>((9 + bucket % 8) << bucket / 8) - 1; }
+int64_t CommandStats::longest_ns_in(size_t bucket) {
+  return static_cast<int64_t>((9 + bucket % 8) << bucket / 8) - 1;
+}
 
 void CommandTable::add(Group group, std::span<const Command> rows) {
   for (const Command& row : rows) {
     const size_t bar = row.name.find('|');
     CommandEntry* container = bar == std::string_view::npos ? nullptr : find(row.name.substr(0, bar));
     assert((container != nullptr) == (bar != std::string_view::npos));
-    CommandEntry& entry = entries_.emplace_back(
-        CommandEntry{row, entries_.size(), group, categories_of(row, group), container, {}, std::string(row.name.substr(bar + 1))});
+    CommandEntry& entry = entries_.emplace_back(CommandEntry{row,
+                                                             entries_.size(),
+                                                             group,
+                                                             categories_of(row, group),
+                                                             container,
+                                                             {},
+                                                             std::string(row.name.substr(bar + 1))});
     if (container != nullptr) {
       container->subcommands.push_back(&entry);
     } else {
@@ -119,14 +146,16 @@ size_t CommandTable::slot_for(std::string_view typed_name) const {
   uint32_t hash = 0;
   for (const char c : typed_name.substr(0, 16)) hash = hash * 31 + (c | 0x20);
   size_t slot = hash * 0x9e3779b1U / (UINT32_MAX / kSlots + 1);
-  while (slots_[slot] != nullptr && !equals_ignoring_case(slots_[slot]->typed_name, typed_name)) slot = (slot + 1) % kSlots;
+  while (slots_[slot] != nullptr && !equals_ignoring_case(slots_[slot]->typed_name, typed_name))
+    slot = (slot + 1) % kSlots;
   return slot;
 }
 
 CommandEntry* CommandTable::find(std::string_view typed_name) const { return slots_[slot_for(typed_name)]; }
 
 CommandEntry* CommandTable::find_row(std::string_view name) {
-  const auto found = std::ranges::find_if(entries_, [name](const Command& row) { return equals_ignoring_case(row.name, name); });
+  const auto found = std::ranges::find_if(
+      entries_, [name](const Command& row) { return equals_ignoring_case(row.name, name); });
   return found == entries_.end() ? nullptr : &*found;
 }
 
@@ -143,6 +172,8 @@ Status CommandTable::explain_refusal(const CommandEntry* resolved, Argv argv) co
   return fail("ERR unknown subcommand '{}'. Try {} HELP.", echo(argv[1]), uppercase(argv[0]));
 }
 
-Status wrong_arity(const Command& command) { return fail("ERR wrong number of arguments for '{}' command", command.name); }
+Status wrong_arity(const Command& command) {
+  return fail("ERR wrong number of arguments for '{}' command", command.name);
+}
 
 }  // namespace rk

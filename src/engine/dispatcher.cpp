@@ -21,11 +21,15 @@ constexpr int64_t kLongestWord = INT32_MAX;
 constexpr Error kNotAuthenticated{"NOAUTH Authentication required."};
 constexpr Error kNotInMulti{"ERR Command not allowed inside a transaction"};
 constexpr Error kDebugClosed{
-    "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", you can run it from a "
-    "local connection, otherwise you need to set this option in the configuration file, and then restart the server."};
+    "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", you can run it "
+    "from a "
+    "local connection, otherwise you need to set this option in the configuration file, and then restart the "
+    "server."};
 
 // A web page can make a browser post to a port on localhost, and the lines of its body would run as commands.
-bool is_http(std::string_view name) { return equals_ignoring_case(name, "post") || equals_ignoring_case(name, "host:"); }
+bool is_http(std::string_view name) {
+  return equals_ignoring_case(name, "post") || equals_ignoring_case(name, "host:");
+}
 
 }  // namespace
 
@@ -44,9 +48,11 @@ void Dispatcher::receive(Session& session, std::string_view bytes) {
   if (input.empty()) input.release();
 
   constexpr size_t kMostInputBeforeAuth = size_t{1} << 20;
-  const size_t limit = session.authenticated ? *engine_.config.client_query_buffer_limit : kMostInputBeforeAuth;
+  const size_t limit =
+      session.authenticated ? *engine_.config.client_query_buffer_limit : kMostInputBeforeAuth;
   if (input.size() + session.transaction.bytes.size() > limit && !session.replays) {
-    log::warning("Closing client {} at {}: its input is over client-query-buffer-limit", session.id, session.peer.address);
+    log::warning("Closing client {} at {}: its input is over client-query-buffer-limit", session.id,
+                 session.peer.address);
     ++engine_.stats.input_limit_disconnections;
     session.close();
   }
@@ -63,9 +69,11 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
 
   size_t done = 0;
   while (done < bytes.size() && session.can_run()) {
-    const RequestLimits limits{session.replays ? kLongestWord : std::min(*engine_.config.proto_max_bulk_len, kLongestWord),
-                               session.authenticated};
-    if (const Status parsed = batch.parse(bytes.substr(done), limits, session.progress, engine_.commands); !parsed.ok()) {
+    const RequestLimits limits{
+        session.replays ? kLongestWord : std::min(*engine_.config.proto_max_bulk_len, kLongestWord),
+        session.authenticated};
+    if (const Status parsed = batch.parse(bytes.substr(done), limits, session.progress, engine_.commands);
+        !parsed.ok()) {
       session.reply().error(parsed.error());
       session.close(Session::Closing::kAfterOutput);
     }
@@ -119,7 +127,8 @@ inline bool Dispatcher::run_request(Session& session, const Request& request, St
 inline Status Dispatcher::check(Call& call, Stopwatch& stopwatch) {
   const Session& session = call.session();
   const uint32_t flags = call.command().flags;
-  if ((flags & kProtectedCommand) != 0 && !admits(*engine_.config.enable_debug_command, session.peer.is_local)) {
+  if ((flags & kProtectedCommand) != 0 &&
+      !admits(*engine_.config.enable_debug_command, session.peer.is_local)) {
     return kDebugClosed;
   }
   if (!session.authenticated && (flags & kNoAuth) == 0) return kNotAuthenticated;
@@ -127,13 +136,17 @@ inline Status Dispatcher::check(Call& call, Stopwatch& stopwatch) {
   RK_TRY(engine_.hooks.authorize(call));
   if (depth_ == 1 && engine_.upkeep().may_be_over_limit()) {
     // Even a read takes memory while it is queued.
-    const bool grows = (call.flags() & kGrows) != 0 || (session.transaction.open && (flags & kRunsInMulti) == 0);
+    const bool grows =
+        (call.flags() & kGrows) != 0 || (session.transaction.open && (flags & kRunsInMulti) == 0);
     if ((flags & (kFast | kQuick)) == 0) stopwatch.pause();
     if (!engine_.upkeep().make_room() && grows) return err::kOutOfMemory;
   }
-  if (session.kind == ClientClass::kPubsub && !call.reply().speaks_resp3() && (flags & kWhileSubscribed) == 0) {
-    return fail("ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in "
-                "this context", call.command().name);
+  if (session.kind == ClientClass::kPubsub && !call.reply().speaks_resp3() &&
+      (flags & kWhileSubscribed) == 0) {
+    return fail(
+        "ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in "
+        "this context",
+        call.command().name);
   }
   return engine_.hooks.admit(call);
 }
@@ -166,9 +179,11 @@ inline void Dispatcher::run_outermost(Call& call, Stopwatch& stopwatch) {
   journal.end_unit();
   if (!status.ok()) call.reply().error(status.error());
   session.running = false;
-  if (session.replays) keyspace.expiry_mode = engine_.upkeep().held() ? ExpiryMode::kHide : ExpiryMode::kRemove;
+  if (session.replays)
+    keyspace.expiry_mode = engine_.upkeep().held() ? ExpiryMode::kHide : ExpiryMode::kRemove;
   // A read that merely expired a key has nothing of its own to wait for.
-  if (journal.offset() != offset_before && (call.command().flags & kRead) == 0) session.last_write_offset = journal.offset();
+  if (journal.offset() != offset_before && (call.command().flags & kRead) == 0)
+    session.last_write_offset = journal.offset();
 }
 
 inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
@@ -177,10 +192,12 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
   engine_.hooks.before_run(call);
   stopwatch.before(call);
   const Status status = command.run(call);
-  if ((command.flags & kWrite) != 0 && !call.rewritten_ && engine_.keyspace.change_count() != changes_before) {
+  if ((command.flags & kWrite) != 0 && !call.rewritten_ &&
+      engine_.keyspace.change_count() != changes_before) {
     assert((command.flags & kRewritten) == 0);
     if (engine_.journal.active() && !call.session().replays) {
-      call.encoded_.empty() ? call.replay_as_typed() : engine_.journal.record_encoded(call.db(), call.encoded_);
+      call.encoded_.empty() ? call.replay_as_typed()
+                            : engine_.journal.record_encoded(call.db(), call.encoded_);
     }
   }
   if (call.is_waiting()) {

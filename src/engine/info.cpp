@@ -6,8 +6,8 @@ namespace rk {
 namespace {
 
 constexpr std::array<std::string_view, Info::kSectionCount> kTitles = {
-    "Server", "Clients", "Memory", "Persistence", "Stats", "Replication", "CPU", "Hotkeys", "Modules", "Commandstats",
-    "Errorstats", "Latencystats", "Cluster", "Keyspace", "Locks"};
+    "Server",  "Clients",      "Memory",     "Persistence",  "Stats",   "Replication", "CPU",  "Hotkeys",
+    "Modules", "Commandstats", "Errorstats", "Latencystats", "Cluster", "Keyspace",    "Locks"};
 
 }  // namespace
 
@@ -32,7 +32,8 @@ void Info::add_text(Section section, std::string_view name, std::string_view val
 std::string Info::text() const {
   std::string text;
   for (size_t section = 0; section < kTitles.size(); ++section) {
-    if (wanted_[section]) text += fmt::format("{}# {}\r\n{}", text.empty() ? "" : "\r\n", kTitles[section], lines_[section]);
+    if (wanted_[section])
+      text += fmt::format("{}# {}\r\n{}", text.empty() ? "" : "\r\n", kTitles[section], lines_[section]);
   }
   return text;
 }

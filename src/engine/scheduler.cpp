@@ -17,7 +17,8 @@ void Scheduler::run_due(int64_t steady_ns) {
 void Timer::start(int64_t delay_ms) {
   constexpr int64_t kCenturyMs = int64_t{100} * 365 * 24 * 3600 * 1000;
   cancel();
-  const int64_t due_ns = scheduler_.clock_.steady_ns() + std::clamp<int64_t>(delay_ms, 0, kCenturyMs) * 1'000'000;
+  const int64_t due_ns =
+      scheduler_.clock_.steady_ns() + std::clamp<int64_t>(delay_ms, 0, kCenturyMs) * 1'000'000;
   place_ = scheduler_.queue_.emplace(due_ns, this);
   started_in_round_ = scheduler_.round_;
 }

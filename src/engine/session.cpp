@@ -62,9 +62,12 @@ void Session::enforce_output_limit() {
   const auto size = static_cast<int64_t>(output.size());
   const bool over_soft = limit.soft_bytes != 0 && size >= limit.soft_bytes;
   over_soft_limit_since_ = over_soft ? std::min(over_soft_limit_since_, engine_.now()) : kNever;
-  const bool over_for_too_long = over_soft && (engine_.now() - over_soft_limit_since_) / 1000 > limit.soft_seconds;
-  if (closing == Closing::kNow || !(over_for_too_long || (limit.hard_bytes != 0 && size >= limit.hard_bytes))) return;
-  log::warning("Closing client {} at {}: {} unsent bytes are over client-output-buffer-limit", id, peer.address, size);
+  const bool over_for_too_long =
+      over_soft && (engine_.now() - over_soft_limit_since_) / 1000 > limit.soft_seconds;
+  if (closing == Closing::kNow || !(over_for_too_long || (limit.hard_bytes != 0 && size >= limit.hard_bytes)))
+    return;
+  log::warning("Closing client {} at {}: {} unsent bytes are over client-output-buffer-limit", id,
+               peer.address, size);
   ++engine_.stats.output_limit_disconnections;
   close();
 }

@@ -21,9 +21,12 @@ bool needs_precision(const Engine& engine) {
 
 }  // namespace
 
-Stopwatch::Stopwatch(Engine& engine) : engine_(engine), clock_(engine.clock), precise_(needs_precision(engine)) {}
+Stopwatch::Stopwatch(Engine& engine)
+    : engine_(engine), clock_(engine.clock), precise_(needs_precision(engine)) {}
 
-bool Stopwatch::is_quick(const Call& call) const { return (call.command().flags & (kFast | kQuick)) != 0 && !precise_; }
+bool Stopwatch::is_quick(const Call& call) const {
+  return (call.command().flags & (kFast | kQuick)) != 0 && !precise_;
+}
 
 int64_t Stopwatch::lap_ns() {
   const int64_t start_ns = std::exchange(lap_start_ns_, clock_.steady_ns());

@@ -16,7 +16,10 @@ constexpr int kEvictionsPerClockReading = 16;
 }  // namespace
 
 Upkeep::Upkeep(Engine& engine)
-    : engine_(engine), keyspace_(engine.keyspace), evictor_(keyspace_), timer_(engine.scheduler, [this] { run_slice(); }) {
+    : engine_(engine),
+      keyspace_(engine.keyspace),
+      evictor_(keyspace_),
+      timer_(engine.scheduler, [this] { run_slice(); }) {
   const Config& config = engine.config;
   for (const AnySetting* setting : std::initializer_list<const AnySetting*>{
            &config.maxmemory, &config.maxmemory_policy, &config.lfu_log_factor, &config.lfu_decay_time}) {
@@ -24,7 +27,8 @@ Upkeep::Upkeep(Engine& engine)
   }
   config.maxmemory_protected_prefixes.on_change([this] { return evictor_.unpin_all(), std::nullopt; });
   evictor_.protect([&prefixes = *config.maxmemory_protected_prefixes](const Entry& entry) {
-    return std::ranges::any_of(prefixes, [&entry](const std::string& prefix) { return entry.key().starts_with(prefix); });
+    return std::ranges::any_of(
+        prefixes, [&entry](const std::string& prefix) { return entry.key().starts_with(prefix); });
   });
   apply_settings();
 }
@@ -44,7 +48,8 @@ void Upkeep::hold() {
 }
 
 void Upkeep::release() {
-  if (--holds_ == 0 && keyspace_.expiry_mode == ExpiryMode::kHide) keyspace_.expiry_mode = ExpiryMode::kRemove;
+  if (--holds_ == 0 && keyspace_.expiry_mode == ExpiryMode::kHide)
+    keyspace_.expiry_mode = ExpiryMode::kRemove;
   ceiling_bytes_ = SIZE_MAX;
 }
 
@@ -95,7 +100,8 @@ void Upkeep::plan(bool thorough) {
 }
 
 void Upkeep::run_slice() {
-  // Behind busy clients, take up to a third of the time, so that they cannot make work faster than it is done.
+  // Behind busy clients, take up to a third of the time, so that they cannot make work faster than it is
+  // done.
   const int64_t start_ns = engine_.clock.steady_ns();
   const int64_t stop_ns = start_ns + std::max(kSliceNs, backlog_ ? (start_ns - slice_ended_ns_) / 2 : 0);
   do {
@@ -112,7 +118,8 @@ bool Upkeep::step(int64_t stop_ns) {
   if (!held() && sweeps) {
     const UnixMs now = engine_.now();
     // A sweep keeps its cut-off until it is done, or steady expiry would never let it end.
-    if (sweeping_until_ == 0 && (now >= next_sweep_at_ || now + kMsBetweenSweeps < next_sweep_at_)) sweeping_until_ = now;
+    if (sweeping_until_ == 0 && (now >= next_sweep_at_ || now + kMsBetweenSweeps < next_sweep_at_))
+      sweeping_until_ = now;
     if (sweeping_until_ != 0 && !keyspace_.expire_some(std::min(sweeping_until_, now))) {
       next_sweep_at_ = std::exchange(sweeping_until_, 0) + kMsBetweenSweeps;
     }

@@ -13,7 +13,8 @@ struct Waiters::Waiter {
         type(wait.type),
         holds_up_queue(wait.holds_up_queue),
         on_timeout(wait.on_timeout),
-        timer(waiters.engine_.scheduler, [&waiters, &session = call.session()] { waiters.time_out(session); }) {
+        timer(waiters.engine_.scheduler,
+              [&waiters, &session = call.session()] { waiters.time_out(session); }) {
     const Argv given = wait.retry_as.empty() ? call.argv() : wait.retry_as;
     words.assign(given.begin(), given.end());
     argv.assign(words.begin(), words.end());
@@ -33,9 +34,14 @@ struct Waiters::Waiter {
 Waiters::Waiters(Engine& engine)
     : engine_(engine),
       queues_(engine.keyspace.database_count()),
-      on_change_(engine.keyspace.signals.changed, [this](int db, std::string_view key, Cause) { wake(db, key); }, false),
-      on_flush_(engine.keyspace.signals.before_flush, [this](int db) { wake_all(db); }, false),
-      on_swap_(engine.keyspace.signals.before_swap, [this](int first, int second) { wake_all(first), wake_all(second); }, false) {}
+      on_change_(
+          engine.keyspace.signals.changed, [this](int db, std::string_view key, Cause) { wake(db, key); },
+          false),
+      on_flush_(
+          engine.keyspace.signals.before_flush, [this](int db) { wake_all(db); }, false),
+      on_swap_(
+          engine.keyspace.signals.before_swap,
+          [this](int first, int second) { wake_all(first), wake_all(second); }, false) {}
 
 Waiters::~Waiters() = default;
 

@@ -28,7 +28,8 @@ Evictor::Outcome Evictor::evict_one(size_t samples) {
     if (!keyspace_.table(best.db).holds(best.address, best.hash)) continue;
     Entry& entry = *best.address;
     const bool used_since = keyspace_.usage.badness(entry, keyspace_.now()) < best.badness;
-    if (used_since || hash_of(entry.key()) != best.hash || (policy.volatile_only && !entry.has_deadline())) continue;
+    if (used_since || hash_of(entry.key()) != best.hash || (policy.volatile_only && !entry.has_deadline()))
+      continue;
     if (pin_if_protected(best.db, entry)) continue;
     keyspace_.drop(best.db, &entry, best.hash, Cause::kEviction);
     if (!pool_.empty()) keyspace_.table(pool_.back().db).prefetch_bucket(pool_.back().hash);
@@ -39,7 +40,9 @@ Evictor::Outcome Evictor::evict_one(size_t samples) {
 
 // Samples one database, chosen in proportion to its candidates.
 bool Evictor::refill_pool(size_t samples) {
-  const auto candidates_in = [this](int db) { return keyspace_.table(db).evictable_count(pool_policy_.volatile_only); };
+  const auto candidates_in = [this](int db) {
+    return keyspace_.table(db).evictable_count(pool_policy_.volatile_only);
+  };
   size_t total = 0;
   for (int db = 0; db < keyspace_.database_count(); ++db) total += candidates_in(db);
   if (total == 0) return false;
@@ -47,7 +50,8 @@ bool Evictor::refill_pool(size_t samples) {
   for (size_t skipped = random_below(total); skipped >= candidates_in(db); ++db) skipped -= candidates_in(db);
 
   std::array<Entry*, kMostSamples> sampled;
-  const size_t count = keyspace_.table(db).sample_evictable({sampled.data(), samples}, pool_policy_.volatile_only);
+  const size_t count =
+      keyspace_.table(db).sample_evictable({sampled.data(), samples}, pool_policy_.volatile_only);
   for (Entry* entry : std::span(sampled.data(), count)) consider(db, *entry);
   return true;
 }

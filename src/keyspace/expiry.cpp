@@ -17,7 +17,8 @@ constexpr Event kFieldsExpired{"hexpired", kHashEvents};
 bool Keyspace::expire_some(UnixMs until) {
   // A few thousand removals at most: one segment's keys, or fields of a few of its hashes.
   constexpr uint64_t kFieldsPerStep = 2048;
-  const auto first_due = std::ranges::min_element(tables_, {}, [](const auto& table) { return table->entries.earliest(); });
+  const auto first_due =
+      std::ranges::min_element(tables_, {}, [](const auto& table) { return table->entries.earliest(); });
   Table<Entry>& entries = (*first_due)->entries;
   next_deadline_ = entries.earliest();
   if (next_deadline_ >= until) return false;

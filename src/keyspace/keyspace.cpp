@@ -119,7 +119,8 @@ bool Keyspace::compact_some() {
     const uint64_t hash = hash_of(entry->key());
     // An entry that no database holds is garbage, or still being loaded; it stays.
     for (const auto& table : tables_) {
-      if (table->entries.holds(entry, hash)) return table->entries.update(entry, Entry::relocate(entry), hash);
+      if (table->entries.holds(entry, hash))
+        return table->entries.update(entry, Entry::relocate(entry), hash);
     }
   });
 }

@@ -9,7 +9,9 @@ namespace {
 
 constexpr int kHighestFrequency = 255;
 
-uint32_t seconds_since_counted(const Entry& entry, UnixMs now) { return (now / 1000 - (entry.stamp() >> 8)) & 0xffffff; }
+uint32_t seconds_since_counted(const Entry& entry, UnixMs now) {
+  return (now / 1000 - (entry.stamp() >> 8)) & 0xffffff;
+}
 
 }  // namespace
 
@@ -19,7 +21,8 @@ int UsageMeter::frequency(const Entry& entry, UnixMs now) const {
   // By the clock's minutes, not the idle ones, so that a key in steady use decays too.
   const int64_t second = now / 1000;
   const int64_t minutes = second / 60 - (second - seconds_since_counted(entry, now)) / 60;
-  return minutes == 0 ? counter : static_cast<int>(std::max<int64_t>(counter - minutes / lfu_decay_minutes, 0));
+  return minutes == 0 ? counter
+                      : static_cast<int>(std::max<int64_t>(counter - minutes / lfu_decay_minutes, 0));
 }
 
 void UsageMeter::count_use(Entry& entry, UnixMs now) const {
@@ -32,7 +35,8 @@ void UsageMeter::count_use(Entry& entry, UnixMs now) const {
 // In terms of moments, not ages, so that figures taken at different times compare.
 uint64_t UsageMeter::badness(const Entry& entry, UnixMs now) const {
   if (policy.order == EvictionPolicy::Order::kTtl) return static_cast<uint64_t>(kNever) - entry.deadline();
-  if (!counts_frequency()) return static_cast<uint64_t>(kNever) - (now / kMsPerTick * kMsPerTick - idle_ms(entry, now));
+  if (!counts_frequency())
+    return static_cast<uint64_t>(kNever) - (now / kMsPerTick * kMsPerTick - idle_ms(entry, now));
   const int64_t last_use_second = now / 1000 - seconds_since_counted(entry, now);
   return (static_cast<uint64_t>(kHighestFrequency + 1 - frequency(entry, now)) << 48) - last_use_second;
 }

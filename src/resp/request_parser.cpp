@@ -49,11 +49,13 @@ RequestParser::Outcome unfinished_line(size_t size, const Error& if_too_long) {
 
 }  // namespace
 
-RequestParser::Outcome RequestParser::parse(std::string_view bytes, const RequestLimits& limits, ParseProgress& progress) {
+RequestParser::Outcome RequestParser::parse(std::string_view bytes, const RequestLimits& limits,
+                                            ParseProgress& progress) {
   if (bytes.front() != '*') return parse_inline(bytes, progress);
   if (progress.checked_bytes != 0) {
     if (bytes.size() < progress.needed_bytes) return {};
-    if (const Outcome checked = parse_array<false>(bytes, limits, progress); checked.size == 0) return checked;
+    if (const Outcome checked = parse_array<false>(bytes, limits, progress); checked.size == 0)
+      return checked;
     progress = {};
   }
   const size_t words_before = words_.size();
@@ -64,7 +66,7 @@ RequestParser::Outcome RequestParser::parse(std::string_view bytes, const Reques
 
 template <bool kKeepWords>
 inline RequestParser::Outcome RequestParser::parse_array(std::string_view bytes, const RequestLimits& limits,
-                                                  ParseProgress& progress) {
+                                                         ParseProgress& progress) {
   const char* const end = bytes.data() + bytes.size();
   const char* at = bytes.data() + progress.checked_bytes;
   int64_t words_left = progress.words_left;
@@ -81,7 +83,8 @@ inline RequestParser::Outcome RequestParser::parse_array(std::string_view bytes,
     if (length.size != 0) {
       if (*at != '$') return {.status = fail("ERR Protocol error: expected '$', got '{}'", *at)};
       if (length.number < 0 || length.number > limits.max_bulk_bytes) return {.status = kBadLength};
-      if (length.number > kLongestWordBeforeAuth && !limits.authenticated) return {.status = kLengthBeforeAuth};
+      if (length.number > kLongestWordBeforeAuth && !limits.authenticated)
+        return {.status = kLengthBeforeAuth};
     }
     const size_t size = length.size + length.number + 2;
     if (length.size == 0 || size > static_cast<size_t>(end - at)) [[unlikely]] {

@@ -84,7 +84,8 @@ Ok RespWriter::big_number(std::string_view digits) { return resp3_ ? line('(', d
 
 Ok RespWriter::verbatim(std::string_view text, std::string_view format) {
   if (!resp3_) return bulk(text);
-  out_.commit(put_header(out_.reserve(kLongestHeader), '=', static_cast<int64_t>(format.size() + 1 + text.size())));
+  out_.commit(
+      put_header(out_.reserve(kLongestHeader), '=', static_cast<int64_t>(format.size() + 1 + text.size())));
   for (const std::string_view part : {format, std::string_view(":"), text, kCrlf}) out_.append(part);
   return kOk;
 }
@@ -108,7 +109,8 @@ Ok RespWriter::close(Open open, size_t count, Shape shape) {
 
 void write_command(Buffer& out, Argv words) {
   out.commit(put_header(out.reserve(kLongestHeader), '*', static_cast<int64_t>(words.size())));
-  for (const std::string_view word : words) out.commit(put_bulk(out.reserve(kLongestHeader + word.size() + 2), word));
+  for (const std::string_view word : words)
+    out.commit(put_bulk(out.reserve(kLongestHeader + word.size() + 2), word));
 }
 
 }  // namespace rk

@@ -20,7 +20,11 @@ bool is_temporary(int error) { return error == EAGAIN || error == EINTR; }
 }  // namespace
 
 Connection::Connection(Connections& owner, Peer peer)
-    : owner_(owner), engine_(owner.engine()), session_(engine_, this, std::move(peer)), fd_(session_.peer.fd), awaited_events_(EPOLLIN) {
+    : owner_(owner),
+      engine_(owner.engine()),
+      session_(engine_, this, std::move(peer)),
+      fd_(session_.peer.fd),
+      awaited_events_(EPOLLIN) {
   owner_.poller().add(fd_, awaited_events_, *this);
 }
 
@@ -45,7 +49,8 @@ void Connection::receive() {
   // arrived. Everything else goes through the shared buffer.
   Buffer& input = session_.input;
   std::span<char> room = owner_.read_buffer();
-  const size_t missing = session_.progress.needed_bytes - std::min(session_.progress.needed_bytes, input.size());
+  const size_t missing =
+      session_.progress.needed_bytes - std::min(session_.progress.needed_bytes, input.size());
   const bool in_place = missing >= room.size();
   if (in_place) {
     const size_t size = std::min(missing, std::max(input.size(), input.capacity() / 2));
@@ -121,8 +126,10 @@ void Connection::settle() {
   }
   if (output.empty()) output.release();
 
-  // A client that has stopped sending still gets the replies to what it sent, but nothing waits on its behalf.
-  if (input_ended_ && (!stalled_ || session_.blocked || session_.postponed)) session_.close(Closing::kAfterOutput);
+  // A client that has stopped sending still gets the replies to what it sent, but nothing waits on its
+  // behalf.
+  if (input_ended_ && (!stalled_ || session_.blocked || session_.postponed))
+    session_.close(Closing::kAfterOutput);
   if (session_.closing == Closing::kNow || (session_.closing == Closing::kAfterOutput && output.empty())) {
     close(std::exchange(fd_, -1));
     return owner_.remove_later(*this);
@@ -132,7 +139,8 @@ void Connection::settle() {
 }
 
 void Connection::wait_for(uint32_t epoll_events) {
-  if (std::exchange(awaited_events_, epoll_events) != epoll_events) owner_.poller().change(fd_, epoll_events, *this);
+  if (std::exchange(awaited_events_, epoll_events) != epoll_events)
+    owner_.poller().change(fd_, epoll_events, *this);
 }
 
 }  // namespace rk

@@ -39,7 +39,8 @@ void Connections::accept(Peer peer) {
 }
 
 std::span<char> Connections::read_buffer() {
-  while (depth_ >= read_buffers_.size()) read_buffers_.push_back(std::make_unique_for_overwrite<char[]>(kReadBufferBytes));
+  while (depth_ >= read_buffers_.size())
+    read_buffers_.push_back(std::make_unique_for_overwrite<char[]>(kReadBufferBytes));
   return {read_buffers_[depth_].get(), kReadBufferBytes};
 }
 
@@ -78,12 +79,15 @@ void Connections::remove_closed() {
 void Connections::check_clients() {
   if (std::exchange(reads_at_last_check_, engine_.stats.reads) == engine_.stats.reads) Buffer::drop_spares();
   const Config& config = engine_.config;
-  if (const int64_t limit = config.maxmemory_clients->bytes(*config.maxmemory); limit > 0) evict_clients(limit);
+  if (const int64_t limit = config.maxmemory_clients->bytes(*config.maxmemory); limit > 0)
+    evict_clients(limit);
   for (const auto& [connection, owned] : all_) {
     Session& session = connection->session();
     if (!session.output.empty()) session.enforce_output_limit();
-    if (*config.timeout > 0 && may_time_out(session) && engine_.now() - session.last_active_at > *config.timeout * 1000) {
-      log::verbose("Closing client {} at {}: it has been idle for too long", session.id, session.peer.address);
+    if (*config.timeout > 0 && may_time_out(session) &&
+        engine_.now() - session.last_active_at > *config.timeout * 1000) {
+      log::verbose("Closing client {} at {}: it has been idle for too long", session.id,
+                   session.peer.address);
       session.close();
     }
   }
@@ -100,7 +104,8 @@ void Connections::evict_clients(size_t limit_bytes) {
   if (total <= limit_bytes) return;
   std::ranges::sort(sessions, std::greater(), &Session::buffer_bytes);
   for (auto largest = sessions.begin(); total > limit_bytes; ++largest) {
-    log::notice("Closing client {} at {}: clients' buffers are over maxmemory-clients", (*largest)->id, (*largest)->peer.address);
+    log::notice("Closing client {} at {}: clients' buffers are over maxmemory-clients", (*largest)->id,
+                (*largest)->peer.address);
     total -= (*largest)->buffer_bytes();
     ++engine_.stats.evicted_clients;
     (*largest)->close();

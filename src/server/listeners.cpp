@@ -25,7 +25,8 @@ constexpr int64_t kMsBeforeAcceptingAgain = 100;
 
 std::string text_of(const tcp::endpoint& endpoint) {
   const std::string host = endpoint.address().to_string();
-  return endpoint.address().is_v6() ? fmt::format("[{}]:{}", host, endpoint.port()) : fmt::format("{}:{}", host, endpoint.port());
+  return endpoint.address().is_v6() ? fmt::format("[{}]:{}", host, endpoint.port())
+                                    : fmt::format("{}:{}", host, endpoint.port());
 }
 
 void set_option(int fd, int level, int name, int value) { setsockopt(fd, level, name, &value, sizeof value); }
@@ -41,7 +42,10 @@ Peer tcp_peer(int fd, const tcp::endpoint& remote, int keepalive_seconds) {
   tcp::endpoint local;
   socklen_t size = local.capacity();
   getsockname(fd, local.data(), &size);
-  return {.address = text_of(remote), .local_address = text_of(local), .fd = fd, .is_local = remote.address().is_loopback()};
+  return {.address = text_of(remote),
+          .local_address = text_of(local),
+          .fd = fd,
+          .is_local = remote.address().is_loopback()};
 }
 
 bool means_unavailable(const std::error_code& error) {
@@ -79,7 +83,8 @@ class Listeners::Socket final : public Pollable {
       const int fd = accept4(acceptor_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
       if (fd < 0) return back_off(errno);
       starved_ = false;
-      connections_.accept(is_unix_ ? unix_peer(fd) : tcp_peer(fd, remote, static_cast<int>(*config_.tcp_keepalive)));
+      connections_.accept(is_unix_ ? unix_peer(fd)
+                                   : tcp_peer(fd, remote, static_cast<int>(*config_.tcp_keepalive)));
     }
   }
 
@@ -92,12 +97,15 @@ class Listeners::Socket final : public Pollable {
   // Without descriptors the socket stays ready, and would spin the loop.
   void back_off(int error) {
     if (error != EMFILE && error != ENFILE && error != ENOBUFS && error != ENOMEM) return;
-    if (!std::exchange(starved_, true)) log::warning("Cannot accept clients for now: {}", std::strerror(error));
+    if (!std::exchange(starved_, true))
+      log::warning("Cannot accept clients for now: {}", std::strerror(error));
     wait_for(0);
     pause_.start(kMsBeforeAcceptingAgain);
   }
 
-  void wait_for(uint32_t epoll_events) { connections_.poller().change(acceptor_.native_handle(), epoll_events, *this); }
+  void wait_for(uint32_t epoll_events) {
+    connections_.poller().change(acceptor_.native_handle(), epoll_events, *this);
+  }
 
   Connections& connections_;
   const Config& config_;
@@ -111,7 +119,8 @@ Listeners::Listeners(asio::io_context& io, Connections& connections) : io_(io), 
   const Config& config = connections.engine().config;
   if (const Objection objection = open_tcp()) throw std::runtime_error(*objection);
   if (!config.unixsocket->empty()) open_unix();
-  if (tcp_.empty() && unix_ == nullptr) throw std::runtime_error("Nothing to listen on: set port or unixsocket");
+  if (tcp_.empty() && unix_ == nullptr)
+    throw std::runtime_error("Nothing to listen on: set port or unixsocket");
   config.port.on_change([this] { return open_tcp(); });
   config.bind.on_change([this] { return open_tcp(); });
 }
@@ -128,12 +137,15 @@ Objection Listeners::open_tcp() {
     try {
       const tcp family = address.host.find(':') == std::string::npos ? tcp::v4() : tcp::v6();
       const tcp::endpoint endpoint =
-          *tcp::resolver(io_).resolve(family, address.host, std::to_string(*config.port), tcp::resolver::passive).begin();
+          *tcp::resolver(io_)
+               .resolve(family, address.host, std::to_string(*config.port), tcp::resolver::passive)
+               .begin();
       tcp_.push_back(std::make_unique<Socket>(io_, connections_, endpoint));
       log::verbose("Listening on {}", text_of(endpoint));
     } catch (const std::system_error& error) {
       if (address.optional && means_unavailable(error.code())) continue;
-      return fmt::format("Cannot listen on {} port {}: {}", address.host, *config.port, error.code().message());
+      return fmt::format("Cannot listen on {} port {}: {}", address.host, *config.port,
+                         error.code().message());
     }
   }
   return std::nullopt;
@@ -152,7 +164,8 @@ void Listeners::open_unix() {
     if (*config.unixsocketperm != 0) check(chmod(path, *config.unixsocketperm) == 0);
     if (config.unixsocketgroup->empty()) return;
     const group* owners = getgrnam(config.unixsocketgroup->c_str());
-    if (owners == nullptr) throw std::runtime_error("unixsocketgroup: there is no group " + *config.unixsocketgroup);
+    if (owners == nullptr)
+      throw std::runtime_error("unixsocketgroup: there is no group " + *config.unixsocketgroup);
     check(chown(path, -1, owners->gr_gid) == 0);
   } catch (const std::system_error& error) {
     throw std::runtime_error(fmt::format("Cannot listen on {}: {}", path, error.code().message()));

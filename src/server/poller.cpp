@@ -12,7 +12,8 @@ namespace {
 
 void control(int epoll_fd, int operation, int fd, uint32_t events, Pollable& target) {
   epoll_event event{.events = events, .data = {.ptr = &target}};
-  if (epoll_ctl(epoll_fd, operation, fd, &event) != 0) throw std::system_error(errno, std::generic_category(), "epoll_ctl");
+  if (epoll_ctl(epoll_fd, operation, fd, &event) != 0)
+    throw std::system_error(errno, std::generic_category(), "epoll_ctl");
 }
 
 }  // namespace
@@ -23,9 +24,13 @@ Poller::Poller() : fd_(epoll_create1(EPOLL_CLOEXEC)) {
 
 Poller::~Poller() { close(fd_); }
 
-void Poller::add(int fd, uint32_t epoll_events, Pollable& target) { control(fd_, EPOLL_CTL_ADD, fd, epoll_events, target); }
+void Poller::add(int fd, uint32_t epoll_events, Pollable& target) {
+  control(fd_, EPOLL_CTL_ADD, fd, epoll_events, target);
+}
 
-void Poller::change(int fd, uint32_t epoll_events, Pollable& target) { control(fd_, EPOLL_CTL_MOD, fd, epoll_events, target); }
+void Poller::change(int fd, uint32_t epoll_events, Pollable& target) {
+  control(fd_, EPOLL_CTL_MOD, fd, epoll_events, target);
+}
 
 bool Poller::poll(int timeout_ms) {
   std::array<epoll_event, 128> events;

@@ -24,7 +24,10 @@ constexpr int64_t kLongestStayNs = 20'000'000;
 class Server::Loop {
  public:
   explicit Loop(Engine& engine)
-      : engine_(engine), connections_(engine), listeners_(io_, connections_), on_stop_(engine.hooks.stop, [this] { io_.stop(); }) {
+      : engine_(engine),
+        connections_(engine),
+        listeners_(io_, connections_),
+        on_stop_(engine.hooks.stop, [this] { io_.stop(); }) {
     sockets_.assign(dup(connections_.poller().fd()));
     await_signal();
   }
@@ -37,13 +40,16 @@ class Server::Loop {
 
  private:
   int64_t ns_until_work() const {
-    return connections_.has_waiting_input() ? 0 : std::max<int64_t>(engine_.scheduler.next_due_ns() - engine_.clock.steady_ns(), 0);
+    return connections_.has_waiting_input()
+               ? 0
+               : std::max<int64_t>(engine_.scheduler.next_due_ns() - engine_.clock.steady_ns(), 0);
   }
 
   void serve() {
     const int64_t leave_at_ns = engine_.clock.coarse_tick() + kLongestStayNs;
     bool busy = connections_.turn(0);
-    for (int64_t idle_ns = ns_until_work(); (busy || idle_ns == 0) && !io_.stopped(); idle_ns = ns_until_work()) {
+    for (int64_t idle_ns = ns_until_work(); (busy || idle_ns == 0) && !io_.stopped();
+         idle_ns = ns_until_work()) {
       if (engine_.clock.coarse_tick() >= leave_at_ns) break;
       busy = connections_.turn(static_cast<int>((std::min(idle_ns, kLongestStayNs) + 999'999) / 1'000'000));
     }
@@ -66,7 +72,8 @@ class Server::Loop {
     signals_.async_wait([this](std::error_code, int number) {
       const Config& config = engine_.config;
       log::notice("Stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
-      const Status stopped = engine_.shut_down(number == SIGINT ? *config.shutdown_on_sigint : *config.shutdown_on_sigterm);
+      const Status stopped =
+          engine_.shut_down(number == SIGINT ? *config.shutdown_on_sigint : *config.shutdown_on_sigterm);
       if (!stopped.ok()) log::warning("Not stopping: {}", stopped.error().text);
       await_signal();
     });

@@ -120,7 +120,8 @@ void Table<R>::build(std::span<Placed> records, uint64_t position, unsigned dept
     return;
   }
   const uint64_t bit = buddy_bit(depth + 1);
-  const auto upper = std::partition(records.begin(), records.end(), [bit](const Placed& placed) { return (placed.position & bit) == 0; });
+  const auto upper = std::partition(records.begin(), records.end(),
+                                    [bit](const Placed& placed) { return (placed.position & bit) == 0; });
   build({records.begin(), upper}, position & ~bit, depth + 1);
   build({upper, records.end()}, position | bit, depth + 1);
 }

@@ -45,7 +45,8 @@ std::string take_reply(Buffer& bytes) {
 }  // namespace
 
 Client::Client(TestEngine& engine)
-    : engine_(engine), session_(engine.engine, this, {.address = "127.0.0.1:50000", .local_address = "127.0.0.1:6379"}) {
+    : engine_(engine),
+      session_(engine.engine, this, {.address = "127.0.0.1:50000", .local_address = "127.0.0.1:6379"}) {
   engine.engine.welcome(session_);
 }
 
@@ -59,12 +60,15 @@ std::string Client::run_words(const std::vector<std::string>& words) {
   return next_reply();
 }
 
-std::string Client::next_reply() { return session_.output.empty() || !session_.may_send() ? kBlocked : take_reply(session_.output); }
+std::string Client::next_reply() {
+  return session_.output.empty() || !session_.may_send() ? kBlocked : take_reply(session_.output);
+}
 
 TestEngine::TestEngine(std::string_view settings)
     : config(make_config(settings)),
       engine(*config, clock),
-      on_event_(engine.keyspace.signals.notified, [this](const Notification& happened) {
+      on_event_(engine.keyspace.signals.notified,
+                [this](const Notification& happened) {
                   if ((happened.event.event_class & kDataEvents) == 0) return;
                   events_.push_back(fmt::format("{} {}", happened.event.name, happened.key));
                 }),
@@ -88,7 +92,8 @@ void TestEngine::advance(int64_t ms) {
   // Work that goes on in slices would never let the time pass.
   constexpr int64_t kShortestTurnNs = 100'000;
   do {
-    clock.elapsed_ns = std::min(until_ns, std::max(engine.scheduler.next_due_ns(), clock.elapsed_ns + kShortestTurnNs));
+    clock.elapsed_ns =
+        std::min(until_ns, std::max(engine.scheduler.next_due_ns(), clock.elapsed_ns + kShortestTurnNs));
     end_turn();
   } while (clock.elapsed_ns < until_ns);
   end_turn();

@@ -7,7 +7,8 @@
 
 namespace rk {
 
-inline constexpr Error kBadClientName{"ERR Client names cannot contain spaces, newlines or special characters."};
+inline constexpr Error kBadClientName{
+    "ERR Client names cannot contain spaces, newlines or special characters."};
 
 // Whether a client's text can stand as one field of CLIENT LIST.
 inline bool is_one_printable_word(std::string_view text) {

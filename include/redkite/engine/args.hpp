@@ -15,7 +15,8 @@ inline Result<int64_t> parse_integer(std::string_view text, const Error& otherwi
 }
 
 // Gives `otherwise` both for a word that is no integer and for one out of range.
-Result<int64_t> parse_integer_between(std::string_view text, int64_t min, int64_t max, const Error& otherwise);
+Result<int64_t> parse_integer_between(std::string_view text, int64_t min, int64_t max,
+                                      const Error& otherwise);
 // With Redis's general errors for the two cases.
 Result<int64_t> parse_integer_between(std::string_view text, int64_t min, int64_t max);
 Result<double> parse_double(std::string_view text, const Error& otherwise = err::kNotFloat);

@@ -60,7 +60,9 @@ class Call {
     if (edit.exists() && edit->entry()->type() != T::kType) return err::kWrongType;
     return edit;
   }
-  Edit<AnyValue> edit_any(std::string_view key, const Event& event) { return {keyspace_.open(db_, key, touches_), event}; }
+  Edit<AnyValue> edit_any(std::string_view key, const Event& event) {
+    return {keyspace_.open(db_, key, touches_), event};
+  }
   // For replacing a value of any type. The first change must be one that drops the old value.
   template <Value T>
   Edit<T> overwrite(std::string_view key, const Event& event, std::optional<int> db = std::nullopt) {

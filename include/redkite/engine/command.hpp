@@ -51,8 +51,26 @@ enum CommandFlag : uint32_t {
 };
 
 enum class Group {
-  kGeneric, kString, kBitmap, kList, kSet, kSortedSet, kHash, kStream, kGeo, kHyperLogLog, kPubsub,
-  kTransactions, kConnection, kServer, kScripting, kCluster, kLock, kCache, kBloom, kThrottle,
+  kGeneric,
+  kString,
+  kBitmap,
+  kList,
+  kSet,
+  kSortedSet,
+  kHash,
+  kStream,
+  kGeo,
+  kHyperLogLog,
+  kPubsub,
+  kTransactions,
+  kConnection,
+  kServer,
+  kScripting,
+  kCluster,
+  kLock,
+  kCache,
+  kBloom,
+  kThrottle,
 };
 
 // ACL categories, in ACL CAT's order. A command gets those of its group and flags without naming them.
@@ -84,9 +102,9 @@ enum : uint32_t {
   kLock = 1U << 23,
 };
 inline constexpr std::array<std::string_view, 24> kNames = {
-    "keyspace", "read", "write", "set", "sortedset", "list", "hash", "string", "array", "bitmap", "hyperloglog", "geo",
-    "stream", "pubsub", "admin", "fast", "slow", "blocking", "dangerous", "connection", "transaction", "scripting",
-    "bloom", "lock"};
+    "keyspace", "read",     "write",       "set",        "sortedset",   "list",      "hash",  "string",
+    "array",    "bitmap",   "hyperloglog", "geo",        "stream",      "pubsub",    "admin", "fast",
+    "slow",     "blocking", "dangerous",   "connection", "transaction", "scripting", "bloom", "lock"};
 }  // namespace category
 
 // How a command uses a key: the flags of Redis's key specifications, then their usual combinations.
@@ -123,8 +141,9 @@ struct KeySpec {
 
   Kind kind = Kind::kNone;
   uint16_t use = 0;
-  int8_t index = 0;  // Of the first key, of the count, or from which the keyword is sought (backwards if negative).
-  int8_t last = 0;   // The last key: this far after the first, or from the end if negative.
+  int8_t index =
+      0;  // Of the first key, of the count, or from which the keyword is sought (backwards if negative).
+  int8_t last = 0;  // The last key: this far after the first, or from the end if negative.
   int8_t step = 1;
   int8_t share = 0;  // If 2, only the first half of the remaining words are keys.
   std::string_view keyword;
@@ -138,7 +157,8 @@ constexpr KeySpec keys(uint16_t use, int8_t first = 1, int8_t last = -1, int8_t 
 constexpr KeySpec counted_keys(uint16_t use, int8_t count_index, int8_t step = 1) {
   return {KeySpec::Kind::kCounted, use, count_index, 0, step};
 }
-constexpr KeySpec keys_after(uint16_t use, std::string_view keyword, int8_t from, int8_t last = 0, int8_t share = 0) {
+constexpr KeySpec keys_after(uint16_t use, std::string_view keyword, int8_t from, int8_t last = 0,
+                             int8_t share = 0) {
   return {KeySpec::Kind::kAfterKeyword, use, from, last, 1, share, keyword};
 }
 constexpr KeySpec unknown_keys(uint16_t use) { return {KeySpec::Kind::kUnknown, use}; }
@@ -157,7 +177,9 @@ struct Command {
     void (*find_keys)(Argv, KeyVisitor) = nullptr;
   };
 
-  bool accepts(size_t words) const { return arity >= 0 ? words == static_cast<size_t>(arity) : words >= static_cast<size_t>(-arity); }
+  bool accepts(size_t words) const {
+    return arity >= 0 ? words == static_cast<size_t>(arity) : words >= static_cast<size_t>(-arity);
+  }
   // For any words that pass the arity check, however malformed. Returns false if a key count is bad.
   bool for_each_key(Argv argv, KeyVisitor visit) const;
 

@@ -49,7 +49,9 @@ class CommandTable {
   // The command or subcommand that these words call, or null. Does not check the arity.
   CommandEntry* resolve(Argv argv) const { return descend(find(argv[0]), argv); }
   static CommandEntry* descend(CommandEntry* command, Argv argv) {
-    return command == nullptr || command->subcommands.empty() || argv.size() < 2 ? command : subcommand(*command, argv[1]);
+    return command == nullptr || command->subcommands.empty() || argv.size() < 2
+               ? command
+               : subcommand(*command, argv[1]);
   }
   // Why these words cannot be run, given what resolve made of them.
   Status explain_refusal(const CommandEntry* resolved, Argv argv) const;

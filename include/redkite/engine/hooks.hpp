@@ -32,7 +32,7 @@ struct SessionFacts {
 struct Hooks {
   // An error is sent to the new client, which is then closed.
   Signal<Status(Session&)> session_opened;
-  Signal<void(Session&)> session_reset;  // By RESET.
+  Signal<void(Session&)> session_reset;          // By RESET.
   Signal<void(Session&)> transaction_discarded;  // Because EXEC itself was refused.
   // As soon as the client is known to be gone. Forget the session here.
   Signal<void(Session&)> session_closed;
@@ -66,7 +66,8 @@ struct Hooks {
   Signal<void()> start;
   // An error keeps the server running.
   Signal<Status(const ShutdownOptions&)> before_shutdown;
-  // These two are for the server to hear: end the loop; and serve other clients once, from inside a long command.
+  // These two are for the server to hear: end the loop; and serve other clients once, from inside a long
+  // command.
   Signal<void()> stop;
   Signal<void()> serve_meanwhile;
 };

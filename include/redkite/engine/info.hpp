@@ -15,8 +15,22 @@ namespace rk {
 class Info {
  public:
   enum Section {
-    kServer, kClients, kMemory, kPersistence, kStats, kReplication, kCpu, kHotkeys, kModules, kCommandStats,
-    kErrorStats, kLatencyStats, kCluster, kKeyspace, kLocks, kSectionCount,
+    kServer,
+    kClients,
+    kMemory,
+    kPersistence,
+    kStats,
+    kReplication,
+    kCpu,
+    kHotkeys,
+    kModules,
+    kCommandStats,
+    kErrorStats,
+    kLatencyStats,
+    kCluster,
+    kKeyspace,
+    kLocks,
+    kSectionCount,
   };
 
   // Takes INFO's arguments.

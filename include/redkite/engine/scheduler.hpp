@@ -33,7 +33,8 @@ class Scheduler {
 // Fires once for each start. Its action may start it again, or destroy it as its last act.
 class Timer {
  public:
-  Timer(Scheduler& scheduler, std::function<void()> action) : scheduler_(scheduler), action_(std::move(action)) {}
+  Timer(Scheduler& scheduler, std::function<void()> action)
+      : scheduler_(scheduler), action_(std::move(action)) {}
   Timer(const Timer&) = delete;
   ~Timer() { cancel(); }
 

@@ -22,7 +22,8 @@ struct Stats;
 // The server's side of a session.
 class Link {
  public:
-  // The session has output, may run its input again, or is closing. The link deals with it later in this turn.
+  // The session has output, may run its input again, or is closing. The link deals with it later in this
+  // turn.
   virtual void wake() = 0;
   // See RespWriter::send_directly.
   virtual size_t send_directly(Buffer& /*output*/, std::string_view /*bytes*/) { return 0; }
@@ -78,7 +79,9 @@ class Session {
     if (link_ != nullptr) link_->wake();
   }
 
-  bool can_run() const { return closing == Closing::kNo && !blocked && !postponed && output.size() < kOutputHighWater; }
+  bool can_run() const {
+    return closing == Closing::kNo && !blocked && !postponed && output.size() < kOutputHighWater;
+  }
   // Whether `output` may leave: replies wait for the log.
   bool may_send() const;
   // Closes the session if its output is over `client-output-buffer-limit`.

@@ -1,7 +1,7 @@
-// Times a series of commands without reading the clock around each. A run of quick commands shares one reading,
-// divided evenly. After each, a look at the much cheaper coarse clock shows whether it was slow after all,
-// and then it gets the time to itself. Other commands are timed one by one, as all are when a threshold
-// is too fine for the coarse clock.
+// Times a series of commands without reading the clock around each. A run of quick commands shares one
+// reading, divided evenly. After each, a look at the much cheaper coarse clock shows whether it was slow
+// after all, and then it gets the time to itself. Other commands are timed one by one, as all are when a
+// threshold is too fine for the coarse clock.
 #pragma once
 
 #include <array>

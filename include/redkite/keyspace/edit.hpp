@@ -1,10 +1,11 @@
 // The write gate. Edit<T> is the only way to change a key. Commands, scripts, expiry and eviction all use
 // what is behind it, so nobody has a list of side effects to remember.
 //
-// Before its first real change it lets a running snapshot save the old value. When it goes out of scope having
-// changed something, it counts the changes (which marks the call for the AOF and replicas), breaks WATCH,
-// invalidates tracking clients, marks waiters ready, publishes its event and removes an emptied collection.
-// An edit that changed nothing does none of this. An effect that nobody listens to costs one branch.
+// Before its first real change it lets a running snapshot save the old value. When it goes out of scope
+// having changed something, it counts the changes (which marks the call for the AOF and replicas), breaks
+// WATCH, invalidates tracking clients, marks waiters ready, publishes its event and removes an emptied
+// collection. An edit that changed nothing does none of this. An effect that nobody listens to costs one
+// branch.
 //
 // Views taken from an Edit die at its next change. Never keep an Edit beyond its command.
 #pragma once
@@ -29,7 +30,10 @@ class [[nodiscard]] Edit {
   // The key is absent or holds a T, unless the first change replaces its value. `event` must be static.
   Edit(OpenKey& key, const Event& event) : key_(&key), event_(&event), value_(key, T::kType) {}
   Edit(Edit&& other) noexcept
-      : key_(std::exchange(other.key_, nullptr)), event_(other.event_), value_(other.value_), erased_(other.erased_) {}
+      : key_(std::exchange(other.key_, nullptr)),
+        event_(other.event_),
+        value_(other.value_),
+        erased_(other.erased_) {}
   ~Edit() { finish(); }
 
   bool exists() const { return value_.exists(); }
@@ -56,7 +60,8 @@ class [[nodiscard]] Edit {
   void finish() {
     if (key_ == nullptr) return;
     bool emptied = false;
-    if constexpr (T::kVanishesWhenEmpty) emptied = exists() && value_.entry()->type() == T::kType && value_.empty();
+    if constexpr (T::kVanishesWhenEmpty)
+      emptied = exists() && value_.entry()->type() == T::kType && value_.empty();
     std::exchange(key_, nullptr)->close(*event_, value_.changes() + (erased_ ? 1 : 0), emptied);
   }
 

@@ -39,7 +39,9 @@ struct Notification {
 // One database's keys. It is an object of its own because a flush or swap passes it on whole.
 struct KeyTable final : Garbage {
   bool release_some() override { return entries.release_some(); }
-  bool walk_has_yet_to_reach(uint64_t hash) const { return walk != nullptr && !entries.is_before(cursor, hash); }
+  bool walk_has_yet_to_reach(uint64_t hash) const {
+    return walk != nullptr && !entries.is_before(cursor, hash);
+  }
 
   Table<Entry> entries;
   SnapshotWalk* walk = nullptr;  // Set until a running snapshot is done with this table.
@@ -108,7 +110,9 @@ class Keyspace {
   // The time stands still between calls of set_now, so that one command sees one moment.
   UnixMs now() const { return now_; }
   void set_now(UnixMs now) { now_ = now; }
-  bool has_expired(const Entry& entry) const { return entry.deadline() < now_ && expiry_mode != ExpiryMode::kIgnore; }
+  bool has_expired(const Entry& entry) const {
+    return entry.deadline() < now_ && expiry_mode != ExpiryMode::kIgnore;
+  }
   // Whether a command that sets this deadline should delete the key instead.
   bool is_past(UnixMs deadline) const { return deadline <= now_ && expiry_mode == ExpiryMode::kRemove; }
 

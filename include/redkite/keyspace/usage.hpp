@@ -28,9 +28,13 @@ struct UsageMeter {
   static int64_t idle_ms(const Entry& entry, UnixMs now) {
     return int64_t{static_cast<uint32_t>(now / kMsPerTick) - entry.stamp()} * kMsPerTick;
   }
-  static void set_idle_ms(Entry& entry, int64_t idle_ms, UnixMs now) { entry.set_stamp((now - idle_ms) / kMsPerTick); }
+  static void set_idle_ms(Entry& entry, int64_t idle_ms, UnixMs now) {
+    entry.set_stamp((now - idle_ms) / kMsPerTick);
+  }
   int frequency(const Entry& entry, UnixMs now) const;
-  static void set_frequency(Entry& entry, int frequency, UnixMs now) { entry.set_stamp(now / 1000 << 8 | frequency); }
+  static void set_frequency(Entry& entry, int frequency, UnixMs now) {
+    entry.set_stamp(now / 1000 << 8 | frequency);
+  }
 
   // The higher, the sooner the policy would evict the entry.
   uint64_t badness(const Entry& entry, UnixMs now) const;

@@ -49,7 +49,8 @@ class Reply {
   Ok close_pairs(Open open, size_t count) { return close(open, resp3_ ? count : 2 * count); }
   Ok pair() { return resp3_ ? array(2) : kOk; }
 
-  // Results by key, as XREAD's: a map in RESP3, an array of pairs in RESP2. Start each with keyed_result(key).
+  // Results by key, as XREAD's: a map in RESP3, an array of pairs in RESP2. Start each with
+  // keyed_result(key).
   Ok close_keyed(Open open, size_t count) { return close(open, count, resp3_ ? Shape::kMap : Shape::kArray); }
   Ok keyed_result(std::string_view key) {
     if (!resp3_) array(2);

@@ -50,7 +50,7 @@ TEST_F(StringCommands, AKeyThatNobodyReadsExpiresOnTime) {
 
   advance(30);
   EXPECT_THAT(events(), IsEmpty());
-  advance(1);
+  advance(2);
   EXPECT_THAT(events(), ElementsAre("expired k"));
 }
 

@@ -82,6 +82,8 @@
           <!-- The run is too short for the optimising compiler to pay off. -->
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <failIfNoTests>true</failIfNoTests>
+          <!-- Redisson ignores interrupts while it waits for a lock. -->
+          <forkedProcessTimeoutInSeconds>180</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>30s</junit.jupiter.execution.timeout.default>
             <junit.jupiter.execution.timeout.thread.mode.default>separate_thread</junit.jupiter.execution.timeout.thread.mode.default>

@@ -37,7 +37,8 @@ class RedissonLockTest extends RedissonScenario {
 
   @Test
   void waitersTakeTurns() throws Exception {
-    assertExclusive(redisson.getLock("lock"), 100);
+    RLock lock = redisson.getLock("lock");
+    assertExclusive(lock, 100, n -> lock.lock());
   }
 
   @Test
@@ -88,7 +89,11 @@ class RedissonLockTest extends RedissonScenario {
           lock.readLock().unlock();
         });
 
-    assertExclusive(lock.writeLock(), 40);
+    // Even on Redis a waiting writer can miss its wake-up and sleep out the lease, so these retry.
+    assertExclusive(
+        lock.writeLock(),
+        40,
+        n -> await().pollInSameThread().until(() -> lock.writeLock().tryLock(200, MILLISECONDS)));
     lock.writeLock().lock();
     assertThat(Crowd.successes(4, reader -> lock.readLock().tryLock())).isZero();
     lock.writeLock().unlock();
@@ -107,16 +112,16 @@ class RedissonLockTest extends RedissonScenario {
     all.lock();
     assertThat(parts).allMatch(RLock::isLocked);
     all.unlock();
-    assertExclusive(all, 20);
+    assertExclusive(all, 20, n -> all.lock());
     assertThat(parts).noneMatch(RLock::isLocked);
   }
 
-  private static void assertExclusive(Lock lock, int turns) throws Exception {
+  private static void assertExclusive(Lock lock, int turns, Crowd.Action acquire) throws Exception {
     var counter = redisson.getAtomicLong("count");
     Crowd.run(
         turns,
         n -> {
-          lock.lock();
+          acquire.run(n);
           try {
             counter.set(counter.get() + 1);
           } finally {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "redkite/base/signal.hpp"
 #include "redkite/base/status.hpp"
@@ -39,6 +40,8 @@ struct Hooks {
   Signal<void(const Session&, SessionFacts&)> describe_session;
 
   Signal<Status(Session&, std::string_view user, std::string_view password)> authenticate;
+  // Add each user's line, as ACL LIST gives it.
+  Signal<void(std::vector<std::string>& lines)> list_users;
   // May this user run this? Asked again for each command of EXEC, of a script, and on waking.
   Signal<Status(Call&)> authorize;
   // May this user read every key, as SORT's patterns could?
@@ -59,6 +62,8 @@ struct Hooks {
 
   Signal<void(Info&)> info;
   Signal<void()> reset_stats;
+  // Something other than a command held up the loop. For LATENCY, which names it as Redis does: "aof-write".
+  Signal<void(std::string_view event, int64_t duration_ns)> stalled;
   // Add memory that eviction should not make room for, such as replicas' buffers.
   Signal<void(size_t& bytes)> count_exempt_memory;
 

@@ -12,6 +12,7 @@ AddFamily add_database_commands;
 AddFamily add_expiry_commands;
 AddFamily add_key_commands;
 AddFamily add_lcs_command;
+AddFamily add_stream_commands;
 AddFamily add_string_commands;
 AddFamily add_transaction_commands;
 
@@ -24,6 +25,7 @@ void install_commands(Engine& engine) {
   add_expiry_commands(table);
   add_key_commands(table);
   add_lcs_command(table);
+  add_stream_commands(table);
   add_string_commands(table);
   add_transaction_commands(table);
 }

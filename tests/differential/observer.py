@@ -8,6 +8,7 @@ from support.client import Client
 from support.resp import Argument, Error, Reply, as_dict, show, to_bytes
 from support.server import REDIS, Server
 
+DATABASES = 16
 MARKER = b"end of pending messages"
 SETTINGS = {"save": "", "notify-keyspace-events": "EA"}
 READERS: dict[str, tuple[str, ...]] = {
@@ -79,10 +80,10 @@ class Observer:
 
     def content(self) -> Content:
         content = {}
-        for database in self.control.info("keyspace"):
-            self.control.run("SELECT", database.removeprefix("db"))
+        for database in range(DATABASES):
+            self.control.run("SELECT", database)
             for key in self._keys():
-                content[f"{database} {show(key)}"] = self._value(key)
+                content[f"db{database} {show(key)}"] = self._value(key)
         return content
 
     def _keys(self) -> set[bytes]:

@@ -68,6 +68,15 @@ void List::search(End from, size_t count, std::string_view element, FunctionRef<
   });
 }
 
+std::optional<size_t> List::find(End from, std::string_view element) const {
+  std::optional<size_t> nearest;
+  search(from, size(), element, [&](size_t index) {
+    nearest = index;
+    return false;
+  });
+  return nearest;
+}
+
 void List::insert(size_t index, std::string_view element) {
   if (!splice_in_entry(index, 0, element)) change_chunks().insert(index, element);
 }
@@ -84,6 +93,12 @@ void List::erase(size_t first, size_t count) {
   finish_erasing(chunks, count);
 }
 
+void List::keep(size_t first, size_t count) {
+  if (count == size()) change_bytes();
+  pop(End::kBack, size() - first - count);
+  pop(End::kFront, first);
+}
+
 size_t List::remove(End from, size_t limit, std::string_view element) {
   if (limit == 0) return 0;
   if (!boxed()) {
@@ -91,11 +106,7 @@ size_t List::remove(End from, size_t limit, std::string_view element) {
     for (const size_t index : matches) erase(index, 1);
     return matches.size();
   }
-  std::optional<size_t> nearest;
-  search(from, size(), element, [&](size_t index) {
-    nearest = index;
-    return false;
-  });
+  const std::optional<size_t> nearest = find(from, element);
   if (!nearest) return 0;
   ChunkedList& chunks = change_chunks();
   const size_t removed = chunks.remove(*nearest, from, limit, element);

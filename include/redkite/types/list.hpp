@@ -35,6 +35,7 @@ class List : public Cell {
   // Among the `count` elements nearest to an end, reports the index of each that equals `element`, nearest
   // first, for as long as `found` returns true.
   void search(End from, size_t count, std::string_view element, FunctionRef<bool(size_t)> found) const;
+  std::optional<size_t> find(End from, std::string_view element) const;
 
   void push(End end, std::string_view element) { insert(end == End::kFront ? 0 : size(), element); }
   void push_back(std::string_view element) { push(End::kBack, element); }
@@ -43,6 +44,8 @@ class List : public Cell {
   void insert(size_t index, std::string_view element);
   void set(size_t index, std::string_view element);
   void erase(size_t first, size_t count);
+  // Erases the rest. The list must exist. As in Redis, keeping everything is a change too.
+  void keep(size_t first, size_t count);
   // Erases up to `limit` elements that equal `element`, nearest to an end first, and gives their number.
   size_t remove(End from, size_t limit, std::string_view element);
 

@@ -12,7 +12,8 @@ inline Result<uint64_t> parse_bit_offset(const Call& call, std::string_view text
   static constexpr Error kBadOffset{"ERR bit offset is not an integer or out of range"};
   const int64_t steps = RK_TRY(parse_integer(text, kBadOffset));
   uint64_t offset = 0;
-  if (__builtin_mul_overflow(steps, unit_bits, &offset) || offset / 8 >= longest_string(call)) return kBadOffset;
+  if (__builtin_mul_overflow(steps, unit_bits, &offset) || offset / 8 >= longest_string(call))
+    return kBadOffset;
   return offset;
 }
 

@@ -31,7 +31,8 @@ struct Bounds {
     Bounds bounds;
     if (!words.empty()) bounds.start = RK_TRY(parse_integer(words[0]));
     if (words.size() == 3 && equals_ignoring_case(words[2], "BIT")) bounds.unit_bits = 1;
-    const bool bad_unit = words.size() == 3 && bounds.unit_bits == 8 && !equals_ignoring_case(words[2], "BYTE");
+    const bool bad_unit =
+        words.size() == 3 && bounds.unit_bits == 8 && !equals_ignoring_case(words[2], "BYTE");
     if (bad_unit && unit_before_end) return err::kSyntax;
     if (words.size() > 1) bounds.end = RK_TRY(parse_integer(words[1]));
     if (bad_unit) return err::kSyntax;
@@ -67,7 +68,8 @@ Status bitpos(Call& call) {
   const auto string = RK_TRY(call.read<String>(call.arg(1)));
   if (!string.exists()) return call.reply().integer(bit == 1 ? -1 : 0);
   const bits::Range range = bounds.within(string->view());
-  if (const auto position = bits::find_first(string->view(), range, bit == 1)) return call.reply().value(*position);
+  if (const auto position = bits::find_first(string->view(), range, bit == 1))
+    return call.reply().value(*position);
   // With no end given, the string goes on in zeros.
   const bool finds_padding = bit == 0 && call.arg_count() < 5 && range.first < range.last;
   return finds_padding ? call.reply().value(range.last) : call.reply().integer(-1);
@@ -80,12 +82,19 @@ Result<bits::Operation> parse_operation(std::string_view word, size_t source_cou
     std::string_view name;
     bits::Operation operation;
     size_t fewest_sources = 1;
-  } kOperations[] = {{"AND", kAnd}, {"OR", kOr}, {"XOR", kXor}, {"NOT", kNot}, {"ONE", kInExactlyOne},
-                     {"DIFF", kOnlyInFirst, 2}, {"DIFF1", kOnlyInOthers, 2}, {"ANDOR", kInFirstAndAnother, 2}};
+  } kOperations[] = {{"AND", kAnd},
+                     {"OR", kOr},
+                     {"XOR", kXor},
+                     {"NOT", kNot},
+                     {"ONE", kInExactlyOne},
+                     {"DIFF", kOnlyInFirst, 2},
+                     {"DIFF1", kOnlyInOthers, 2},
+                     {"ANDOR", kInFirstAndAnother, 2}};
   for (const auto& [name, operation, fewest_sources] : kOperations) {
     if (!equals_ignoring_case(word, name)) continue;
     if (operation == kNot && source_count > 1) return kNotSingle;
-    if (source_count < fewest_sources) return fail("ERR BITOP {} must be called with at least two source keys.", name);
+    if (source_count < fewest_sources)
+      return fail("ERR BITOP {} must be called with at least two source keys.", name);
     return operation;
   }
   return err::kSyntax;
@@ -93,7 +102,8 @@ Result<bits::Operation> parse_operation(std::string_view word, size_t source_cou
 
 // A string that is no longer than the result is padded and reused: it may be one of the sources.
 std::span<char> make_room(String& target, size_t size) {
-  if (target.exists() && (target.entry()->type() != Type::kString || target.size() > size)) target.assign("", kNever);
+  if (target.exists() && (target.entry()->type() != Type::kString || target.size() > size))
+    target.assign("", kNever);
   if (target.deadline() != kNever) target.set_deadline(kNever);
   return target.modify(size);
 }

@@ -71,7 +71,8 @@ Status lrange(Call& call) {
   const Part part = resolve_range(start, stop, list->size());
   Reply& reply = call.reply();
   reply.array(part.count);
-  list->walk(End::kFront, part.first, part.count, [&reply](std::string_view element) { reply.bulk(element); });
+  list->walk(End::kFront, part.first, part.count,
+             [&reply](std::string_view element) { reply.bulk(element); });
   return kOk;
 }
 
@@ -122,7 +123,8 @@ Result<SearchOptions> parse_search_options(Args args) {
     } else if (args.take("COUNT", 1)) {
       options.count = all_if_zero(RK_TRY(parse_integer_between(args.next(), 0, INT64_MAX, kBadCount)));
     } else if (args.take("MAXLEN", 1)) {
-      options.max_compared = all_if_zero(RK_TRY(parse_integer_between(args.next(), 0, INT64_MAX, kBadLength)));
+      options.max_compared =
+          all_if_zero(RK_TRY(parse_integer_between(args.next(), 0, INT64_MAX, kBadLength)));
     } else {
       return err::kSyntax;
     }
@@ -137,11 +139,12 @@ Status lpos(Call& call) {
   const Reply::Open array = options.count ? reply.open() : Reply::Open{};
   size_t matched = 0;
   size_t given = 0;
-  list->search(options.rank.from, std::min(options.max_compared, list->size()), call.arg(2), [&](size_t index) {
-    if (++matched < options.rank.amount) return true;
-    reply.value(index);
-    return ++given < options.count.value_or(1);
-  });
+  list->search(options.rank.from, std::min(options.max_compared, list->size()), call.arg(2),
+               [&](size_t index) {
+                 if (++matched < options.rank.amount) return true;
+                 reply.value(index);
+                 return ++given < options.count.value_or(1);
+               });
   if (options.count) return reply.close(array, given);
   return given == 0 ? reply.null() : kOk;
 }

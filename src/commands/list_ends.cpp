@@ -51,7 +51,8 @@ template <const Side& kSide>
 Status pop(Call& call) {
   if (call.arg_count() > 3) return wrong_arity(call.command());
   const bool counted = call.arg_count() == 3;
-  const size_t count = counted ? RK_TRY(parse_integer_between(call.arg(2), 0, INT64_MAX, err::kNotPositive)) : 1;
+  const size_t count =
+      counted ? RK_TRY(parse_integer_between(call.arg(2), 0, INT64_MAX, err::kNotPositive)) : 1;
   auto list = RK_TRY(call.edit<List>(call.arg(1), kSide.pop));
   if (!list.exists()) return counted ? call.reply().null_array() : call.reply().null();
   if (counted) {
@@ -86,7 +87,8 @@ struct MultiPop {
     if (key_count >= args.remaining()) return err::kSyntax;
     MultiPop pop{.keys = args.next(key_count)};
     pop.side = RK_TRY(parse_side(args.next()));
-    if (args.take("COUNT", 1)) pop.count = RK_TRY(parse_integer_between(args.next(), 1, INT64_MAX, kBadCount));
+    if (args.take("COUNT", 1))
+      pop.count = RK_TRY(parse_integer_between(args.next(), 1, INT64_MAX, kBadCount));
     if (args.more()) return err::kSyntax;
     return pop;
   }
@@ -162,7 +164,8 @@ Status rpoplpush(Call& call) { return move_or_null(call, kRight, kLeft); }
 Status blmove(Call& call) {
   const Side& from = *RK_TRY(parse_side(call.arg(3)));
   const Side& to = *RK_TRY(parse_side(call.arg(4)));
-  if (RK_TRY(move_or_wait(call, from, to))) call.replay_as("LMOVE", call.arg(1), call.arg(2), from.keyword, to.keyword);
+  if (RK_TRY(move_or_wait(call, from, to)))
+    call.replay_as("LMOVE", call.arg(1), call.arg(2), from.keyword, to.keyword);
   return kOk;
 }
 

@@ -36,7 +36,8 @@ class Pattern {
     if (!has_star()) return text_ == "#" ? std::optional(element) : std::nullopt;
     key_.assign(text_.substr(0, star_)).append(element).append(text_.substr(star_ + 1));
     const Entry* entry = call.read_any(key_);
-    if (entry == nullptr || entry->type() != (field_.empty() ? Type::kString : Type::kHash)) return std::nullopt;
+    if (entry == nullptr || entry->type() != (field_.empty() ? Type::kString : Type::kHash))
+      return std::nullopt;
     if (field_.empty()) return entry->value();
     const std::optional<Element> found = View<Hash>(entry)->find(field_);
     return found ? std::optional(found->value) : std::nullopt;
@@ -230,7 +231,8 @@ Status sort(Call& call) {
     return kOk;
   }
   Owned<List> result;
-  sorter.for_each_result([&result](std::optional<std::string_view> value) { result->push_back(value.value_or("")); });
+  sorter.for_each_result(
+      [&result](std::optional<std::string_view> value) { result->push_back(value.value_or("")); });
   call.store(*options.store, result, kSortStore);
   return call.reply().value(sorter.result_size());
 }
@@ -253,7 +255,8 @@ void find_sort_keys(Argv argv, KeyVisitor visit) {
   if (destination) visit(*destination, use::kOverwrite);
 }
 
-constexpr uint32_t kCategories = category::kSet | category::kSortedSet | category::kList | category::kDangerous;
+constexpr uint32_t kCategories =
+    category::kSet | category::kSortedSet | category::kList | category::kDangerous;
 
 // clang-format off
 constexpr Command kCommands[] = {

@@ -52,6 +52,7 @@ uint32_t category_of(Group group) {
 
 uint32_t categories_of(const Command& row, Group group) {
   uint32_t categories = row.extras.categories | (row.run != nullptr ? category_of(group) : 0);
+  if ((categories & category::kList) != 0) categories &= ~category::kKeyspace;  // SORT is about values.
   if ((row.flags & kWrite) != 0) categories |= category::kWrite;
   if ((row.flags & kRead) != 0 && group != Group::kScripting) categories |= category::kRead;
   if ((row.flags & kAdmin) != 0) categories |= category::kAdmin | category::kDangerous;

@@ -11,7 +11,8 @@ TEST_F(BitmapCommands, OnlyWritesThatChangeOrLengthenTheStringReplicate) {
     run(line);
   }
 
-  EXPECT_THAT(replicated(), ElementsAre("SETBIT b 0 0", "SETBIT b 7 1", "BITFIELD b OVERFLOW FAIL INCRBY u2 100 9"));
+  EXPECT_THAT(replicated(),
+              ElementsAre("SETBIT b 0 0", "SETBIT b 7 1", "BITFIELD b OVERFLOW FAIL INCRBY u2 100 9"));
 }
 
 TEST_F(BitmapCommands, ExtremeNumbersDoNotWrapAround) {

@@ -26,7 +26,8 @@ TEST_F(ListCommands, EveryBlockingCommandReplicatesAsOneThatDoesNotBlock) {
   run("LMPOP 2 absent l LEFT");
   run("BLMPOP 0 1 l RIGHT COUNT 100");
 
-  EXPECT_THAT(replicated(), ElementsAre("RPOP l", "LMOVE l m LEFT RIGHT", "RPOPLPUSH l m", "LPOP l 1", "RPOP l 3"));
+  EXPECT_THAT(replicated(),
+              ElementsAre("RPOP l", "LMOVE l m LEFT RIGHT", "RPOPLPUSH l m", "LPOP l 1", "RPOP l 3"));
 }
 
 TEST_F(ListCommands, WaitersAreServedInTheOrderOfTheirComing) {

@@ -29,6 +29,15 @@ bool Members::contains(std::string_view name) const {
   return PackedStrings(bytes()).find(name, hash_of(name)).has_value();
 }
 
+void Members::prefetch(std::span<const std::string_view> names) const {
+  constexpr size_t kMostWorthFetching = 128;
+  if (!boxed()) return;
+  names = names.first(std::min(names.size(), kMostWorthFetching));
+  for (const PrefetchStep step : {PrefetchStep::kBucket, PrefetchStep::kRecord}) {
+    for (const std::string_view name : names) box<MemberBox>().prefetch(name, step);
+  }
+}
+
 Cursor Members::scan(Cursor cursor, size_t count, Visitor visit) const {
   if (boxed()) {
     return box<MemberBox>().members.table().scan(
@@ -51,11 +60,15 @@ void Members::visit_random(Visitor visit) const {
   visit(strings.at(strings.place_of(index)));
 }
 
-void Members::visit_sample(size_t count, Visitor visit) const {
+void Members::visit_sample(size_t count, bool repeats, Visitor visit) const {
   // Drawing a member costs about as much as walking past this many.
   constexpr size_t kStepsPerDraw = 8;
+  if (repeats || count <= 1) {
+    while (count-- > 0) visit_random(visit);
+    return;
+  }
   size_t unseen = size();
-  if (count >= unseen) return for_each(visit);
+  if (count == unseen) return for_each(visit);
   if (boxed() && count < unseen / kStepsPerDraw) {
     std::unordered_set<const Member*> drawn(count);
     while (drawn.size() < count) {
@@ -91,6 +104,13 @@ bool Members::erase(std::string_view name) {
   const size_t old_size = bytes().size();
   refit(PackedStrings::erase(change_bytes(), old_size, *place));
   return true;
+}
+
+void Members::free_at_once() {
+  if (!boxed()) return;
+  MemberTable& members = change_box<MemberBox>().members;
+  std::destroy_at(&members);
+  std::construct_at(&members);
 }
 
 void Members::pack(std::span<const Element> elements, bool with_values) {

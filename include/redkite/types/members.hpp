@@ -25,17 +25,21 @@ class Members : public Cell {
   size_t size() const;
   bool empty() const { return size() == 0; }
   bool contains(std::string_view name) const;
+  // A hint that these names are about to be looked up.
+  void prefetch(std::span<const std::string_view> names) const;
 
   void for_each(Visitor visit) const { scan(0, SIZE_MAX, visit); }
   // As Table::scan. A packed value is visited whole, whatever the cursor.
   Cursor scan(Cursor cursor, size_t count, Visitor visit) const;
   // The value must not be empty. This visitor alone may erase the member, as the last thing it does.
   void visit_random(Visitor visit) const;
-  // Visits `count` different members, or all if there are no more.
-  void visit_sample(size_t count, Visitor visit) const;
+  // Visits `count` random members. There must be that many, or with `repeats` at least one.
+  void visit_sample(size_t count, bool repeats, Visitor visit) const;
 
   // Returns whether it was there.
   bool erase(std::string_view name);
+  // For a scratch value that is done with. Left as garbage, such values could pile up faster than they go.
+  void free_at_once();
 
  protected:
   // Redis's default thresholds, so that values keep their order for as long as they do there.

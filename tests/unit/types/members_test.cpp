@@ -223,10 +223,10 @@ TYPED_TEST(EitherKind, SamplesScansAndPopsItsOwnMembers) {
     Dice dice;
     Modelled<TypeParam> source;
     fill(source, dice);
-    const size_t count = dice.below(2 + source.model.size() / (1 + dice.below(10)));
+    const size_t count = dice.below(1 + source.model.size() / (1 + dice.below(10)));
     Content sample;
-    source.value->visit_sample(count, [&](const Element& element) { add_once(sample, element); });
-    RC_ASSERT(sample.size() == std::min(count, source.model.size()));
+    source.value->visit_sample(count, false, [&](const Element& element) { add_once(sample, element); });
+    RC_ASSERT(sample.size() == count);
     RC_ASSERT(std::ranges::includes(source.model, sample));
 
     Content scanned;

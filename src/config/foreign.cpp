@@ -101,9 +101,11 @@ constexpr Row kIntegers[] = {
     {"commandlog-reply-larger-than", "1048576", at_least(-1), kHidden},
     {"commandlog-request-larger-than", "1048576", at_least(-1), kHidden},
     {"events-per-io-thread", "2", kCount, kHidden},
+    {"hash-max-listpack-entries hash-max-ziplist-entries", "512"},
     {"io-threads", "1", between(1, 256), kAtStartup},
     {"key-load-delay", "0", at_least(INT32_MIN), kHidden},
     {"list-compress-depth", "0", kCount},
+    {"list-max-listpack-size list-max-ziplist-size", "-2", between(INT32_MIN, INT32_MAX)},
     {"list-max-ziplist-entries", "512", {}, kHidden},
     {"lookahead", "16", between(1, INT32_MAX)},
     {"max-new-connections-per-cycle", "10", between(1, 1000)},
@@ -114,18 +116,24 @@ constexpr Row kIntegers[] = {
     {"rdma-completion-vector", "-1", at_least(-1), kHidden | kAtStartup},
     {"repl-diskless-sync-delay", "5", kCount},
     {"repl-diskless-sync-max-replicas", "0", kCount},
+    {"set-max-intset-entries", "512"},
+    {"set-max-listpack-entries", "128"},
+    {"set-max-listpack-value", "64"},
     {"slot-migration-max-failover-repl-bytes", "0", at_least(-1), kHidden},
     {"watchdog-period", "0", kCount, kHidden},
+    {"zset-max-listpack-entries zset-max-ziplist-entries", "128"},
 };
 
 constexpr Row kSizes[] = {
     {"active-defrag-ignore-bytes", "100mb", at_least(1)},
     {"cluster-link-sendbuf-limit", "0"},
     {"cluster-slot-migration-handoff-max-lag-bytes", "1mb"},
+    {"hash-max-listpack-value hash-max-ziplist-value", "64"},
     {"list-max-ziplist-value", "64", {}, kHidden},
     {"loading-process-events-interval-bytes", "512kb", at_least(1024), kHidden},
     {"rdma-rx-size", "1mb", {}, kHidden | kAtStartup},
     {"replica-full-sync-buffer-limit", "0"},
+    {"zset-max-listpack-value zset-max-ziplist-value", "64"},
 };
 
 constexpr Row kChoices[] = {

@@ -90,22 +90,6 @@ struct Config : Settings {
       "Idle minutes that lower a key's LFU counter by one; 0 means never.", kCount};
 
   // Data types
-  Setting<int64_t> hash_max_listpack_entries{this, "hash-max-listpack-entries hash-max-ziplist-entries", "512",
-      kLive, "Most fields in a compact hash."};
-  Setting<Bytes> hash_max_listpack_value{this, "hash-max-listpack-value hash-max-ziplist-value", "64", kLive,
-      "Longest field or value in a compact hash."};
-  Setting<int64_t> list_max_listpack_size{this, "list-max-listpack-size list-max-ziplist-size", "-2", kLive,
-      "Size of a compact list: a count of elements, or -1 to -5 for 4 to 64 KB.", between(INT32_MIN, INT32_MAX)};
-  Setting<int64_t> set_max_intset_entries{this, "set-max-intset-entries", "512", kLive,
-      "Most members in a compact set of integers."};
-  Setting<int64_t> set_max_listpack_entries{this, "set-max-listpack-entries", "128", kLive,
-      "Most members in any other compact set."};
-  Setting<int64_t> set_max_listpack_value{this, "set-max-listpack-value", "64", kLive,
-      "Longest member in a compact set."};
-  Setting<int64_t> zset_max_listpack_entries{this, "zset-max-listpack-entries zset-max-ziplist-entries", "128",
-      kLive, "Most members in a compact sorted set."};
-  Setting<Bytes> zset_max_listpack_value{this, "zset-max-listpack-value zset-max-ziplist-value", "64", kLive,
-      "Longest member in a compact sorted set."};
   Setting<Bytes> hll_sparse_max_bytes{this, "hll-sparse-max-bytes", "3000", kLive,
       "Size at which a HyperLogLog turns dense."};
   Setting<Bytes> stream_node_max_bytes{this, "stream-node-max-bytes", "4096", kLive,

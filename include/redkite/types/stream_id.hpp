@@ -22,7 +22,7 @@ struct StreamId {
     return StreamId{ms - (seq == 0 ? 1 : 0), seq - 1};
   }
 
-  auto operator<=>(const StreamId&) const = default;
+  auto operator<=>(const StreamId&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 
   uint64_t ms = 0;
   uint64_t seq = 0;

@@ -221,7 +221,7 @@ void ChunkedList::vacate(size_t at) {
 
 // Room at the ends is in proportion to the whole list, so that a long queue never regrows a chunk.
 size_t ChunkedList::capacity_for(size_t size, bool at_an_end) const {
-  const size_t roomy = size + (at_an_end ? packed_bytes_ : size) / 8;
+  const size_t roomy = size + (at_an_end ? packed_bytes_ : size) / 16;
   return std::max(size, std::min(roomy, kFullRunBytes));
 }
 

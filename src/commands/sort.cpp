@@ -1,8 +1,5 @@
 // SORT. Text is compared byte by byte, whatever the locale.
 #include <algorithm>
-#include <cerrno>
-#include <cmath>
-#include <cstdlib>
 #include <memory_resource>
 
 #include "redkite/engine/call.hpp"
@@ -97,18 +94,6 @@ Result<SortOptions> parse_options(Call& call) {
   return options;
 }
 
-// More lenient than other commands: an empty string is zero, and space may lead.
-Result<double> parse_weight(std::string_view text) {
-  static constexpr Error kNotNumber{"ERR One or more scores can't be converted into double"};
-  if (const std::optional<double> plain = to_double(text)) return *plain;
-  const std::string terminated(text);
-  char* end = nullptr;
-  errno = 0;
-  const double weight = std::strtod(terminated.c_str(), &end);
-  if (*end != '\0' || errno == ERANGE || std::isnan(weight)) return kNotNumber;
-  return weight;
-}
-
 class Sorter {
  public:
   Sorter(Call& call, SortOptions& options) : call_(call), options_(options) {}
@@ -187,12 +172,13 @@ class Sorter {
   }
 
   Status weigh() {
+    static constexpr Error kNotNumber{"ERR One or more scores can't be converted into double"};
     size_t position = 0;
     for (Item& item : items_) {
       const auto weight = options_.by ? options_.by->look_up(call_, item.element) : item.element;
       item.position = position++;
       if (!options_.alpha) {
-        item.number = weight ? RK_TRY(parse_weight(*weight)) : 0;
+        item.number = weight ? RK_TRY(parse_double(*weight, kNotNumber)) : 0;
         item.text = item.element;
       } else if (weight) {
         item.number = 1;  // After those that have no weight.

@@ -1,0 +1,97 @@
+#include "admin/client_line.hpp"
+
+#include <algorithm>
+
+#include "redkite/engine/waiters.hpp"
+
+namespace rk {
+namespace {
+
+std::string flag_letters(const Session& session, std::string letters) {
+  const std::pair<bool, char> own[] = {
+      {session.kind == ClientClass::kPubsub, 'P'},
+      {session.transaction.open, 'x'},
+      {session.blocked || session.postponed, 'b'},
+      {session.peer.is_unix, 'U'},
+      {session.no_evict, 'e'},
+      {session.no_touch, 'T'},
+  };
+  for (const auto& [holds, letter] : own) {
+    if (holds) letters += letter;
+  }
+  std::ranges::sort(letters, {}, [](char letter) { return std::string_view("OSMPxbtRBdUeT").find(letter); });
+  return letters.empty() ? "N" : letters;
+}
+
+size_t waiting_word_bytes(Engine& engine, Session& session) {
+  size_t bytes = 0;
+  for (const std::string_view word : session.blocked ? engine.waiters().words_of(session) : Argv()) bytes += word.size();
+  return bytes;
+}
+
+}  // namespace
+
+ClientType type_of(const Session& session) {
+  if (session.replays) return ClientType::kPrimary;
+  if (session.kind == ClientClass::kReplica) return ClientType::kReplica;
+  return session.kind == ClientClass::kPubsub ? ClientType::kPubsub : ClientType::kNormal;
+}
+
+SessionFacts facts_of(Engine& engine, const Session& session) {
+  SessionFacts facts;
+  engine.hooks.describe_session(session, facts);
+  return facts;
+}
+
+int64_t age_seconds(const Engine& engine, const Session& session) {
+  return (engine.now() - session.connected_at) / 1000;
+}
+
+size_t memory_bytes_of(const Session& session) { return sizeof session + session.buffer_bytes(); }
+
+std::string client_line(Engine& engine, Session& session) {
+  const SessionFacts facts = facts_of(engine, session);
+  const Transaction& transaction = session.transaction;
+  const size_t unsent = session.output.size();
+  std::string line;
+  const auto add = [&line](std::string_view name, const auto& value) { line += fmt::format("{}={} ", name, value); };
+  add("id", session.id);
+  add("addr", session.peer.address);
+  add("laddr", session.peer.local_address);
+  add("fd", session.peer.fd);
+  add("name", session.name);
+  add("age", age_seconds(engine, session));
+  add("idle", (engine.now() - session.last_active_at) / 1000);
+  add("flags", flag_letters(session, facts.flags));
+  add("db", session.db);
+  add("sub", facts.channels);
+  add("psub", facts.patterns);
+  add("ssub", facts.shard_channels);
+  add("multi", transaction.open ? std::ssize(transaction.commands) : -1);
+  add("watch", facts.watched_keys);
+  add("qbuf", session.input.size());
+  add("qbuf-free", session.input.capacity() - session.input.size());
+  add("argv-mem", waiting_word_bytes(engine, session));
+  add("multi-mem", transaction.bytes.size());
+  add("rbs", session.output.capacity());
+  add("rbp", unsent);
+  add("obl", unsent);
+  add("oll", 0);  // Replies wait in one buffer, never in a list.
+  add("omem", unsent);
+  add("tot-mem", memory_bytes_of(session));
+  add("events", unsent > 0 && !session.running ? "rw" : "r");
+  add("cmd", session.last_command != nullptr ? session.last_command->name : "NULL");
+  add("user", facts.user);
+  add("redir", facts.redirect);
+  add("resp", session.reply().speaks_resp3() ? 3 : 2);
+  add("lib-name", session.library_name);
+  add("lib-ver", session.library_version);
+  add("io-thread", 0);
+  add("tot-net-in", session.bytes_in);
+  add("tot-net-out", session.bytes_out);
+  add("tot-cmds", session.command_count);
+  line.back() = '\n';
+  return line;
+}
+
+}  // namespace rk

@@ -1,0 +1,20 @@
+// How CLIENT LIST sees a session.
+#pragma once
+
+#include <string>
+
+#include "redkite/engine/engine.hpp"
+#include "redkite/engine/session.hpp"
+
+namespace rk {
+
+enum class ClientType { kNormal, kReplica, kPubsub, kPrimary };
+
+ClientType type_of(const Session& session);
+SessionFacts facts_of(Engine& engine, const Session& session);
+int64_t age_seconds(const Engine& engine, const Session& session);
+size_t memory_bytes_of(const Session& session);
+// Ends with a newline.
+std::string client_line(Engine& engine, Session& session);
+
+}  // namespace rk

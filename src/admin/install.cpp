@@ -1,0 +1,16 @@
+#include "redkite/admin/install.hpp"
+
+#include "admin/parts.hpp"
+
+namespace rk {
+
+void install_admin(Engine& engine) {
+  install_client_commands(engine);
+  install_command_commands(engine);
+  install_config_commands(engine);
+  install_info(engine);
+  install_pause(engine);
+  install_process_commands(engine);
+}
+
+}  // namespace rk

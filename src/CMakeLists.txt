@@ -24,8 +24,9 @@ add_layer(resp base)
 add_layer(keyspace types)
 add_layer(engine keyspace resp config)
 add_layer(commands engine)
+add_layer(admin commands)
 
-add_layer(app commands)
+add_layer(app admin commands)
 add_layer(server engine)
 
 add_executable(redkite-server main.cpp)

@@ -153,7 +153,8 @@ Status client_unblock(Call& call) {
   static constexpr Error kBadReason{"ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR"};
   static constexpr Error kUnblocked{"UNBLOCKED client unblocked via CLIENT UNBLOCK"};
   if (call.arg_count() > 4) return too_many_arguments(call);
-  const bool with_error = call.arg_count() == 4 && RK_TRY(parse_either(call.arg(3), "ERROR", "TIMEOUT", kBadReason));
+  const bool with_error =
+      call.arg_count() == 4 && RK_TRY(parse_either(call.arg(3), "ERROR", "TIMEOUT", kBadReason));
   Session* session = call.engine().find_session(RK_TRY(parse_integer(call.arg(2))));
   if (session == nullptr || !session->blocked) return call.reply().integer(0);
   Waiters& waiters = call.engine().waiters();

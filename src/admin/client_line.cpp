@@ -25,7 +25,8 @@ std::string flag_letters(const Session& session, std::string letters) {
 
 size_t waiting_word_bytes(Engine& engine, Session& session) {
   size_t bytes = 0;
-  for (const std::string_view word : session.blocked ? engine.waiters().words_of(session) : Argv()) bytes += word.size();
+  for (const std::string_view word : session.blocked ? engine.waiters().words_of(session) : Argv())
+    bytes += word.size();
   return bytes;
 }
 
@@ -54,7 +55,9 @@ std::string client_line(Engine& engine, Session& session) {
   const Transaction& transaction = session.transaction;
   const size_t unsent = session.output.size();
   std::string line;
-  const auto add = [&line](std::string_view name, const auto& value) { line += fmt::format("{}={} ", name, value); };
+  const auto add = [&line](std::string_view name, const auto& value) {
+    line += fmt::format("{}={} ", name, value);
+  };
   add("id", session.id);
   add("addr", session.peer.address);
   add("laddr", session.peer.local_address);

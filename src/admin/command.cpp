@@ -39,13 +39,16 @@ Status command_info(Call& call) {
   return kOk;
 }
 
-Status command_count(Call& call) { return call.reply().value(top_level_commands(call.engine().commands).size()); }
+Status command_count(Call& call) {
+  return call.reply().value(top_level_commands(call.engine().commands).size());
+}
 
 using Filter = bool (*)(const CommandEntry&, std::string_view);
 
 bool is_in_category(const CommandEntry& command, std::string_view name) {
   const auto* const found = std::ranges::find(category::kNames, lowercase(name));
-  return found != category::kNames.end() && (command.categories >> (found - category::kNames.begin()) & 1) != 0;
+  return found != category::kNames.end() &&
+         (command.categories >> (found - category::kNames.begin()) & 1) != 0;
 }
 
 bool matches_pattern(const CommandEntry& command, std::string_view pattern) {
@@ -87,7 +90,9 @@ Result<std::vector<FoundKey>> find_keys(Call& call) {
   if (first.kind == KeySpec::Kind::kNone || (first.use & use::kNotKey) != 0) return kKeyless;
   if (!command->accepts(words.size())) return kBadArity;
   std::vector<FoundKey> found;
-  if (!command->for_each_key(words, [&](size_t index, uint16_t use) { found.push_back({words[index], use}); }))
+  if (!command->for_each_key(words, [&](size_t index, uint16_t use) {
+        found.push_back({words[index], use});
+      }))
     found.clear();
   if (found.empty() && (command->flags & kNoMandatoryKeys) == 0) return kBadArguments;
   return found;

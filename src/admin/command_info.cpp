@@ -12,13 +12,17 @@ using Kind = KeySpec::Kind;
 
 // By bit.
 constexpr std::string_view kFlagNames[] = {
-    "write",    "readonly",  "denyoom", "admin",   "pubsub",       "noscript",
-    "blocking", "loading",   "stale",   "skip_monitor", "skip_slowlog", "asking",
-    "fast",     "no_auth",   "no_mandatory_keys", "no_async_loading", "no_multi", "movablekeys", "allow_busy"};
-constexpr std::string_view kUseNames[] = {"RO",     "RW",     "OW",      "RM",         "access",        "update",
-                                          "insert", "delete", "not_key", "incomplete", "variable_flags"};
+    "write",    "readonly",     "denyoom",           "admin",
+    "pubsub",   "noscript",     "blocking",          "loading",
+    "stale",    "skip_monitor", "skip_slowlog",      "asking",
+    "fast",     "no_auth",      "no_mandatory_keys", "no_async_loading",
+    "no_multi", "movablekeys",  "allow_busy"};
+constexpr std::string_view kUseNames[] = {
+    "RO",     "RW",     "OW",      "RM",         "access",        "update",
+    "insert", "delete", "not_key", "incomplete", "variable_flags"};
 
-void write_bits(Reply& reply, uint32_t bits, std::span<const std::string_view> names, std::string_view prefix = "") {
+void write_bits(Reply& reply, uint32_t bits, std::span<const std::string_view> names,
+                std::string_view prefix = "") {
   reply.set(std::popcount(bits));
   for (size_t bit = 0; bit < names.size(); ++bit) {
     if ((bits >> bit & 1) != 0) reply.simple(fmt::format("{}{}", prefix, names[bit]));

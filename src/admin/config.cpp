@@ -17,7 +17,8 @@ Status get_settings(Call& call) {
 
 Status set_settings(Call& call) {
   if (call.arg_count() % 2 != 0) return err::kSyntax;
-  const Objection objection = config_set(call.engine().config, call.args_from(2), call.session().peer.is_local);
+  const Objection objection =
+      config_set(call.engine().config, call.args_from(2), call.session().peer.is_local);
   if (objection) return fail("ERR {}", *objection);
   return call.reply().ok();
 }

@@ -98,7 +98,8 @@ double percentile_us(const CommandStats::Histogram& histogram, double percent) {
 void add_command_stats(const CommandEntry& command, Info& info) {
   const CommandStats& stats = command.stats;
   if (stats.calls == 0 && stats.rejected == 0 && stats.failed == 0) return;
-  const double each_us = static_cast<double>(stats.total_ns) / 1000 / std::max(1.0, static_cast<double>(stats.calls));
+  const double each_us =
+      static_cast<double>(stats.total_ns) / 1000 / std::max(1.0, static_cast<double>(stats.calls));
   info.add(Info::kCommandStats, fmt::format("cmdstat_{}", command.name),
            fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}", stats.calls,
                        stats.total_ns / 1000, each_us, stats.rejected, stats.failed));
@@ -159,7 +160,8 @@ class Vitals {
     info.add(Info::kServer, "os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
     info.add(Info::kServer, "arch_bits", 8 * sizeof(void*));
     info.add(Info::kServer, "multiplexing_api", "epoll");
-    info.add(Info::kServer, "gcc_version", fmt::format("{}.{}.{}", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__));
+    info.add(Info::kServer, "gcc_version",
+             fmt::format("{}.{}.{}", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__));
     info.add(Info::kServer, "process_id", getpid());
     info.add(Info::kServer, "run_id", run_id_);
     info.add(Info::kServer, "tcp_port", *config.port != 0 ? *config.port : *config.tls_port);
@@ -220,7 +222,8 @@ class Vitals {
     if (samples_.size() < 2) return 0;
     const Sample& first = samples_.front();
     const Sample& last = samples_.back();
-    return static_cast<double>(last.*counter - first.*counter) * 1e9 / static_cast<double>(last.at_ns - first.at_ns);
+    return static_cast<double>(last.*counter - first.*counter) * 1e9 /
+           static_cast<double>(last.at_ns - first.at_ns);
   }
 
   Engine& engine_;
@@ -249,7 +252,8 @@ Status info_command(Call& call) {
   }
   for (const auto& [code, count] : engine.stats.errors_by_code) {
     std::string name = "errorstat_" + code;  // Scripts choose their own codes.
-    std::ranges::replace_if(name, [](char c) { return c == ':' || c == '#'; }, '_');
+    std::ranges::replace_if(
+        name, [](char c) { return c == ':' || c == '#'; }, '_');
     info.add(Info::kErrorStats, name, fmt::format("count={}", count));
   }
   info.add(Info::kCluster, "cluster_enabled", 0);

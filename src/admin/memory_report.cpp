@@ -35,7 +35,9 @@ MemoryReport::MemoryReport(Engine& engine)
     (session->kind == ClientClass::kReplica ? replicas : clients) += memory_bytes_of(*session);
 }
 
-double MemoryReport::dataset_percent() const { return 100 * ratio(dataset(), used - std::min(used, startup)); }
+double MemoryReport::dataset_percent() const {
+  return 100 * ratio(dataset(), used - std::min(used, startup));
+}
 
 double MemoryReport::peak_percent() const { return 100 * ratio(used, peak); }
 

@@ -20,8 +20,8 @@ inline constexpr std::string_view kShardReport =
 
 // For a subcommand whose arity has no upper bound in its row.
 inline Status too_many_arguments(const Call& call) {
-  return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.", call.arg(1).substr(0, 128),
-              uppercase(call.arg(0)));
+  return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
+              call.arg(1).substr(0, 128), uppercase(call.arg(0)));
 }
 
 void install_client_commands(Engine& engine);

@@ -39,7 +39,8 @@ Status shutdown(Call& call) {
     }
   }
   // A shutdown runs to its end within one command, so no other can find it under way.
-  if (abort) return options.save || options.nosave || options.now || options.force ? err::kSyntax : kNothingToAbort;
+  if (abort)
+    return options.save || options.nosave || options.now || options.force ? err::kSyntax : kNothingToAbort;
   log::notice("Stopping on SHUTDOWN from {}", call.session().peer.address);
   RK_TRY(call.engine().shut_down(options));
   call.session().close(Session::Closing::kAfterOutput);
@@ -48,7 +49,8 @@ Status shutdown(Call& call) {
 
 Status debug(Call& call) {
   for (const Command& action : call.engine().feature<DebugActions>().all()) {
-    if (equals_ignoring_case(action.name, call.arg(1)) && action.accepts(call.arg_count())) return action.run(call);
+    if (equals_ignoring_case(action.name, call.arg(1)) && action.accepts(call.arg_count()))
+      return action.run(call);
   }
   return too_many_arguments(call);
 }

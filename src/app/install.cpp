@@ -1,9 +1,13 @@
 #include "redkite/app/install.hpp"
 
+#include "redkite/admin/install.hpp"
 #include "redkite/commands/families.hpp"
 
 namespace rk {
 
-void install_everything(Engine& engine) { install_commands(engine); }
+void install_everything(Engine& engine) {
+  install_commands(engine);
+  install_admin(engine);
+}
 
 }  // namespace rk

@@ -87,9 +87,10 @@ class Twins {
   }
 
   void check_score(const Pairs& all, double probe) {
-    const auto equal = std::ranges::equal_range(all, probe, {}, &Pair::first);
-    RC_ASSERT(set_->count_before(Cut(Cut::kBefore, probe)) == size_t(equal.begin() - all.begin()));
-    RC_ASSERT(set_->count_before(Cut(Cut::kAfter, probe)) == size_t(equal.end() - all.begin()));
+    const size_t below = std::ranges::lower_bound(all, probe, {}, &Pair::first) - all.begin();
+    const size_t up_to = std::ranges::upper_bound(all, probe, {}, &Pair::first) - all.begin();
+    RC_ASSERT(set_->count_before(Cut(Cut::kBefore, probe)) == below);
+    RC_ASSERT(set_->count_before(Cut(Cut::kAfter, probe)) == up_to);
   }
 
   bool forget(const std::string& name) {

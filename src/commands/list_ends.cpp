@@ -2,6 +2,7 @@
 // replicates as one that does not.
 #include <algorithm>
 
+#include "commands/multi_pop.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "redkite/types/list.hpp"
@@ -79,47 +80,29 @@ Status blocking_pop(Call& call) {
   return call.wait_for<List>(keys, timeout_ms);
 }
 
-// numkeys key [key ...] LEFT|RIGHT [COUNT count]
-struct MultiPop {
-  static Result<MultiPop> parse(Args args) {
-    static constexpr Error kBadCount{"ERR count should be greater than 0"};
-    const size_t key_count = RK_TRY(parse_integer_between(args.next(), 1, INT64_MAX, err::kBadKeyCount));
-    if (key_count >= args.remaining()) return err::kSyntax;
-    MultiPop pop{.keys = args.next(key_count)};
-    pop.side = RK_TRY(parse_side(args.next()));
-    if (args.take("COUNT", 1))
-      pop.count = RK_TRY(parse_integer_between(args.next(), 1, INT64_MAX, kBadCount));
-    if (args.more()) return err::kSyntax;
-    return pop;
+// Returns false, without a reply, if every key is absent.
+Result<bool> pop_from_first(Call& call, const MultiPop& pop) {
+  const Side& side = pop.from_front ? kLeft : kRight;
+  for (const std::string_view key : pop.keys) {
+    auto list = RK_TRY(call.edit<List>(key, side.pop));
+    if (!list.exists()) continue;
+    call.reply().array(2);
+    call.reply().bulk(key);
+    call.replay_as(side.pop_command, key, pop_as_array(call.reply(), *list, side.end, pop.count));
+    return true;
   }
-
-  // Returns false, without a reply, if every key is absent.
-  Result<bool> attempt(Call& call) const {
-    for (const std::string_view key : keys) {
-      auto list = RK_TRY(call.edit<List>(key, side->pop));
-      if (!list.exists()) continue;
-      call.reply().array(2);
-      call.reply().bulk(key);
-      call.replay_as(side->pop_command, key, pop_as_array(call.reply(), *list, side->end, count));
-      return true;
-    }
-    return false;
-  }
-
-  Argv keys;
-  const Side* side = nullptr;
-  size_t count = 1;
-};
+  return false;
+}
 
 Status lmpop(Call& call) {
-  const MultiPop pop = RK_TRY(MultiPop::parse(Args(call.args_from(1))));
-  return RK_TRY(pop.attempt(call)) ? kOk : call.reply().null_array();
+  const MultiPop pop = RK_TRY(MultiPop::parse(Args(call.args_from(1)), kLeft.keyword, kRight.keyword));
+  return RK_TRY(pop_from_first(call, pop)) ? kOk : call.reply().null_array();
 }
 
 Status blmpop(Call& call) {
-  const MultiPop pop = RK_TRY(MultiPop::parse(Args(call.args_from(2))));
+  const MultiPop pop = RK_TRY(MultiPop::parse(Args(call.args_from(2)), kLeft.keyword, kRight.keyword));
   const int64_t timeout_ms = RK_TRY(parse_timeout_seconds(call.arg(1), call.now()));
-  return RK_TRY(pop.attempt(call)) ? kOk : call.wait_for<List>(pop.keys, timeout_ms);
+  return RK_TRY(pop_from_first(call, pop)) ? kOk : call.wait_for<List>(pop.keys, timeout_ms);
 }
 
 // From the first key to the second. Returns false, without a reply, if the first is absent.

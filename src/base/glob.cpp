@@ -43,6 +43,7 @@ bool take_element(std::string_view pattern, size_t& at, char c, LetterCase lette
 
 // Only the latest star ever needs to take more text, so there is no backtracking tree.
 bool glob_matches(std::string_view pattern, std::string_view text, LetterCase letters) {
+  if (text.empty()) return pattern.empty() || pattern == "*";  // As in Redis.
   size_t at = 0;
   size_t after_star = std::string_view::npos;
   size_t star_took_until = 0;

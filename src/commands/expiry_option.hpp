@@ -29,8 +29,9 @@ class ExpiryOption {
 // "ERR invalid expire time in ... command".
 Status bad_expire_time(const Call& call);
 
-// The last millisecond stands for no deadline, so a client that asks for it gets the one before.
+// The last millisecond stands for no deadline, so the one before stands for it.
 constexpr UnixMs as_deadline(int64_t unix_ms) { return unix_ms == kNever ? kNever - 1 : unix_ms; }
+constexpr int64_t as_given(UnixMs deadline) { return deadline == kNever - 1 ? kNever : deadline; }
 
 // Gives an existing key this deadline, or deletes it if that has passed. Publishes and replicates that.
 template <Value T>

@@ -19,39 +19,47 @@ Ok reply_with(Call& call, const String& value) {
 
 bool holds_other_type(const Cell& value) { return value.exists() && value.entry()->type() != Type::kString; }
 
-// [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]
-struct Condition {
-  enum Kind { kAlways, kNx, kXx, kIfEq, kIfNe, kIfDigestEq, kIfDigestNe };
+// [NX | XX]
+struct Presence {
+  bool take(Args& args) {
+    if (wanted != true && args.take("NX")) return wanted = false, true;
+    if (wanted != false && args.take("XX")) return wanted = true, true;
+    return false;
+  }
 
-  bool take(Args& args, Kind first, Kind last) {
-    constexpr std::string_view kKeywords[] = {"", "NX", "XX", "IFEQ", "IFNE", "IFDEQ", "IFDNE"};
-    for (int each = first; each <= last; ++each) {
-      if ((kind != kAlways && kind != each) || !args.take(kKeywords[each], each >= kIfEq ? 1 : 0)) continue;
-      kind = static_cast<Kind>(each);
-      if (compares()) operand = args.next();
+  std::optional<bool> wanted;
+};
+
+// [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]
+struct Comparison {
+  enum Kind { kNone, kIfEq, kIfNe, kIfDigestEq, kIfDigestNe };
+
+  bool take(Args& args) {
+    constexpr std::string_view kKeywords[] = {"", "IFEQ", "IFNE", "IFDEQ", "IFDNE"};
+    for (const Kind each : {kIfEq, kIfNe, kIfDigestEq, kIfDigestNe}) {
+      if ((kind != kNone && kind != each) || !args.take(kKeywords[each], 1)) continue;
+      *this = {each, args.next()};
       return true;
     }
     return false;
   }
 
-  bool compares() const { return kind >= kIfEq; }
-
   Result<bool> holds_for(const String& value) const {
     static constexpr Error kBadDigest{"ERR must be exactly 16 hexadecimal characters"};
-    if (!value.exists()) return kind != kXx && kind != kIfEq && kind != kIfDigestEq;
-    if (!compares()) return kind != kNx;
+    if (kind == kNone || !value.exists()) return kind != kIfEq && kind != kIfDigestEq;
     if (holds_other_type(value)) return err::kWrongType;
     if (kind == kIfEq || kind == kIfNe) return (value.view() == operand) == (kind == kIfEq);
     if (operand.size() != 16) return kBadDigest;
     return equals_ignoring_case(digest_of(value.view()), operand) == (kind == kIfDigestEq);
   }
 
-  Kind kind = kAlways;
+  Kind kind = kNone;
   std::string_view operand;
 };
 
 struct SetOptions {
-  Condition condition;
+  Presence presence;
+  Comparison comparison;
   ExpiryOption expiry;
   bool get = false;
 };
@@ -82,7 +90,7 @@ Status set_with(Call& call, std::string_view value, const SetOptions& options) {
   const std::string_view key = call.arg(1);
   auto string = call.overwrite<String>(key, event::kSet);
   if (options.get && holds_other_type(*string)) return err::kWrongType;
-  const bool allowed = RK_TRY(options.condition.holds_for(*string));
+  const bool allowed = options.presence.wanted != !string.exists() && RK_TRY(options.comparison.holds_for(*string));
   if (options.get) {
     call.count_read(key, string.exists());
     reply_with(call, *string);
@@ -103,7 +111,7 @@ Status set(Call& call) {
   SetOptions options;
   for (Args args(call.args_from(3)); args.more();) {
     if (options.expiry.take(args, ExpiryOption::kKeepTtl)) continue;
-    if (options.condition.take(args, Condition::kNx, Condition::kIfDigestNe)) continue;
+    if (options.presence.take(args) || (!options.presence.wanted && options.comparison.take(args))) continue;
     if (!args.take("GET")) return err::kSyntax;
     options.get = true;
   }
@@ -113,7 +121,7 @@ Status set(Call& call) {
 void find_set_key(Argv argv, KeyVisitor visit) {
   bool reads = false;
   for (Args args(argv.subspan(3)); args.more() && !reads;) {
-    reads = args.take("GET") || Condition().take(args, Condition::kIfEq, Condition::kIfDigestNe);
+    reads = args.take("GET") || Comparison().take(args);
     if (!reads) args.next();
   }
   visit(1, reads ? use::kReadUpdate : use::kOverwrite);
@@ -164,8 +172,8 @@ Status getex(Call& call) {
   return kOk;
 }
 
-Status erase_if(Call& call, Edit<String>& string, const Condition& condition) {
-  if (!RK_TRY(condition.holds_for(*string))) return call.reply().integer(0);
+Status erase_if(Call& call, Edit<String>& string, const Comparison& comparison) {
+  if (!RK_TRY(comparison.holds_for(*string))) return call.reply().integer(0);
   string.erase();
   if (string.changed()) call.replay_as("DEL", call.arg(1));
   return call.reply().integer(string.changed());
@@ -176,20 +184,20 @@ Status delex(Call& call) {
   static constexpr Error kBadCondition{"ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE"};
   if (call.arg_count() != 2 && call.arg_count() != 4) return wrong_arity(call.command());
   auto string = call.overwrite<String>(call.arg(1), event::kDel);
-  Condition condition;
+  Comparison comparison;
   if (Args args(call.args_from(2)); args.more()) {
     if (holds_other_type(*string)) return kNotString;
-    if (!condition.take(args, Condition::kIfEq, Condition::kIfDigestNe) && string.exists())
+    if (!comparison.take(args) && string.exists())
       return kBadCondition;
   }
-  return erase_if(call, string, condition);
+  return erase_if(call, string, comparison);
 }
 
 void find_delex_key(Argv argv, KeyVisitor visit) { visit(1, argv.size() > 2 ? use::kRemove : use::kDelete); }
 
 Status delifeq(Call& call) {
   auto string = RK_TRY(call.edit<String>(call.arg(1), event::kDel));
-  return erase_if(call, string, {Condition::kIfEq, call.arg(2)});
+  return erase_if(call, string, {Comparison::kIfEq, call.arg(2)});
 }
 
 Status digest(Call& call) {
@@ -239,15 +247,14 @@ Status msetex(Call& call) {
   Args args(call.args_from(2));
   if (args.remaining() < 2 * count) return kTooFewPairs;
   const Argv pairs = args.next(2 * count);
-  Condition condition;
+  Presence presence;
   ExpiryOption expiry;
   while (args.more()) {
-    if (!expiry.take(args, ExpiryOption::kKeepTtl) && !condition.take(args, Condition::kNx, Condition::kXx))
+    if (!expiry.take(args, ExpiryOption::kKeepTtl) && !presence.take(args))
       return err::kSyntax;
   }
   const UnixMs deadline = RK_TRY(expiry.deadline(call));
-  if (condition.kind != Condition::kAlways &&
-      !every_key_exists(call, pairs, condition.kind == Condition::kXx)) {
+  if (presence.wanted && !every_key_exists(call, pairs, *presence.wanted)) {
     return call.reply().integer(0);
   }
   for (size_t i = 0; i < pairs.size(); i += 2) {

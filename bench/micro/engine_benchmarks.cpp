@@ -76,7 +76,8 @@ struct Rig {
 };
 
 void parse_requests(benchmark::State& state) {
-  const Buffer bytes = Rig::requests({"SET", "", "twenty-four bytes of it."}, kDepth, random_bits);
+  const Buffer bytes =
+      Rig::requests({"SET", "", "twenty-four bytes of it."}, kDepth, [] { return random_below(1'000'000); });
   RequestParser parser;
   for ([[maybe_unused]] auto round : state) {
     parser.clear();

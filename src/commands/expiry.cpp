@@ -68,7 +68,8 @@ Status ttl(Call& call) {
   const Entry* entry = call.peek(call.arg(1));
   if (entry == nullptr) return call.reply().integer(-2);
   if (!entry->has_deadline()) return call.reply().integer(-1);
-  const uint64_t ms = std::max<int64_t>(as_given(entry->deadline()) - (kFrom == From::kNow ? call.now() : 0), 0);
+  const uint64_t ms =
+      std::max<int64_t>(as_given(entry->deadline()) - (kFrom == From::kNow ? call.now() : 0), 0);
   return call.reply().value((ms + kUnitMs / 2) / kUnitMs);
 }
 

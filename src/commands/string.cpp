@@ -90,7 +90,8 @@ Status set_with(Call& call, std::string_view value, const SetOptions& options) {
   const std::string_view key = call.arg(1);
   auto string = call.overwrite<String>(key, event::kSet);
   if (options.get && holds_other_type(*string)) return err::kWrongType;
-  const bool allowed = options.presence.wanted != !string.exists() && RK_TRY(options.comparison.holds_for(*string));
+  const bool allowed =
+      options.presence.wanted != !string.exists() && RK_TRY(options.comparison.holds_for(*string));
   if (options.get) {
     call.count_read(key, string.exists());
     reply_with(call, *string);
@@ -187,8 +188,7 @@ Status delex(Call& call) {
   Comparison comparison;
   if (Args args(call.args_from(2)); args.more()) {
     if (holds_other_type(*string)) return kNotString;
-    if (!comparison.take(args) && string.exists())
-      return kBadCondition;
+    if (!comparison.take(args) && string.exists()) return kBadCondition;
   }
   return erase_if(call, string, comparison);
 }
@@ -250,8 +250,7 @@ Status msetex(Call& call) {
   Presence presence;
   ExpiryOption expiry;
   while (args.more()) {
-    if (!expiry.take(args, ExpiryOption::kKeepTtl) && !presence.take(args))
-      return err::kSyntax;
+    if (!expiry.take(args, ExpiryOption::kKeepTtl) && !presence.take(args)) return err::kSyntax;
   }
   const UnixMs deadline = RK_TRY(expiry.deadline(call));
   if (presence.wanted && !every_key_exists(call, pairs, *presence.wanted)) {

@@ -1,5 +1,7 @@
 #include "redkite/types/table.hpp"
 
+#include <cstdlib>
+
 #include "types/table_shape.hpp"
 
 namespace rk {
@@ -44,6 +46,7 @@ template <class R>
 void Table<R>::update(const R* old_address, R* record, uint64_t hash) {
   Segment& segment = *segment_of(hash * salt_).get();
   const Slot slot = locate(old_address, hash);
+  if (slot.bucket == nullptr) std::abort();  // Going on would corrupt memory.
   slot.bucket->point(slot.index, record);
   classify(segment, slot, record->has_deadline(), !record->pinned());
   note_due(segment, *slot.bucket, record->due_at());

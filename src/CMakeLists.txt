@@ -25,8 +25,9 @@ add_layer(keyspace types)
 add_layer(engine keyspace resp config)
 add_layer(commands engine)
 add_layer(admin commands)
+add_layer(pubsub engine)
 
-add_layer(app admin commands)
+add_layer(app admin commands pubsub)
 add_layer(server engine)
 
 add_executable(redkite-server main.cpp)

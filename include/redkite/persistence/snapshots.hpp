@@ -1,0 +1,76 @@
+// Point-in-time snapshots without fork, in slices between commands: `engine.feature<Snapshots>()`. One runs
+// at a time, and the others wait their turn.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string_view>
+
+#include "redkite/engine/engine.hpp"
+#include "redkite/persistence/durability.hpp"
+
+namespace rk {
+
+// Where a snapshot's RDB goes. Any of these calls may cancel this target or request another snapshot.
+class SnapshotTarget {
+ public:
+  virtual RdbUse use() const = 0;
+  // This is the moment that the snapshot shows. The journal has just been cut.
+  virtual void start() = 0;
+  // Must take all the bytes. Never called inside a command.
+  virtual void write(std::string_view bytes) = 0;
+  // Bytes taken and not yet passed on; polled. The walk pauses while there are a few megabytes, but keys that
+  // are about to change keep coming. Writers wait for a slow file. They never wait for a replica, which
+  // must be cancelled if its backlog grows too large.
+  virtual size_t backlog_bytes() const = 0;
+  // Files only, before `finish`: the RDB's first bytes, now that its version is known.
+  virtual void revise_header(std::string_view /*header*/) {}
+  // The last call. Not called after `cancel`.
+  virtual void finish(bool complete) = 0;
+
+ protected:
+  ~SnapshotTarget() = default;
+};
+
+class Snapshots {
+ public:
+  explicit Snapshots(Engine& engine);
+  ~Snapshots();
+
+  // It starts at the end of this turn or later. The target must live until it is finished or cancelled.
+  void request(SnapshotTarget& target);
+  // Starts the next request at once, if that can be. Not inside a transaction, a script or an edit.
+  void start_now();
+  // Does nothing if the target is neither waiting nor running.
+  void cancel(SnapshotTarget& target);
+
+  bool busy() const { return current_ != nullptr || !queue_.empty(); }
+
+ private:
+  class Run;
+
+  void run_slice();
+  bool survey_some();
+  void pass_on_output();
+  void end(bool complete);
+  void delay_writers(bool delay);
+
+  Engine& engine_;
+  std::deque<SnapshotTarget*> queue_;
+  SnapshotTarget* current_ = nullptr;
+  std::unique_ptr<Run> run_;  // Outlives a cancelled `current_` until the next slice.
+  // A replica gets the header first, so a look over the keys finds its version beforehand.
+  struct Survey {
+    int db = 0;
+    Cursor cursor = 0;
+    int version = rdb::kPlainVersion;
+  } survey_;
+  int64_t slice_ended_ns_ = 0;
+  bool delaying_writers_ = false;
+  Timer timer_;
+  Listener<&Hooks::admit> on_admit_;
+  Listener<&Hooks::count_exempt_memory> on_count_memory_;
+  Listener<&Hooks::info> on_info_;
+};
+
+}  // namespace rk

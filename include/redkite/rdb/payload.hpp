@@ -1,0 +1,27 @@
+// The payloads of DUMP and FUNCTION DUMP: RDB records, then the version and a checksum.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "redkite/base/status.hpp"
+#include "redkite/types/idempotency.hpp"
+#include "redkite/types/record.hpp"
+
+namespace rk::rdb {
+
+inline constexpr Error kBadSeal{"ERR DUMP payload version or checksum are wrong"};
+inline constexpr Error kBadData{"ERR Bad data format"};
+
+// `defaults` are the limits of a stream whose record names none.
+std::string dump_value(const Entry& entry, bool compress, IdempotencyLimits defaults);
+// Gives an entry with an empty key, which the caller owns.
+Result<Entry*> restore_value(std::string_view payload, IdempotencyLimits defaults);
+
+// These take and give the libraries' source texts. The errors are FUNCTION RESTORE's.
+std::string dump_functions(std::span<const std::string> sources);
+Result<std::vector<std::string>> restore_functions(std::string_view payload);
+
+}  // namespace rk::rdb

@@ -8,7 +8,9 @@ namespace {
 constexpr Error kFieldsTwice{"ERR FIELDS keyword specified multiple times"};
 constexpr Error kFieldsAbsent{"ERR missing FIELDS argument"};
 
-Status unknown_argument(std::string_view word) { return fail("ERR unknown argument: {}", word); }
+Status unknown_argument(std::string_view word) {
+  return fail("ERR unknown argument: {}", word.substr(0, word.find('\0')));
+}
 
 Result<UnixMs> parse_deadline(const Call& call, ExpiryOption::Kind unit, std::string_view text) {
   static constexpr Error kNegative{"ERR invalid expire time, must be >= 0"};

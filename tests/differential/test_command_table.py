@@ -5,8 +5,8 @@ import pytest
 from differential.fuzz.grammar import GROUPS, documented
 from differential.script import all_sections
 
-# Redis has these only with a module, or not at all.
-OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.")
+# Redis has these only with a module, or not at all. DELIFEQ comes from Valkey.
+OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq")
 # They need other servers, so tests/integration has them.
 NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admin/command_docs.hpp"
 #include "admin/command_info.hpp"
 #include "admin/parts.hpp"
 #include "redkite/base/glob.hpp"
@@ -36,6 +37,14 @@ Status command_info(Call& call) {
       write_command_info(call.reply(), *command);
     }
   }
+  return kOk;
+}
+
+Status command_docs(Call& call) {
+  auto commands = chosen_commands(call);
+  std::erase(commands, nullptr);
+  call.reply().map(commands.size());
+  for (const CommandEntry* command : commands) write_command_docs(call.reply(), *command);
   return kOk;
 }
 
@@ -125,6 +134,8 @@ constexpr Command kCommands[] = {
     {"command|count", command_count, exactly(2), kAnyTime, {}, "", "Counts the commands.", kPlain},
     {"command|info", command_info, min_words(2), kAnyTime, {},
      "[name [name ...]]", "Gives commands' arities, flags and key positions.", kInAnyOrder},
+    {"command|docs", command_docs, min_words(2), kAnyTime, {},
+     "[name [name ...]]", "Gives commands' summaries and arguments.", kInAnyOrder},
     {"command|list", command_list, min_words(2), kAnyTime, {},
      "[FILTERBY <MODULE name | ACLCAT category | PATTERN pattern>]", "Names the commands.", kInAnyOrder},
     {"command|getkeys", command_getkeys, min_words(3), kAnyTime, {},

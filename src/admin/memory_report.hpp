@@ -4,15 +4,16 @@
 #include <cstddef>
 #include <string>
 
-namespace rk {
+#include "redkite/engine/engine.hpp"
 
-class Engine;
+namespace rk {
 
 // What was in use before any client or data came.
 struct StartupMemory {
   explicit StartupMemory(Engine& engine);
 
   size_t bytes;
+  Listener<&Hooks::start> on_start;  // Measures again, now that every feature exists.
 };
 
 struct MemoryReport {

@@ -24,11 +24,17 @@ inline Status too_many_arguments(const Call& call) {
               call.arg(1).substr(0, 128), uppercase(call.arg(0)));
 }
 
+void install_absent_features(Engine& engine);
 void install_client_commands(Engine& engine);
 void install_command_commands(Engine& engine);
 void install_config_commands(Engine& engine);
+void install_hotkeys(Engine& engine);
 void install_info(Engine& engine);
+void install_latency(Engine& engine);
+void install_memory_commands(Engine& engine);
+void install_monitor(Engine& engine);
 void install_pause(Engine& engine);
 void install_process_commands(Engine& engine);
+void install_slowlog(Engine& engine);
 
 }  // namespace rk

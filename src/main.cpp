@@ -4,6 +4,7 @@
 
 #include <sys/resource.h>
 
+#include "redkite/admin/reference.hpp"
 #include "redkite/app/install.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/version.hpp"
@@ -34,6 +35,10 @@ int run(int argc, char** argv) {
 
   Engine engine(config, system_clock());
   install_everything(engine);
+  if (startup.action == Startup::Action::kListCommands) {
+    fmt::print("{}", commands_reference(engine.commands));
+    return 0;
+  }
   Server server(engine);
   for (const std::string& note : startup.notes) log::notice("{}", note);
   log::notice("redkite {} is listening on port {}", redkite_version(), *config.port);

@@ -32,6 +32,8 @@ std::optional<Startup> read_own_options(int argc, const char* const* argv) {
                        "Print the version and exit");
   const CLI::Option* settings =
       app.add_flag("--settings")->description("Print every setting, as Markdown, and exit");
+  const CLI::Option* commands =
+      app.add_flag("--commands")->description("Print every command, as Markdown, and exit");
   Startup check{.action = Startup::Action::kCheck};
   app.add_option("--check", check.check_path, "Verify an RDB file, AOF file or AOF folder and exit")
       ->type_name("PATH");
@@ -47,6 +49,7 @@ std::optional<Startup> read_own_options(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw ConfigError(fmt::format("command line: {}", error.what()));
   }
+  if (*commands) return Startup{.action = Startup::Action::kListCommands};
   return *settings ? print(settings_reference()) : check;
 }
 

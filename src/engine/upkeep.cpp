@@ -108,6 +108,7 @@ void Upkeep::run_slice() {
     backlog_ = step(stop_ns);
     slice_ended_ns_ = engine_.clock.steady_ns();
   } while (backlog_ && slice_ended_ns_ < stop_ns);
+  engine_.hooks.stalled("upkeep", slice_ended_ns_ - start_ns);
   planned_for_ = kNever;
   if (backlog_) timer_.start();
 }

@@ -13,7 +13,7 @@ struct ConfigError : std::runtime_error {
 };
 
 struct Startup {
-  enum class Action { kServe, kPrint, kCheck };
+  enum class Action { kServe, kPrint, kListCommands, kCheck };
 
   Action action = Action::kServe;
   std::string text;        // For kPrint: the help, version or settings reference. Print it and exit.

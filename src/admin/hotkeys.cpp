@@ -44,7 +44,9 @@ uint64_t request_bytes(Argv words) {
 uint64_t reply_bytes_so_far(const Session& session) { return session.bytes_out + session.output.size(); }
 
 // Each cost is counted once: a transaction's through its commands, and a script's as a whole.
-bool is_counted(const Call& call) { return call.origin() != Origin::kScript && call.command().name != "exec"; }
+bool is_counted(const Call& call) {
+  return call.origin() != Origin::kScript && call.command().name != "exec";
+}
 
 void write_top(Reply& reply, std::string_view name, const HeavyKeys& keys, size_t count, uint64_t unit) {
   const auto top = keys.top(count);

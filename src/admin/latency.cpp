@@ -98,8 +98,8 @@ Status latency_graph(Call& call) {
   if (found == histories_of(call).end()) return fail("ERR No samples available for event '{}'", call.arg(2));
   const History& history = found->second;
   const auto [low, high] = std::ranges::minmax(history.spikes, {}, &Spike::ms);
-  std::string graph = fmt::format("{} - high {} ms, low {} ms (all time high {} ms)\n", call.arg(2), high.ms, low.ms,
-                                  history.worst_ever_ms);
+  std::string graph = fmt::format("{} - high {} ms, low {} ms (all time high {} ms)\n", call.arg(2), high.ms,
+                                  low.ms, history.worst_ever_ms);
   for (const Spike& spike : history.spikes) {
     graph += fmt::format("{:>6} s ago {} {} ms\n", call.now() / 1000 - spike.unix_seconds,
                          std::string(1 + spike.ms * (kLongestBar - 1) / high.ms, '#'), spike.ms);
@@ -143,7 +143,8 @@ void write_histogram(Reply& reply, const CommandStats::Histogram& histogram) {
   size_t bucket = 0;
   for (int64_t bound_ns = 1024; bucket < histogram.size(); bound_ns *= 2) {
     const uint64_t before = total;
-    while (bucket < histogram.size() && CommandStats::longest_ns_in(bucket) < bound_ns) total += histogram[bucket++];
+    while (bucket < histogram.size() && CommandStats::longest_ns_in(bucket) < bound_ns)
+      total += histogram[bucket++];
     if (total == before) continue;
     reply.integer((bound_ns + bound_ns / 128) / 1000);  // Redis's labels, which dashboards go by: 16, 33, 66.
     reply.value(total);
@@ -173,7 +174,8 @@ Status latency_histogram(Call& call) {
   return kOk;
 }
 
-constexpr Command::Extras kReport{.tips = "nondeterministic_output request_policy:all_nodes response_policy:special"};
+constexpr Command::Extras kReport{
+    .tips = "nondeterministic_output request_policy:all_nodes response_policy:special"};
 
 // clang-format off
 constexpr Command kCommands[] = {

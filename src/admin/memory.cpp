@@ -48,7 +48,8 @@ Status memory_stats(Call& call) {
   }
   add("overhead.total", report.overhead());
   add("keys.count", report.key_count);
-  add("keys.bytes-per-key", report.key_count == 0 ? 0 : (report.dataset() + report.key_tables) / report.key_count);
+  add("keys.bytes-per-key",
+      report.key_count == 0 ? 0 : (report.dataset() + report.key_tables) / report.key_count);
   add("dataset.bytes", report.dataset());
   add("dataset.percentage", report.dataset_percent());
   add("peak.percentage", report.peak_percent());
@@ -64,27 +65,33 @@ Status memory_doctor(Call& call) {
   const size_t much = std::max(size_t{32} << 20, report.used / 2);
   std::string findings;
   if (report.resident > report.used + much) {
-    findings += fmt::format("The process holds {} but uses {}; its peak use was {}. MEMORY PURGE may return some.\n",
-                            human_bytes(report.resident), human_bytes(report.used), human_bytes(report.peak));
+    findings +=
+        fmt::format("The process holds {} but uses {}; its peak use was {}. MEMORY PURGE may return some.\n",
+                    human_bytes(report.resident), human_bytes(report.used), human_bytes(report.peak));
   }
   if (report.clients > much) {
-    findings += fmt::format("Clients' buffers take {}. CLIENT LIST shows whose (tot-mem); maxmemory-clients caps them.\n",
-                            human_bytes(report.clients));
+    findings += fmt::format(
+        "Clients' buffers take {}. CLIENT LIST shows whose (tot-mem); maxmemory-clients caps them.\n",
+        human_bytes(report.clients));
   }
   if (report.replicas > much)
-    findings += fmt::format("Replicas have yet to read {}. Check their links.\n", human_bytes(report.replicas));
+    findings +=
+        fmt::format("Replicas have yet to read {}. Check their links.\n", human_bytes(report.replicas));
   if (limit != 0 && report.used > limit / 10 * 9) {
-    findings += fmt::format("{} of maxmemory's {} are in use, and the policy is {}.\n", human_bytes(report.used),
-                            human_bytes(limit), call.config().maxmemory_policy.print());
+    findings +=
+        fmt::format("{} of maxmemory's {} are in use, and the policy is {}.\n", human_bytes(report.used),
+                    human_bytes(limit), call.config().maxmemory_policy.print());
   }
   return call.reply().verbatim(findings.empty() ? "Memory looks healthy.\n" : findings);
 }
 
 Status memory_malloc_stats(Call& call) {
   const auto describe = [](std::string_view name, const Slab& slab) {
-    return fmt::format("{}: {} bytes in use, in pages of {} bytes\n", name, slab.live_bytes(), slab.held_bytes());
+    return fmt::format("{}: {} bytes in use, in pages of {} bytes\n", name, slab.live_bytes(),
+                       slab.held_bytes());
   };
-  return call.reply().verbatim(describe("Slab of keys", memory::entries) + describe("Slab of collections and tables", memory::chunks) +
+  return call.reply().verbatim(describe("Slab of keys", memory::entries) +
+                               describe("Slab of collections and tables", memory::chunks) +
                                fmt::format("Heap: {} bytes in use\n", heap::used_bytes()));
 }
 

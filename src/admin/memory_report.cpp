@@ -16,7 +16,8 @@ size_t slack_of(const Slab& slab) { return slab.held_bytes() - slab.live_bytes()
 
 }  // namespace
 
-StartupMemory::StartupMemory(Engine& engine) : bytes(memory::used_bytes()), on_start(engine.hooks.start, [this] { bytes = memory::used_bytes(); }) {}
+StartupMemory::StartupMemory(Engine& engine)
+    : bytes(memory::used_bytes()), on_start(engine.hooks.start, [this] { bytes = memory::used_bytes(); }) {}
 
 MemoryReport::MemoryReport(Engine& engine)
     : used(memory::used_bytes()),

@@ -13,7 +13,8 @@ std::string source_of(const Call& call) {
   const Session& session = call.session();
   if (call.origin() == Origin::kScript) return fmt::format("{} lua", call.db());
   const std::string_view address = session.peer.address;
-  if (session.peer.is_unix) return fmt::format("{} unix:{}", session.db, address.substr(0, address.rfind(':')));
+  if (session.peer.is_unix)
+    return fmt::format("{} unix:{}", session.db, address.substr(0, address.rfind(':')));
   return fmt::format("{} {}", session.db, address);
 }
 

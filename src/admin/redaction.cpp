@@ -39,7 +39,8 @@ std::vector<std::string_view> redacted_words(const Call& call) {
     if (command == nullptr) return shown;
   }
   for (size_t index = start; index < shown.size(); ++index) {
-    if (is_secret(call.config(), command->name, call.args_from(start), index - start)) shown[index] = "(redacted)";
+    if (is_secret(call.config(), command->name, call.args_from(start), index - start))
+      shown[index] = "(redacted)";
   }
   return shown;
 }

@@ -29,7 +29,8 @@ std::vector<std::string> abridged_words(const Call& call) {
   std::vector<std::string> abridged;
   for (const std::string_view word : std::span(words).first(kept)) {
     abridged.emplace_back(word.substr(0, most_bytes));
-    if (word.size() > most_bytes) abridged.back() += fmt::format("... ({} more bytes)", word.size() - most_bytes);
+    if (word.size() > most_bytes)
+      abridged.back() += fmt::format("... ({} more bytes)", word.size() - most_bytes);
   }
   if (kept < words.size()) abridged.push_back(fmt::format("... ({} more arguments)", words.size() - kept));
   return abridged;
@@ -60,7 +61,8 @@ class Slowlog {
     const int64_t duration_us = duration_ns / 1000;
     if (threshold_us < 0 || duration_us < threshold_us || (call.command().flags & kSkipSlowlog) != 0) return;
     const Session& session = call.session();
-    entries.push_front({next_id_++, call.now() / 1000, duration_us, abridged_words(call), session.peer.address, session.name});
+    entries.push_front({next_id_++, call.now() / 1000, duration_us, abridged_words(call),
+                        session.peer.address, session.name});
     while (std::ssize(entries) > *call.config().slowlog_max_len) entries.pop_back();
     const double duration_ms = static_cast<double>(duration_us) / 1000;
     totals_ = {totals_.count + 1, std::max(totals_.longest_ms, duration_ms), totals_.sum_ms + duration_ms};
@@ -78,7 +80,8 @@ std::deque<SlowCommand>& entries_of(const Call& call) { return call.engine().fea
 Status slowlog_get(Call& call) {
   static constexpr Error kBadCount{"ERR count should be greater than or equal to -1"};
   if (call.arg_count() > 3) return too_many_arguments(call);
-  const int64_t wanted = call.arg_count() == 3 ? RK_TRY(parse_integer_between(call.arg(2), -1, INT64_MAX, kBadCount)) : 10;
+  const int64_t wanted =
+      call.arg_count() == 3 ? RK_TRY(parse_integer_between(call.arg(2), -1, INT64_MAX, kBadCount)) : 10;
   const std::deque<SlowCommand>& entries = entries_of(call);
   const size_t count = wanted == -1 ? entries.size() : std::min<size_t>(wanted, entries.size());
   Reply& reply = call.reply();

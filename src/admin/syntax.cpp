@@ -23,7 +23,8 @@ Argument word_or_choice(std::string_view text) {
     const std::string word(text.substr(0, text.find('|')));
     text.remove_prefix(std::min(word.size() + 1, text.size()));
     const bool is_keyword = word == uppercase(word);
-    choices.push_back(is_keyword ? Argument{Kind::kKeyword, lowercase(word), word} : Argument{Kind::kValue, word});
+    choices.push_back(is_keyword ? Argument{Kind::kKeyword, lowercase(word), word}
+                                 : Argument{Kind::kValue, word});
   }
   return group(Kind::kChoice, std::move(choices));
 }

@@ -365,13 +365,13 @@ constexpr Command kCommands[] = {
     {"geodist", geodist, min_words(4), kRead | kQuick | kByMember, {key(use::kRead)},
      "key member1 member2 [M | KM | FT | MI]", "Gives the distance between two places."},
     {"geosearch", geosearch<Search::kSearch>, min_words(7), kRead, {key(use::kRead)},
-     "key FROMMEMBER member | FROMLONLAT longitude latitude BYRADIUS radius unit | BYBOX width height unit "
+     "key <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius unit | BYBOX width height unit> "
      "[ASC | DESC] [COUNT count [ANY]] [WITHCOORD] [WITHDIST] [WITHHASH]",
      "Gives the places in a circle or box."},
     {"geosearchstore", geosearch<Search::kSearchAndStore>, min_words(8), kWrite | kGrows,
      {key(use::kOverwrite), key(use::kRead, 2)},
-     "destination source FROMMEMBER member | FROMLONLAT longitude latitude "
-     "BYRADIUS radius unit | BYBOX width height unit [ASC | DESC] [COUNT count [ANY]] [STOREDIST]",
+     "destination source <FROMMEMBER member | FROMLONLAT longitude latitude> "
+     "<BYRADIUS radius unit | BYBOX width height unit> [ASC | DESC] [COUNT count [ANY]] [STOREDIST]",
      "Stores the places in a circle or box."},
     {"georadius", georadius<Search::kRadiusOrStore>, min_words(6), kWrite | kGrows, radius_keys(6),
      "key longitude latitude radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] [ASC | DESC] "

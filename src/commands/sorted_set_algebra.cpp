@@ -226,9 +226,9 @@ Status zintercard(Call& call) {
 constexpr std::array<KeySpec, 3> kInputs = {counted_keys(use::kRead, 1)};
 constexpr std::array<KeySpec, 3> kTargetAndInputs = {key(use::kOverwrite), counted_keys(use::kRead, 2)};
 constexpr std::string_view kReplySyntax =
-    "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX | COUNT] [WITHSCORES]";
+    "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM|MIN|MAX|COUNT] [WITHSCORES]";
 constexpr std::string_view kStoreSyntax =
-    "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX | COUNT]";
+    "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM|MIN|MAX|COUNT]";
 
 // clang-format off
 constexpr Command kCommands[] = {

@@ -99,9 +99,9 @@ constexpr Command kCommands[] = {
     {"bzpopmax", bzpop<kMax>, min_words(3), kWaits | kFast, {keys(use::kPop, 1, -2)},
      "key [key ...] timeout", "Removes and gives the highest member, waiting for one if need be."},
     {"zmpop", zmpop, min_words(4), kWrite | kQuick | kRewritten, {counted_keys(use::kPop, 1)},
-     "numkeys key [key ...] MIN | MAX [COUNT count]", "Pops members from the first set that has any."},
+     "numkeys key [key ...] MIN|MAX [COUNT count]", "Pops members from the first set that has any."},
     {"bzmpop", bzmpop, min_words(5), kWaits | kQuick, {counted_keys(use::kPop, 2)},
-     "timeout numkeys key [key ...] MIN | MAX [COUNT count]",
+     "timeout numkeys key [key ...] MIN|MAX [COUNT count]",
      "Pops members from the first set that has any, waiting if need be."},
 };
 // clang-format on

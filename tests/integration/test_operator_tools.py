@@ -144,7 +144,7 @@ def test_prometheus_exporter_scrapes_without_an_error(exporter_program, server, 
         "redis_config_maxclients 10000",
     ]:
         assert line in metrics
-    for name in ["memory_used_bytes", "slowlog_length", "commands_latencies_usec_bucket", "connected_clients_details"]:
+    for name in ["memory_used_bytes", "slowlog_length", "latency_percentiles_usec", "connected_clients_details"]:
         assert any(line.startswith(f"redis_{name}") for line in metrics), name
 
 

@@ -54,7 +54,7 @@ Status parse_new_id(std::string_view text, AddOptions& options) {
   return kOk;
 }
 
-// [NOMKSTREAM] [trim options] [IDMPAUTO producer | IDMP producer message] * | id field value [field value
+// [NOMKSTREAM] [trim options] [IDMPAUTO producer | IDMP producer message] *|id field value [field value
 // ...]
 Status parse_add_options(const Call& call, AddOptions& options) {
   Args args(call.args_from(2));
@@ -278,10 +278,10 @@ Status xidmprecord(Call& call) {
 constexpr Command kCommands[] = {
     {"xadd", xadd, min_words(5), kWrite | kGrows | kFast | kRewritten, {key(use::kUpdate)},
      "key [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [IDMPAUTO producer | IDMP producer message] "
-     "[MAXLEN | MINID [= | ~] threshold [LIMIT count]] * | id field value [field value ...]",
+     "[MAXLEN|MINID [= | ~] threshold [LIMIT count]] *|id field value [field value ...]",
      "Adds an entry to the end of a stream.", {.tips = "nondeterministic_output"}},
     {"xtrim", xtrim, min_words(4), kWrite | kRewritten, {key(use::kRemove)},
-     "key MAXLEN | MINID [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
+     "key MAXLEN|MINID [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
      "Removes a stream's oldest entries.", {.tips = "nondeterministic_output"}},
     {"xsetid", xsetid, min_words(3), kWrite | kGrows | kFast, {key(use::kUpdate)},
      "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", "Sets a stream's last ID and counters."},

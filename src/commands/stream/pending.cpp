@@ -37,7 +37,7 @@ struct ReleaseOptions {
   Argv ids;
 };
 
-// SILENT | FAIL | FATAL IDS numids id [id ...] [RETRYCOUNT count] [FORCE]
+// SILENT|FAIL|FATAL IDS numids id [id ...] [RETRYCOUNT count] [FORCE]
 Result<ReleaseOptions> parse_release_options(Args args) {
   ReleaseOptions options;
   if (args.take("SILENT")) {
@@ -216,7 +216,7 @@ constexpr Command kCommands[] = {
     {"xack", xack, min_words(4), kWrite | kFast, {key(use::kUpdate)},
      "key group id [id ...]", "Takes entries off a group's pending list."},
     {"xnack", xnack, min_words(7), kWrite | kFast, {key(use::kUpdate)},
-     "key group SILENT | FAIL | FATAL IDS numids id [id ...] [RETRYCOUNT count] [FORCE]",
+     "key group SILENT|FAIL|FATAL IDS numids id [id ...] [RETRYCOUNT count] [FORCE]",
      "Releases pending entries, for any consumer to claim at once."},
     {"xclaim", xclaim, min_words(6), kWrite | kFast | kRewritten, {key(use::kUpdate)},
      "key group consumer min-idle-time id [id ...] [IDLE ms] [TIME unix-time-milliseconds] [RETRYCOUNT count] "

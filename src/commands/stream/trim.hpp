@@ -9,7 +9,7 @@ namespace rk::stream {
 
 inline constexpr Event kXtrim{"xtrim", kStreamEvents};
 
-// [KEEPREF | DELREF | ACKED] [MAXLEN | MINID [= | ~] threshold [LIMIT count]]
+// [KEEPREF | DELREF | ACKED] [MAXLEN|MINID [= | ~] threshold [LIMIT count]]
 class TrimOptions {
  public:
   // Consumes the next option if it is one of these.

@@ -14,15 +14,16 @@ class ClientCommands : public Conversation {
 
 TEST_F(ClientCommands, ListShowsEachClientsState) {
   Client& other = connect();
-  for (const char* line : {"CLIENT SETNAME worker", "CLIENT SETINFO LIB-NAME lib", "SELECT 3", "CLIENT NO-EVICT ON",
-                           "CLIENT NO-TOUCH ON", "WATCH a b", "MULTI"})
+  for (const char* line : {"CLIENT SETNAME worker", "CLIENT SETINFO LIB-NAME lib", "SELECT 3",
+                           "CLIENT NO-EVICT ON", "CLIENT NO-TOUCH ON", "WATCH a b", "MULTI"})
     EXPECT_EQ(other.run(line), "+OK");
   other.run("GET a");
   advance(5000);
 
-  EXPECT_THAT(run("CLIENT LIST ID " + id_of(other)),
-              AllOf(HasSubstr("name=worker age=5 idle=5 flags=xeT db=3 "), HasSubstr(" multi=1 watch=2 "),
-                    HasSubstr(" cmd=get user=default "), HasSubstr(" lib-name=lib "), Not(HasSubstr("client|list"))));
+  EXPECT_THAT(
+      run("CLIENT LIST ID " + id_of(other)),
+      AllOf(HasSubstr("name=worker age=5 idle=5 flags=xeT db=3 "), HasSubstr(" multi=1 watch=2 "),
+            HasSubstr(" cmd=get user=default "), HasSubstr(" lib-name=lib "), Not(HasSubstr("client|list"))));
   EXPECT_THAT(run("CLIENT INFO"), HasSubstr(" flags=N "));
 }
 

@@ -12,20 +12,23 @@ using InfoFigures = Conversation;
 TEST_F(InfoFigures, CountersFollowTheTrafficUntilReset) {
   for (const char* line : {"SET k v", "GET k", "GET absent", "INCR k", "GET"}) run(line);
 
-  EXPECT_THAT(run("INFO all"),
-              AllOf(HasSubstr("keyspace_hits:1"), HasSubstr("keyspace_misses:1"),
-                    HasSubstr("total_commands_processed:4"), HasSubstr("errorstat_ERR:count=2"),
-                    HasSubstr("cmdstat_get:calls=2,usec=0,usec_per_call=0.00,rejected_calls=1,failed_calls=0"),
-                    HasSubstr("cmdstat_incr:calls=1,usec=0,usec_per_call=0.00,rejected_calls=0,failed_calls=1")));
+  EXPECT_THAT(
+      run("INFO all"),
+      AllOf(HasSubstr("keyspace_hits:1"), HasSubstr("keyspace_misses:1"),
+            HasSubstr("total_commands_processed:4"), HasSubstr("errorstat_ERR:count=2"),
+            HasSubstr("cmdstat_get:calls=2,usec=0,usec_per_call=0.00,rejected_calls=1,failed_calls=0"),
+            HasSubstr("cmdstat_incr:calls=1,usec=0,usec_per_call=0.00,rejected_calls=0,failed_calls=1")));
 
   EXPECT_EQ(run("CONFIG RESETSTAT"), "+OK");
-  EXPECT_THAT(run("INFO all"), AllOf(HasSubstr("keyspace_hits:0"), Not(HasSubstr("errorstat_")), Not(HasSubstr("_get:"))));
+  EXPECT_THAT(run("INFO all"),
+              AllOf(HasSubstr("keyspace_hits:0"), Not(HasSubstr("errorstat_")), Not(HasSubstr("_get:"))));
 }
 
 TEST_F(InfoFigures, KeyspaceListsDatabasesInUse) {
   for (const char* line : {"SELECT 2", "SET a 1", "SET b 1 EX 100", "SET c 1 EX 100"}) run(line);
   advance(1000);
-  EXPECT_THAT(run("INFO keyspace"), AllOf(HasSubstr("db2:keys=3,expires=2,avg_ttl=99000"), Not(HasSubstr("db0"))));
+  EXPECT_THAT(run("INFO keyspace"),
+              AllOf(HasSubstr("db2:keys=3,expires=2,avg_ttl=99000"), Not(HasSubstr("db0"))));
 }
 
 TEST_F(InfoFigures, RateIsThatOfTheLastMoments) {

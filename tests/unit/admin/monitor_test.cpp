@@ -19,7 +19,8 @@ TEST_F(Monitoring, ShowsEachCommandOnOneLine) {
   monitor.next_reply();
   advance(1);
   run(R"(SET "a\r\n+b" "\x00")");
-  EXPECT_THAT(monitor.next_reply(), AllOf(StartsWith("+1800000000.001000 [2 "), EndsWith(R"(] "SET" "a\r\n+b" "\x00")")));
+  EXPECT_THAT(monitor.next_reply(),
+              AllOf(StartsWith("+1800000000.001000 [2 "), EndsWith(R"(] "SET" "a\r\n+b" "\x00")")));
   EXPECT_THAT(run("CLIENT LIST"), HasSubstr("flags=O"));
 }
 
@@ -30,7 +31,8 @@ TEST_F(Monitoring, LeavesOutAdministrativeAndRefusedCommands) {
 
 TEST_F(Monitoring, ShowsATransactionAsItRuns) {
   for (const char* line : {"MULTI", "INCR n", "EXEC"}) run(line);
-  for (const char* end : {R"("MULTI")", R"("INCR" "n")", R"("EXEC")"}) EXPECT_THAT(monitor.next_reply(), EndsWith(end));
+  for (const char* end : {R"("MULTI")", R"("INCR" "n")", R"("EXEC")"})
+    EXPECT_THAT(monitor.next_reply(), EndsWith(end));
 }
 
 TEST_F(Monitoring, ResetEndsIt) {
@@ -41,10 +43,11 @@ TEST_F(Monitoring, ResetEndsIt) {
 
 TEST_F(Monitoring, NoPasswordReachesItOrTheSlowlog) {
   run("CONFIG SET slowlog-log-slower-than 0");
-  for (const char* line : {"HELLO 2 AUTH someone s3cret", "HELLO 4 AUTH someone s3cret", "HELLO 2 AUTH s3cret",
-                           "HELLO 2 SETNAME auth AUTH someone s3cret", "COMMAND GETKEYS HELLO 2 AUTH someone s3cret",
-                           "CONFIG SET hz 10 MASTERAUTH s3cret", "CONFIG SET requirepas s3cret",
-                           "CONFIG SET hz masterauth s3cret maxmemory"}) {
+  for (const char* line :
+       {"HELLO 2 AUTH someone s3cret", "HELLO 4 AUTH someone s3cret", "HELLO 2 AUTH s3cret",
+        "HELLO 2 SETNAME auth AUTH someone s3cret", "COMMAND GETKEYS HELLO 2 AUTH someone s3cret",
+        "CONFIG SET hz 10 MASTERAUTH s3cret", "CONFIG SET requirepas s3cret",
+        "CONFIG SET hz masterauth s3cret maxmemory"}) {
     run(line);
     EXPECT_THAT(monitor.next_reply(), Not(HasSubstr("s3cret"))) << line;
     EXPECT_THAT(run("SLOWLOG GET 1"), AllOf(HasSubstr("(redacted)"), Not(HasSubstr("s3cret")))) << line;

@@ -16,7 +16,9 @@ std::string outline(const std::vector<Argument>& arguments, std::string_view bet
     if (argument.kind == Argument::Kind::kValue) text += argument.name;
     if (!argument.parts.empty())
       text += '(' + outline(argument.parts, argument.kind == Argument::Kind::kChoice ? "|" : " ") + ')';
-    text.append(argument.optional ? "?" : "").append(argument.repeats ? "+" : "").append(argument.keyword_repeats ? "+" : "");
+    text.append(argument.optional ? "?" : "")
+        .append(argument.repeats ? "+" : "")
+        .append(argument.keyword_repeats ? "+" : "");
   }
   return text;
 }
@@ -49,13 +51,16 @@ using CommandRows = Conversation;
 TEST_F(CommandRows, EachSyntaxIsReadToItsEnd) {
   for (const CommandEntry& command : engine.commands.all()) {
     const auto arguments = parse_syntax(std::string(command.syntax) + " [end]");
-    EXPECT_TRUE(!arguments.empty() && arguments.back().name == "end") << command.name << ' ' << command.syntax;
+    EXPECT_TRUE(!arguments.empty() && arguments.back().name == "end")
+        << command.name << ' ' << command.syntax;
   }
 }
 
 TEST_F(CommandRows, ReferenceListsEachCommandOnce) {
   const std::string page = commands_reference(engine.commands);
-  EXPECT_EQ(count_words(page, "\n- `"), std::ranges::count_if(engine.commands.all(), [](const Command& row) { return row.run != nullptr; }));
+  EXPECT_EQ(count_words(page, "\n- `"), std::ranges::count_if(engine.commands.all(), [](const Command& row) {
+              return row.run != nullptr;
+            }));
   EXPECT_THAT(page, HasSubstr("- `CONFIG GET pattern [pattern ...]`: "));
 }
 

@@ -13,7 +13,8 @@ using ::testing::Pair;
 class Timing : public Conversation {
  protected:
   Timing() {
-    static constexpr Command kSpin[] = {{"spin", spin, min_words(3), kRead, {key(use::kRead)}, "key microseconds"}};
+    static constexpr Command kSpin[] = {
+        {"spin", spin, min_words(3), kRead, {key(use::kRead)}, "key microseconds"}};
     spinning_clock = &clock;
     engine.commands.add(Group::kGeneric, kSpin);
   }
@@ -43,7 +44,8 @@ TEST_F(Timing, SlowlogKeepsTheLatestSlowCommands) {
 TEST_F(Timing, SlowlogAbridgesLongCommands) {
   run("CONFIG SET slowlog-entry-max-argc 3 slowlog-entry-max-string-len 5");
   run("SPIN abcdefgh 10000 x y");
-  EXPECT_THAT(run("SLOWLOG GET"), HasSubstr(R"x(["SPIN", "abcde... (3 more bytes)", "... (3 more arguments)"])x"));
+  EXPECT_THAT(run("SLOWLOG GET"),
+              HasSubstr(R"x(["SPIN", "abcde... (3 more bytes)", "... (3 more arguments)"])x"));
 }
 
 TEST_F(Timing, SlowlogBlamesTheCommandInsideATransaction) {
@@ -64,7 +66,8 @@ TEST_F(Timing, LatencyKeepsEachSecondsWorstSpike) {
 
   EXPECT_EQ(run("LATENCY HISTORY command"), "[[1800000000, 40], [1800000001, 20]]");
   EXPECT_EQ(run("LATENCY LATEST"), R"([["aof-write", 1800000001, 30, 30], ["command", 1800000001, 20, 40]])");
-  EXPECT_THAT(run("LATENCY GRAPH command"), HasSubstr("command - high 40 ms, low 20 ms (all time high 40 ms)"));
+  EXPECT_THAT(run("LATENCY GRAPH command"),
+              HasSubstr("command - high 40 ms, low 20 ms (all time high 40 ms)"));
   EXPECT_THAT(run("LATENCY DOCTOR"), HasSubstr("command: 2 latency spikes, averaging 30 ms"));
   EXPECT_EQ(run("LATENCY RESET command nothing"), "1");
   EXPECT_EQ(run("LATENCY RESET"), "1");
@@ -72,14 +75,16 @@ TEST_F(Timing, LatencyKeepsEachSecondsWorstSpike) {
 
 TEST_F(Timing, HistogramsAndPercentilesFollowTheRunTimes) {
   for (const char* line : {"SPIN a 3", "SPIN a 3", "SPIN a 3", "SPIN a 1000"}) run(line);
-  EXPECT_EQ(run("LATENCY HISTOGRAM spin get"), R"(["spin", ["calls", 4, "histogram_usec", [4, 3, 1056, 4]]])");
+  EXPECT_EQ(run("LATENCY HISTOGRAM spin get"),
+            R"(["spin", ["calls", 4, "histogram_usec", [4, 3, 1056, 4]]])");
   EXPECT_THAT(run("INFO latencystats"), HasSubstr("usec_spin:p50=3.071,p99=1048.575,p99.9=1048.575"));
 }
 
 TEST_F(Timing, HotkeysRanksByTimeAndByBytes) {
   run("SET big " + std::string(1000, 'x'));
   EXPECT_EQ(run("HOTKEYS START METRICS 2 CPU NET COUNT 1 DURATION 1"), "+OK");
-  for (const char* line : {"SPIN slow 300", "MULTI", "SPIN slow 200", "SPIN other 400", "EXEC", "GET big"}) run(line);
+  for (const char* line : {"SPIN slow 300", "MULTI", "SPIN slow 200", "SPIN other 400", "EXEC", "GET big"})
+    run(line);
   advance(1000);
   run("SPIN late 9000");
 

@@ -11,6 +11,9 @@ namespace {
 constexpr Error kBadStart{"ERR invalid start ID for the interval"};
 constexpr Error kBadEnd{"ERR invalid end ID for the interval"};
 
+// As Redis quotes a name in an error.
+std::string_view before_nul(std::string_view name) { return name.substr(0, name.find('\0')); }
+
 Result<StreamId> parse_range_end(std::string_view text) {
   if (!text.starts_with('(')) return parse_bound(text, UINT64_MAX);
   const auto excluded = StreamId::parse(text.substr(1), UINT64_MAX);
@@ -58,11 +61,12 @@ bool take_references(Args& args, std::optional<References>& references) {
 }
 
 Status no_key_or_group(std::string_view key, std::string_view group, std::string_view context) {
-  return fail("NOGROUP No such key '{}' or consumer group '{}'{}", key, group, context);
+  return fail("NOGROUP No such key '{}' or consumer group '{}'{}", before_nul(key), before_nul(group),
+              context);
 }
 
 Status no_such_group(std::string_view key, std::string_view group) {
-  return fail("NOGROUP No such consumer group '{}' for key name '{}'", group, key);
+  return fail("NOGROUP No such consumer group '{}' for key name '{}'", before_nul(group), before_nul(key));
 }
 
 Status bad_subcommand_options(const Call& call) {

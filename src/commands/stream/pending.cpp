@@ -49,7 +49,7 @@ Result<ReleaseOptions> parse_release_options(Args args) {
   }
   while (args.more()) {
     if (args.take("IDS", 1)) {
-      const size_t count = RK_TRY(parse_integer_between(args.next(), 1, INT64_MAX, kBadIdCount));
+      const size_t count = RK_TRY(parse_integer_between(args.next(), 1, INT32_MAX, kBadIdCount));
       if (count > args.remaining()) return kTooFewIds;
       options.ids = args.next(count);
     } else if (args.take("RETRYCOUNT", 1)) {
@@ -169,7 +169,6 @@ constexpr Error kBadCount{"ERR COUNT must be > 0"};
 
 Status xautoclaim(Call& call) {
   constexpr size_t kLooksPerClaim = 10;
-  auto stream = RK_TRY(edit_as_reader(call, call.arg(1)));
   ClaimOptions options{.min_idle_ms = RK_TRY(parse_integer(call.arg(4), kBadAutoClaimIdle)),
                        .delivered_at = call.now()};
   const StreamId start = RK_TRY(parse_range_start(call.arg(5)));
@@ -183,6 +182,7 @@ Status xautoclaim(Call& call) {
       return err::kSyntax;
     }
   }
+  auto stream = RK_TRY(edit_as_reader(call, call.arg(1)));
   if (stream->content().find_group(call.arg(2)) == nullptr) return no_key_or_group(call.arg(1), call.arg(2));
 
   Delivery delivery(call, stream, call.arg(1), call.arg(2), call.arg(3));

@@ -239,7 +239,7 @@ class ClaimAlarm {
 };
 
 Status xreadgroup(Call& call) {
-  const ReadOptions options = RK_TRY(parse_read_options(call, /*for_group=*/true));
+  ReadOptions options = RK_TRY(parse_read_options(call, /*for_group=*/true));
   for (size_t i = 0; i < options.keys.size(); ++i) {
     if (RK_TRY(call.read<Stream>(options.keys[i]))->content().find_group(*options.group) == nullptr) {
       return no_key_or_group(options.keys[i], *options.group, " in XREADGROUP with GROUP option");
@@ -256,6 +256,7 @@ Status xreadgroup(Call& call) {
     if (const StreamId position = *parse_group_position(options.ids[i]); position != kUndelivered) {
       results.begin_stream(key);
       serve_history(call, delivery, position, options.count);
+      options.claim_idle_ms.reset();  // As in Redis, for the streams that follow too.
       continue;
     }
     const Claimable idle = find_claimable(delivery, options, call.now());

@@ -130,7 +130,8 @@ void find_bitfield_key(Argv argv, KeyVisitor visit) {
 // clang-format off
 constexpr Command kCommands[] = {
     {"bitfield", bitfield, min_words(2), kWrite | kGrows | kQuick, {key(use::kReadUpdate | use::kVariable)},
-     "key [GET type offset | SET type offset value | INCRBY type offset amount | OVERFLOW WRAP|SAT|FAIL] ...",
+     "key [GET type offset | SET type offset value | INCRBY type offset amount | "
+     "OVERFLOW <WRAP | SAT | FAIL>] ...",
      "Reads and changes integers of any width inside a string.", {.find_keys = find_bitfield_key}},
     {"bitfield_ro", bitfield, min_words(2), kRead | kFast, {key(use::kRead)},
      "key [GET type offset] ...", "Reads integers of any width inside a string."},

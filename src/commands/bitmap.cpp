@@ -131,15 +131,15 @@ Status bitop(Call& call) {
 // clang-format off
 constexpr Command kCommands[] = {
     {"setbit", setbit, exactly(4), kWrite | kGrows | kQuick, {key(use::kReadUpdate)},
-     "key offset 0|1", "Sets or clears one bit of a string, and gives the old bit."},
+     "key offset bit", "Sets or clears one bit of a string, and gives the old bit."},
     {"getbit", getbit, exactly(3), kRead | kFast, {key(use::kRead)},
      "key offset", "Gives one bit of a string."},
     {"bitcount", bitcount, min_words(2), kRead | kQuick, {key(use::kRead)},
      "key [start end [BYTE | BIT]]", "Counts the ones in a string."},
     {"bitpos", bitpos, min_words(3), kRead | kQuick, {key(use::kRead)},
-     "key 0|1 [start [end [BYTE | BIT]]]", "Finds the first zero or one in a string."},
+     "key bit [start [end [BYTE | BIT]]]", "Finds the first zero or one in a string."},
     {"bitop", bitop, min_words(4), kWrite | kGrows, {key(use::kOverwrite, 2), keys(use::kRead, 3)},
-     "AND|OR|XOR|NOT|DIFF|DIFF1|ANDOR|ONE destination key [key ...]",
+     "<AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE> destination key [key ...]",
      "Combines strings bit by bit, and stores the result."},
 };
 // clang-format on

@@ -162,7 +162,7 @@ constexpr Command kCommands[] = {
     {"ltrim", ltrim, exactly(4), kWrite | kQuick, {key(use::kRemove)},
      "key start stop", "Keeps only part of a list."},
     {"linsert", linsert, exactly(5), kWrite | kGrows, {key(use::kInsert)},
-     "key BEFORE|AFTER pivot element", "Adds an element beside the first that equals the pivot."},
+     "key <BEFORE | AFTER> pivot element", "Adds an element beside the first that equals the pivot."},
     {"lrem", lrem, exactly(4), kWrite, {key(use::kRemove)},
      "key count element", "Removes elements by value: from the back if count is negative, and all if it is 0."},
     {"lpos", lpos, min_words(3), kRead, {key(use::kRead)},

@@ -81,20 +81,21 @@ Status read_fields(Call& call, std::span<const Step> steps) {
 
 Status write_fields(Call& call, std::span<const Step> steps, size_t needed_bytes) {
   auto string = RK_TRY(call.edit<String>(call.arg(1), event::kNone));
-  if (string->size() < needed_bytes) string->modify(needed_bytes);
   call.reply().array(steps.size());
   for (const Step& step : steps) {
     const int64_t old = step.field.read(string->view());
     if (step.action == Step::kGet) {
       call.reply().integer(old);
     } else if (const std::optional<int64_t> value = new_value(step, old)) {
-      if (*value != old) step.field.write(string->modify(), *value);
+      if (*value != old || string->size() < needed_bytes)
+        step.field.write(string->modify(needed_bytes), *value);
       string.announce_as(kSetBit);
       call.reply().integer(step.action == Step::kSet ? old : *value);
     } else {
       call.reply().null();
     }
   }
+  if (string->size() < needed_bytes) string->modify(needed_bytes);  // Even a refused write makes room.
   return kOk;
 }
 

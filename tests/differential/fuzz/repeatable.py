@@ -35,6 +35,12 @@ def is_answered_twice(args: Words) -> bool:
     return b"GET" in args and any(len(digest) != 16 for digest in after(args, b"IFDEQ", b"IFDNE"))
 
 
+def overflows_bitfield(args: Words) -> bool:
+    """Redis wraps a huge offset in fields, and saturates the lowest values upward."""
+    in_fields = [word for word in args if word.startswith(b"#")]
+    return any_between(in_fields, 2**56, 2**63) or (b"SAT" in args and any_between(args, -(2**63), -(2**62)))
+
+
 def lex_source(args: Words) -> slice | None:
     """Where the key of a range by member is. Such a range is defined only if all scores are equal."""
     if args[0] in (b"ZRANGE", b"ZRANGESTORE") and b"BYLEX" in map(bytes.upper, args):
@@ -60,7 +66,10 @@ COMMANDS_BY_RULE: dict[Callable[[Words], bool], str] = {
     lambda args: b"*" in args or b"~" in args: "XADD XTRIM",
     lambda args: len(args) == 2 or any_between(args[2:], 1, 999): "SPOP",
     lambda args: any_between(args[2:3], -(2**63) + 1, -1001): "SRANDMEMBER HRANDFIELD ZRANDMEMBER",
-    lambda args: any_between(args[2:], 2000, 2**32 - 1): "SETRANGE SETBIT BITFIELD",
+    lambda args: any_between(args[2:], 2000, 2**32 - 1): "SETRANGE SETBIT",
+    lambda args: any_between(args[2:], 2000, 2**32 - 1) or overflows_bitfield(args): "BITFIELD",
+    # In a short list, Redis looks only at the low 32 bits of the index.
+    lambda args: any_between([word.lstrip(b"-") for word in args[2:3]], 2**31, 2**63): "LSET",
     lambda args: (
         b"COUNT" in args
     ): "GEOSEARCH GEOSEARCHSTORE GEORADIUS GEORADIUS_RO GEORADIUSBYMEMBER GEORADIUSBYMEMBER_RO",

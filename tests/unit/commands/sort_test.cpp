@@ -11,7 +11,8 @@ TEST_F(SortCommand, PatternsNeedAccessToEveryKey) {
                                                     [](Call&) { return fail("NOPERM not all keys"); });
 
   EXPECT_EQ(run("SORT l BY weight:*"), "-ERR BY option of SORT denied due to insufficient ACL permissions.");
-  EXPECT_EQ(run("SORT_RO l GET name:*"), "-ERR GET option of SORT denied due to insufficient ACL permissions.");
+  EXPECT_EQ(run("SORT_RO l GET name:*"),
+            "-ERR GET option of SORT denied due to insufficient ACL permissions.");
   EXPECT_EQ(run("SORT l BY nosort"), R"(["2", "1"])");
 }
 

@@ -77,8 +77,10 @@ void Connections::remove_closed() {
 }
 
 void Connections::check_clients() {
-  if (std::exchange(reads_at_last_check_, engine_.stats.reads) == engine_.stats.reads) Buffer::drop_spares();
   const Config& config = engine_.config;
+  // Also once a second when busy, or a trickle of small requests would keep a large buffer for ever.
+  const bool idle = std::exchange(reads_at_last_check_, engine_.stats.reads) == engine_.stats.reads;
+  if (idle || ++checks_ % *config.hz == 0) Buffer::drop_spares();
   if (const int64_t limit = config.maxmemory_clients->bytes(*config.maxmemory); limit > 0)
     evict_clients(limit);
   for (const auto& [connection, owned] : all_) {

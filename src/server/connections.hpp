@@ -47,6 +47,7 @@ class Connections {
   std::vector<Connection*> closed_;
   std::unordered_map<Connection*, std::unique_ptr<Connection>> all_;
   uint64_t reads_at_last_check_ = 0;
+  int64_t checks_ = 0;
   Listener<&Hooks::serve_meanwhile> on_serve_meanwhile_;
   Listener<&Hooks::tick> on_tick_;
 };

@@ -121,7 +121,10 @@ Listeners::Listeners(asio::io_context& io, Connections& connections) : io_(io), 
   if (!config.unixsocket->empty()) open_unix();
   if (tcp_.empty() && unix_ == nullptr)
     throw std::runtime_error("Nothing to listen on: set port or unixsocket");
-  config.port.on_change([this] { return open_tcp(); });
+  config.port.on_change([this] {
+    const Objection objection = open_tcp();
+    return objection ? "Unable to listen on this port. " + *objection : objection;
+  });
   config.bind.on_change([this] { return open_tcp(); });
 }
 

@@ -14,6 +14,7 @@ namespace rk {
 namespace {
 
 constexpr size_t kRegionPages = kRegionBytes / kPageBytes;
+constexpr size_t kBytesInSmallPages = size_t{8} << 20;
 constexpr size_t kPagesKeptForReuse = 8;
 constexpr size_t kPagesReturnedAtOnce = 8;
 
@@ -33,8 +34,9 @@ constinit size_t idle_pages = 0;
 // Huge pages save TLB misses, but would make a small server look big, and would refill the holes that
 // returned pages leave.
 void advise_page_size(Region* region) {
-  const bool huge = region != first_region && region->returned.none();
-  madvise(region, kRegionBytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  const bool huge = region->returned.none();
+  const size_t skipped = huge && region == first_region ? kBytesInSmallPages : 0;
+  madvise(reinterpret_cast<char*>(region) + skipped, kRegionBytes - skipped, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 void map_region(Region*& link) {
@@ -51,6 +53,7 @@ void map_region(Region*& link) {
   madvise(start, kRegionBytes, first_region == nullptr ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
   link = new (start) Region;
   link->free.set().reset(0);
+  advise_page_size(link);
 }
 
 Region* region_with_free_page() {

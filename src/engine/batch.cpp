@@ -3,12 +3,25 @@
 #include <algorithm>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/memory.hpp"
 
 namespace rk {
 namespace {
 
 constexpr size_t kLineBytes = 64;
 constexpr size_t kMostBytesPrefetched = 512;
+
+// How many lookups ahead each step runs. Each needs what the one before fetched, and memory takes as long to
+// answer as several commands take to run.
+constexpr std::array<size_t, 4> kDistances = {32, 16, 8, 4};
+
+void prefetch_rest(const Entry& entry) {
+  const auto* bytes = reinterpret_cast<const char*>(&entry);
+  const size_t last = std::min(entry.total_size(), kMostBytesPrefetched) - 1;
+  for (size_t offset = kLineBytes; offset < last; offset += kLineBytes) __builtin_prefetch(bytes + offset);
+  __builtin_prefetch(bytes + last);
+  if (entry.boxed()) __builtin_prefetch(entry.box());
+}
 
 // memcmp is a call, and names are a few bytes long.
 bool same_name(std::string_view a, std::string_view b) {
@@ -26,7 +39,7 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
   parser_.clear();
   std::array<size_t, kMostRequests> word_ends;
   const size_t most = limits.authenticated ? kMostRequests : 1;
-  for (size_ = 0; size_ < most && !bytes.empty() && parser_.words().size() < 2 * kMostLookups; ++size_) {
+  for (size_ = 0; size_ < most && !bytes.empty() && parser_.words().size() < 4 * kMostRequests; ++size_) {
     ParseProgress fresh;
     const RequestParser::Outcome outcome = parser_.parse(bytes, limits, size_ == 0 ? progress : fresh);
     if (outcome.size == 0 && size_ == 0) return outcome.status;
@@ -36,6 +49,9 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
     bytes.remove_prefix(outcome.size);
   }
 
+  lookup_count_ = 0;
+  reached_ = {};
+  goes_deep_ = false;
   std::string_view last_name;
   CommandEntry* last_found = nullptr;
   for (size_t i = 0, first_word = 0; i < size_; first_word = word_ends[i++]) {
@@ -45,50 +61,46 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
     if (request.argv.empty()) continue;
     if (!same_name(request.argv[0], last_name)) last_found = commands.find(last_name = request.argv[0]);
     request.command = CommandTable::descend(last_found, request.argv);
+    if (size_ > 1 || request.argv.size() > 3) plan_lookups(request);
+    request.lookups_end = lookup_count_;
   }
   return kOk;
 }
 
-size_t Batch::start_lookups(const Table<Entry>& table) {
-  size_t count = 0;
-  for (const Request& request : requests()) {
-    const CommandEntry* command = request.command;
-    if (command == nullptr || !command->accepts(request.argv.size())) continue;
-    const auto start = [&](size_t index, uint16_t /*use*/) {
-      if (count == kMostLookups) return;
-      const uint64_t hash = hash_of(request.argv[index]);
-      table.prefetch_bucket(hash);
-      const bool by_member = (command->flags & kByMember) != 0 && request.argv.size() > 2;
-      lookups_[count++] = {.hash = hash, .member = by_member ? &request.argv[2] : nullptr};
-    };
-    const KeySpec& first = command->keys[0];
-    const bool one_key = first.kind == KeySpec::Kind::kRange && first.index == 1 && first.last == 0 &&
-                         command->keys[1].kind == KeySpec::Kind::kNone;
-    one_key ? start(1, 0) : static_cast<void>(command->for_each_key(request.argv, start));
-  }
-  return count;
+inline void Batch::plan_lookups(Request& request) {
+  const CommandEntry* command = request.command;
+  if (command == nullptr || !command->accepts(request.argv.size())) return;
+  const std::string_view* member = nullptr;
+  if ((command->flags & kByMember) != 0 && request.argv.size() > 2) member = &request.argv[2];
+  if ((command->flags & kByLastMember) != 0) member = &request.argv.back();
+  goes_deep_ |= command->group > Group::kBitmap;
+  const auto plan = [&](size_t index, uint16_t /*use*/) {
+    if (lookup_count_ < kMostLookups) lookups_[lookup_count_++] = {.key = &request.argv[index], .member = member};
+  };
+  const KeySpec& first = command->keys[0];
+  const bool one_key = first.kind == KeySpec::Kind::kRange && first.index == 1 && first.last == 0 &&
+                       command->keys[1].kind == KeySpec::Kind::kNone;
+  one_key ? plan(1, 0) : static_cast<void>(command->for_each_key(request.argv, plan));
 }
 
-// Each step needs what the one before fetched, and by then the first of those have arrived.
-void Batch::prefetch(const Table<Entry>& table) {
-  if (table.size() == 0 || (size_ == 1 && requests_[0].argv.size() <= 3)) return;
-  const std::span lookups(lookups_.data(), start_lookups(table));
-  for (Lookup& lookup : lookups) lookup.entry = table.prefetch_record(lookup.hash);
-
-  size_t members = 0;
-  for (const Lookup& lookup : lookups) {
-    if (lookup.entry == nullptr) continue;
-    const auto* bytes = reinterpret_cast<const char*>(lookup.entry);
-    const size_t last = std::min(lookup.entry->total_size(), kMostBytesPrefetched) - 1;
-    for (size_t offset = kLineBytes; offset < last; offset += kLineBytes) __builtin_prefetch(bytes + offset);
-    __builtin_prefetch(bytes + last);
-    if (!lookup.entry->boxed()) continue;
-    __builtin_prefetch(lookup.entry->box());
-    if (lookup.member != nullptr) lookups[members++] = lookup;
-  }
-  for (const PrefetchStep step : {PrefetchStep::kBucket, PrefetchStep::kRecord}) {
-    for (const Lookup& lookup : lookups.first(members)) lookup.entry->box()->prefetch(*lookup.member, step);
-  }
+void Batch::prefetch_ahead_of(const Request& request, const Table<Entry>& table) {
+  const auto step = [&](size_t index, auto take) {
+    const size_t until = std::min(request.lookups_end + kDistances[index], lookup_count_);
+    for (size_t at = std::exchange(reached_[index], until); at < until; ++at) take(lookups_[at]);
+  };
+  step(0, [&](Lookup& lookup) { table.prefetch_bucket(lookup.hash = hash_of(*lookup.key)); });
+  step(1, [&](const Lookup& lookup) { table.prefetch_record(lookup.hash); });
+  if (!goes_deep_ && memory::entries.live_bytes() <= table.size() * kLineBytes * 5 / 4) return;
+  step(2, [&](const Lookup& lookup) {
+    const Entry* entry = table.likely_record(lookup.hash);
+    if (entry == nullptr) return;
+    prefetch_rest(*entry);
+    if (lookup.member != nullptr && entry->boxed()) entry->box()->prefetch(*lookup.member, PrefetchStep::kBucket);
+  });
+  step(3, [&](const Lookup& lookup) {
+    const Entry* entry = lookup.member != nullptr ? table.likely_record(lookup.hash) : nullptr;
+    if (entry != nullptr && entry->boxed()) entry->box()->prefetch(*lookup.member, PrefetchStep::kRecord);
+  });
 }
 
 }  // namespace rk

@@ -14,6 +14,7 @@ struct Request {
   Argv argv;  // Empty for a blank line.
   std::string_view encoded;
   CommandEntry* command;  // Null if there is no such command.
+  size_t lookups_end;
 };
 
 class Batch {
@@ -24,25 +25,29 @@ class Batch {
                const CommandTable& commands);
   std::span<const Request> requests() const { return {requests_.data(), size_}; }
 
-  // Only a hint: it changes nothing, and is harmless if the requests go on to change the table.
-  void prefetch(const Table<Entry>& table);
+  // Call before running each request, in order: it fetches what the next few will need. Only a hint: it keeps no
+  // address from one call to the next, so requests may change the table as they like.
+  void prefetch_ahead_of(const Request& request, const Table<Entry>& table);
 
  private:
-  static constexpr size_t kMostRequests = 32;
-  static constexpr size_t kMostLookups = 128;
+  static constexpr size_t kMostRequests = 128;
+  static constexpr size_t kMostLookups = 256;
 
   struct Lookup {
+    const std::string_view* key;
+    const std::string_view* member;  // Null unless the command looks one up in the key's value.
     uint64_t hash;
-    const std::string_view* member;
-    const Entry* entry;
   };
 
-  size_t start_lookups(const Table<Entry>& table);
+  void plan_lookups(Request& request);
 
   RequestParser parser_;
   std::array<Request, kMostRequests> requests_;
-  std::array<Lookup, kMostLookups> lookups_;
   size_t size_ = 0;
+  std::array<Lookup, kMostLookups> lookups_;
+  size_t lookup_count_ = 0;
+  bool goes_deep_ = false;          // Whether the first lines of an entry may not be all that is needed.
+  std::array<size_t, 4> reached_;  // How many lookups have taken each step.
 };
 
 }  // namespace rk

@@ -78,9 +78,11 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
       session.close(Session::Closing::kAfterOutput);
     }
     if (batch.requests().empty()) break;
-    batch.prefetch(engine_.keyspace.table(session.db));
     for (const Request& request : batch.requests()) {
-      if (!request.argv.empty() && !run_request(session, request, stopwatch)) break;
+      if (!request.argv.empty()) {
+        batch.prefetch_ahead_of(request, engine_.keyspace.table(session.db));
+        if (!run_request(session, request, stopwatch)) break;
+      }
       done += request.encoded.size();
       if (!session.can_run() || session.authenticated != limits.authenticated) break;
     }

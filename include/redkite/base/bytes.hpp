@@ -45,4 +45,16 @@ inline char* copy_bytes(char* to, std::string_view bytes) {
   return to + size;
 }
 
+// Equality, without the call to memcmp for keys of the usual sizes.
+inline bool same_bytes(std::string_view a, std::string_view b) {
+  const size_t size = a.size();
+  if (size != b.size()) return false;
+  if (size > 16 || size < 4) return a == b;
+  const auto same_ends = [&]<class Word>(Word) {
+    const size_t last = size - sizeof(Word);
+    return ((load<Word>(a.data()) ^ load<Word>(b.data())) | (load<Word>(a.data() + last) ^ load<Word>(b.data() + last))) == 0;
+  };
+  return size >= 8 ? same_ends(uint64_t{}) : same_ends(uint32_t{});
+}
+
 }  // namespace rk

@@ -47,6 +47,8 @@ enum CommandFlag : uint32_t {
   kWhileSubscribed = 1U << 25,
   kProtectedCommand = 1U << 26,  // Needs `enable-debug-command`.
 
+  kByLastMember = 1U << 27,  // As kByMember, for the last argument.
+
   kAnyTime = kWhileLoading | kWhileStale,
 };
 

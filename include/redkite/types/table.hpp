@@ -69,7 +69,7 @@ class Table {
   size_t overhead_bytes() const { return segment_bytes_ + directory_.capacity() * sizeof(SegmentRef); }
 
   R* find(std::string_view key, uint64_t hash) const {
-    return probe(hash, [key](const R* record) { return record->key() == key; }).record();
+    return probe(hash, [key](const R* record) { return same_bytes(record->key(), key); }).record();
   }
   // Compares addresses only, so `record` may be stale.
   bool holds(const R* record, uint64_t hash) const { return locate(record, hash).bucket != nullptr; }
@@ -83,19 +83,23 @@ class Table {
   // Makes an empty table ready for this many records.
   void reserve(size_t count);
 
-  // The two steps of a lookup, as hints. The second gives the record that the key probably has.
+  // The two steps of a lookup, as hints.
   void prefetch_bucket(uint64_t hash) const {
     if (size_ == 0) return;
     const SegmentRef segment = segment_of(hash * salt_);
-    __builtin_prefetch(&segment.bucket(segment.home_of(hash * salt_)));
+    const Bucket* home = &segment.bucket(segment.home_of(hash * salt_));
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + 1);  // One lookup in six goes on to it.
   }
-  const R* prefetch_record(uint64_t hash) const {
-    const R* likely = probe(hash, [](const R*) { return true; }).record();
-    if (likely != nullptr) {
+  void prefetch_record(uint64_t hash) const {
+    if (const R* likely = likely_record(hash)) {
       __builtin_prefetch(likely);
-      __builtin_prefetch(reinterpret_cast<const char*>(likely) + 48);
+      __builtin_prefetch(reinterpret_cast<const char*>(likely) + 56);
     }
-    return likely;
+  }
+  // The record that the key probably has, without reading any.
+  const R* likely_record(uint64_t hash) const {
+    return probe(hash, [](const R*) { return true; }).record();
   }
 
   // Visits about `count` records, and gives the cursor to go on from. A whole walk visits no key twice, and

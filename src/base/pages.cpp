@@ -36,7 +36,8 @@ constinit size_t idle_pages = 0;
 void advise_page_size(Region* region) {
   const bool huge = region->returned.none();
   const size_t skipped = huge && region == first_region ? kBytesInSmallPages : 0;
-  madvise(reinterpret_cast<char*>(region) + skipped, kRegionBytes - skipped, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  madvise(reinterpret_cast<char*>(region) + skipped, kRegionBytes - skipped,
+          huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 void map_region(Region*& link) {

@@ -14,11 +14,12 @@ namespace rk {
 namespace {
 
 constexpr size_t kSmallestSlot = 8;
-constexpr size_t kGrain = 4;
 constexpr uint32_t kEndOfChain = kPageBytes;
 constexpr int kPagesCompared = 16;
 
 constexpr size_t slot_after(size_t size) {
+  if (size < 32) return size + 1;
+  if (size < 64) return size + 2;
   if (size < 128) return size + 4;
   if (size < 512) return size + 8;
   if (size < 1024) return size + 32;
@@ -28,18 +29,18 @@ constexpr size_t slot_after(size_t size) {
 
 struct SizeClasses {
   constexpr SizeClasses() {
-    size_t grains = 0;
+    size_t next_size = 0;
     for (size_t size = kSmallestSlot, index = 0;; size = slot_after(size), ++index) {
       slot_bytes.at(index) = size;
-      while (grains * kGrain <= size) by_grains.at(grains++) = index;
+      while (next_size <= size) by_size.at(next_size++) = index;
       if (size == Slab::kLargestSlot) break;
     }
   }
 
-  constexpr size_t index_for(size_t size) const { return by_grains[(size + kGrain - 1) / kGrain]; }
+  constexpr size_t index_for(size_t size) const { return by_size[size]; }
 
   std::array<uint16_t, Slab::kMaxClasses> slot_bytes{};
-  std::array<uint8_t, Slab::kLargestSlot / kGrain + 1> by_grains{};
+  std::array<uint8_t, Slab::kLargestSlot + 1> by_size{};
 };
 
 constexpr SizeClasses kClasses;
@@ -85,7 +86,7 @@ void* Slab::allocate(size_t size) {
   if (page->first_free != kEndOfChain) {
     slot += page->first_free;
     page->first_free = next_free(slot);
-    __builtin_prefetch(page->memory() + page->first_free, 1);
+    prefetch_line(page->memory() + page->first_free);
   } else {
     slot += page->untouched;
     page->untouched += page->slot_bytes;

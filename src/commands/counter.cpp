@@ -48,39 +48,8 @@ Status incrbyfloat(Call& call) {
   return call.reply().bulk(string->view());
 }
 
-struct IncrexOptions {
-  std::optional<std::string_view> increment;
-  std::optional<std::string_view> lower_bound;
-  std::optional<std::string_view> upper_bound;
-  bool by_float = false;
-  bool saturate = false;
-  bool only_first_expiry = false;
-  ExpiryOption expiry;
-};
-
-Result<IncrexOptions> parse_increx_options(Args args) {
-  IncrexOptions options;
-  while (args.more()) {
-    if (!options.increment && args.take("BYINT", 1)) {
-      options.increment = args.next();
-    } else if (!options.increment && args.take("BYFLOAT", 1)) {
-      options.increment = args.next();
-      options.by_float = true;
-    } else if (!options.lower_bound && args.take("LBOUND", 1)) {
-      options.lower_bound = args.next();
-    } else if (!options.upper_bound && args.take("UBOUND", 1)) {
-      options.upper_bound = args.next();
-    } else if (!options.saturate && args.take("SATURATE")) {
-      options.saturate = true;
-    } else if (!options.only_first_expiry && args.take("ENX")) {
-      options.only_first_expiry = true;
-    } else if (options.expiry.kind() != ExpiryOption::kNone ||
-               !options.expiry.take(args, ExpiryOption::kPersist)) {
-      return err::kSyntax;
-    }
-  }
-  if (options.only_first_expiry && options.expiry.kind() == ExpiryOption::kPersist) return err::kSyntax;
-  return options;
+Status bad_operand(std::string_view what, std::string_view kind) {
+  return fail("ERR {} is not {}", what, kind);
 }
 
 // INCREX's two kinds of number. Integers are worked on in a wider type, so that bounds see every overflow.
@@ -110,10 +79,51 @@ struct Floats {
   static void reply(Reply& reply, Number value) { reply.real_text(print(value)); }
 };
 
+struct IncrexOptions {
+  std::optional<std::string_view> increment;
+  std::optional<std::string_view> lower_bound;
+  std::optional<std::string_view> upper_bound;
+  bool by_float = false;
+  bool saturate = false;
+  bool only_first_expiry = false;
+  ExpiryOption expiry;
+};
+
+Result<IncrexOptions> parse_increx_options(Args args) {
+  static constexpr Error kInfiniteIncrement{"ERR BYFLOAT increment cannot be Infinity"};
+  IncrexOptions options;
+  while (args.more()) {
+    if (!options.increment && args.take("BYINT", 1)) {
+      options.increment = args.next();
+      if (!Integers::parse(*options.increment)) return bad_operand("Increment", Integers::kName);
+    } else if (!options.increment && args.take("BYFLOAT", 1)) {
+      options.increment = args.next();
+      options.by_float = true;
+      const auto increment = Floats::parse(*options.increment);
+      if (!increment) return bad_operand("Increment", Floats::kName);
+      if (std::isinf(*increment)) return kInfiniteIncrement;
+    } else if (!options.lower_bound && args.take("LBOUND", 1)) {
+      options.lower_bound = args.next();
+    } else if (!options.upper_bound && args.take("UBOUND", 1)) {
+      options.upper_bound = args.next();
+    } else if (!options.saturate && args.take("SATURATE")) {
+      options.saturate = true;
+    } else if (options.expiry.kind() != ExpiryOption::kPersist && !options.only_first_expiry &&
+               args.take("ENX")) {
+      options.only_first_expiry = true;
+    } else if (options.expiry.kind() != ExpiryOption::kNone ||
+               !options.expiry.take(args, ExpiryOption::kPersist) ||
+               (options.only_first_expiry && !options.expiry.has_amount())) {
+      return err::kSyntax;
+    }
+  }
+  return options;
+}
+
 template <class Kind, class Number = typename Kind::Number>
 Result<Number> parse_operand(std::optional<std::string_view> text, Number otherwise, std::string_view what) {
   if (const auto value = text ? Kind::parse(*text) : otherwise) return *value;
-  return fail("ERR {} is not {}", what, Kind::kName);
+  return bad_operand(what, Kind::kName);
 }
 
 void store_counted(Call& call, Edit<String>& string, std::string_view text, const IncrexOptions& options,
@@ -137,7 +147,6 @@ void store_counted(Call& call, Edit<String>& string, std::string_view text, cons
 
 template <class Kind, class Number = typename Kind::Number>
 Status increx_as(Call& call, const IncrexOptions& options) {
-  static constexpr Error kInfiniteIncrement{"ERR BYFLOAT increment cannot be Infinity"};
   static constexpr Error kInfiniteValue{"ERR value cannot be Infinity"};
   static constexpr Error kBoundsCrossed{"ERR LBOUND can't be greater than UBOUND"};
   static constexpr Error kNoExpiry{"ERR ENX flag requires an expiration"};
@@ -145,12 +154,11 @@ Status increx_as(Call& call, const IncrexOptions& options) {
   const auto fits = [](Number value) { return value >= Kind::kLowest && value <= Kind::kHighest; };
 
   const Number increment = RK_TRY(parse_operand<Kind, Number>(options.increment, 1, "Increment"));
-  if (!fits(increment)) return kInfiniteIncrement;
-  const UnixMs deadline = RK_TRY(options.expiry.deadline(call));
   const Number lower = RK_TRY(parse_operand<Kind>(options.lower_bound, Kind::kLowest, "LBOUND"));
   const Number upper = RK_TRY(parse_operand<Kind>(options.upper_bound, Kind::kHighest, "UBOUND"));
   if (lower > upper) return kBoundsCrossed;
   if (options.only_first_expiry && !options.expiry.has_amount()) return kNoExpiry;
+  const UnixMs deadline = RK_TRY(options.expiry.deadline(call));
 
   auto string = RK_TRY(call.edit<String>(call.arg(1), Kind::kEvent));
   const std::optional<Number> old = string.exists() ? Kind::parse(string->view()) : 0;

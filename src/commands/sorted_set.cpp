@@ -183,9 +183,9 @@ constexpr Command::Extras kUnpredictable{.tips = "nondeterministic_output"};
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {"zadd", zadd, min_words(4), kWrite | kGrows | kFast, {key(use::kUpdate)},
+    {"zadd", zadd, min_words(4), kWrite | kGrows | kFast | kByLastMember, {key(use::kUpdate)},
      "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]", "Adds members, or changes their scores."},
-    {"zincrby", zincrby, exactly(4), kWrite | kGrows | kFast, {key(use::kReadUpdate)},
+    {"zincrby", zincrby, exactly(4), kWrite | kGrows | kFast | kByLastMember, {key(use::kReadUpdate)},
      "key increment member", "Adds to a member's score."},
     {"zrem", zrem, min_words(3), kWrite | kFast | kByMember, {key(use::kRemove)},
      "key member [member ...]", "Removes members."},

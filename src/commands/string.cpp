@@ -65,13 +65,14 @@ struct SetOptions {
 };
 
 // Stores one value, and replicates that.
-void write(Call& call, Edit<String>& string, std::string_view key, std::string_view value, UnixMs deadline) {
+void write(Call& call, Edit<String>& string, std::string_view key, std::string_view value, UnixMs deadline,
+           const Event& second_event = event::kExpire) {
   if (deadline == kNever) {
     string->assign(value, kNever);
     call.replay_as("SET", key, value);
   } else if (!call.keyspace().is_past(deadline)) {
     string->assign(value, deadline);
-    string.then(event::kExpire);
+    string.then(second_event);
     call.replay_as("SET", key, value, "PXAT", deadline);
   } else if (string.exists()) {
     expire_at(call, string, key, deadline);
@@ -257,9 +258,11 @@ Status msetex(Call& call) {
     return call.reply().integer(0);
   }
   for (size_t i = 0; i < pairs.size(); i += 2) {
-    auto string = call.overwrite<String>(pairs[i], event::kSet);
-    expiry.kind() == ExpiryOption::kKeepTtl ? write_keeping_deadline(call, string, pairs[i], pairs[i + 1])
-                                            : write(call, string, pairs[i], pairs[i + 1], deadline);
+    // Unlike SET, this announces the deadline first.
+    auto string = call.overwrite<String>(pairs[i], deadline == kNever ? event::kSet : event::kExpire);
+    expiry.kind() == ExpiryOption::kKeepTtl
+        ? write_keeping_deadline(call, string, pairs[i], pairs[i + 1])
+        : write(call, string, pairs[i], pairs[i + 1], deadline, event::kSet);
   }
   return call.reply().integer(1);
 }

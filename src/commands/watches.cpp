@@ -31,6 +31,7 @@ Watches::Watches(Engine& engine)
       on_swap_(
           keyspace_.signals.before_swap,
           [this](int first, int second) {
+            if (first == second) return;
             for (const int db : {first, second}) {
               for (const int holder : {first, second}) disturb_existing(db, holder);
             }

@@ -18,9 +18,9 @@ constexpr std::array<size_t, 4> kDistances = {32, 16, 8, 4};
 void prefetch_rest(const Entry& entry) {
   const auto* bytes = reinterpret_cast<const char*>(&entry);
   const size_t last = std::min(entry.total_size(), kMostBytesPrefetched) - 1;
-  for (size_t offset = kLineBytes; offset < last; offset += kLineBytes) __builtin_prefetch(bytes + offset);
-  __builtin_prefetch(bytes + last);
-  if (entry.boxed()) __builtin_prefetch(entry.box());
+  for (size_t offset = kLineBytes; offset < last; offset += kLineBytes) prefetch_line(bytes + offset);
+  prefetch_line(bytes + last);
+  if (entry.boxed()) prefetch_line(entry.box());
 }
 
 // memcmp is a call, and names are a few bytes long.
@@ -75,7 +75,8 @@ inline void Batch::plan_lookups(Request& request) {
   if ((command->flags & kByLastMember) != 0) member = &request.argv.back();
   goes_deep_ |= command->group > Group::kBitmap;
   const auto plan = [&](size_t index, uint16_t /*use*/) {
-    if (lookup_count_ < kMostLookups) lookups_[lookup_count_++] = {.key = &request.argv[index], .member = member};
+    if (lookup_count_ < kMostLookups)
+      lookups_[lookup_count_++] = {.key = &request.argv[index], .member = member};
   };
   const KeySpec& first = command->keys[0];
   const bool one_key = first.kind == KeySpec::Kind::kRange && first.index == 1 && first.last == 0 &&
@@ -95,7 +96,8 @@ void Batch::prefetch_ahead_of(const Request& request, const Table<Entry>& table)
     const Entry* entry = table.likely_record(lookup.hash);
     if (entry == nullptr) return;
     prefetch_rest(*entry);
-    if (lookup.member != nullptr && entry->boxed()) entry->box()->prefetch(*lookup.member, PrefetchStep::kBucket);
+    if (lookup.member != nullptr && entry->boxed())
+      entry->box()->prefetch(*lookup.member, PrefetchStep::kBucket);
   });
   step(3, [&](const Lookup& lookup) {
     const Entry* entry = lookup.member != nullptr ? table.likely_record(lookup.hash) : nullptr;

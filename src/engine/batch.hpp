@@ -25,8 +25,8 @@ class Batch {
                const CommandTable& commands);
   std::span<const Request> requests() const { return {requests_.data(), size_}; }
 
-  // Call before running each request, in order: it fetches what the next few will need. Only a hint: it keeps no
-  // address from one call to the next, so requests may change the table as they like.
+  // Call before running each request, in order: it fetches what the next few will need. Only a hint: it keeps
+  // no address from one call to the next, so requests may change the table as they like.
   void prefetch_ahead_of(const Request& request, const Table<Entry>& table);
 
  private:
@@ -46,7 +46,7 @@ class Batch {
   size_t size_ = 0;
   std::array<Lookup, kMostLookups> lookups_;
   size_t lookup_count_ = 0;
-  bool goes_deep_ = false;          // Whether the first lines of an entry may not be all that is needed.
+  bool goes_deep_ = false;         // Whether the first lines of an entry may not be all that is needed.
   std::array<size_t, 4> reached_;  // How many lookups have taken each step.
 };
 

@@ -13,7 +13,7 @@ constexpr size_t kCacheLineBytes = 64;
 template <class T>
 void prefetch_whole(const T& object) {
   for (size_t offset = 0; offset < sizeof object; offset += kCacheLineBytes) {
-    __builtin_prefetch(reinterpret_cast<const char*>(&object) + offset);
+    prefetch_line(reinterpret_cast<const char*>(&object) + offset);
   }
 }
 
@@ -80,7 +80,7 @@ size_t RankTree::count_before(const Leaf& leaf, const Cut& cut) {
   size_t count = 0;
   size_t end = leaf.size;
   for (const size_t stride : {8, 1}) {
-    for (size_t i = count + stride - 1; i < end; i += stride) __builtin_prefetch(leaf.slots[i].as<Member>());
+    for (size_t i = count + stride - 1; i < end; i += stride) prefetch_line(leaf.slots[i].as<Member>());
     while (count + stride <= end && lies_before(leaf.slots[count + stride - 1].as<Member>(), cut))
       count += stride;
     end = std::min(end, count + stride - 1);
@@ -124,7 +124,7 @@ void RankTree::visit(const Branch& branch, int height, Ranks ranks, Order order,
   const bool ascending = order == Order::kAscending;
   if (height == 0) {
     const std::span slots(branch.node.as<Leaf>()->slots + ranks.begin, ranks.size());
-    for (const Address& slot : slots) __builtin_prefetch(slot.as<Member>());
+    for (const Address& slot : slots) prefetch_line(slot.as<Member>());
     for (size_t i = 0; i < slots.size(); ++i) {
       visitor(scored(slots[ascending ? i : slots.size() - 1 - i].as<Member>()));
     }

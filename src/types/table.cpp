@@ -163,7 +163,7 @@ size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
     for (uint8_t bits = std::rotr(candidates_in(bucket, timed_only), turn); bits != 0 && found < wanted;
          bits &= bits - 1) {
       out[found] = static_cast<R*>(bucket.at((std::countr_zero(bits) + turn) % Bucket::kSlots));
-      __builtin_prefetch(out[found++]);
+      prefetch_line(out[found++]);
     }
   }
   return found;
@@ -189,7 +189,7 @@ template <class R>
 void Table<R>::sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due) {
   for (const Bucket& bucket : segment.buckets()) {
     if (bucket.earliest() >= now) continue;
-    for (const unsigned slot : bucket.used()) __builtin_prefetch(bucket.at(slot));
+    for (const unsigned slot : bucket.used()) prefetch_line(bucket.at(slot));
   }
   segment.earliest = kNever;
   for (Bucket& bucket : segment.buckets()) {

@@ -36,7 +36,7 @@ void visit_buckets(SegmentRef segment, unsigned first, unsigned count, Visit vis
   for (unsigned step = 0, fetched = first, visited = first; step < count + kAhead; ++step) {
     if (step < count) {
       const Bucket& bucket = segment.bucket(std::exchange(fetched, segment.after(fetched)));
-      for (const unsigned slot : bucket.used()) __builtin_prefetch(bucket.at(slot));
+      for (const unsigned slot : bucket.used()) prefetch_line(bucket.at(slot));
     }
     if (step >= kAhead) {
       const Bucket& bucket = segment.bucket(std::exchange(visited, segment.after(visited)));
@@ -102,8 +102,8 @@ size_t Table<R>::dissolve(Segment* segment, Placed* out) {
   constexpr size_t kAhead = 24;
   for (size_t i = 0; i < count; ++i) {
     const auto* ahead = reinterpret_cast<const char*>(out[std::min(i + kAhead, count - 1)].record);
-    __builtin_prefetch(ahead);
-    __builtin_prefetch(ahead + 24);
+    prefetch_line(ahead);
+    prefetch_line(ahead + 24);
     out[i].position = hash_of(out[i].record->key()) * salt_;
   }
   evictable_ -= segment->evictable;

@@ -22,6 +22,13 @@ void store(void* to, T value) {
   std::memcpy(to, &value, sizeof value);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
 }
 
+// Starts to fetch a cache line. GCC drops calls to a function that only prefetches, hence the empty
+// statement.
+inline void prefetch_line(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
+
 // memcpy, without the call for the short strings that most keys and values are. Gives the end of the copy.
 inline char* copy_bytes(char* to, std::string_view bytes) {
   const char* from = bytes.data();
@@ -52,7 +59,8 @@ inline bool same_bytes(std::string_view a, std::string_view b) {
   if (size > 16 || size < 4) return a == b;
   const auto same_ends = [&]<class Word>(Word) {
     const size_t last = size - sizeof(Word);
-    return ((load<Word>(a.data()) ^ load<Word>(b.data())) | (load<Word>(a.data() + last) ^ load<Word>(b.data() + last))) == 0;
+    return ((load<Word>(a.data()) ^ load<Word>(b.data())) |
+            (load<Word>(a.data() + last) ^ load<Word>(b.data() + last))) == 0;
   };
   return size >= 8 ? same_ends(uint64_t{}) : same_ends(uint32_t{});
 }

@@ -14,8 +14,7 @@ class FunctionRef<R(Parameters...)> {
  public:
   template <class F>
   requires(std::is_invocable_r_v<R, F&, Parameters...> &&
-           !std::is_same_v<std::remove_cvref_t<F>, FunctionRef>)
-      FunctionRef(F&& callable)  // NOLINT(bugprone-forwarding-reference-overload)
+           !std::is_same_v<std::remove_cvref_t<F>, FunctionRef>) FunctionRef(F&& callable)
       : callable_(const_cast<std::remove_cvref_t<F>*>(&callable)),
         invoke_([](void* target, Parameters... values) -> R {
           return static_cast<R>(

@@ -45,7 +45,7 @@ class [[nodiscard]] Result {
  public:
   template <class U = T>
   requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Status>) Result(U&& value)
-      : value_(std::forward<U>(value)) {}  // NOLINT(bugprone-forwarding-reference-overload)
+      : value_(std::forward<U>(value)) {}
   Result(const Error& error) : status_(error) {}
   Result(Status failure) : status_(failure) {}
 

@@ -88,13 +88,13 @@ class Table {
     if (size_ == 0) return;
     const SegmentRef segment = segment_of(hash * salt_);
     const Bucket* home = &segment.bucket(segment.home_of(hash * salt_));
-    __builtin_prefetch(home);
-    __builtin_prefetch(home + 1);  // One lookup in six goes on to it.
+    prefetch_line(home);
+    prefetch_line(home + 1);  // One lookup in six goes on to it.
   }
   void prefetch_record(uint64_t hash) const {
     if (const R* likely = likely_record(hash)) {
-      __builtin_prefetch(likely);
-      __builtin_prefetch(reinterpret_cast<const char*>(likely) + 56);
+      prefetch_line(likely);
+      prefetch_line(reinterpret_cast<const char*>(likely) + 56);
     }
   }
   // The record that the key probably has, without reading any.

@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(OpenSSL REQUIRED)
 
 # A layer is a folder here, with its public headers in include/redkite. It may include only the layers that
 # it links, directly or not; tests/integration/test_layers.py holds it to that.
@@ -29,8 +30,10 @@ add_layer(persistence engine rdb)
 add_layer(commands engine)
 add_layer(admin commands)
 add_layer(pubsub engine)
+add_layer(acl admin pubsub)
+target_link_libraries(acl PRIVATE OpenSSL::Crypto)
 
-add_layer(app admin commands pubsub persistence)
+add_layer(app acl admin commands pubsub persistence)
 add_layer(server engine)
 
 add_executable(redkite-server main.cpp)

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "redkite/admin/client_description.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
 
@@ -14,7 +15,5 @@ ClientType type_of(const Session& session);
 SessionFacts facts_of(Engine& engine, const Session& session);
 int64_t age_seconds(const Engine& engine, const Session& session);
 size_t memory_bytes_of(const Session& session);
-// Ends with a newline.
-std::string client_line(Engine& engine, Session& session);
 
 }  // namespace rk

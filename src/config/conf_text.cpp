@@ -1,18 +1,58 @@
-#include "config/conf_text.hpp"
+#include "redkite/config/conf_text.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <iterator>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "config/words.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
+namespace {
+
+template <class Number>
+Number checked(Number result) {
+  if (result < 0) throw std::system_error(errno, std::generic_category());
+  return result;
+}
+
+struct OpenFile {
+  ~OpenFile() { close(descriptor); }
+  int descriptor;
+};
+
+}  // namespace
 
 std::string read_text_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category());
   return {std::istreambuf_iterator<char>(file), {}};  // A failed read throws ios::failure, a system_error.
+}
+
+void replace_text_file(const std::string& name, std::string_view text) {
+  const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(name));
+  std::string temporary = path.string() + ".XXXXXX";
+  const OpenFile file{checked(mkostemp(temporary.data(), O_CLOEXEC))};
+  try {
+    // The file holds passwords. If it cannot keep its owner and group, it stays private to ours.
+    struct stat old = {};
+    if (stat(path.c_str(), &old) == 0 && fchown(file.descriptor, old.st_uid, old.st_gid) == 0) {
+      checked(fchmod(file.descriptor, old.st_mode & 0777));
+    }
+    while (!text.empty()) text.remove_prefix(checked(write(file.descriptor, text.data(), text.size())));
+    checked(fsync(file.descriptor));
+    std::filesystem::rename(temporary, path);
+  } catch (const std::system_error&) {
+    unlink(temporary.c_str());
+    throw;
+  }
+  const OpenFile folder{checked(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))};
+  checked(fsync(folder.descriptor));
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {
@@ -26,11 +66,13 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
-std::optional<Words> directive_words(std::string_view line) {
-  // On any line, since people join files with cat.
+std::string_view without_byte_order_mark(std::string_view line) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  return line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
 
+std::optional<Words> directive_words(std::string_view line) {
+  line = without_byte_order_mark(line);
   const size_t start = line.find_first_not_of(" \t");
   if (start == std::string_view::npos || line[start] == '#') return Words{};
   auto words = split_words(line);

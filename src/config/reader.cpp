@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 #include <glob.h>
 
-#include "config/conf_text.hpp"
 #include "config/foreign.hpp"
 #include "config/words.hpp"
 #include "redkite/base/text.hpp"
+#include "redkite/config/conf_text.hpp"
 #include "redkite/config/startup.hpp"
 
 namespace rk {

@@ -4,13 +4,9 @@
 #include <set>
 #include <utility>
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "config/conf_text.hpp"
 #include "config/reader.hpp"
 #include "redkite/config/access.hpp"
+#include "redkite/config/conf_text.hpp"
 #include "redkite/config/startup.hpp"
 
 namespace rk {
@@ -93,46 +89,15 @@ std::string rewritten(const Config& config, std::span<const std::string> users, 
   return text;
 }
 
-template <class Number>
-Number checked(Number result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category());
-  return result;
-}
-
-struct OpenFile {
-  ~OpenFile() { close(descriptor); }
-  int descriptor;
-};
-
-void replace_file(const fs::path& path, std::string_view text) {
-  std::string temporary = path.string() + ".XXXXXX";
-  const OpenFile file{checked(mkostemp(temporary.data(), O_CLOEXEC))};
-  try {
-    // The file holds passwords. If it cannot keep its owner and group, it stays private to ours.
-    struct stat old = {};
-    if (stat(path.c_str(), &old) == 0 && fchown(file.descriptor, old.st_uid, old.st_gid) == 0) {
-      checked(fchmod(file.descriptor, old.st_mode & 0777));
-    }
-    while (!text.empty()) text.remove_prefix(checked(write(file.descriptor, text.data(), text.size())));
-    checked(fsync(file.descriptor));
-    fs::rename(temporary, path);
-  } catch (const std::system_error&) {
-    unlink(temporary.c_str());
-    throw;
-  }
-  const OpenFile folder{checked(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))};
-  checked(fsync(folder.descriptor));
-}
-
 }  // namespace
 
 Objection config_rewrite(const Config& config, std::span<const std::string> users) {
   if (config.file.empty()) return "The server is running without a config file";
   try {
-    const fs::path path = fs::weakly_canonical(config.file);  // A symbolic link stays one.
+    const std::string& path = config.file;
     const bool exists = fs::exists(path);
     if (exists && !fs::is_regular_file(path)) return "Rewriting config file: it is not a regular file";
-    replace_file(path, rewritten(config, users, exists ? read_text_file(path) : ""));
+    replace_text_file(path, rewritten(config, users, exists ? read_text_file(path) : ""));
   } catch (const std::system_error& error) {
     return "Rewriting config file: " + error.code().message();
   }

@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 
-#include "config/conf_text.hpp"
 #include "config/own_options.hpp"
 #include "config/reader.hpp"
 #include "redkite/base/text.hpp"
+#include "redkite/config/conf_text.hpp"
 
 namespace rk {
 namespace {

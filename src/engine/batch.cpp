@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/renaming.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/memory.hpp"
 
@@ -65,6 +66,15 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
     request.lookups_end = lookup_count_;
   }
   return kOk;
+}
+
+void Batch::prefer_own_names(CommandTable& commands) {
+  for (Request& request : std::span(requests_.data(), size_)) {
+    if (request.argv.empty() || (request.command != nullptr && !is_renamed(*request.command))) continue;
+    CommandEntry* row = commands.find_row(request.argv[0]);
+    if (row != nullptr && row->container == nullptr)
+      request.command = CommandTable::descend(row, request.argv);
+  }
 }
 
 inline void Batch::plan_lookups(Request& request) {

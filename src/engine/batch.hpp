@@ -25,6 +25,9 @@ class Batch {
                const CommandTable& commands);
   std::span<const Request> requests() const { return {requests_.data(), size_}; }
 
+  // For a replay: a command's own name wins over what clients call it.
+  void prefer_own_names(CommandTable& commands);
+
   // Call before running each request, in order: it fetches what the next few will need. Only a hint: it keeps
   // no address from one call to the next, so requests may change the table as they like.
   void prefetch_ahead_of(const Request& request, const Table<Entry>& table);

@@ -1,5 +1,6 @@
 #include "redkite/engine/call.hpp"
 
+#include "engine/renaming.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/waiters.hpp"
@@ -29,7 +30,12 @@ uint32_t Call::flags() const {
 bool Call::is_recorded() const { return engine_.journal.active() && !session_.replays; }
 
 void Call::replay_words(Argv words) {
-  if (wants_replay()) engine_.journal.record(db_, words);
+  if (!wants_replay()) return;
+  const bool starts_as_typed = words[0].data() == argv_[0].data();
+  if (!starts_as_typed || !is_renamed(command_)) return engine_.journal.record(db_, words);
+  std::vector<std::string_view> restored(words.begin(), words.end());
+  restored[0] = top_row(command_).name;
+  engine_.journal.record(db_, restored);
 }
 
 bool Call::may_wait() const {

@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "engine/batch.hpp"
+#include "engine/renaming.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/config/access.hpp"
 #include "redkite/engine/call.hpp"
@@ -78,6 +79,7 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
       session.close(Session::Closing::kAfterOutput);
     }
     if (batch.requests().empty()) break;
+    if (session.replays && !engine_.config.renamed_commands.empty()) batch.prefer_own_names(engine_.commands);
     for (const Request& request : batch.requests()) {
       if (!request.argv.empty()) {
         batch.prefetch_ahead_of(request, engine_.keyspace.table(session.db));
@@ -198,8 +200,9 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
       engine_.keyspace.change_count() != changes_before) {
     assert((command.flags & kRewritten) == 0);
     if (engine_.journal.active() && !call.session().replays) {
-      call.encoded_.empty() ? call.replay_as_typed()
-                            : engine_.journal.record_encoded(call.db(), call.encoded_);
+      const bool renamed = !engine_.config.renamed_commands.empty() && is_renamed(command);
+      call.encoded_.empty() || renamed ? call.replay_as_typed()
+                                       : engine_.journal.record_encoded(call.db(), call.encoded_);
     }
   }
   if (call.is_waiting()) {

@@ -1,4 +1,4 @@
-#include "config/conf_text.hpp"
+#include "redkite/config/conf_text.hpp"
 #include "support.hpp"
 
 namespace rk {

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace rk {
+
+class Engine;
+
+// AUTH, protected mode and the ACL family. Install it after every other command, since the configured users'
+// rules name commands. Throws if they are faulty.
+void install_acl(Engine& engine);
+
+}  // namespace rk

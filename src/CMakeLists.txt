@@ -32,8 +32,9 @@ add_layer(admin commands)
 add_layer(pubsub engine)
 add_layer(acl admin pubsub)
 target_link_libraries(acl PRIVATE OpenSSL::Crypto)
+add_layer(replication persistence)
 
-add_layer(app acl admin commands pubsub persistence)
+add_layer(app acl admin commands pubsub persistence replication)
 add_layer(server engine)
 
 add_executable(redkite-server main.cpp)

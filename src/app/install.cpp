@@ -8,6 +8,7 @@
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/pubsub/install.hpp"
+#include "redkite/replication/install.hpp"
 
 namespace rk {
 namespace {
@@ -21,6 +22,7 @@ void rename_commands(Engine& engine) {
     throw std::runtime_error(
         fmt::format("{}: rename-command cannot rename '{}': {}", origin, words[0], fault));
   }
+  install_replication(engine);
 }
 
 }  // namespace
@@ -32,6 +34,7 @@ void install_everything(Engine& engine) {
   // These two stay last, since they name commands.
   install_acl(engine);
   rename_commands(engine);
+  install_replication(engine);
 }
 
 }  // namespace rk

@@ -22,7 +22,6 @@ void rename_commands(Engine& engine) {
     throw std::runtime_error(
         fmt::format("{}: rename-command cannot rename '{}': {}", origin, words[0], fault));
   }
-  install_replication(engine);
 }
 
 }  // namespace
@@ -31,10 +30,10 @@ void install_everything(Engine& engine) {
   install_commands(engine);
   install_admin(engine);
   install_pubsub(engine);
+  install_replication(engine);
   // These two stay last, since they name commands.
   install_acl(engine);
   rename_commands(engine);
-  install_replication(engine);
 }
 
 }  // namespace rk

@@ -45,12 +45,14 @@ void Upkeep::apply_settings() {
 void Upkeep::hold() {
   ++holds_;
   if (keyspace_.expiry_mode == ExpiryMode::kRemove) keyspace_.expiry_mode = ExpiryMode::kHide;
+  holds_changed();
 }
 
 void Upkeep::release() {
   if (--holds_ == 0 && keyspace_.expiry_mode == ExpiryMode::kHide)
     keyspace_.expiry_mode = ExpiryMode::kRemove;
   ceiling_bytes_ = SIZE_MAX;
+  holds_changed();
 }
 
 size_t Upkeep::counted_bytes() const {

@@ -95,6 +95,11 @@ void Waiters::wake(int db, std::string_view key) {
   if (found != queues_[db].end() && !std::exchange(found->second.ready, true)) ready_.emplace_back(db, key);
 }
 
+void Waiters::wake_out_of_turn(Session& session, std::string_view key) {
+  wake(session.db, key);
+  out_of_turn_.push_back(session.id);
+}
+
 void Waiters::wake_all(int db) {
   for (int each = 0; each < std::ssize(queues_); ++each) {
     if (db != kAllDatabases && db != each) continue;
@@ -104,7 +109,13 @@ void Waiters::wake_all(int db) {
 
 void Waiters::serve_ready() {
   if (std::exchange(serving_, true)) return;
-  for (; !ready_.empty(); ready_.pop_front()) serve_key(ready_.front().first, ready_.front().second);
+  for (; !ready_.empty(); ready_.pop_front()) {
+    serve_key(ready_.front().first, ready_.front().second);
+    for (; !out_of_turn_.empty(); out_of_turn_.pop_front()) {
+      Session* session = engine_.find_session(out_of_turn_.front());
+      if (session != nullptr && session->blocked) retry(*session);
+    }
+  }
   serving_ = false;
 }
 

@@ -27,6 +27,7 @@ class Upkeep {
   void hold();
   void release();
   bool held() const { return holds_ > 0; }
+  Signal<void()> holds_changed;
   bool sweeps = true;  // DEBUG SET-ACTIVE-EXPIRE
 
   // Call at the end of each turn, and with `thorough` on each tick.

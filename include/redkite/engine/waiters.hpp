@@ -47,6 +47,8 @@ class Waiters {
 
   // Marks a key as worth another try, as a change to it does.
   void wake(int db, std::string_view key);
+  // The same, and this waiter on the key is tried even if one before it holds up the queue.
+  void wake_out_of_turn(Session& session, std::string_view key);
   bool has_ready() const { return !ready_.empty(); }
   // Only between commands.
   void serve_ready();
@@ -81,6 +83,7 @@ class Waiters {
   std::vector<StringMap<KeyQueue>> queues_;  // By database.
   std::unordered_map<Session*, std::unique_ptr<Waiter>> waiting_;
   std::deque<std::pair<int, std::string>> ready_;
+  std::deque<uint64_t> out_of_turn_;  // Sessions' IDs.
   bool serving_ = false;
   decltype(Keyspace::Signals::changed)::Listener on_change_;
   decltype(Keyspace::Signals::before_flush)::Listener on_flush_;

@@ -7,5 +7,6 @@ class Engine;
 
 void install_channel_commands(Engine& engine);
 void install_notifications(Engine& engine);
+void install_tracking(Engine& engine);
 
 }  // namespace rk

@@ -1,0 +1,31 @@
+// Which tracking clients have read which keys, whatever the database. Clients are kept by ID, so one that
+// leaves needs no search: its IDs go when those keys do.
+#pragma once
+
+#include <vector>
+
+#include "redkite/base/hash.hpp"
+
+namespace rk {
+
+class KeyReaders {
+ public:
+  using Ids = std::vector<uint64_t>;
+
+  void add(std::string_view key, uint64_t id);
+  // Forgets the key, and gives those who had read it.
+  Ids take(std::string_view key);
+  // There must be one.
+  std::string random_key() const;
+  // Frees the keys a slice at a time.
+  void clear();
+
+  size_t key_count() const { return ids_by_key_.size(); }
+  size_t read_count() const { return read_count_; }
+
+ private:
+  StringMap<Ids> ids_by_key_;  // Each ascending.
+  size_t read_count_ = 0;
+};
+
+}  // namespace rk

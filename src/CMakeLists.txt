@@ -36,6 +36,7 @@ add_layer(replication persistence)
 
 add_layer(app acl admin commands pubsub persistence replication)
 add_layer(server engine)
+target_link_libraries(server PRIVATE OpenSSL::SSL)
 
 add_executable(redkite-server main.cpp)
 target_link_libraries(redkite-server PRIVATE app server)

@@ -26,6 +26,7 @@ void Engine::welcome(Session& session) {
   static constexpr Error kTooManyClients{"ERR max number of clients reached"};
   const bool full = std::ssize(sessions_) >= *config.maxclients;
   sessions_.emplace(session.id, &session);
+  if (session.replays) return;  // Our own link to a primary is listed, but nobody may turn it away.
   const Status welcomed = full ? kTooManyClients : hooks.session_opened(session);
   ++(welcomed.ok() ? stats.connections : stats.rejected_connections);
   if (welcomed.ok()) return;

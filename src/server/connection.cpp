@@ -2,16 +2,22 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "redkite/base/log.hpp"
+#include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
 #include "server/connections.hpp"
 
 namespace rk {
 namespace {
+
+// So that one large reply neither holds up the loop nor exists twice.
+constexpr size_t kMostEncryptedAtOnce = size_t{256} * 1024;
 
 iovec part_for(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
@@ -19,10 +25,11 @@ bool is_temporary(int error) { return error == EAGAIN || error == EINTR; }
 
 }  // namespace
 
-Connection::Connection(Connections& owner, Peer peer)
+Connection::Connection(Connections& owner, Peer peer, std::unique_ptr<TlsStream> tls)
     : owner_(owner),
       engine_(owner.engine()),
       session_(engine_, this, std::move(peer)),
+      tls_(std::move(tls)),
       fd_(session_.peer.fd),
       awaited_events_(EPOLLIN) {
   owner_.poller().add(fd_, awaited_events_, *this);
@@ -30,6 +37,12 @@ Connection::Connection(Connections& owner, Peer peer)
 
 Connection::~Connection() {
   if (fd_ >= 0) close(fd_);
+}
+
+void Connection::give_to(std::shared_ptr<Caller> caller) {
+  caller_ = std::move(caller);
+  if (tls_ == nullptr) caller_->on_open(session_);
+  wake();
 }
 
 void Connection::on_ready(uint32_t epoll_events) {
@@ -51,30 +64,31 @@ void Connection::receive() {
   std::span<char> room = owner_.read_buffer();
   const size_t missing =
       session_.progress.needed_bytes - std::min(session_.progress.needed_bytes, input.size());
-  const bool in_place = missing >= room.size();
+  const bool in_place = missing >= room.size() && tls_ == nullptr && caller_ == nullptr;
   if (in_place) {
     const size_t size = std::min(missing, std::max(input.size(), input.capacity() / 2));
     room = {input.reserve(size), size};
   }
 
   const ssize_t count = recv(fd_, room.data(), room.size(), 0);
-  if (count <= 0) {
-    if (count == 0 && !input_ended_) {
-      input_ended_ = true;
-    } else if (count == 0 || !is_temporary(errno)) {
-      session_.close();
-    }
-    return;
-  }
+  if (count == 0) return end_input();
+  if (count < 0) return is_temporary(errno) ? void() : fail(std::strerror(errno));
   ++engine_.stats.reads;
   engine_.stats.bytes_in += count;
   session_.bytes_in += count;
+  if (tls_ != nullptr) return decrypt({room.data(), static_cast<size_t>(count)});
   if (in_place) input.commit(room.data() + count);
   run({room.data(), in_place ? 0 : static_cast<size_t>(count)});
 }
 
+void Connection::end_input() {
+  if (std::exchange(input_ended_, true) || in_handshake() || caller_ != nullptr)
+    fail("closed by the other side");
+}
+
 void Connection::run(std::string_view bytes) {
   if (session_.closing != Session::Closing::kNo) return;
+  if (caller_ != nullptr) return caller_->on_bytes(bytes);
   engine_.dispatcher.receive(session_, bytes);
   stalled_ = !session_.can_run() && !session_.input.empty();
 }
@@ -89,7 +103,7 @@ size_t Connection::send(std::span<iovec> parts) {
   const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
   const ssize_t count = parts.size() == 1 ? ::send(fd_, parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL)
                                           : sendmsg(fd_, &message, MSG_NOSIGNAL);
-  if (count < 0 && !is_temporary(errno)) session_.close();
+  if (count < 0 && !is_temporary(errno)) fail(std::strerror(errno));
   const size_t sent = std::max<ssize_t>(count, 0);
   size_t offered = 0;
   for (const iovec& part : parts) offered += part.iov_len;
@@ -101,7 +115,7 @@ size_t Connection::send(std::span<iovec> parts) {
 }
 
 size_t Connection::send_directly(Buffer& output, std::string_view bytes) {
-  if (socket_full_ || session_.closing != Session::Closing::kNo) return 0;
+  if (socket_full_ || tls_ != nullptr || session_.closing != Session::Closing::kNo) return 0;
   iovec parts[] = {part_for(output.view()), part_for(bytes), part_for("\r\n")};
   const size_t sent = send(parts);
   const size_t sent_of_output = std::min(sent, output.size());
@@ -115,32 +129,84 @@ void Connection::settle() {
   if (session_.running) return wake();
   Buffer& output = session_.output;
   if (!output.empty() && session_.closing != Closing::kNow) session_.enforce_output_limit();
-  if (!output.empty() && session_.closing != Closing::kNow && !socket_full_) {
-    if (session_.may_send()) {
-      iovec part = part_for(output.view());
-      output.consume(send({&part, 1}));
-      session_.last_active_at = engine_.now();
-    } else {
-      wake();
-    }
-  }
+  if (tls_ != nullptr) send_records();
+  if (!output.empty() && session_.closing != Closing::kNow && !socket_full_)
+    session_.may_send() ? send_output() : wake();
   if (output.empty()) output.release();
 
   // A client that has stopped sending still gets the replies to what it sent, but nothing waits on its
   // behalf.
   if (input_ended_ && (!stalled_ || session_.blocked || session_.postponed))
     session_.close(Closing::kAfterOutput);
-  if (session_.closing == Closing::kNow || (session_.closing == Closing::kAfterOutput && output.empty())) {
-    close(std::exchange(fd_, -1));
-    return owner_.remove_later(*this);
-  }
+  if (session_.closing == Closing::kNow ||
+      (session_.closing == Closing::kAfterOutput && output.empty() && !socket_full_))
+    return hang_up();
   if (stalled_ && session_.can_run() && !std::exchange(resuming_, true)) owner_.resume_later(*this);
   wait_for((input_ended_ ? 0U : uint32_t{EPOLLIN}) | (socket_full_ ? uint32_t{EPOLLOUT} : 0U));
+}
+
+void Connection::send_output() {
+  session_.last_active_at = engine_.now();
+  if (tls_ != nullptr) return encrypt_output();
+  iovec part = part_for(session_.output.view());
+  session_.output.consume(send({&part, 1}));
+}
+
+void Connection::fail(std::string_view reason) {
+  if (caller_ != nullptr) caller_->on_failure(reason);
+  session_.close();
+}
+
+void Connection::hang_up() {
+  if (tls_ != nullptr) {
+    tls_->finish();
+    send_records();
+  }
+  close(std::exchange(fd_, -1));
+  owner_.remove_later(*this);
 }
 
 void Connection::wait_for(uint32_t epoll_events) {
   if (std::exchange(awaited_events_, epoll_events) != epoll_events)
     owner_.poller().change(fd_, epoll_events, *this);
+}
+
+void Connection::decrypt(std::string_view bytes) {
+  const bool was_in_handshake = in_handshake();
+  Buffer plain;
+  tls_->decrypt(bytes, plain);
+  if (tls_->state() == TlsStream::State::kFailed) {
+    // Clients that just go away are no news, but a handshake that fails is what an operator looks for.
+    if (was_in_handshake && caller_ == nullptr)
+      log::notice("TLS handshake with {} failed: {}", session_.peer.address, tls_->failure());
+    return fail(tls_->failure());
+  }
+  if (was_in_handshake && !in_handshake() && session_.closing == Session::Closing::kNo) end_handshake();
+  if (!plain.empty()) run(plain.view());
+  if (tls_->peer_has_finished()) end_input();
+}
+
+void Connection::end_handshake() {
+  if (caller_ != nullptr) caller_->on_open(session_);
+}
+
+void Connection::encrypt_output() {
+  if (in_handshake()) return;
+  Buffer& output = session_.output;
+  const std::string_view piece = output.view().substr(0, kMostEncryptedAtOnce);
+  tls_->encrypt(piece);
+  if (tls_->state() == TlsStream::State::kFailed) return fail(tls_->failure());
+  output.consume(piece.size());
+  send_records();
+  socket_full_ |= !output.empty();  // The next piece goes when epoll offers the socket again.
+}
+
+void Connection::send_records() {
+  Buffer& records = tls_->unsent;
+  if (records.empty() || socket_full_) return;
+  iovec part = part_for(records.view());
+  records.consume(send({&part, 1}));
+  if (records.empty()) records.release();
 }
 
 }  // namespace rk

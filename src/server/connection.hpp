@@ -1,10 +1,12 @@
-// One client's socket: moves bytes between it and the client's session.
+// One socket, plain or TLS: moves bytes between it and its session.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "redkite/engine/session.hpp"
 #include "server/poller.hpp"
+#include "server/tls_stream.hpp"
 
 struct iovec;
 
@@ -12,13 +14,27 @@ namespace rk {
 
 class Connections;
 
+// Takes the dispatcher's place on a connection that we opened.
+class Caller {
+ public:
+  virtual void on_open(Session& session) = 0;
+  virtual void on_bytes(std::string_view bytes) = 0;
+  virtual void on_failure(std::string_view reason) = 0;
+  // The last call, just before the session goes.
+  virtual void on_gone() = 0;
+
+ protected:
+  ~Caller() = default;
+};
+
 class Connection final : public Pollable, public Link {
  public:
   // Takes over peer.fd, which does not block.
-  Connection(Connections& owner, Peer peer);
+  Connection(Connections& owner, Peer peer, std::unique_ptr<TlsStream> tls);
   ~Connection();
 
   Session& session() { return session_; }
+  void give_to(std::shared_ptr<Caller> caller);
 
   void on_ready(uint32_t epoll_events) override;
   void wake() override;
@@ -33,13 +49,25 @@ class Connection final : public Pollable, public Link {
   friend Connections;
 
   void receive();
+  void end_input();
   void run(std::string_view bytes);
+  void send_output();
   size_t send(std::span<iovec> parts);
   void wait_for(uint32_t epoll_events);
+  void fail(std::string_view reason);
+  void hang_up();
+
+  bool in_handshake() const { return tls_ != nullptr && tls_->state() == TlsStream::State::kHandshake; }
+  void decrypt(std::string_view bytes);
+  void end_handshake();
+  void encrypt_output();
+  void send_records();
 
   Connections& owner_;
   Engine& engine_;
   Session session_;
+  std::unique_ptr<TlsStream> tls_;
+  std::shared_ptr<Caller> caller_;
   int fd_;
   uint32_t awaited_events_;
   bool stalled_ = false;  // Its input may hold whole requests.

@@ -11,6 +11,9 @@ namespace {
 // Also how much of one client's pipeline runs before the next client's turn.
 constexpr size_t kReadBufferBytes = size_t{64} * 1024;
 
+// A refused TLS client can be told why only after its handshake, but maxclients no longer counts it.
+constexpr int64_t kMsToHearRefusal = 1000;
+
 // Calls `serve` for those in the list now. Those that join meanwhile stay for the next time.
 void drain(std::vector<Connection*>& list, FunctionRef<void(Connection&)> serve) {
   const size_t count = list.size();
@@ -30,10 +33,15 @@ Connections::Connections(Engine& engine)
       on_serve_meanwhile_(engine.hooks.serve_meanwhile, [this] { serve_meanwhile(); }),
       on_tick_(engine.hooks.tick, [this] { check_clients(); }) {}
 
-void Connections::accept(Peer peer) {
-  auto owned = std::make_unique<Connection>(*this, std::move(peer));
+Connection& Connections::add(Peer peer, std::unique_ptr<TlsStream> tls) {
+  auto owned = std::make_unique<Connection>(*this, std::move(peer), std::move(tls));
   Connection& connection = *owned;
   all_.emplace(&connection, std::move(owned));
+  return connection;
+}
+
+void Connections::accept(Peer peer, std::unique_ptr<TlsStream> tls) {
+  Connection& connection = add(std::move(peer), std::move(tls));
   engine_.welcome(connection.session());
   connection.settle();  // A refused client must not hold its descriptor while a flood of others is accepted.
 }
@@ -70,6 +78,7 @@ void Connections::settle_woken() {
 
 void Connections::remove_closed() {
   drain(closed_, [this](Connection& connection) {
+    if (connection.caller_ != nullptr) connection.caller_->on_gone();
     if (connection.woken_) std::erase(woken_, &connection);
     if (connection.resuming_) std::erase(resumable_, &connection);
     all_.erase(&connection);
@@ -86,7 +95,10 @@ void Connections::check_clients() {
   for (const auto& [connection, owned] : all_) {
     Session& session = connection->session();
     if (!session.output.empty()) session.enforce_output_limit();
-    if (*config.timeout > 0 && may_time_out(session) &&
+    if (session.closing != Session::Closing::kNo && connection->in_handshake() &&
+        engine_.now() - session.connected_at > kMsToHearRefusal)
+      session.close();
+    if (*config.timeout > 0 && connection->caller_ == nullptr && may_time_out(session) &&
         engine_.now() - session.last_active_at > *config.timeout * 1000) {
       log::verbose("Closing client {} at {}: it has been idle for too long", session.id,
                    session.peer.address);

@@ -18,7 +18,9 @@ class Connections {
   Engine& engine() { return engine_; }
   Poller& poller() { return poller_; }
 
-  void accept(Peer peer);
+  // `tls` is null for a plain connection. Only `accept` makes it a client.
+  Connection& add(Peer peer, std::unique_ptr<TlsStream> tls);
+  void accept(Peer peer, std::unique_ptr<TlsStream> tls);
 
   // Serves the ready sockets, then input that had to wait, ends the engine's turn, and sends what waited for
   // that. Returns whether any socket was ready.

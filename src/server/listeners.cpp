@@ -13,6 +13,8 @@
 #include "redkite/base/log.hpp"
 #include "redkite/config/config.hpp"
 #include "server/connections.hpp"
+#include "server/tcp_peer.hpp"
+#include "server/tls_settings.hpp"
 
 namespace rk {
 namespace {
@@ -23,31 +25,6 @@ using Protocol = asio::generic::stream_protocol;
 constexpr int kAcceptsPerTurn = 256;
 constexpr int64_t kMsBeforeAcceptingAgain = 100;
 
-std::string text_of(const tcp::endpoint& endpoint) {
-  const std::string host = endpoint.address().to_string();
-  return endpoint.address().is_v6() ? fmt::format("[{}]:{}", host, endpoint.port())
-                                    : fmt::format("{}:{}", host, endpoint.port());
-}
-
-void set_option(int fd, int level, int name, int value) { setsockopt(fd, level, name, &value, sizeof value); }
-
-Peer tcp_peer(int fd, const tcp::endpoint& remote, int keepalive_seconds) {
-  set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-  if (keepalive_seconds > 0) {
-    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_seconds);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, std::max(keepalive_seconds / 3, 1));
-    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 3);
-  }
-  tcp::endpoint local;
-  socklen_t size = local.capacity();
-  getsockname(fd, local.data(), &size);
-  return {.address = text_of(remote),
-          .local_address = text_of(local),
-          .fd = fd,
-          .is_local = remote.address().is_loopback()};
-}
-
 bool means_unavailable(const std::error_code& error) {
   return error.value() == EADDRNOTAVAIL || error.value() == EAFNOSUPPORT || error.value() == EPROTONOSUPPORT;
 }
@@ -56,8 +33,10 @@ bool means_unavailable(const std::error_code& error) {
 
 class Listeners::Socket final : public Pollable {
  public:
-  Socket(asio::io_context& io, Connections& connections, const Protocol::endpoint& endpoint)
+  Socket(asio::io_context& io, Connections& connections, const Protocol::endpoint& endpoint,
+         const TlsSettings* tls = nullptr)
       : connections_(connections),
+        tls_(tls),
         config_(connections.engine().config),
         acceptor_(io, endpoint.protocol()),
         is_unix_(endpoint.protocol().family() == AF_UNIX),
@@ -83,8 +62,9 @@ class Listeners::Socket final : public Pollable {
       const int fd = accept4(acceptor_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
       if (fd < 0) return back_off(errno);
       starved_ = false;
-      connections_.accept(is_unix_ ? unix_peer(fd)
-                                   : tcp_peer(fd, remote, static_cast<int>(*config_.tcp_keepalive)));
+      connections_.accept(
+          is_unix_ ? unix_peer(fd) : tcp_peer(fd, remote, static_cast<int>(*config_.tcp_keepalive)),
+          tls_ == nullptr ? nullptr : tls_->new_stream(TlsStream::Role::kServer));
     }
   }
 
@@ -108,6 +88,7 @@ class Listeners::Socket final : public Pollable {
   }
 
   Connections& connections_;
+  const TlsSettings* tls_;
   const Config& config_;
   asio::basic_socket_acceptor<Protocol> acceptor_;
   bool is_unix_;
@@ -115,16 +96,19 @@ class Listeners::Socket final : public Pollable {
   Timer pause_;
 };
 
-Listeners::Listeners(asio::io_context& io, Connections& connections) : io_(io), connections_(connections) {
+Listeners::Listeners(asio::io_context& io, Connections& connections, const TlsSettings& tls)
+    : io_(io), connections_(connections), tls_(tls) {
   const Config& config = connections.engine().config;
   if (const Objection objection = open_tcp()) throw std::runtime_error(*objection);
   if (!config.unixsocket->empty()) open_unix();
   if (tcp_.empty() && unix_ == nullptr)
-    throw std::runtime_error("Nothing to listen on: set port or unixsocket");
-  config.port.on_change([this] {
+    throw std::runtime_error("Nothing to listen on: set port, tls-port or unixsocket");
+  const auto move_port = [this] {
     const Objection objection = open_tcp();
     return objection ? "Unable to listen on this port. " + *objection : objection;
-  });
+  };
+  config.port.on_change(move_port);
+  config.tls_port.on_change(move_port);
   config.bind.on_change([this] { return open_tcp(); });
 }
 
@@ -135,20 +119,25 @@ Listeners::~Listeners() {
 Objection Listeners::open_tcp() {
   const Config& config = connections_.engine().config;
   for (auto& socket : std::exchange(tcp_, {})) retired_.emplace_back(std::move(socket))->close();
-  if (*config.port == 0) return std::nullopt;
-  for (const BindAddress& address : *config.bind) {
+  if (Objection objection = open_port(*config.port, nullptr)) return objection;
+  // One CONFIG SET may move `port` first, before TLS is set up for the `tls-port` that it also gives.
+  return tls_.serves() ? open_port(*config.tls_port, &tls_) : std::nullopt;
+}
+
+Objection Listeners::open_port(int64_t port, const TlsSettings* tls) {
+  if (port == 0) return std::nullopt;
+  for (const BindAddress& address : *connections_.engine().config.bind) {
     try {
       const tcp family = address.host.find(':') == std::string::npos ? tcp::v4() : tcp::v6();
       const tcp::endpoint endpoint =
           *tcp::resolver(io_)
-               .resolve(family, address.host, std::to_string(*config.port), tcp::resolver::passive)
+               .resolve(family, address.host, std::to_string(port), tcp::resolver::passive)
                .begin();
-      tcp_.push_back(std::make_unique<Socket>(io_, connections_, endpoint));
+      tcp_.push_back(std::make_unique<Socket>(io_, connections_, endpoint, tls));
       log::verbose("Listening on {}", text_of(endpoint));
     } catch (const std::system_error& error) {
       if (address.optional && means_unavailable(error.code())) continue;
-      return fmt::format("Cannot listen on {} port {}: {}", address.host, *config.port,
-                         error.code().message());
+      return fmt::format("Cannot listen on {} port {}: {}", address.host, port, error.code().message());
     }
   }
   return std::nullopt;

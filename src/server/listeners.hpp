@@ -13,21 +13,24 @@ class io_context;
 namespace rk {
 
 class Connections;
+class TlsSettings;
 
 class Listeners {
  public:
   // Throws if an address cannot be used.
-  Listeners(asio::io_context& io, Connections& connections);
+  Listeners(asio::io_context& io, Connections& connections, const TlsSettings& tls);
   ~Listeners();
 
  private:
   class Socket;
 
   Objection open_tcp();
+  Objection open_port(int64_t port, const TlsSettings* tls);
   void open_unix();
 
   asio::io_context& io_;
   Connections& connections_;
+  const TlsSettings& tls_;
   std::vector<std::unique_ptr<Socket>> tcp_;
   std::vector<std::unique_ptr<Socket>> retired_;  // Closed, but the poller may still name them in this turn.
   std::unique_ptr<Socket> unix_;

@@ -11,6 +11,8 @@
 #include "redkite/config/config.hpp"
 #include "server/connections.hpp"
 #include "server/listeners.hpp"
+#include "server/outgoing.hpp"
+#include "server/tls_settings.hpp"
 
 namespace rk {
 namespace {
@@ -26,9 +28,11 @@ class Server::Loop {
   explicit Loop(Engine& engine)
       : engine_(engine),
         connections_(engine),
-        listeners_(io_, connections_),
+        tls_(engine.config),
+        listeners_(io_, connections_, tls_),
         on_stop_(engine.hooks.stop, [this] { io_.stop(); }) {
     sockets_.assign(dup(connections_.poller().fd()));
+    install_dialer({io_, connections_, tls_, [this] { serve(); }});
     await_signal();
   }
 
@@ -86,6 +90,7 @@ class Server::Loop {
   asio::posix::stream_descriptor sockets_{io_};
   bool awaiting_sockets_ = false;
   Connections connections_;
+  TlsSettings tls_;
   Listeners listeners_;
   Listener<&Hooks::stop> on_stop_;
 };

@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include "redkite/base/log.hpp"
 #include "redkite/base/text.hpp"
 #include "redkite/config/conf_text.hpp"
 #include "redkite/config/config.hpp"
@@ -55,13 +56,6 @@ User parse_user(const ConfLine& line, Engine& engine) {
   return user;
 }
 
-User built_in_default_user(Engine& engine) {
-  User user(std::string(kDefaultUser), engine);
-  for (const std::string_view rule : {"on", "~*", "&*", "+@all"}) user.apply(rule, engine).take();
-  apply_requirepass(user, engine);
-  return user;
-}
-
 }  // namespace
 
 DeclaredUsers read_declared_users(Engine& engine) {
@@ -77,7 +71,19 @@ DeclaredUsers read_declared_users(Engine& engine) {
     }
   }
   if (!users.contains(kDefaultUser)) users.emplace(kDefaultUser, built_in_default_user(engine));
+  const User& default_user = users.find(kDefaultUser)->second;
+  if (!config.requirepass->empty() &&
+      !(default_user.needs_password() && default_user.accepts(*config.requirepass))) {
+    log::warning("requirepass has no effect, because a `user default` line overrides it");
+  }
   return users;
+}
+
+User built_in_default_user(Engine& engine) {
+  User user(std::string(kDefaultUser), engine);
+  for (const std::string_view rule : {"on", "~*", "&*", "+@all"}) user.apply(rule, engine).take();
+  apply_requirepass(user, engine);
+  return user;
 }
 
 void apply_requirepass(User& user, Engine& engine) {

@@ -21,6 +21,8 @@ struct UserFileError : std::runtime_error {
 // user may do everything, with `requirepass` as its password. Throws UserFileError.
 DeclaredUsers read_declared_users(Engine& engine);
 
+// The default user that results where no line declares one.
+User built_in_default_user(Engine& engine);
 void apply_requirepass(User& user, Engine& engine);
 
 // The user's line for redis.conf, where quotes have a meaning that they lack in an ACL file.

@@ -1,5 +1,7 @@
 #include "acl/users.hpp"
 
+#include <algorithm>
+
 #include "redkite/config/config.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/pubsub/broker.hpp"
@@ -12,9 +14,7 @@ Users::Users(Engine& engine)
       on_reset_(engine.hooks.session_reset, std::bind_front(&Users::start_as_default, this)),
       on_describe_(engine.hooks.describe_session,
                    [this](const Session& session, SessionFacts& facts) { facts.user = of(session).name(); }),
-      on_list_(engine.hooks.list_users, [this](std::vector<std::string>& lines) {
-        for (const auto& [name, user] : by_name_) lines.push_back(conf_line_of(*user));
-      }) {
+      on_list_(engine.hooks.list_users, std::bind_front(&Users::add_conf_lines, this)) {
   for (auto& [name, user] : read_declared_users(engine)) store(std::move(user));
   default_ = by_name_.find(kDefaultUser)->second;
   engine.config.requirepass.on_change([this] {
@@ -39,6 +39,16 @@ std::vector<std::string> Users::descriptions() const {
   lines.reserve(by_name_.size());
   for (const auto& [name, user] : by_name_) lines.push_back(user->describe());
   return lines;
+}
+
+void Users::add_conf_lines(std::vector<std::string>& lines) const {
+  // A needless line for the default user would silently override any later edit of `requirepass`.
+  const auto declares_default = [](const ConfLine& line) { return line.words.front() == kDefaultUser; };
+  const bool default_is_implied = std::ranges::none_of(engine_.config.users, declares_default) &&
+                                  default_->describe() == built_in_default_user(engine_).describe();
+  for (const auto& [name, user] : by_name_) {
+    if (user != default_ || !default_is_implied) lines.push_back(conf_line_of(*user));
+  }
 }
 
 void Users::put(User user) {

@@ -40,6 +40,7 @@ class Users {
     bool proven = false;
   };
 
+  void add_conf_lines(std::vector<std::string>& lines) const;
   Status admit(Session& session);
   void start_as_default(Session& session);
   bool default_is_open() const { return default_->is_on() && !default_->needs_password(); }

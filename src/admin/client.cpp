@@ -95,9 +95,9 @@ struct KillFilter {
 bool user_exists(Engine& engine, std::string_view name) {
   std::vector<std::string> lines;
   engine.hooks.list_users(lines);
-  const std::string start = fmt::format("user {} ", name);
-  return name == "default" ||
-         std::ranges::any_of(lines, [&start](const std::string& line) { return line.starts_with(start); });
+  return name == "default" || std::ranges::any_of(lines, [name](const std::string& line) {
+           return split_words(line).value()[1] == name;
+         });
 }
 
 Result<KillFilter> parse_kill_filter(Engine& engine, Args args) {

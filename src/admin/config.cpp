@@ -25,7 +25,7 @@ Status set_settings(Call& call) {
 
 Status rewrite_file(Call& call) {
   std::vector<std::string> users;
-  call.engine().hooks.list_users(users);
+  if (call.config().aclfile->empty()) call.engine().hooks.list_users(users);
   if (const Objection objection = config_rewrite(call.config(), users)) return fail("ERR {}", *objection);
   log::notice("CONFIG REWRITE has updated {}", call.config().file);
   return call.reply().ok();

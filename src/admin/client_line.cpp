@@ -1,6 +1,7 @@
 #include "admin/client_line.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "redkite/engine/waiters.hpp"
 
@@ -56,7 +57,7 @@ std::string client_line(Engine& engine, Session& session) {
   const size_t unsent = session.output.size();
   std::string line;
   const auto add = [&line](std::string_view name, const auto& value) {
-    line += fmt::format("{}={} ", name, value);
+    fmt::format_to(std::back_inserter(line), "{}={} ", name, value);
   };
   add("id", session.id);
   add("addr", session.peer.address);

@@ -64,3 +64,26 @@ def test_a_stall_reaches_slowlog_and_latency(start_server):
     slow = {tuple(entry[3]): entry[2] for entry in client.run("SLOWLOG", "GET")}
     assert slow[b"DEBUG", b"SLEEP", b"0.05"] >= 50_000
     assert client.run("LATENCY", "HISTORY", "command")[0][1] >= 50
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "AUTH s3cret",
+        "AUTH someone s3cret",
+        "ACL SETUSER someone on >s3cret",
+        "ACL DRYRUN default AUTH s3cret",
+        "CONFIG SET requirepass s3cret",
+    ],
+)
+def test_no_password_reaches_monitor_or_slowlog(start_server, command):
+    server = start_server("--slowlog-log-slower-than", 0)
+    monitor, client = server.client(), server.client()
+    monitor.run("MONITOR")
+    client.run(*command.split())
+    client.run("ECHO", "end")
+    while not (line := monitor.reply()).endswith('"end"'):
+        assert "s3cret" not in line
+    slowlog = str(client.run("SLOWLOG", "GET"))
+    assert "(redacted)" in slowlog
+    assert "s3cret" not in slowlog + server.log()

@@ -13,6 +13,14 @@ uint32_t find_category(std::string_view name) {
   return 0;
 }
 
+bool only_redis_has(std::string_view command) {
+  constexpr std::string_view kNames[] = {"failover",       "pfdebug",       "pfselftest",
+                                         "restore-asking", "trimslots",     "module|load",
+                                         "module|loadex",  "module|unload", "script|debug"};
+  const std::string name = lowercase(command);
+  return name.starts_with("cluster|") || std::ranges::count(kNames, name) > 0;
+}
+
 Status CommandRules::apply(std::string_view rule, CommandTable& commands) {
   const bool allowed = rule.front() == '+';
   const std::string_view name = rule.substr(1);
@@ -30,7 +38,7 @@ Status CommandRules::apply(std::string_view rule, CommandTable& commands) {
   } else if (const CommandEntry* command = commands.find_row(name)) {
     set(*command, allowed);
     for (const CommandEntry* subcommand : command->subcommands) set(*subcommand, allowed);
-  } else {
+  } else if (!only_redis_has(name)) {
     RK_TRY(allowed ? allow_first_argument(name, commands) : kUnknownInRule);
   }
   remember(lowercase(rule));

@@ -8,4 +8,7 @@ class Engine;
 // rules name commands. Throws if they are faulty.
 void install_acl(Engine& engine);
 
+// Applies `rename-command`, after which no command may be added. Throws for a faulty line.
+void rename_commands(Engine& engine);
+
 }  // namespace rk

@@ -162,6 +162,11 @@ TEST(RenamedCommands, AreJournaledAndReplayedUnderTheirOwnNames) {
   EXPECT_EQ(server.run("MGET k other third"), R"([nil, "y", "z"])");
 }
 
+TEST(CommandsOfRedisAlone, MayBeForbiddenOrRenamed) {
+  TestEngine server("--rename-command FAILOVER '' --user u +@all -pfdebug -cluster|reset");
+  EXPECT_THAT(server.run("ACL LIST"), HasSubstr("+@all -pfdebug -cluster|reset"));
+}
+
 TEST(RenamedCommands, KeepTheirOwnNamesInRules) {
   TestEngine server("--rename-command get fetch --user default on nopass ~* +@all -get");
   EXPECT_THAT(server.run("FETCH k"), StartsWith("-NOPERM"));

@@ -55,12 +55,12 @@ Status unsubscribe(Call& call) {
 }
 
 Status publish(Call& call) {
-  call.replay_as_typed();
+  if (broker_of(call).has_replicas) call.replay_as_typed();
   return call.reply().value(broker_of(call).publish(call.arg(1), call.arg(2)));
 }
 
 Status spublish(Call& call) {
-  call.replay_as_typed();
+  if (broker_of(call).has_replicas) call.replay_as_typed();
   return call.reply().value(broker_of(call).publish_to_shard(call.arg(1), call.arg(2)));
 }
 

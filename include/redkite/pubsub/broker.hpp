@@ -36,6 +36,9 @@ class Broker {
 
   // The first subscriber has come, or the last has gone.
   Signal<void()> audience_changed;
+  // Set by replication while it keeps a stream. Otherwise messages stay out of the journal, and so off the
+  // disk.
+  bool has_replicas = false;
 
  private:
   // Where a session stands in the subscribers of each of its names, so that it leaves in constant time.

@@ -23,7 +23,9 @@ TEST_F(Pubsub, EachSubscriberGetsTheMessageInItsOwnProtocol) {
   EXPECT_EQ(new_client.next_reply(), R"(>["message", "news", "hi"])");
 }
 
-TEST_F(Pubsub, PublishingReachesReplicas) {
+TEST_F(Pubsub, PublishingIsJournaledOnlyForReplicas) {
+  run("PUBLISH news unrecorded");
+  engine.feature<Broker>().has_replicas = true;
   run("PUBLISH news hi");
   run("SPUBLISH shard hi");
   EXPECT_THAT(replicated(), ElementsAre("PUBLISH news hi", "SPUBLISH shard hi"));

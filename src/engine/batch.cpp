@@ -12,9 +12,10 @@ namespace {
 constexpr size_t kLineBytes = 64;
 constexpr size_t kMostBytesPrefetched = 512;
 
-// How many lookups ahead each step runs. Each needs what the one before fetched, and memory takes as long to
-// answer as several commands take to run.
-constexpr std::array<size_t, 4> kDistances = {32, 16, 8, 4};
+// A prefetch holds the processor up until its address is translated, but those of a burst wait together.
+constexpr size_t kBurst = 16;
+// How many lookups ahead each step runs, since each needs what the one before fetched.
+constexpr std::array<size_t, 4> kDistances = {3 * kBurst, 2 * kBurst, kBurst, 0};
 
 void prefetch_rest(const Entry& entry) {
   const auto* bytes = reinterpret_cast<const char*>(&entry);
@@ -50,7 +51,7 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
     bytes.remove_prefix(outcome.size);
   }
 
-  lookup_count_ = 0;
+  lookup_count_ = ready_ = 0;
   reached_ = {};
   goes_deep_ = false;
   std::string_view last_name;
@@ -94,12 +95,15 @@ inline void Batch::plan_lookups(Request& request) {
   one_key ? plan(1, 0) : static_cast<void>(command->for_each_key(request.argv, plan));
 }
 
-void Batch::prefetch_ahead_of(const Request& request, const Table<Entry>& table) {
+void Batch::prefetch_burst(size_t needed, const Table<Entry>& table) {
+  ready_ = std::max(needed, ready_ + kBurst);
   const auto step = [&](size_t index, auto take) {
-    const size_t until = std::min(request.lookups_end + kDistances[index], lookup_count_);
+    const size_t until = std::min(ready_ + kDistances[index], lookup_count_);
     for (size_t at = std::exchange(reached_[index], until); at < until; ++at) take(lookups_[at]);
   };
-  step(0, [&](Lookup& lookup) { table.prefetch_bucket(lookup.hash = hash_of(*lookup.key)); });
+  const size_t unhashed = reached_[0];
+  step(0, [](Lookup& lookup) { lookup.hash = hash_of(*lookup.key); });
+  for (size_t at = unhashed; at < reached_[0]; ++at) table.prefetch_bucket(lookups_[at].hash);
   step(1, [&](const Lookup& lookup) { table.prefetch_record(lookup.hash); });
   if (!goes_deep_ && memory::entries.live_bytes() <= table.size() * kLineBytes * 5 / 4) return;
   step(2, [&](const Lookup& lookup) {

@@ -30,7 +30,9 @@ class Batch {
 
   // Call before running each request, in order: it fetches what the next few will need. Only a hint: it keeps
   // no address from one call to the next, so requests may change the table as they like.
-  void prefetch_ahead_of(const Request& request, const Table<Entry>& table);
+  void prefetch_ahead_of(const Request& request, const Table<Entry>& table) {
+    if (request.lookups_end > ready_) prefetch_burst(request.lookups_end, table);
+  }
 
  private:
   static constexpr size_t kMostRequests = 128;
@@ -43,12 +45,14 @@ class Batch {
   };
 
   void plan_lookups(Request& request);
+  void prefetch_burst(size_t needed, const Table<Entry>& table);
 
   RequestParser parser_;
   std::array<Request, kMostRequests> requests_;
   size_t size_ = 0;
   std::array<Lookup, kMostLookups> lookups_;
   size_t lookup_count_ = 0;
+  size_t ready_ = 0;
   bool goes_deep_ = false;         // Whether the first lines of an entry may not be all that is needed.
   std::array<size_t, 4> reached_;  // How many lookups have taken each step.
 };

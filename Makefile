@@ -18,9 +18,9 @@ deps:
 run: build
 	build/release/redkite-server $(ARGS)
 
-test: build venv $(OPTIONAL_PEERS)
-	cmake --build build/release --target unit_tests
-	ctest --test-dir build/release --output-on-failure --parallel $$(nproc)
+test: build build/debug/build.ninja venv $(OPTIONAL_PEERS)
+	cmake --build build/debug --target unit_tests
+	ctest --test-dir build/debug --output-on-failure --parallel $$(nproc)
 	$(PYTHON) -m pytest tests $(ARGS)
 
 test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)

@@ -51,7 +51,7 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
     bytes.remove_prefix(outcome.size);
   }
 
-  lookup_count_ = ready_ = 0;
+  lookup_count_ = ready_ = used_ = 0;
   reached_ = {};
   goes_deep_ = false;
   std::string_view last_name;
@@ -86,8 +86,9 @@ inline void Batch::plan_lookups(Request& request) {
   if ((command->flags & kByLastMember) != 0) member = &request.argv.back();
   goes_deep_ |= command->group > Group::kBitmap;
   const auto plan = [&](size_t index, uint16_t /*use*/) {
-    if (lookup_count_ < kMostLookups)
-      lookups_[lookup_count_++] = {.key = &request.argv[index], .member = member};
+    if (lookup_count_ == kMostLookups) return;
+    members_[lookup_count_] = member;
+    lookups_[lookup_count_++].key = &request.argv[index];
   };
   const KeySpec& first = command->keys[0];
   const bool one_key = first.kind == KeySpec::Kind::kRange && first.index == 1 && first.last == 0 &&
@@ -95,27 +96,36 @@ inline void Batch::plan_lookups(Request& request) {
   one_key ? plan(1, 0) : static_cast<void>(command->for_each_key(request.argv, plan));
 }
 
-void Batch::prefetch_burst(size_t needed, const Table<Entry>& table) {
+void Batch::prefetch_burst(size_t needed, const Keyspace& keyspace, int db) {
   ready_ = std::max(needed, ready_ + kBurst);
+  const Table<Entry>& table = keyspace.table(db);
+  const uint64_t layout = keyspace.layout(db);
   const auto step = [&](size_t index, auto take) {
     const size_t until = std::min(ready_ + kDistances[index], lookup_count_);
-    for (size_t at = std::exchange(reached_[index], until); at < until; ++at) take(lookups_[at]);
+    for (size_t at = std::exchange(reached_[index], until); at < until; ++at) take(lookups_[at], members_[at]);
   };
+  const auto current = [&](KeyHint& lookup) {
+    if (std::exchange(lookup.layout, layout) != layout) lookup.likely = table.likely_record(lookup.hash);
+    return lookup.likely;
+  };
+
   const size_t unhashed = reached_[0];
-  step(0, [](Lookup& lookup) { lookup.hash = hash_of(*lookup.key); });
+  step(0, [](KeyHint& lookup, auto) { lookup.hash = hash_of(*lookup.key); });
   for (size_t at = unhashed; at < reached_[0]; ++at) table.prefetch_bucket(lookups_[at].hash);
-  step(1, [&](const Lookup& lookup) { table.prefetch_record(lookup.hash); });
+  step(1, [&](KeyHint& lookup, auto) {
+    lookup.likely = table.prefetch_record(lookup.hash);
+    lookup.layout = layout;
+  });
   if (!goes_deep_ && memory::entries.live_bytes() <= table.size() * kLineBytes * 5 / 4) return;
-  step(2, [&](const Lookup& lookup) {
-    const Entry* entry = table.likely_record(lookup.hash);
+  step(2, [&](KeyHint& lookup, const std::string_view* member) {
+    const Entry* entry = current(lookup);
     if (entry == nullptr) return;
     prefetch_rest(*entry);
-    if (lookup.member != nullptr && entry->boxed())
-      entry->box()->prefetch(*lookup.member, PrefetchStep::kBucket);
+    if (member != nullptr && entry->boxed()) entry->box()->prefetch(*member, PrefetchStep::kBucket);
   });
-  step(3, [&](const Lookup& lookup) {
-    const Entry* entry = lookup.member != nullptr ? table.likely_record(lookup.hash) : nullptr;
-    if (entry != nullptr && entry->boxed()) entry->box()->prefetch(*lookup.member, PrefetchStep::kRecord);
+  step(3, [&](KeyHint& lookup, const std::string_view* member) {
+    const Entry* entry = member != nullptr ? current(lookup) : nullptr;
+    if (entry != nullptr && entry->boxed()) entry->box()->prefetch(*member, PrefetchStep::kRecord);
   });
 }
 

@@ -6,7 +6,7 @@
 
 #include "redkite/engine/command_table.hpp"
 #include "redkite/resp/request_parser.hpp"
-#include "redkite/types/table.hpp"
+#include "redkite/keyspace/keyspace.hpp"
 
 namespace rk {
 
@@ -28,31 +28,28 @@ class Batch {
   // For a replay: a command's own name wins over what clients call it.
   void prefer_own_names(CommandTable& commands);
 
-  // Call before running each request, in order: it fetches what the next few will need. Only a hint: it keeps
-  // no address from one call to the next, so requests may change the table as they like.
-  void prefetch_ahead_of(const Request& request, const Table<Entry>& table) {
-    if (request.lookups_end > ready_) prefetch_burst(request.lookups_end, table);
+  // Call before running each request, in order: it fetches what the next few will need, and tells the keyspace
+  // what it has learnt of this one's keys. Only a hint: requests may change the table as they like.
+  void prefetch_ahead_of(const Request& request, Keyspace& keyspace, int db) {
+    if (request.lookups_end > ready_) prefetch_burst(request.lookups_end, keyspace, db);
+    keyspace.expect({&lookups_[0] + std::exchange(used_, request.lookups_end), &lookups_[0] + request.lookups_end});
   }
 
  private:
   static constexpr size_t kMostRequests = 128;
   static constexpr size_t kMostLookups = 256;
 
-  struct Lookup {
-    const std::string_view* key;
-    const std::string_view* member;  // Null unless the command looks one up in the key's value.
-    uint64_t hash;
-  };
-
   void plan_lookups(Request& request);
-  void prefetch_burst(size_t needed, const Table<Entry>& table);
+  void prefetch_burst(size_t needed, const Keyspace& keyspace, int db);
 
   RequestParser parser_;
   std::array<Request, kMostRequests> requests_;
   size_t size_ = 0;
-  std::array<Lookup, kMostLookups> lookups_;
+  std::array<KeyHint, kMostLookups> lookups_;
+  std::array<const std::string_view*, kMostLookups> members_;  // To be looked up in the key's value; or null.
   size_t lookup_count_ = 0;
   size_t ready_ = 0;
+  size_t used_ = 0;
   bool goes_deep_ = false;         // Whether the first lines of an entry may not be all that is needed.
   std::array<size_t, 4> reached_;  // How many lookups have taken each step.
 };

@@ -82,8 +82,10 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
     if (session.replays && !engine_.config.renamed_commands.empty()) batch.prefer_own_names(engine_.commands);
     for (const Request& request : batch.requests()) {
       if (!request.argv.empty()) {
-        batch.prefetch_ahead_of(request, engine_.keyspace.table(session.db));
-        if (!run_request(session, request, stopwatch)) break;
+        batch.prefetch_ahead_of(request, engine_.keyspace, session.db);
+        const bool ran = run_request(session, request, stopwatch);
+        engine_.keyspace.expect({});
+        if (!ran) break;
       }
       done += request.encoded.size();
       if (!session.can_run() || session.authenticated != limits.authenticated) break;

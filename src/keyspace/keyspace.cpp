@@ -17,22 +17,32 @@ Keyspace::Keyspace(int database_count) : tables_(database_count) {
 
 Keyspace::~Keyspace() = default;
 
-inline Entry* Keyspace::find_live(int db, std::string_view key, uint64_t hash) {
-  Entry* entry = tables_[db]->entries.find(key, hash);
-  if (entry == nullptr || entry->due_at() >= now_ || expiry_mode == ExpiryMode::kIgnore) [[likely]] {
-    return entry;
+[[gnu::always_inline]] inline Keyspace::Found Keyspace::locate(int db, std::string_view key) {
+  const bool hinted = !hints_.empty() && hints_[0].key->data() == key.data() && hints_[0].key->size() == key.size();
+  const uint64_t hash = hinted ? hints_[0].hash : hash_of(key);
+  if (hinted) {
+    const KeyHint& hint = std::exchange(hints_, hints_.subspan(1))[0];
+    if (hint.likely != nullptr && hint.layout == layout(db) && same_bytes(hint.likely->key(), key)) return {hint.likely, hash};
   }
-  if (expiry_mode == ExpiryMode::kHide) return has_expired(*entry) ? nullptr : entry;
-  for (const auto& open : open_keys_) {
-    if (open->edits_ > 0 && open->entry_ == entry) return entry;  // It was alive when this command opened it.
-  }
-  return expire(db, entry, hash, true);
+  return {tables_[db]->entries.find(key, hash), hash};
 }
 
-const Entry* Keyspace::find(int db, std::string_view key) { return find_live(db, key, hash_of(key)); }
+inline Entry* Keyspace::if_live(int db, Found found) {
+  return found.entry == nullptr || found.entry->due_at() >= now_ ? found.entry : settle_due(db, found);
+}
+
+Entry* Keyspace::settle_due(int db, Found found) {
+  if (expiry_mode != ExpiryMode::kRemove) return has_expired(*found.entry) ? nullptr : found.entry;
+  for (const auto& open : open_keys_) {
+    if (open->edits_ > 0 && open->entry_ == found.entry) return found.entry;  // It was alive when it was opened.
+  }
+  return expire(db, found.entry, found.hash, true);
+}
+
+const Entry* Keyspace::find(int db, std::string_view key) { return if_live(db, locate(db, key)); }
 
 const Entry* Keyspace::read(int db, std::string_view key, bool touch) {
-  Entry* entry = find_live(db, key, hash_of(key));
+  Entry* entry = if_live(db, locate(db, key));
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
   count_read(db, key, entry != nullptr);
   return entry;
@@ -44,17 +54,15 @@ void Keyspace::count_read(int db, std::string_view key, bool found) {
 }
 
 OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
-  const uint64_t hash = hash_of(key);
+  const auto [found, hash] = locate(db, key);
   for (const auto& open : open_keys_) {
     if (open->edits_ > 0 && open->hash_ == hash && open->db_ == db && open->key_ == key) {
       ++open->edits_;
       return *open;
     }
   }
-  Entry* entry = find_live(db, key, hash);
-  if (entry == nullptr && expiry_mode == ExpiryMode::kHide) {
-    if (Entry* hidden = tables_[db]->entries.find(key, hash)) expire(db, hidden, hash, true);
-  }
+  Entry* entry = if_live(db, {found, hash});
+  if (entry != found && expiry_mode == ExpiryMode::kHide) expire(db, found, hash, true);  // A write needs it gone.
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
   return open_found(db, key, hash, entry, Cause::kCommand);
 }
@@ -84,6 +92,7 @@ void Keyspace::load(int db, Entry* entry) {
 
 void Keyspace::flush(int db) {
   signals.before_flush(db);
+  ++layout_changes_;
   for (auto& table : db == kAllDatabases ? std::span(tables_) : std::span(tables_).subspan(db, 1)) {
     const size_t key_count = table->entries.size();
     if (key_count == 0) continue;
@@ -99,6 +108,7 @@ void Keyspace::flush(int db) {
 
 void Keyspace::swap(int first_db, int second_db) {
   signals.before_swap(first_db, second_db);
+  ++layout_changes_;
   std::swap(tables_[first_db], tables_[second_db]);
   ++change_count_;
 }
@@ -115,7 +125,8 @@ void Keyspace::replace_with(Keyspace& loaded) {
 
 bool Keyspace::compact_some() {
   return memory::entries.is_sparse() && memory::entries.evacuate_page([this](void* block) {
-    auto* entry = static_cast<Entry*>(block);
+    ++layout_changes_;
+auto* entry = static_cast<Entry*>(block);
     const uint64_t hash = hash_of(entry->key());
     // An entry that no database holds is garbage, or still being loaded; it stays.
     for (const auto& table : tables_) {

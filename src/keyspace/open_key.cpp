@@ -20,6 +20,7 @@ void OpenKey::before_change() {
 
 void OpenKey::adopt(Entry* entry) {
   if (entry_ != nullptr) {
+    if (entry != entry_) ++keyspace_.layout_changes_;
     table_->entries.update(entry_, entry, hash_);
   } else {
     entry->set_marked(table_->walk_has_yet_to_reach(hash_));
@@ -32,6 +33,7 @@ void OpenKey::adopt(Entry* entry) {
 void OpenKey::erase() {
   if (entry_ == nullptr) return keyspace_.signals.erased_while_absent(db_, key_);
   before_change();
+  ++keyspace_.layout_changes_;
   table_->entries.unlink(entry_, hash_);
   Entry::destroy(std::exchange(entry_, nullptr));
 }

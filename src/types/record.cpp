@@ -45,7 +45,7 @@ Record<kStamped>* Record<kStamped>::make(std::string_view key, size_t value_size
       static_cast<Record*>(slab<kStamped>().allocate(header_size(flags) + key.size() + value_size));
   record->write_header(flags, key.size(), value_size, deadline);
   if constexpr (kStamped) record->set_stamp(0);
-  key.copy(record->bytes() + header_size(flags), key.size());
+  copy_bytes(record->bytes() + header_size(flags), key);
   return record;
 }
 

@@ -13,12 +13,16 @@ namespace rk {
 // Only the canonical spelling, so that printing the number gives the text back: no '+', space or leading
 // zero.
 inline std::optional<int64_t> to_integer(std::string_view text) {
-  const char* end = text.data() + text.size();
-  int64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  if (text[text[0] == '-' ? 1 : 0] == '0' && text.size() > 1) return std::nullopt;
-  return value;
+  const bool negative = text.starts_with('-');
+  const std::string_view digits = text.substr(negative ? 1 : 0);
+  if (digits.empty() || digits.size() > 19 || (digits[0] == '0' && text.size() > 1)) return std::nullopt;
+  uint64_t magnitude = 0;  // Nineteen digits always fit, so unlike from_chars this checks for overflow only once.
+  for (const char c : digits) {
+    if (c < '0' || c > '9') return std::nullopt;
+    magnitude = magnitude * 10 + (c - '0');
+  }
+  if (magnitude > uint64_t{INT64_MAX} + (negative ? 1 : 0)) return std::nullopt;
+  return static_cast<int64_t>(negative ? -magnitude : magnitude);
 }
 
 // Infinities are numbers. NaN, surrounding space, overflow and underflow to zero are not.

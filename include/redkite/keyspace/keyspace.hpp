@@ -36,6 +36,14 @@ struct Notification {
   std::span<const std::string> fields;  // Of a hash.
 };
 
+// What prefetching has learnt of a key, so that the lookup proper need not work it out again.
+struct KeyHint {
+  const std::string_view* key;
+  uint64_t hash;
+  Entry* likely;    // Null if the key seemed absent.
+  uint64_t layout;  // Keyspace::layout at that time; `likely` is stale if it has changed since.
+};
+
 // One database's keys. It is an object of its own because a flush or swap passes it on whole.
 struct KeyTable final : Garbage {
   bool release_some() override { return entries.release_some(); }
@@ -121,6 +129,11 @@ class Keyspace {
   const Entry* read(int db, std::string_view key, bool touch = true);
   void count_read(int db, std::string_view key, bool found);
 
+  // The next lookups will probably be of these very views, in this order.
+  void expect(std::span<const KeyHint> hints) { hints_ = hints; }
+  // Changes whenever an entry of this database may have moved or gone.
+  uint64_t layout(int db) const { return layout_changes_ * tables_.size() + db; }
+
   // For Edit. `key` must stay valid until it is closed.
   OpenKey& open(int db, std::string_view key, bool touch = true);
 
@@ -155,7 +168,14 @@ class Keyspace {
   friend SnapshotWalk;
   friend class Evictor;
 
-  Entry* find_live(int db, std::string_view key, uint64_t hash);
+  struct Found {
+    Entry* entry;
+    uint64_t hash;
+  };
+
+  Found locate(int db, std::string_view key);
+  Entry* if_live(int db, Found found);
+  Entry* settle_due(int db, Found found);
   OpenKey& open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause);
   // Gives what is left of the entry.
   Entry* expire(int db, Entry* entry, uint64_t hash, bool whole_backlog);
@@ -168,6 +188,8 @@ class Keyspace {
   UnixMs now_ = 0;
   UnixMs next_deadline_ = kNever;
   uint64_t change_count_ = 0;
+  uint64_t layout_changes_ = 1;
+  std::span<const KeyHint> hints_;
   std::vector<Entry*> due_;
   std::string dropped_key_;
 };

@@ -22,7 +22,7 @@ class String : public Cell {
 
   // `text` must not be a view of this value.
   void assign(std::string_view text, UnixMs deadline) {
-    text.copy(overwrite(text.size(), deadline), text.size());
+    copy_bytes(overwrite(text.size(), deadline), text);
   }
   void assign(std::string_view text) { assign(text, deadline()); }
   void write_at(size_t offset, std::string_view text);

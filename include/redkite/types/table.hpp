@@ -91,14 +91,16 @@ class Table {
     prefetch_line(home);
     prefetch_line(home + 1);  // One lookup in six goes on to it.
   }
-  void prefetch_record(uint64_t hash) const {
-    if (const R* likely = likely_record(hash)) {
+  R* prefetch_record(uint64_t hash) const {
+    R* likely = likely_record(hash);
+    if (likely != nullptr) {
       prefetch_line(likely);
       prefetch_line(reinterpret_cast<const char*>(likely) + 56);
     }
+    return likely;
   }
   // The record that the key probably has, without reading any.
-  const R* likely_record(uint64_t hash) const {
+  R* likely_record(uint64_t hash) const {
     return probe(hash, [](const R*) { return true; }).record();
   }
 

@@ -102,7 +102,8 @@ void Batch::prefetch_burst(size_t needed, const Keyspace& keyspace, int db) {
   const uint64_t layout = keyspace.layout(db);
   const auto step = [&](size_t index, auto take) {
     const size_t until = std::min(ready_ + kDistances[index], lookup_count_);
-    for (size_t at = std::exchange(reached_[index], until); at < until; ++at) take(lookups_[at], members_[at]);
+    for (size_t at = std::exchange(reached_[index], until); at < until; ++at)
+      take(lookups_[at], members_[at]);
   };
   const auto current = [&](KeyHint& lookup) {
     if (std::exchange(lookup.layout, layout) != layout) lookup.likely = table.likely_record(lookup.hash);

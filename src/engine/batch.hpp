@@ -5,8 +5,8 @@
 #include <span>
 
 #include "redkite/engine/command_table.hpp"
-#include "redkite/resp/request_parser.hpp"
 #include "redkite/keyspace/keyspace.hpp"
+#include "redkite/resp/request_parser.hpp"
 
 namespace rk {
 
@@ -28,11 +28,12 @@ class Batch {
   // For a replay: a command's own name wins over what clients call it.
   void prefer_own_names(CommandTable& commands);
 
-  // Call before running each request, in order: it fetches what the next few will need, and tells the keyspace
-  // what it has learnt of this one's keys. Only a hint: requests may change the table as they like.
+  // Call before running each request, in order: it fetches what the next few will need, and tells the
+  // keyspace what it has learnt of this one's keys. Only a hint: requests may change the table as they like.
   void prefetch_ahead_of(const Request& request, Keyspace& keyspace, int db) {
     if (request.lookups_end > ready_) prefetch_burst(request.lookups_end, keyspace, db);
-    keyspace.expect({&lookups_[0] + std::exchange(used_, request.lookups_end), &lookups_[0] + request.lookups_end});
+    keyspace.expect(
+        {&lookups_[0] + std::exchange(used_, request.lookups_end), &lookups_[0] + request.lookups_end});
   }
 
  private:

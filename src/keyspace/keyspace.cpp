@@ -18,11 +18,13 @@ Keyspace::Keyspace(int database_count) : tables_(database_count) {
 Keyspace::~Keyspace() = default;
 
 [[gnu::always_inline]] inline Keyspace::Found Keyspace::locate(int db, std::string_view key) {
-  const bool hinted = !hints_.empty() && hints_[0].key->data() == key.data() && hints_[0].key->size() == key.size();
+  const bool hinted =
+      !hints_.empty() && hints_[0].key->data() == key.data() && hints_[0].key->size() == key.size();
   const uint64_t hash = hinted ? hints_[0].hash : hash_of(key);
   if (hinted) {
     const KeyHint& hint = std::exchange(hints_, hints_.subspan(1))[0];
-    if (hint.likely != nullptr && hint.layout == layout(db) && same_bytes(hint.likely->key(), key)) return {hint.likely, hash};
+    if (hint.likely != nullptr && hint.layout == layout(db) && same_bytes(hint.likely->key(), key))
+      return {hint.likely, hash};
   }
   return {tables_[db]->entries.find(key, hash), hash};
 }
@@ -34,7 +36,8 @@ inline Entry* Keyspace::if_live(int db, Found found) {
 Entry* Keyspace::settle_due(int db, Found found) {
   if (expiry_mode != ExpiryMode::kRemove) return has_expired(*found.entry) ? nullptr : found.entry;
   for (const auto& open : open_keys_) {
-    if (open->edits_ > 0 && open->entry_ == found.entry) return found.entry;  // It was alive when it was opened.
+    if (open->edits_ > 0 && open->entry_ == found.entry)
+      return found.entry;  // It was alive when it was opened.
   }
   return expire(db, found.entry, found.hash, true);
 }
@@ -62,7 +65,8 @@ OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
     }
   }
   Entry* entry = if_live(db, {found, hash});
-  if (entry != found && expiry_mode == ExpiryMode::kHide) expire(db, found, hash, true);  // A write needs it gone.
+  if (entry != found && expiry_mode == ExpiryMode::kHide)
+    expire(db, found, hash, true);  // A write needs it gone.
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
   return open_found(db, key, hash, entry, Cause::kCommand);
 }
@@ -126,7 +130,7 @@ void Keyspace::replace_with(Keyspace& loaded) {
 bool Keyspace::compact_some() {
   return memory::entries.is_sparse() && memory::entries.evacuate_page([this](void* block) {
     ++layout_changes_;
-auto* entry = static_cast<Entry*>(block);
+    auto* entry = static_cast<Entry*>(block);
     const uint64_t hash = hash_of(entry->key());
     // An entry that no database holds is garbage, or still being loaded; it stays.
     for (const auto& table : tables_) {

@@ -16,6 +16,8 @@
 namespace rk {
 namespace {
 
+constexpr size_t kLargeOutputBytes = size_t{16} * 1024;
+
 // So that one large reply neither holds up the loop nor exists twice.
 constexpr size_t kMostEncryptedAtOnce = size_t{256} * 1024;
 
@@ -50,7 +52,9 @@ void Connection::on_ready(uint32_t epoll_events) {
   if (fd_ < 0 || session_.running) return;
   if ((epoll_events & EPOLLOUT) != 0) socket_full_ = false;
   if ((epoll_events & ~EPOLLOUT) != 0) receive();
-  session_.may_send() ? settle() : wake();
+  // Small replies leave together at the end of the turn: a client on this machine is then woken once, not for
+  // each.
+  session_.output.size() >= kLargeOutputBytes&& session_.may_send() ? settle() : wake();
 }
 
 void Connection::wake() {

@@ -52,8 +52,8 @@ std::span<char> Connections::read_buffer() {
   return {read_buffers_[depth_].get(), kReadBufferBytes};
 }
 
-bool Connections::turn(int timeout_ms) {
-  const bool busy = poller_.poll(timeout_ms);
+bool Connections::turn(int64_t wait_until_ns) {
+  const bool busy = poller_.poll(wait_until_ns);
   drain(resumable_, [](Connection& connection) { connection.resume(); });
   engine_.end_turn();
   settle_woken();
@@ -64,7 +64,7 @@ bool Connections::turn(int timeout_ms) {
 void Connections::serve_meanwhile() {
   ++depth_;
   engine_.journal.flush();
-  poller_.poll(0);
+  poller_.poll(Poller::kNoWait);
   settle_woken();
   --depth_;
 }

@@ -24,7 +24,7 @@ class Connections {
 
   // Serves the ready sockets, then input that had to wait, ends the engine's turn, and sends what waited for
   // that. Returns whether any socket was ready.
-  bool turn(int timeout_ms);
+  bool turn(int64_t wait_until_ns);
   bool has_waiting_input() const { return !resumable_.empty(); }
 
   // For Connection.

@@ -26,11 +26,17 @@ class Poller {
   void add(int fd, uint32_t epoll_events, Pollable& target);
   void change(int fd, uint32_t epoll_events, Pollable& target);
 
+  // Waits until something is ready, or until this time on the steady clock; with kNoWait, not at all.
   // Returns whether anything was ready.
-  bool poll(int timeout_ms);
+  static constexpr int64_t kNoWait = 0;
+  bool poll(int64_t until_ns);
 
  private:
   int fd_;
+  // A timeout given to epoll_wait would set and cancel a kernel timer for each lone request. This one stays
+  // set.
+  int alarm_fd_;
+  int64_t alarm_ns_ = kNoWait;
 };
 
 }  // namespace rk

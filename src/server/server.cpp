@@ -43,25 +43,24 @@ class Server::Loop {
   }
 
  private:
-  int64_t ns_until_work() const {
-    return connections_.has_waiting_input()
-               ? 0
-               : std::max<int64_t>(engine_.scheduler.next_due_ns() - engine_.clock.steady_ns(), 0);
+  int64_t next_work_ns() const {
+    return connections_.has_waiting_input() ? Poller::kNoWait : engine_.scheduler.next_due_ns();
   }
 
   void serve() {
-    const int64_t leave_at_ns = engine_.clock.coarse_tick() + kLongestStayNs;
-    bool busy = connections_.turn(0);
-    for (int64_t idle_ns = ns_until_work(); (busy || idle_ns == 0) && !io_.stopped();
-         idle_ns = ns_until_work()) {
-      if (engine_.clock.coarse_tick() >= leave_at_ns) break;
-      busy = connections_.turn(static_cast<int>((std::min(idle_ns, kLongestStayNs) + 999'999) / 1'000'000));
+    int64_t now_ns = engine_.clock.steady_ns();
+    const int64_t leave_at_ns = now_ns + kLongestStayNs;
+    for (int64_t until_ns = Poller::kNoWait; now_ns < leave_at_ns && !io_.stopped();) {
+      const bool busy = connections_.turn(until_ns);
+      now_ns = engine_.clock.steady_ns();
+      until_ns = next_work_ns() <= now_ns ? Poller::kNoWait : std::min(next_work_ns(), leave_at_ns);
+      if (!busy && until_ns != Poller::kNoWait) break;
     }
     await_work();
   }
 
   void await_work() {
-    timer_.expires_after(std::chrono::nanoseconds(ns_until_work()));
+    timer_.expires_at(std::chrono::steady_clock::time_point(std::chrono::nanoseconds(next_work_ns())));
     timer_.async_wait([this](std::error_code cancelled) {
       if (!cancelled) serve();
     });

@@ -21,9 +21,7 @@ class String : public Cell {
   std::string_view encoding() const;
 
   // `text` must not be a view of this value.
-  void assign(std::string_view text, UnixMs deadline) {
-    copy_bytes(overwrite(text.size(), deadline), text);
-  }
+  void assign(std::string_view text, UnixMs deadline) { copy_bytes(overwrite(text.size(), deadline), text); }
   void assign(std::string_view text) { assign(text, deadline()); }
   void write_at(size_t offset, std::string_view text);
   // All the bytes, to change in place, after padding with zeros to at least `min_size`.

@@ -35,6 +35,13 @@ target_link_libraries(acl PRIVATE OpenSSL::Crypto)
 add_layer(replication persistence)
 
 add_layer(app acl admin commands pubsub persistence replication)
+if(REDKITE_LUA)
+  add_layer(scripting acl persistence)
+  # Static: a script crosses into Lua's API dozens of times for each command.
+  target_link_libraries(scripting PRIVATE liblua5.1-bitop.a liblua5.1-c++.a OpenSSL::Crypto)
+  target_link_libraries(app PUBLIC scripting)
+  set_property(SOURCE app/install.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_LUA)
+endif()
 add_layer(server engine)
 target_link_libraries(server PRIVATE OpenSSL::SSL)
 

@@ -5,6 +5,7 @@
 #include "redkite/commands/families.hpp"
 #include "redkite/pubsub/install.hpp"
 #include "redkite/replication/install.hpp"
+#include "redkite/scripting/install.hpp"
 
 namespace rk {
 
@@ -13,6 +14,9 @@ void install_everything(Engine& engine) {
   install_admin(engine);
   install_pubsub(engine);
   install_replication(engine);
+#ifdef REDKITE_LUA
+  install_scripting(engine);
+#endif
   // These two stay last, since they name commands.
   install_acl(engine);
   rename_commands(engine);

@@ -21,13 +21,14 @@ Call::Call(Engine& engine, Session& session, CommandEntry& command, Argv argv, R
 const Config& Call::config() const { return engine_.config; }
 
 uint32_t Call::flags() const {
+  if (command_.extras.find_flags != nullptr) return command_.extras.find_flags(*this);
   const Transaction& transaction = session_.transaction;
   if (!transaction.open || command_.name != "exec") return command_.flags;
   return (command_.flags | (transaction.any_flags & (kWrite | kGrows | kMayReplicate))) &
          ~(transaction.lacking_flags & kAnyTime);
 }
 
-bool Call::is_recorded() const { return engine_.journal.active() && !session_.replays; }
+bool Call::is_recorded() const { return engine_.journal.active() && !session_.replays && !unrecorded_; }
 
 void Call::replay_words(Argv words) {
   if (!wants_replay()) return;

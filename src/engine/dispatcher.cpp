@@ -113,7 +113,7 @@ inline bool Dispatcher::run_request(Session& session, const Request& request, St
     if (!checked.ok()) [[unlikely]] {
       refuse(session, request, checked.error());
     } else if (session.transaction.open && (command->flags & kRunsInMulti) == 0) {
-      session.transaction.add(*command, request.argv);
+      session.transaction.add(*command, request.argv, call.flags());
       session.reply().simple("QUEUED");
     } else {
       run_outermost(call, stopwatch);

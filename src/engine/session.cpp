@@ -6,10 +6,10 @@
 
 namespace rk {
 
-void Transaction::add(CommandEntry& command, Argv argv) {
+void Transaction::add(CommandEntry& command, Argv argv, uint32_t flags) {
   commands.push_back({&command, argv.size()});
-  any_flags |= command.flags;
-  lacking_flags |= ~command.flags;
+  any_flags |= flags;
+  lacking_flags |= ~flags;
   for (const std::string_view word : argv) {
     word_sizes.push_back(word.size());
     bytes.append(word);

@@ -62,7 +62,10 @@ size_t Upkeep::counted_bytes() const {
   return used - std::min(used, exempt);
 }
 
-bool Upkeep::make_room() { return held() || evict_until(0) != Room::kNone; }
+bool Upkeep::make_room() {
+  out_of_room_ = !held() && evict_until(0) == Room::kNone;
+  return !out_of_room_;
+}
 
 // With a `stop_ns` of zero it takes one slice, and reads the clock only if there is much to do.
 Upkeep::Room Upkeep::evict_until(int64_t stop_ns) {

@@ -9,6 +9,7 @@ LINKS = {
     name: libraries.split()
     for name, libraries in re.findall(r"^\s*add_layer\((\w+)([^)]*)\)", (SOURCES / "CMakeLists.txt").read_text(), re.M)
 }
+LINKS["app"].append("scripting")  # Only with REDKITE_LUA.
 
 
 def reachable(layer):

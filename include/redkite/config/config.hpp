@@ -235,6 +235,8 @@ struct Config : Settings {
       kManyWords, "Percentiles that INFO latencystats shows."};
   Setting<int64_t> busy_reply_threshold{this, "busy-reply-threshold lua-time-limit", "5000", kLive,
       "Milliseconds that a script runs before other clients get BUSY; 0 means never."};
+  Setting<Bytes> lua_memory_limit{this, "lua-memory-limit", "1gb", kLive,
+      "Most memory for all scripts, and as much again for all functions. Not part of `maxmemory`.", at_least(kMegabyte)};
 
   // The process
   Setting<bool> daemonize{this, "daemonize", "no", kAtStartup, "Detach and run in the background."};

@@ -93,6 +93,8 @@ class Call {
     return is_recorded();
   }
 
+  void keep_out_of_journal() { unrecorded_ = true; }
+
   // False in a transaction, a script or a replay.
   bool may_wait() const;
   // Blocks the client, without a reply. If it may not wait, replies as for a timeout.
@@ -109,7 +111,7 @@ class Call {
   Keyspace& keyspace() const { return keyspace_; }
   CommandEntry& command() const { return command_; }
   Origin origin() const { return origin_; }
-  // The command's flags; for EXEC, those of its transaction as a whole.
+  // The command's flags; for EXEC, those of its transaction as a whole; for a script, what it declares.
   uint32_t flags() const;
 
  private:
@@ -136,6 +138,7 @@ class Call {
   Origin origin_;
   bool touches_;
   bool rewritten_ = false;
+  bool unrecorded_ = false;
   bool waiting_ = false;
 };
 

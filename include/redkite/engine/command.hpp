@@ -177,6 +177,8 @@ struct Command {
     std::string_view tips;  // For COMMAND INFO, with spaces between.
     // Replaces `keys` where only the command's grammar can tell which words are keys, or how they are used.
     void (*find_keys)(Argv, KeyVisitor) = nullptr;
+    // Gives Call::flags where they depend on the arguments, as they do on a script's shebang.
+    uint32_t (*find_flags)(const Call&) = nullptr;
   };
 
   bool accepts(size_t words) const {

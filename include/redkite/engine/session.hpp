@@ -47,7 +47,7 @@ struct Transaction {
     size_t word_count;
   };
 
-  void add(CommandEntry& command, Argv argv);
+  void add(CommandEntry& command, Argv argv, uint32_t flags);
   void clear();
 
   bool open = false;

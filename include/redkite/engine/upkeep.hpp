@@ -19,8 +19,8 @@ class Upkeep {
   bool may_be_over_limit() const { return limit_bytes_ != 0 && memory::used_bytes() > limit_bytes_; }
   // Evicts for a moment, between commands. Returns false if memory is full and nothing can go.
   bool make_room();
-  // Without evicting: for scripts, which cannot.
-  bool is_over_limit() const { return may_be_over_limit() && counted_bytes() > limit_bytes_; }
+  // Whether make_room has just failed: for scripts, which cannot evict.
+  bool is_over_limit() const { return out_of_room_ && may_be_over_limit(); }
 
   // While any hold is in place, nothing is expired or evicted, and keys that are due read as absent.
   // Replicas, loading and CLIENT PAUSE each take one.
@@ -49,6 +49,7 @@ class Upkeep {
   size_t limit_bytes_ = 0;
   size_t ceiling_bytes_ = 0;  // Eviction may fall behind, but not let memory grow past this.
   int holds_ = 0;
+  bool out_of_room_ = false;
   bool backlog_ = false;
   UnixMs planned_for_ = kNever;
   UnixMs sweeping_until_ = 0;

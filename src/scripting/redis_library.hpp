@@ -1,0 +1,18 @@
+// The `redis` table of scripts.
+#pragma once
+
+#include <string>
+
+#include "scripting/runner.hpp"
+
+namespace rk::lua {
+
+// Pushes a table with the part that needs no running script: `log`, and the constants for it and the version.
+void push_basic_redis_library(lua_State* lua);
+// Pops a library, and sets it, read-only, as `redis` and `server` in the table at a positive index.
+void publish_redis_library(lua_State* lua, int globals);
+void install_redis_library(Sandbox& sandbox, Runner& runner);
+
+std::string sha1_hex(std::string_view bytes);
+
+}  // namespace rk::lua

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -14,6 +15,12 @@ inline constexpr int kPlainVersion = 9;
 
 // Names and values that a file carries beside its keys. Readers ignore those that they do not know.
 using AuxFields = std::vector<std::pair<std::string, std::string>>;
+
+// What an eviction policy knew of a key.
+struct KeyUse {
+  std::optional<uint64_t> idle_seconds;
+  std::optional<uint8_t> frequency;
+};
 
 // Bytes that are damaged, or that hold something we cannot keep.
 struct FormatError : std::runtime_error {

@@ -17,7 +17,7 @@ inline constexpr Error kBadData{"ERR Bad data format"};
 
 // `defaults` are the limits of a stream whose record names none.
 std::string dump_value(const Entry& entry, bool compress, IdempotencyLimits defaults);
-// Gives an entry with an empty key, which the caller owns.
+// Gives an entry with an empty key and no deadline, which the caller owns.
 Result<Entry*> restore_value(std::string_view payload, IdempotencyLimits defaults);
 
 // These take and give the libraries' source texts. The errors are FUNCTION RESTORE's.

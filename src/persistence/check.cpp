@@ -9,7 +9,8 @@ namespace {
 
 Path manifest_in(const Path& folder) {
   std::vector<Path> found;
-  for (const Path file : std::filesystem::directory_iterator(folder)) {
+  for (const auto& listed : std::filesystem::directory_iterator(folder)) {
+    const Path& file = listed.path();
     if (file.extension() == ".manifest" && !file.filename().string().starts_with("temp-")) found.push_back(file);
   }
   if (found.size() == 1) return found[0];

@@ -39,13 +39,13 @@ Status function(Call& call) {
 }
 
 constexpr Command kCommands[] = {
-    {"function", function, min_words(2), kWrite | kNoScript, {}, "subcommand [argument ...]", "Needs Lua."},
+    {"function", function, min_words(2), 0, {}, "subcommand [argument ...]", "Needs Lua."},
 };
 
 }  // namespace
 
 void keep_functions_without_lua(Engine& engine) {
-  if (engine.commands.find_row("function") == nullptr) engine.commands.add(Group::kScripting, kCommands);
+  if (engine.commands.find_row("function") == nullptr) engine.commands.add(Group::kServer, kCommands);
 }
 
 }  // namespace rk

@@ -10,6 +10,7 @@
 #include "redkite/base/version.hpp"
 #include "redkite/config/startup.hpp"
 #include "redkite/engine/engine.hpp"
+#include "redkite/persistence/install.hpp"
 #include "redkite/server/server.hpp"
 
 namespace rk {
@@ -22,6 +23,15 @@ void allow_all_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+int check(Config& config, const std::string& path) {
+  constexpr int64_t kMostDatabases = 4096;  // The files do not say how many their server had.
+  config.databases.set(kMostDatabases);
+  Engine engine(config, system_clock());
+  install_everything(engine);
+  fmt::print("{}\n", check_files(engine, path));
+  return 0;
+}
+
 int run(int argc, char** argv) {
   Config config;
   const Startup startup = read_command_line(argc, argv, config);
@@ -29,7 +39,9 @@ int run(int argc, char** argv) {
     fmt::print("{}", startup.text);
     return 0;
   }
+  if (startup.action == Startup::Action::kCheck) return check(config, startup.check_path);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then acts as a full disk.
   allow_all_descriptors();
   log::set_level(static_cast<log::Level>(*config.loglevel));
 

@@ -3,6 +3,7 @@
 #include "redkite/acl/install.hpp"
 #include "redkite/admin/install.hpp"
 #include "redkite/commands/families.hpp"
+#include "redkite/persistence/install.hpp"
 #include "redkite/pubsub/install.hpp"
 #include "redkite/replication/install.hpp"
 #include "redkite/scripting/install.hpp"
@@ -13,6 +14,7 @@ void install_everything(Engine& engine) {
   install_commands(engine);
   install_admin(engine);
   install_pubsub(engine);
+  install_persistence(engine);
   install_replication(engine);
 #ifdef REDKITE_LUA
   install_scripting(engine);

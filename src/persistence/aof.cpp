@@ -36,7 +36,8 @@ std::vector<Path> Aof::find_files() {
   // Redis 6 keeps a single file beside the folder. Redis 7 lists it before it has moved it in.
   const Path single = folder_.parent_path() / stem_;
   if (files.empty() && exists(single)) return {single};
-  if (!files.empty() && files[0].filename() == stem_ && !exists(files[0]) && exists(single)) files[0] = single;
+  if (!files.empty() && files[0].filename() == stem_ && !exists(files[0]) && exists(single))
+    files[0] = single;
   if (files.empty()) refuse_orphaned_files();
   return files;
 }
@@ -46,9 +47,10 @@ void Aof::refuse_orphaned_files() const {
   if (!is_directory(folder_) || exists(Manifest::draft_path(manifest_path()))) return;
   for (const auto& file : fs::directory_iterator(folder_)) {
     if (!file.path().filename().string().starts_with(stem_) || file.file_size() == 0) continue;
-    throw std::runtime_error(fmt::format("{} is missing, so nothing says how to load {}. Restore it, or move the "
-                                         "folder away to start without the AOF",
-                                         manifest_path().string(), file.path().string()));
+    throw std::runtime_error(
+        fmt::format("{} is missing, so nothing says how to load {}. Restore it, or move the "
+                    "folder away to start without the AOF",
+                    manifest_path().string(), file.path().string()));
   }
 }
 
@@ -146,7 +148,8 @@ void Aof::start_afresh() {
 
 Path Aof::begin_rewrite() {
   if (state_ == State::kOn) {
-    // A gap in the middle of the files would be damage, so the old increment is synced before the next exists.
+    // A gap in the middle of the files would be damage, so the old increment is synced before the next
+    // exists.
     log_.settle();
     if (log_.size() > 0) add_increment();
     measure();
@@ -209,7 +212,8 @@ bool Aof::is_rewrite_due() const {
   const uint64_t size = earlier_bytes_ + log_.size();
   return state_ == State::kOn && !log_.is_failing() && *config.auto_aof_rewrite_percentage != 0 &&
          size > static_cast<uint64_t>(*config.auto_aof_rewrite_min_size) &&
-         size * 100 / std::max<uint64_t>(base_bytes_, 1) >= 100 + static_cast<uint64_t>(*config.auto_aof_rewrite_percentage);
+         size * 100 / std::max<uint64_t>(base_bytes_, 1) >=
+             100 + static_cast<uint64_t>(*config.auto_aof_rewrite_percentage);
 }
 
 void Aof::tick() {
@@ -222,7 +226,9 @@ void Aof::tick() {
 }
 
 void Aof::describe(Info& info) const {
-  const auto add = [&info](std::string_view name, const auto& value) { info.add(Info::kPersistence, name, value); };
+  const auto add = [&info](std::string_view name, const auto& value) {
+    info.add(Info::kPersistence, name, value);
+  };
   add("aof_enabled", *engine_.config.appendonly);
   add("aof_rewrite_in_progress", rewrite_.running());
   add("aof_rewrite_scheduled", !rewrite_.running() && (rewrite_.active() || state_ == State::kAwaitingBase));

@@ -13,8 +13,10 @@ AofLog::AofLog(Engine& engine)
     : engine_(engine),
       durability_(engine.feature<Durability>()),
       poller_(engine.scheduler, [this] { tick(); }),
-      on_journal_(engine.journal.flushed, [this](std::string_view bytes) { append(bytes); }, false),
-      on_tick_(engine.hooks.tick, [this] { tick(); }, false),
+      on_journal_(
+          engine.journal.flushed, [this](std::string_view bytes) { append(bytes); }, false),
+      on_tick_(
+          engine.hooks.tick, [this] { tick(); }, false),
       on_admit_(
           engine.hooks.admit,
           [this](Call& call) -> Status {
@@ -118,7 +120,8 @@ std::error_code AofLog::reserve_room() {
   if (reserved_size_ >= size_ + kLeastBytes) return {};
   for (const uint64_t bytes : {16 * kLeastBytes, kLeastBytes}) {
     // A file system that cannot reserve shows its end only when a write fails.
-    if (fallocate(file_->fd(), FALLOC_FL_KEEP_SIZE, size_, bytes) == 0 || (errno != ENOSPC && errno != EDQUOT)) {
+    if (fallocate(file_->fd(), FALLOC_FL_KEEP_SIZE, size_, bytes) == 0 ||
+        (errno != ENOSPC && errno != EDQUOT)) {
       reserved_size_ = size_ + bytes;
       return {};
     }
@@ -173,7 +176,8 @@ void AofLog::tick() {
   if (!is_syncing() && policy != AppendFsync::kNo && may_sync()) {
     if (policy == AppendFsync::kAlways) {
       sync();
-    } else if (std::exchange(hurried_, false) || engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
+    } else if (std::exchange(hurried_, false) ||
+               engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
       start_background_sync();
     }
   }

@@ -15,7 +15,7 @@ class BackgroundSave final : private SnapshotTarget {
  public:
   // `begin` and `commit` may throw, which fails the save.
   struct Steps {
-    std::function<Path()> begin;  // At the snapshot's moment; gives the destination.
+    std::function<Path()> begin;   // At the snapshot's moment; gives the destination.
     std::function<void()> commit;  // Once the file is in place.
     std::function<void(std::string_view reason)> fail;
   };

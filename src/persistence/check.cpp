@@ -11,10 +11,12 @@ Path manifest_in(const Path& folder) {
   std::vector<Path> found;
   for (const auto& listed : std::filesystem::directory_iterator(folder)) {
     const Path& file = listed.path();
-    if (file.extension() == ".manifest" && !file.filename().string().starts_with("temp-")) found.push_back(file);
+    if (file.extension() == ".manifest" && !file.filename().string().starts_with("temp-"))
+      found.push_back(file);
   }
   if (found.size() == 1) return found[0];
-  throw std::runtime_error(fmt::format("{}: it holds {} manifests; name one file", folder.string(), found.size()));
+  throw std::runtime_error(
+      fmt::format("{}: it holds {} manifests; name one file", folder.string(), found.size()));
 }
 
 std::vector<Path> files_at(const Disk& disk, Path path) {

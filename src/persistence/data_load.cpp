@@ -44,7 +44,8 @@ void DataLoad::open_file() {
 // Returns whether more of this file remains.
 bool DataLoad::read_some() {
   constexpr size_t kRdbStepBytes = size_t{1} << 20;
-  constexpr size_t kReplayStepBytes = size_t{128} * 1024;  // Commands are read twice, so they should stay cached.
+  constexpr size_t kReplayStepBytes =
+      size_t{128} * 1024;  // Commands are read twice, so they should stay cached.
   file_->forget_before(offset_);
   if (rdb_) {
     offset_ += rdb_->read_some(file_->bytes().substr(offset_), kRdbStepBytes);

@@ -1,4 +1,5 @@
-// DEBUG DIGEST and DIGEST-VALUE. They give what Redis gives for the same data, so that the two can be compared.
+// DEBUG DIGEST and DIGEST-VALUE. They give what Redis gives for the same data, so that the two can be
+// compared.
 
 #include <array>
 
@@ -113,7 +114,8 @@ Status debug_digest_value(Call& call) {
   call.reply().array(call.arg_count() - 2);
   for (const std::string_view key : call.args_from(2)) {
     Digest digest;
-    if (const Entry* entry = call.keyspace().table(call.db()).find(key, hash_of(key))) append_value(digest, *entry);
+    if (const Entry* entry = call.keyspace().table(call.db()).find(key, hash_of(key)))
+      append_value(digest, *entry);
     call.reply().simple(digest.hex());
   }
   return kOk;

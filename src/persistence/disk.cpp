@@ -27,7 +27,9 @@ Disk::Disk(Engine& /*engine*/)
       sync(fdatasync) {}
 
 File::File(const Disk& disk, Path path, int flags)
-    : disk_(disk), path_(std::move(path)), fd_(checked(open(path_.c_str(), flags | O_CLOEXEC, 0644), "open", path_)) {}
+    : disk_(disk),
+      path_(std::move(path)),
+      fd_(checked(open(path_.c_str(), flags | O_CLOEXEC, 0644), "open", path_)) {}
 
 File::~File() { close(fd_); }
 
@@ -101,7 +103,8 @@ MappedFile::~MappedFile() {
 void MappedFile::forget_before(size_t offset) {
   constexpr size_t kStepBytes = size_t{2} << 20;
   const size_t end = offset - offset % kStepBytes;
-  if (end > forgotten_) madvise(const_cast<char*>(bytes_.data()) + forgotten_, end - forgotten_, MADV_DONTNEED);
+  if (end > forgotten_)
+    madvise(const_cast<char*>(bytes_.data()) + forgotten_, end - forgotten_, MADV_DONTNEED);
   forgotten_ = end;
 }
 

@@ -12,7 +12,8 @@ namespace {
 constexpr int64_t kRetryMs = 5000;
 
 constexpr Error kCannotSave{
-    "MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist to disk. Commands "
+    "MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist to disk. "
+    "Commands "
     "that may modify the data set are disabled, because this instance is configured to report errors during "
     "writes if RDB snapshotting fails (stop-writes-on-bgsave-error option). Please check the Redis logs for "
     "details about the RDB error."};
@@ -28,9 +29,12 @@ DumpFile::DumpFile(Engine& engine)
                   {[this] { return begin(); }, [this] { note_success(); },
                    [this](std::string_view reason) { note_failure(reason); }}),
       saved_at_(engine.now()),
-      on_tick_(engine.hooks.tick, [this] { follow_rules(); }, false),
-      on_admit_(engine.hooks.admit, [this](Call& call) { return admit(call); }, false),
-      after_flush_(engine.hooks.after_command, [this] { save_after_flush(); }, false),
+      on_tick_(
+          engine.hooks.tick, [this] { follow_rules(); }, false),
+      on_admit_(
+          engine.hooks.admit, [this](Call& call) { return admit(call); }, false),
+      after_flush_(
+          engine.hooks.after_command, [this] { save_after_flush(); }, false),
       on_flush_(
           engine.keyspace.signals.before_flush,
           [this](int db) {
@@ -112,8 +116,11 @@ Status DumpFile::admit(const Call& call) const {
 }
 
 void DumpFile::describe(Info& info) const {
-  const auto add = [&info](std::string_view name, const auto& value) { info.add(Info::kPersistence, name, value); };
-  add("rdb_changes_since_last_save", durability_.loading ? 0 : engine_.keyspace.change_count() - changes_at_save_);
+  const auto add = [&info](std::string_view name, const auto& value) {
+    info.add(Info::kPersistence, name, value);
+  };
+  add("rdb_changes_since_last_save",
+      durability_.loading ? 0 : engine_.keyspace.change_count() - changes_at_save_);
   add("rdb_bgsave_in_progress", saving());
   add("rdb_last_save_time", saved_at_ / 1000);
   add("rdb_last_bgsave_status", background_.failures_in_a_row == 0 ? "ok" : "err");

@@ -18,11 +18,11 @@ void cut_off(Engine& engine, const DataLoad::TornTail& tail) {
   const std::string name = tail.file.string();
   if (!*engine.config.aof_load_truncated) {
     throw std::runtime_error(fmt::format(
-        "{}: offset {}: it ends inside a command or transaction; `aof-load-truncated yes` would cut that off", name,
-        tail.offset));
+        "{}: offset {}: it ends inside a command or transaction; `aof-load-truncated yes` would cut that off",
+        name, tail.offset));
   }
-  log::warning("{} ends inside a command or transaction. Truncating it at offset {}, which drops {} bytes", name,
-               tail.offset, tail.size);
+  log::warning("{} ends inside a command or transaction. Truncating it at offset {}, which drops {} bytes",
+               name, tail.offset, tail.size);
   File file(engine.feature<Disk>(), tail.file, O_WRONLY);
   file.truncate(tail.offset);
   file.sync();
@@ -38,8 +38,8 @@ Lifecycle::Lifecycle(Engine& engine)
       timer_(engine.scheduler, [this] { load_slice(); }),
       on_start_(engine.hooks.start, [this] { start(); }),
       on_admit_(
-          engine.hooks.admit, [](Call& call) { return (call.flags() & kWhileLoading) != 0 ? kOk : Status(kLoading); },
-          false),
+          engine.hooks.admit,
+          [](Call& call) { return (call.flags() & kWhileLoading) != 0 ? kOk : Status(kLoading); }, false),
       on_shutdown_(engine.hooks.before_shutdown,
                    [this](const ShutdownOptions& options) { return prepare_to_stop(options); }),
       on_info_(engine.hooks.info, [this](Info& info) { describe(info); }) {}
@@ -78,7 +78,8 @@ void Lifecycle::load_slice() {
   }
   finish_load(*load_);
   if (load_->total_bytes > 0) {
-    log::notice("DB loaded from disk: {} bytes in {} ms", load_->total_bytes, engine_.now() - load_started_at_);
+    log::notice("DB loaded from disk: {} bytes in {} ms", load_->total_bytes,
+                engine_.now() - load_started_at_);
   }
   aof_.take_over(load_->use == RdbUse::kAofBase);
   load_.reset();
@@ -119,13 +120,16 @@ Status Lifecycle::prepare_to_stop(const ShutdownOptions& options) {
 }
 
 void Lifecycle::describe(Info& info) const {
-  const auto add = [&info](std::string_view name, const auto& value) { info.add(Info::kPersistence, name, value); };
+  const auto add = [&info](std::string_view name, const auto& value) {
+    info.add(Info::kPersistence, name, value);
+  };
   add("loading", load_.has_value());
   add("async_loading", false);
   add("rdb_last_load_keys_expired", expired_keys_);
   add("rdb_last_load_keys_loaded", loaded_keys_);
   if (!load_) return;
-  const double share = static_cast<double>(load_->done_bytes() + 1) / static_cast<double>(load_->total_bytes + 1);
+  const double share =
+      static_cast<double>(load_->done_bytes() + 1) / static_cast<double>(load_->total_bytes + 1);
   const double seconds = static_cast<double>(engine_.now() - load_started_at_) / 1000;
   add("loading_start_time", load_started_at_ / 1000);
   add("loading_total_bytes", load_->total_bytes);

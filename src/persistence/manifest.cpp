@@ -40,8 +40,10 @@ std::string_view add_line(Manifest& manifest, std::string_view line) {
 }
 
 std::string line_for(const Manifest::Part& part, char type) {
-  const bool is_plain = std::ranges::all_of(part.name, [](char c) { return c > '\'' && c <= '~' && c != '\\'; });
-  return fmt::format("file {} seq {} type {}\n", is_plain ? part.name : quote(part.name), part.sequence, type);
+  const bool is_plain =
+      std::ranges::all_of(part.name, [](char c) { return c > '\'' && c <= '~' && c != '\\'; });
+  return fmt::format("file {} seq {} type {}\n", is_plain ? part.name : quote(part.name), part.sequence,
+                     type);
 }
 
 }  // namespace
@@ -66,7 +68,9 @@ Manifest Manifest::read(const Disk& disk, const Path& path) {
   return manifest;
 }
 
-Path Manifest::draft_path(const Path& path) { return path.parent_path() / ("temp-" + path.filename().string()); }
+Path Manifest::draft_path(const Path& path) {
+  return path.parent_path() / ("temp-" + path.filename().string());
+}
 
 void Manifest::write(const Disk& disk, const Path& path) const {
   std::string text = base ? line_for(*base, 'b') : "";

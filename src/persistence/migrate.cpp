@@ -34,7 +34,8 @@ class Destination {
     const timeval timeout{timeout_ms / 1000, timeout_ms % 1000 * 1000};
     for (const addrinfo* address = first; address != nullptr && fd_ < 0; address = address->ai_next) {
       fd_ = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-      for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) setsockopt(fd_, SOL_SOCKET, option, &timeout, sizeof timeout);
+      for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
+        setsockopt(fd_, SOL_SOCKET, option, &timeout, sizeof timeout);
       if (connect(fd_, address->ai_addr, address->ai_addrlen) != 0) disconnect();
     }
     freeaddrinfo(first);
@@ -129,7 +130,8 @@ std::vector<std::string_view> write_restores(Call& call, const MigrateOptions& o
     const Entry* entry = call.read_any(key);
     if (entry == nullptr) continue;
     const NumberText ttl(entry->has_deadline() ? std::max<int64_t>(entry->deadline() - call.now(), 1) : 0);
-    const std::string payload = rdb::dump_value(*entry, *call.config().rdbcompression, stream_defaults(call.config()));
+    const std::string payload =
+        rdb::dump_value(*entry, *call.config().rdbcompression, stream_defaults(call.config()));
     const std::string_view words[] = {"RESTORE", key, ttl, payload, "REPLACE"};
     write_command(requests, Argv(words).first(options.replace ? 5 : 4));
     keys.push_back(key);

@@ -18,11 +18,14 @@ std::string shown(std::string_view word) {
   return quote(word.substr(0, kMostShownBytes));
 }
 
-std::string describe(Argv words) { return words.size() > 1 ? shown(words[0]) + " " + shown(words[1]) : shown(words[0]); }
+std::string describe(Argv words) {
+  return words.size() > 1 ? shown(words[0]) + " " + shown(words[1]) : shown(words[0]);
+}
 
 // The parser takes line ends on trust.
 bool has_line_ends(std::string_view word) {
-  return std::string_view(word.data() - 2, 2) == "\r\n" && std::string_view(word.data() + word.size(), 2) == "\r\n";
+  return std::string_view(word.data() - 2, 2) == "\r\n" &&
+         std::string_view(word.data() + word.size(), 2) == "\r\n";
 }
 
 }  // namespace
@@ -41,7 +44,8 @@ size_t Replay::command_size_at(size_t offset) {
   parser_.clear();
   ParseProgress progress;
   const auto [size, status] = parser_.parse(bytes_.substr(offset), kLimits, progress);
-  if (!status.ok() || (size != 0 && (parser_.words().empty() || !std::ranges::all_of(parser_.words(), has_line_ends)))) {
+  if (!status.ok() ||
+      (size != 0 && (parser_.words().empty() || !std::ranges::all_of(parser_.words(), has_line_ends)))) {
     refuse(offset, "the command is malformed");
   }
   return size;
@@ -61,7 +65,8 @@ void Replay::check_command_at(size_t offset, bool& in_transaction) {
 // follow it, up to the very end, and cutting it off would lose them.
 void Replay::refuse_if_commands_follow(size_t offset) {
   constexpr std::string_view kBoundary = "\r\n*";
-  for (size_t at = bytes_.find(kBoundary, offset); at != std::string_view::npos; at = bytes_.find(kBoundary, at)) {
+  for (size_t at = bytes_.find(kBoundary, offset); at != std::string_view::npos;
+       at = bytes_.find(kBoundary, at)) {
     at += kBoundary.size() - 1;
     while (bytes_[at] == '*') {
       parser_.clear();
@@ -115,7 +120,8 @@ void Replay::run_until(size_t end) {
     if (session_.can_run()) continue;
     const size_t start = *std::prev(std::ranges::lower_bound(starts_, offset_));
     command_size_at(start);
-    refuse(start, fmt::format("the command {} failed: {}", describe(parser_.words()), session_.last_replay_error));
+    refuse(start,
+           fmt::format("the command {} failed: {}", describe(parser_.words()), session_.last_replay_error));
   }
   starts_.clear();
   notes_.clear();

@@ -15,7 +15,8 @@ class Replay {
   // The commands start at `offset` of the file's `bytes`.
   Replay(Engine& engine, std::string_view bytes, size_t offset);
 
-  // Runs about `budget_bytes`, and returns whether more remains. Throws std::runtime_error, naming the offset.
+  // Runs about `budget_bytes`, and returns whether more remains. Throws std::runtime_error, naming the
+  // offset.
   bool run_some(size_t budget_bytes);
   // The end of what has run. If that is short of the file's end when nothing remains, the rest is torn.
   size_t offset() const { return offset_; }

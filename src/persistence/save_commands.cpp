@@ -42,11 +42,14 @@ Status bgrewriteaof(Call& call) {
   if (aof.is_rewriting()) return kAlreadyRewriting;
   const bool was_idle = !call.engine().feature<Snapshots>().busy();
   aof.rewrite();
-  return call.reply().simple(start_requested(call, was_idle) ? "Background append only file rewriting started"
-                                                             : "Background append only file rewriting scheduled");
+  return call.reply().simple(start_requested(call, was_idle)
+                                 ? "Background append only file rewriting started"
+                                 : "Background append only file rewriting scheduled");
 }
 
-Status lastsave(Call& call) { return call.reply().integer(call.engine().feature<DumpFile>().saved_at() / 1000); }
+Status lastsave(Call& call) {
+  return call.reply().integer(call.engine().feature<DumpFile>().saved_at() / 1000);
+}
 
 Status debug_reload(Call& call) {
   Engine& engine = call.engine();

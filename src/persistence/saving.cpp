@@ -56,7 +56,8 @@ void save_rdb_now(Engine& engine, RdbUse use, const Path& path) {
   Replacement file(engine.feature<Disk>(), path);
   rdb::FileWriter writer(plan_rdb(engine, use));
   const auto write_until_below = [&](size_t ready_bytes) {
-    while (writer.ready_bytes() >= ready_bytes) writer.drain_some([&](std::string_view bytes) { file.write(bytes); });
+    while (writer.ready_bytes() >= ready_bytes)
+      writer.drain_some([&](std::string_view bytes) { file.write(bytes); });
   };
   const Keyspace& keyspace = engine.keyspace;
   for (int db = 0; db < keyspace.database_count(); ++db) {

@@ -65,8 +65,8 @@ Snapshots::Snapshots(Engine& engine)
           [](Call& call) { return (call.flags() & (kWrite | kMayReplicate)) != 0 ? Status(kPostpone) : kOk; },
           false),
       on_count_memory_(
-          engine.hooks.count_exempt_memory,
-          [this](size_t& bytes) { bytes += run_->writer.held_bytes(); }, false),
+          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += run_->writer.held_bytes(); },
+          false),
       on_info_(engine.hooks.info, [this](Info& info) {
         info.add(Info::kPersistence, "current_cow_size", run_ ? run_->writer.held_bytes() : 0);
         info.add(Info::kPersistence, "current_save_keys_processed", run_ ? run_->saved_keys : 0);
@@ -111,9 +111,11 @@ bool Snapshots::survey_some() {
   constexpr size_t kKeysPerSlice = 32768;
   const IdempotencyLimits defaults = stream_defaults(engine_.config);
   for (; survey_.db < engine_.keyspace.database_count(); ++survey_.db) {
-    survey_.cursor = engine_.keyspace.table(survey_.db).scan(survey_.cursor, kKeysPerSlice, [&](const Entry& entry) {
-      if (entry.boxed()) survey_.version = std::max(survey_.version, rdb::version_needed_by(entry, defaults));
-    });
+    survey_.cursor =
+        engine_.keyspace.table(survey_.db).scan(survey_.cursor, kKeysPerSlice, [&](const Entry& entry) {
+          if (entry.boxed())
+            survey_.version = std::max(survey_.version, rdb::version_needed_by(entry, defaults));
+        });
     if (survey_.cursor != 0) return true;
   }
   return false;
@@ -127,7 +129,8 @@ void Snapshots::run_slice() {
   }
   // Behind busy clients, take up to half of the time.
   const int64_t start_ns = engine_.clock.steady_ns();
-  const int64_t stop_ns = start_ns + std::clamp(start_ns - slice_ended_ns_, kShortestSliceNs, kLongestSliceNs);
+  const int64_t stop_ns =
+      start_ns + std::clamp(start_ns - slice_ended_ns_, kShortestSliceNs, kLongestSliceNs);
   const bool is_file = current_->use() != RdbUse::kReplica;
   const auto is_over_budget = [this] { return run_->writer.held_bytes() > memory_budget(); };
   const auto must_wait = [&] {
@@ -149,7 +152,8 @@ void Snapshots::pass_on_output() {
   const std::optional<std::string> header = writer.revised_header();
   // A key has needed a later version since the survey. The replica will ask again.
   if (header && current_->use() == RdbUse::kReplica) return end(false);
-  if (writer.ready_bytes() > 0) return writer.drain_some([this](std::string_view bytes) { current_->write(bytes); });
+  if (writer.ready_bytes() > 0)
+    return writer.drain_some([this](std::string_view bytes) { current_->write(bytes); });
   if (header) current_->revise_header(*header);
   end(true);
 }

@@ -13,7 +13,8 @@ constexpr Event kRestore{"restore", kGenericEvents};
 Status dump(Call& call) {
   const Entry* entry = call.read_any(call.arg(1));
   if (entry == nullptr) return call.reply().null();
-  return call.reply().bulk(rdb::dump_value(*entry, *call.config().rdbcompression, stream_defaults(call.config())));
+  return call.reply().bulk(
+      rdb::dump_value(*entry, *call.config().rdbcompression, stream_defaults(call.config())));
 }
 
 struct RestoreOptions {

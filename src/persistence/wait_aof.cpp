@@ -65,7 +65,8 @@ Status waitaof(Call& call) {
   static constexpr Error kOnReplica{
       "ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are just "
       "local and are not propagated."};
-  static constexpr Error kNoAof{"ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled."};
+  static constexpr Error kNoAof{
+      "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled."};
   const int64_t local = RK_TRY(parse_integer_between(call.arg(1), 0, 1));
   const int64_t replicas = RK_TRY(parse_integer_between(call.arg(2), 0, INT64_MAX, err::kNotPositive));
   const int64_t timeout_ms = RK_TRY(parse_timeout_ms(call.arg(3), call.now()));

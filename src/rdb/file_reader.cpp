@@ -61,7 +61,8 @@ class FileReader::State {
     const bool valkey = header.starts_with(kValkeyMagic);
     const std::string_view digits = header.substr((valkey ? kValkeyMagic : kRedisMagic).size());
     const bool is_number = std::from_chars(digits.begin(), digits.end(), version_).ptr == digits.end();
-    if (!is_number || (valkey ? version_ != kValkeyVersion : version_ < 1 || version_ > kLatestRedisVersion)) {
+    if (!is_number ||
+        (valkey ? version_ != kValkeyVersion : version_ < 1 || version_ > kLatestRedisVersion)) {
       throw FormatError(fmt::format("the format {} is unknown to this redkite", quote(header)));
     }
     values_.emplace(valkey ? Family::kValkey : Family::kRedis, stream_defaults_);
@@ -98,7 +99,8 @@ class FileReader::State {
       case kEnd:
         return read_end(in, unsummed);
       case kModuleAux:
-        throw FormatError(fmt::format("redkite cannot hold the data of module type {}", module_name(in.length())));
+        throw FormatError(
+            fmt::format("redkite cannot hold the data of module type {}", module_name(in.length())));
       case kKeyMetadata:
         throw FormatError("redkite cannot hold a module's key metadata, or a slot import");
       default:

@@ -52,8 +52,9 @@ std::string_view Input::decompress() {
   constexpr uint64_t kBestRatio = 88;
   const uint64_t packed_size = length();
   const uint64_t size = length();
-  require(packed_size <= kLongestString && size > 0 && size <= std::min(kLongestString, packed_size * kBestRatio),
-          "a compressed string has an impossible size");
+  require(
+      packed_size <= kLongestString && size > 0 && size <= std::min(kLongestString, packed_size * kBestRatio),
+      "a compressed string has an impossible size");
   const std::string_view packed = bytes(packed_size);
   char* text = scratch_.take(size);
   require(lzf_decompress(packed.data(), packed.size(), text, size) == size, "a compressed string is damaged");

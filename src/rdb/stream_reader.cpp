@@ -12,7 +12,8 @@ StreamId read_id(Input& in) { return {in.length(), in.length()}; }
 
 StreamId raw_id(std::string_view bytes) {
   require(bytes.size() == sizeof(StreamId), kBadBlock);
-  return {__builtin_bswap64(load<uint64_t>(bytes.data())), __builtin_bswap64(load<uint64_t>(bytes.data() + 8))};
+  return {__builtin_bswap64(load<uint64_t>(bytes.data())),
+          __builtin_bswap64(load<uint64_t>(bytes.data() + 8))};
 }
 
 StreamId read_raw_id(Input& in) { return raw_id(in.bytes(sizeof(StreamId))); }

@@ -89,7 +89,8 @@ void write_stream_block(Output& out, const StreamBlock& block) {
     const auto count = static_cast<int64_t>(entry.field_count());
     bool shares = count == std::ssize(names);
     auto expected = names.begin();
-    entry.for_each_field([&](std::string_view name, std::string_view) { shares = shares && name == *expected++; });
+    entry.for_each_field(
+        [&](std::string_view name, std::string_view) { shares = shares && name == *expected++; });
     listpack.add(shares ? kEntrySharesNames : 0);
     listpack.add(static_cast<int64_t>(entry.id().ms - base.ms));
     listpack.add(static_cast<int64_t>(entry.id().seq - base.seq));

@@ -168,7 +168,8 @@ Entry* ValueReader::read_timed_hash(Input& in) {
   const __int128_t base = in.fixed<int64_t>();
   return read_members<Hash>(in.count(), [&] {
     const uint64_t after_base = in.length();
-    return Element{in.string(), in.string(), after_base == 0 ? kNever : field_deadline(base + after_base - 1)};
+    return Element{in.string(), in.string(),
+                   after_base == 0 ? kNever : field_deadline(base + after_base - 1)};
   });
 }
 
@@ -216,7 +217,8 @@ Entry* ValueReader::read(Input& in, uint8_t code, std::string_view key, UnixMs d
     case kStreamWithReleases:
       return build<Stream>([&](Stream& stream) { read_stream(in, code, stream.create(defaults_)); });
     case kModuleValue:
-      throw FormatError(fmt::format("redkite cannot hold its type, the module type {}", module_name(in.length())));
+      throw FormatError(
+          fmt::format("redkite cannot hold its type, the module type {}", module_name(in.length())));
     case kArray:
       throw FormatError("redkite cannot hold its type, array");
     default:

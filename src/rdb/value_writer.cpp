@@ -94,13 +94,17 @@ void write_value(Output& out, Code code, const Entry& entry) {
 }
 
 SlicedValue::SlicedValue(Code code, const Entry& entry)
-    : code_(code), type_(entry.type()), base_deadline_(base_deadline_of(entry)), frozen_(entry.box()->freeze()) {}
+    : code_(code),
+      type_(entry.type()),
+      base_deadline_(base_deadline_of(entry)),
+      frozen_(entry.box()->freeze()) {}
 
 bool SlicedValue::write_some(Output& out) {
   const bool is_first = !std::exchange(started_, true);
   if (type_ == Type::kStream) return write_some_of_stream(out, is_first);
   if (is_first) write_head(out, code_, base_deadline_, frozen_->size());
-  return frozen_->read_some([&](const Element& element) { write_element(out, code_, base_deadline_, element); });
+  return frozen_->read_some(
+      [&](const Element& element) { write_element(out, code_, base_deadline_, element); });
 }
 
 bool SlicedValue::write_some_of_stream(Output& out, bool is_first) {

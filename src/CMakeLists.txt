@@ -31,11 +31,12 @@ target_link_libraries(persistence PRIVATE crypto)
 add_layer(commands engine)
 add_layer(admin commands)
 add_layer(pubsub engine)
+add_layer(primitives persistence)
 add_layer(acl admin pubsub)
 target_link_libraries(acl PRIVATE OpenSSL::Crypto)
 add_layer(replication persistence)
 
-add_layer(app acl admin commands pubsub persistence replication)
+add_layer(app acl admin commands primitives pubsub persistence replication)
 if(REDKITE_LUA)
   add_layer(scripting acl persistence)
   # Static: a script crosses into Lua's API dozens of times for each command.

@@ -4,6 +4,7 @@
 #include "redkite/admin/install.hpp"
 #include "redkite/commands/families.hpp"
 #include "redkite/persistence/install.hpp"
+#include "redkite/primitives/install.hpp"
 #include "redkite/pubsub/install.hpp"
 #include "redkite/replication/install.hpp"
 #include "redkite/scripting/install.hpp"
@@ -15,6 +16,7 @@ void install_everything(Engine& engine) {
   install_admin(engine);
   install_pubsub(engine);
   install_persistence(engine);
+  install_primitives(engine);
   install_replication(engine);
 #ifdef REDKITE_LUA
   install_scripting(engine);

@@ -1,0 +1,46 @@
+// Waiting in line on a key, as LOCK.ACQUIRE and CACHE.GET do.
+#pragma once
+
+#include "redkite/engine/call.hpp"
+#include "redkite/engine/engine.hpp"
+#include "redkite/engine/session.hpp"
+#include "redkite/engine/upkeep.hpp"
+#include "redkite/engine/waiters.hpp"
+
+namespace rk {
+
+// Waits on the call's key, behind those who came earlier. Without a timeout it gives up at once.
+inline Status wait_in_line(Call& call, std::optional<int64_t> timeout_ms, void (*give_up)(Call&)) {
+  if (!timeout_ms) return give_up(call), kOk;
+  return call.wait({.keys = call.args_from(1).first(1),
+                    .timeout_ms = *timeout_ms,
+                    .holds_up_queue = true,
+                    .on_timeout = give_up});
+}
+
+// A woken command has passed no guard, so it has to see for itself that writes are on hold.
+inline bool is_woken_during_hold(const Call& call) {
+  return call.origin() == Origin::kRetry && call.engine().upkeep().held();
+}
+
+// Wakes, when a hold ends, the lines that stood still because of it.
+class LinesAfterHold {
+ public:
+  explicit LinesAfterHold(Engine& engine)
+      : on_hold_(engine.upkeep().holds_changed, [&engine] { wake_lines(engine); }) {}
+
+ private:
+  static void wake_lines(Engine& engine) {
+    if (engine.upkeep().held()) return;
+    Waiters& waiters = engine.waiters();
+    for (Session* session : waiters.sessions()) {
+      const Group group = session->last_command->group;
+      if (group == Group::kLock || group == Group::kCache)
+        waiters.wake(session->db, waiters.words_of(*session)[1]);
+    }
+  }
+
+  Listener<&Upkeep::holds_changed> on_hold_;
+};
+
+}  // namespace rk

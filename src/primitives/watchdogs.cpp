@@ -1,0 +1,69 @@
+#include "primitives/watchdogs.hpp"
+
+#include "primitives/lock_value.hpp"
+#include "redkite/base/numbers.hpp"
+#include "redkite/engine/session.hpp"
+#include "redkite/engine/upkeep.hpp"
+#include "redkite/keyspace/edit.hpp"
+
+namespace rk {
+namespace {
+
+// Quiet, so that a holder can WATCH its lock to learn whether it has lost it.
+constexpr Event kRenewal{.name = event::kExpire.name, .event_class = kGenericEvents, .quiet = true};
+
+}  // namespace
+
+Watchdogs::Watchdog::Watchdog(Watchdogs& all, Session& session, std::string_view key, const Terms& terms)
+    : engine(all.engine_),
+      session_id(session.id),
+      db(session.db),
+      key(key),
+      terms(terms),
+      timer(engine.scheduler, [&all, this] { all.on_timer(*this); }) {
+  ++session.idle_timeout_exemptions;
+  plan_renewal();
+}
+
+Watchdogs::Watchdog::~Watchdog() {
+  if (Session* session = engine.find_session(session_id)) --session->idle_timeout_exemptions;
+}
+
+void Watchdogs::start(Session& session, std::string_view key, const Terms& terms) {
+  watchdogs_.try_emplace({terms.token, session.id}, *this, session, key, terms);
+}
+
+void Watchdogs::stop(int db, std::string_view key, int64_t token) {
+  for (auto each = watchdogs_.lower_bound({token, 0});
+       each != watchdogs_.end() && each->first.first == token;) {
+    // A copy of a lock has the same token.
+    each = each->second.db == db && each->second.key == key ? watchdogs_.erase(each) : std::next(each);
+  }
+}
+
+void Watchdogs::on_timer(Watchdog& watchdog) {
+  if (renew(watchdog)) return watchdog.plan_renewal();
+  watchdogs_.erase({watchdog.terms.token, watchdog.session_id});
+}
+
+bool Watchdogs::renew(const Watchdog& watchdog) {
+  const Terms& terms = watchdog.terms;
+  const Entry* entry = engine_.keyspace.find(watchdog.db, watchdog.key);
+  const auto lock = entry != nullptr ? Lock::in(*entry) : std::nullopt;
+  if (!lock || lock->token != terms.token || engine_.now() >= terms.until ||
+      engine_.find_session(watchdog.session_id) == nullptr) {
+    return false;
+  }
+  const UnixMs deadline = std::min(engine_.now() + terms.lease_ms, terms.until);
+  if (deadline <= entry->deadline() || engine_.upkeep().held()) return true;
+
+  Edit<Hash>(engine_.keyspace.open(watchdog.db, watchdog.key), kRenewal)->set_deadline(deadline);
+  if (engine_.journal.active()) {
+    engine_.journal.record(watchdog.db,
+                           std::array<std::string_view, 3>{"PEXPIREAT", watchdog.key, NumberText(deadline)});
+  }
+  ++renewals;
+  return true;
+}
+
+}  // namespace rk

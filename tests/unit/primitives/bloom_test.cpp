@@ -1,0 +1,124 @@
+#include "conversation/conversation.hpp"
+#include "primitives/bloom_filter.hpp"
+#include "redkite/base/numbers.hpp"
+#include "redkite/base/random.hpp"
+
+namespace rk::test {
+namespace {
+
+class BloomCommands : public Conversation {};
+
+TEST_F(BloomCommands, RepliesAsRedisDocuments) {
+  EXPECT_EQ(run("BF.EXISTS f a"), "0");
+  EXPECT_EQ(run("BF.CARD f"), "0");
+  EXPECT_EQ(run("BF.INFO f"), "-ERR not found");
+  EXPECT_EQ(run("BF.INSERT f NOCREATE ITEMS a"), "-ERR not found");
+  EXPECT_EQ(run("BF.ADD f a"), "1");
+  EXPECT_EQ(run("BF.MADD f a b b"), "[0, 1, 0]");
+  EXPECT_EQ(run("BF.RESERVE f 0.01 10"), "-ERR item exists");
+  EXPECT_EQ(run("BF.INFO f"),
+            "[+Capacity, 100, +Size, " + run("STRLEN f") +
+                ", +Number of filters, 1, +Number of items inserted, 2, +Expansion rate, 2]");
+  EXPECT_EQ(run("BF.INFO f items"), "[2]");
+  run("HELLO 3");
+  EXPECT_EQ(run("BF.MEXISTS f a c"), "[#t, #f]");
+  EXPECT_EQ(run("BF.INFO f CAPACITY"), "{+Capacity: 100}");
+}
+
+TEST_F(BloomCommands, GrowsUnlessToldNotTo) {
+  EXPECT_EQ(run("BF.INSERT grows CAPACITY 2 ERROR 1e-9 EXPANSION 3 ITEMS a b c"), "[1, 1, 1]");
+  EXPECT_EQ(run("BF.INFO grows CAPACITY"), "[8]");
+  EXPECT_EQ(run("BF.RESERVE fixed 1e-9 2 NONSCALING"), "+OK");
+  EXPECT_EQ(run("BF.MADD fixed a b c d"), "[1, 1, -ERR non scaling filter is full]");
+  EXPECT_EQ(run("BF.ADD fixed c"), "-ERR non scaling filter is full");
+  EXPECT_EQ(run("BF.ADD fixed a"), "0");
+  EXPECT_EQ(run("BF.INFO fixed EXPANSION"), "[nil]");
+}
+
+TEST_F(BloomCommands, ReplicatesOnlyChangedBytes) {
+  std::string log;
+  const Listener<&Journal::flushed> logger(engine.journal.flushed,
+                                           [&log](std::string_view bytes) { log += bytes; });
+  run("BF.RESERVE large 0.01 1000000");
+  run("BF.ADD large a");
+  EXPECT_LT(log.size(), 600);
+  run("BF.RESERVE f 0.001 10");
+  for (int i = 0; i < 200; ++i) run(fmt::format("BF.MADD f a{} b{}", i, i));
+  TestEngine replica;
+  Session replay(replica.engine);
+  replay.replays = true;
+  replica.engine.dispatcher.receive(replay, log);
+  EXPECT_EQ(replica.run("DIGEST f"), run("DIGEST f"));
+  EXPECT_EQ(replica.run("BF.EXISTS large a"), "1");
+  replicated();
+  run("BF.ADD large a");
+  EXPECT_THAT(replicated(), IsEmpty());
+}
+
+TEST_F(BloomCommands, KeepsItsTtlAndIsNeverEvicted) {
+  run("BF.RESERVE f 0.01 1");
+  run("PEXPIRE f 500");
+  run("BF.MADD f a b c d");
+  run("SET plain v");
+  run("CONFIG SET maxmemory-policy allkeys-lru maxmemory 1");
+  EXPECT_EQ(run("EXISTS plain"), "0");
+  EXPECT_EQ(run("PTTL f"), "500");
+}
+
+TEST_F(BloomCommands, BadArgumentsChangeNothing) {
+  for (const char* line :
+       {"BF.RESERVE f 0 10", "BF.RESERVE f 1 10", "BF.RESERVE f nan 10", "BF.RESERVE f 0.1 0",
+        "BF.RESERVE f 0.1 x", "BF.RESERVE f 0.1 10 EXPANSION", "BF.RESERVE f 0.1 10 EXPANSION -1",
+        "BF.RESERVE f 0.1 10 EXPANSION 2 NONSCALING", "BF.RESERVE f 1e-300 1000000000",
+        "BF.INSERT f CAPACITY 10", "BF.INSERT f NONSCALING ITEMS", "BF.INSERT f x ITEMS a",
+        "BF.INSERT f NOCREATE ERROR 0.1 ITEMS a"}) {
+    EXPECT_THAT(run(line), StartsWith("-ERR")) << line;
+  }
+  EXPECT_THAT(replicated(), IsEmpty());
+}
+
+TEST_F(BloomCommands, AnyOverwrittenByteGivesAnErrorAndChangesNothing) {
+  seed_random(1);
+  run("BF.INSERT whole CAPACITY 2 ERROR 1e-6 ITEMS a b c");
+  const int64_t size = to_integer(run("STRLEN whole")).value();
+  for (int64_t offset = 0; offset <= size; ++offset) {
+    run("COPY whole f REPLACE");
+    run(fmt::format("BITFIELD f INCRBY u8 #{} 129", offset));
+    replicated();
+    for (const char* line : {"BF.ADD f z", "BF.MADD f y z", "BF.EXISTS f a", "BF.MEXISTS f a c"}) {
+      ASSERT_THAT(run(line), testing::AllOf(StartsWith("-"), HasSubstr("Bloom filter"))) << offset;
+    }
+    ASSERT_THAT(replicated(), IsEmpty());
+  }
+}
+
+struct InMemory final : BloomFilter::Sink {
+  Status extend_to(size_t size) override { return string->modify(size), kOk; }
+  void write(size_t offset, std::string_view bytes) override { string->write_at(offset, bytes); }
+
+  Owned<String> string;
+};
+
+TEST(BloomFilterTest, HasNoFalseNegativesAndKeepsItsErrorRate) {
+  constexpr int kItems = 30'000;
+  constexpr int kStrangers = 200'000;
+  seed_random(1);
+  for (const BloomFilter::Plan& plan : std::initializer_list<BloomFilter::Plan>{{0.9, kItems, 0},
+                                                                                {0.2, kItems, 0},
+                                                                                {0.01, kItems, 0},
+                                                                                {0.0002, kItems, 0},
+                                                                                {0.01, 1, 2},
+                                                                                {0.01, 3000, 1},
+                                                                                {4e-320, 10'000, 4}}) {
+    InMemory memory;
+    BloomFilter filter = BloomFilter::create(*memory.string, plan, memory).take();
+    for (int i = 0; i < kItems; ++i) ASSERT_TRUE(filter.add(NumberText(i), memory).ok());
+    for (int i = 0; i < kItems; ++i) ASSERT_TRUE(filter.contains(NumberText(i)));
+    int false_positives = 0;
+    for (int i = 1; i <= kStrangers; ++i) false_positives += filter.contains(NumberText(-i)) ? 1 : 0;
+    EXPECT_LE(false_positives, plan.error_rate * kStrangers) << plan.error_rate << " from " << plan.capacity;
+  }
+}
+
+}  // namespace
+}  // namespace rk::test

@@ -81,7 +81,7 @@ std::string client_line(Engine& engine, Session& session) {
   add("rbp", unsent);
   add("obl", unsent);
   add("oll", 0);  // Replies wait in one buffer, never in a list.
-  add("omem", unsent);
+  add("omem", unsent + session.output_queued_elsewhere);
   add("tot-mem", memory_bytes_of(session));
   add("events", unsent > 0 && !session.running ? "rw" : "r");
   add("cmd", session.last_command != nullptr ? session.last_command->name : "NULL");

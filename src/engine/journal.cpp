@@ -19,10 +19,10 @@ void Journal::record_encoded(int db, std::string_view command) {
   pending_.append(command);
 }
 
-void Journal::forward(std::string_view bytes) {
+void Journal::forward(int first_db, std::string_view bytes, int last_db) {
   if (!active()) return;
-  pending_.append(bytes);
-  selected_db_ = kAnyDatabase;
+  record_encoded(first_db, bytes);
+  selected_db_ = last_db;
 }
 
 void Journal::begin_effect(int db) {

@@ -59,7 +59,7 @@ bool Session::may_send() const {
 
 void Session::enforce_output_limit() {
   const OutputLimit& limit = engine_.config.client_output_buffer_limit->of(kind);
-  const auto size = static_cast<int64_t>(output.size());
+  const auto size = static_cast<int64_t>(output.size() + output_queued_elsewhere);
   const bool over_soft = limit.soft_bytes != 0 && size >= limit.soft_bytes;
   over_soft_limit_since_ = over_soft ? std::min(over_soft_limit_since_, engine_.now()) : kNever;
   const bool over_for_too_long =

@@ -29,8 +29,8 @@ class Journal {
   void record(int db, Argv words);
   // One command that is RESP already.
   void record_encoded(int db, std::string_view command);
-  // Whole units from a primary, which select their own database.
-  void forward(std::string_view bytes);
+  // Whole units from a primary, which start in one database and may leave another selected.
+  void forward(int first_db, std::string_view bytes, int last_db);
 
   // Units nest; only the outermost counts.
   void begin_unit() {

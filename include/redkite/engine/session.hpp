@@ -122,6 +122,7 @@ class Session {
   Buffer input;  // Bytes that have arrived and not been run.
   ParseProgress progress;
   Buffer output;
+  size_t output_queued_elsewhere = 0;  // For a replica. It counts towards the output limit.
   Transaction transaction;
   Slots state;
 

@@ -73,6 +73,8 @@ def test_a_stall_reaches_slowlog_and_latency(start_server):
         "AUTH someone s3cret",
         "ACL SETUSER someone on >s3cret",
         "ACL DRYRUN default AUTH s3cret",
+        "MIGRATE 127.0.0.1 {port} absent 0 10 AUTH s3cret",
+        "MIGRATE 127.0.0.1 {port} absent 0 10 COPY AUTH2 someone s3cret",
         "CONFIG SET requirepass s3cret",
     ],
 )
@@ -80,7 +82,7 @@ def test_no_password_reaches_monitor_or_slowlog(start_server, command):
     server = start_server("--slowlog-log-slower-than", 0)
     monitor, client = server.client(), server.client()
     monitor.run("MONITOR")
-    client.run(*command.split())
+    client.run(*command.format(port=server.port).split())
     client.run("ECHO", "end")
     while not (line := monitor.reply()).endswith('"end"'):
         assert "s3cret" not in line

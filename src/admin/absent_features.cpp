@@ -24,6 +24,7 @@ constexpr Command kClusterCommands[] = {
     {"cluster|keyslot", no_cluster, exactly(3), kAnyTime, {}, "key", kRefuses},
     {"cluster|myid", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses},
     {"cluster|nodes", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses, kVaries},
+    {"cluster|reset", no_cluster, min_words(2), kAdmin | kNoScript | kWhileStale, {}, "[HARD | SOFT]", kRefuses},
     {"cluster|shards", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses, kVaries},
     {"cluster|slots", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses, kVaries},
     {"cluster|help", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses},

@@ -55,6 +55,25 @@ Status function_flush(Call& call) {
   return call.reply().ok();
 }
 
+Status function_dump(Call& call) {
+  return call.reply().bulk(rdb::dump_functions(call.engine().feature<FunctionSources>().texts()));
+}
+
+Result<Policy> parse_policy(Args args) {
+  if (!args.more() || args.take("APPEND")) return Policy::kAppend;
+  if (args.take("REPLACE")) return Policy::kReplace;
+  if (args.take("FLUSH")) return Policy::kFlush;
+  return fail("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+}
+
+Status function_restore(Call& call) {
+  if (call.arg_count() > 4) return too_many_arguments(call);
+  const Policy policy = RK_TRY(parse_policy(Args(call.args_from(3))));
+  const std::vector<std::string> sources = RK_TRY(rdb::restore_functions(call.arg(2)));
+  RK_TRY(functions_of(call).load(sources, policy));
+  return call.reply().ok();
+}
+
 void describe_function(Reply& reply, const Function& function) {
   reply.map(3);
   reply.field("name", function.name);
@@ -135,6 +154,7 @@ constexpr Command kCommands[] = {
     {"function", nullptr, min_words(2), 0, {}, "", "Manages libraries of Lua functions."},
     {"function|delete", function_delete, exactly(3), kWrite | kNoScript, {},
      "library-name", "Removes a library.", kOnEveryShard},
+    {"function|dump", function_dump, exactly(2), kNoScript, {}, "", "Gives all libraries, for FUNCTION RESTORE."},
     {"function|flush", function_flush, min_words(2), kWrite | kNoScript, {},
      "[ASYNC | SYNC]", "Removes all libraries.", kOnEveryShard},
     {"function|help", help, exactly(2), kAnyTime, {}, "", "Lists the subcommands."},
@@ -144,6 +164,8 @@ constexpr Command kCommands[] = {
      "[LIBRARYNAME library-name-pattern] [WITHCODE]", "Describes the libraries.", {.tips = "nondeterministic_output_order"}},
     {"function|load", function_load, min_words(3), kWrite | kGrows | kNoScript, {},
      "[REPLACE] function-code", "Adds a library.", kOnEveryShard},
+    {"function|restore", function_restore, min_words(3), kWrite | kGrows | kNoScript, {},
+     "serialized-value [FLUSH | APPEND | REPLACE]", "Adds the libraries of a FUNCTION DUMP.", kOnEveryShard},
     {"function|stats", function_stats, exactly(2), kNoScript | kWhileBusy, {},
      "", "Describes the running function, and counts the libraries.",
      {.tips = "nondeterministic_output request_policy:all_shards response_policy:special"}},

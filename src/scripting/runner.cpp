@@ -12,6 +12,8 @@
 namespace rk::lua {
 namespace {
 
+constexpr Error kKilled{"ERR Script killed by user with SCRIPT KILL..."};
+
 void push_words(lua_State* lua, Argv words) {
   lua_createtable(lua, static_cast<int>(words.size()), 0);
   int index = 0;
@@ -126,6 +128,8 @@ Status Runner::check(Call& call) {
   static constexpr Error kStale{"ERR Can not execute the command on a stale replica"};
   const uint32_t flags = call.command().flags;
   if ((flags & kNoScript) != 0) return kForbidden;
+  // A script can catch its end in a coroutine and go on for a moment.
+  if (run_->killed) return kKilled;
   if (run_->read_only && (flags & (kWrite | kMayReplicate)) != 0) return kReadOnly;
   // A script that has begun to write must be able to finish.
   if (run_->has_written || call.session().replays) return kOk;
@@ -158,7 +162,7 @@ void Runner::watch(lua_State* lua) {
     run.stopwatch.pause();
     engine_.hooks.serve_meanwhile();
   }
-  if (run.killed) run.sandbox.abort_call(lua, "ERR Script killed by user with SCRIPT KILL...");
+  if (run.killed) run.sandbox.abort_call(lua, kKilled.text);
 }
 
 Status Runner::busy_error() const {

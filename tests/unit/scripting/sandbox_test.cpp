@@ -14,11 +14,12 @@ class SandboxedScript : public Conversation {
 };
 
 TEST_F(SandboxedScript, SeesOnlyTheseGlobals_Cve2022_0543) {
-  EXPECT_EQ(eval("local names = {} for name in pairs(_G) do names[#names + 1] = name end table.sort(names) "
-                 "return table.concat(names, ' ') .. ' os.' .. next(os) .. ' ' .. type(next(os, 'clock'))"),
-            "\"ARGV KEYS _G _VERSION assert bit cjson cmsgpack collectgarbage coroutine error gcinfo "
-            "getmetatable ipairs load loadstring math next os pairs pcall rawequal rawget rawset redis select "
-            "server setmetatable string struct table tonumber tostring type unpack xpcall os.clock nil\"");
+  EXPECT_EQ(
+      eval("local names = {} for name in pairs(_G) do names[#names + 1] = name end table.sort(names) "
+           "return table.concat(names, ' ') .. ' os.' .. next(os) .. ' ' .. type(next(os, 'clock'))"),
+      "\"ARGV KEYS _G _VERSION assert bit cjson cmsgpack collectgarbage coroutine error gcinfo "
+      "getmetatable ipairs load loadstring math next os pairs pcall rawequal rawget rawset redis select "
+      "server setmetatable string struct table tonumber tostring type unpack xpcall os.clock nil\"");
 }
 
 TEST_F(SandboxedScript, CannotChangeAnySharedTable_Cve2022_24735_Cve2025_46818) {
@@ -49,7 +50,9 @@ TEST_F(SandboxedScript, CannotLoadBytecode_Cve2015_4335) {
 
 TEST_F(SandboxedScript, HasNoFinalizers_Cve2024_46981) {
   EXPECT_THAT(eval("newproxy(true)"), HasSubstr("nonexistent global"));
-  EXPECT_EQ(eval("local ran = 0 setmetatable({}, {__gc = function() ran = 1 end}) collectgarbage() return ran"), "0");
+  EXPECT_EQ(
+      eval("local ran = 0 setmetatable({}, {__gc = function() ran = 1 end}) collectgarbage() return ran"),
+      "0");
   EXPECT_EQ(eval("collectgarbage('stop') for i = 1, 1e6 do local garbage = {} end return 1"), "1");
 }
 
@@ -69,8 +72,9 @@ TEST_F(SandboxedScript, CannotOverflowIntegers_Cve2024_31449_Cve2025_46817) {
 
 TEST_F(SandboxedScript, CannotCompileAHugeSource_Cve2025_46819) {
   run("CONFIG SET lua-memory-limit 1gb");
-  EXPECT_EQ(eval("local s = '=' for i = 1, 26 do s = s .. s end return select(2, loadstring('return [' .. s))"),
-            "\"source is too long\"");
+  EXPECT_EQ(
+      eval("local s = '=' for i = 1, 26 do s = s .. s end return select(2, loadstring('return [' .. s))"),
+      "\"source is too long\"");
 }
 
 TEST_F(SandboxedScript, GetsAnErrorForEndlessAllocation_Cve2022_24834) {
@@ -78,7 +82,8 @@ TEST_F(SandboxedScript, GetsAnErrorForEndlessAllocation_Cve2022_24834) {
   for (const std::string& script : std::vector<std::string>{
            "local t = {} while true do t[#t + 1] = {} end", "local s = 'x' while true do s = s .. s end",
            "return string.rep('x', 2^30)", doubling + "return t", doubling + "return #cjson.encode(t)",
-           doubling + "return #cmsgpack.pack(t)", "return cjson.decode('[' .. string.rep('{},', 5e5) .. '1]')",
+           doubling + "return #cmsgpack.pack(t)",
+           "return cjson.decode('[' .. string.rep('{},', 5e5) .. '1]')",
            "redis.call('setrange', 'k', 2^24, 'x') return #redis.call('get', 'k')"}) {
     EXPECT_THAT(eval(script), testing::AllOf(StartsWith("-ERR"), HasSubstr("lua-memory-limit"))) << script;
   }
@@ -87,8 +92,9 @@ TEST_F(SandboxedScript, GetsAnErrorForEndlessAllocation_Cve2022_24834) {
 TEST_F(SandboxedScript, GetsAnErrorForEndlessNesting_Cve2021_32626) {
   for (const std::string script :
        {"local function f() return 1 + f() end f()", "local function f() assert(pcall(f)) end f()",
-        "local function f() coroutine.wrap(f)() end f()", "local function f() string.gsub('a', 'a', f) end f()",
-        "assert(loadstring(string.rep('(', 1e5)))", "string.find(string.rep('a', 3e5), string.rep('a?', 3e5))",
+        "local function f() coroutine.wrap(f)() end f()",
+        "local function f() string.gsub('a', 'a', f) end f()", "assert(loadstring(string.rep('(', 1e5)))",
+        "string.find(string.rep('a', 3e5), string.rep('a?', 3e5))",
         "cmsgpack.unpack(string.rep('\\145', 1e6))",
         "local json = cjson.new() json.decode_max_depth(1e9) json.decode(string.rep('[', 1e6))",
         "local json, t = cjson.new(), {} t[1] = t json.encode_max_depth(1e9) json.encode(t)"}) {
@@ -100,7 +106,8 @@ TEST_F(SandboxedScript, GetsAnErrorForEndlessNesting_Cve2021_32626) {
 TEST_F(SandboxedScript, HasRoomForAVarargFunctionsParameters_Cve2014_5461) {
   std::string parameters;
   for (int number = 0; number < 190; ++number) parameters += "p" + std::to_string(number) + ", ";
-  EXPECT_EQ(eval("local function f(" + parameters + "...) local a, b = 1, 2 return a + b end "
+  EXPECT_EQ(eval("local function f(" + parameters +
+                 "...) local a, b = 1, 2 return a + b end "
                  "return coroutine.wrap(function() return (f()) end)()"),
             "3");
 }

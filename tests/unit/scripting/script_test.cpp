@@ -32,7 +32,9 @@ TEST_F(Scripts, ReplicateAsTheirEffectsInOneTransaction) {
   eval("redis.call('sadd', 's', 'a') redis.call('get', 'k') redis.call('set', 'k', 1) error('late')");
   EXPECT_THAT(replicated(), ElementsAre("MULTI", "sadd s a", "set k 1", "EXEC"));
 
-  eval("redis.set_repl(redis.REPL_NONE) redis.call('del', 's') redis.set_repl(redis.REPL_ALL) redis.call('del', 'k')");
+  eval(
+      "redis.set_repl(redis.REPL_NONE) redis.call('del', 's') redis.set_repl(redis.REPL_ALL) "
+      "redis.call('del', 'k')");
   EXPECT_THAT(replicated(), ElementsAre("del k"));
 }
 
@@ -79,7 +81,8 @@ TEST_F(Scripts, CacheKeepsLoadedAndRecentOnes) {
 TEST_F(Scripts, CanBeKilledHoweverTheyCatchErrors) {
   for (const std::string body : {"spin()", "while true do pcall(spin) end", "xpcall(spin, spin)",
                                  "while true do coroutine.resume(coroutine.create(spin)) end"}) {
-    const std::string script = "local function spin() while true do redis.call('ping') end end " + body + " spin()";
+    const std::string script =
+        "local function spin() while true do redis.call('ping') end end " + body + " spin()";
     const std::string reply = run_slowly({"EVAL", script, "0"}, [this] {
       EXPECT_THAT(ask_meanwhile("GET k"), StartsWith("-BUSY"));
       EXPECT_THAT(ask_meanwhile("SHUTDOWN"), StartsWith("-BUSY"));
@@ -89,6 +92,15 @@ TEST_F(Scripts, CanBeKilledHoweverTheyCatchErrors) {
     EXPECT_THAT(reply, StartsWith("-ERR Script killed by user")) << body;
     EXPECT_EQ(run("PING"), "+PONG");
   }
+}
+
+TEST_F(Scripts, CannotWriteOnceKilled) {
+  run_slowly({"EVAL",
+              "coroutine.resume(coroutine.create(function() while true do redis.call('ping') end end)) "
+              "redis.call('set', 'k', 1)",
+              "0"},
+             [this] { ask_meanwhile("SCRIPT KILL"); });
+  EXPECT_EQ(run("EXISTS k"), "0");
 }
 
 TEST_F(Scripts, ThatHaveWrittenEndOnlyWithTheServerAndReplicateNothing) {
@@ -115,8 +127,9 @@ TEST_F(Scripts, FunctionsReplicateAndComeBackFromTheirSources) {
 
 TEST_F(Scripts, AFailedLibraryChangesNothing) {
   run_words({"FUNCTION", "LOAD", kCounter});
-  EXPECT_THAT(run_words({"FUNCTION", "LOAD", "REPLACE", kCounter + " redis.register_function('COUNT', redis.log)"}),
-              HasSubstr("already exists in the library"));
+  EXPECT_THAT(
+      run_words({"FUNCTION", "LOAD", "REPLACE", kCounter + " redis.register_function('COUNT', redis.log)"}),
+      HasSubstr("already exists in the library"));
   EXPECT_EQ(run("FCALL count 0"), "1");
   EXPECT_EQ(engine.feature<FunctionSources>().all().at("counter"), kCounter);
 }

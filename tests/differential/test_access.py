@@ -122,3 +122,11 @@ def test_a_key_open_only_one_way_admits_no_more_than_in_redis(server, start_redi
 
     assert len(denied) > 100
     assert [call for call in denied if not isinstance(run_without_blocking(confined, call), Error)] == []
+
+
+def test_migrate_needs_every_key(client):
+    add_user(client, "confined")
+    start = ["ACL", "DRYRUN", "confined", "MIGRATE", "127.0.0.1", 1]
+    assert client.run(*start, "", 0, 1, "KEYS", "open") == "OK"
+    for rest in ([FORBIDDEN, 0, 1], ["", 0, 1, "KEYS", FORBIDDEN], ["", 0, 1, "AUTH", "KEYS", "KEYS", "a", FORBIDDEN]):
+        assert FORBIDDEN in client.run(*start, *rest)

@@ -126,3 +126,10 @@ def test_no_password_reaches_a_log(start_server):
     while "the end" not in monitored[-1]:
         monitored.append(monitor.read())
     assert SECRET not in str([monitored, client.run("SLOWLOG", "GET", -1), client.run("ACL", "LOG"), server.log()])
+
+
+def test_the_aof_outlives_a_renaming(start_server):
+    server = start_server("--appendonly", "yes", "--rename-command", "set", "put", "--requirepass", SECRET)
+    assert logged_in(server, SECRET).run("PUT", "k", "v") == "OK"
+    server.restart("--appendonly", "yes", "--rename-command", "set", "", "--user", "default", "on", "nopass", "+keys")
+    assert server.client().run("KEYS", "*") == [b"k"]

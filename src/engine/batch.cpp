@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/renaming.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/memory.hpp"
+#include "redkite/engine/renaming.hpp"
 
 namespace rk {
 namespace {
@@ -71,10 +71,7 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
 
 void Batch::prefer_own_names(CommandTable& commands) {
   for (Request& request : std::span(requests_.data(), size_)) {
-    if (request.argv.empty() || (request.command != nullptr && !is_renamed(*request.command))) continue;
-    CommandEntry* row = commands.find_row(request.argv[0]);
-    if (row != nullptr && row->container == nullptr)
-      request.command = CommandTable::descend(row, request.argv);
+    if (!request.argv.empty()) request.command = resolve_for_replay(commands, request.argv);
   }
 }
 

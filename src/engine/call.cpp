@@ -1,7 +1,7 @@
 #include "redkite/engine/call.hpp"
 
-#include "engine/renaming.hpp"
 #include "redkite/engine/engine.hpp"
+#include "redkite/engine/renaming.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/waiters.hpp"
 

@@ -3,11 +3,11 @@
 #include <cassert>
 
 #include "engine/batch.hpp"
-#include "engine/renaming.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/config/access.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
+#include "redkite/engine/renaming.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/stopwatch.hpp"
 #include "redkite/engine/upkeep.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/text.hpp"
+#include "redkite/engine/renaming.hpp"
 
 namespace rk {
 namespace {
@@ -53,7 +54,7 @@ size_t Replay::command_size_at(size_t offset) {
 
 void Replay::check_command_at(size_t offset, bool& in_transaction) {
   const Argv words = parser_.words();
-  const CommandEntry* command = engine_.commands.resolve(words);
+  const CommandEntry* command = resolve_for_replay(engine_.commands, words);
   if (command == nullptr) refuse(offset, fmt::format("the command {} is unknown", describe(words)));
   if (command->name != "multi" && command->name != "exec") return;
   if (std::exchange(in_transaction, !in_transaction) == (command->name == "multi")) {
@@ -72,7 +73,9 @@ void Replay::refuse_if_commands_follow(size_t offset) {
       parser_.clear();
       ParseProgress progress;
       const size_t size = parser_.parse(bytes_.substr(at), kLimits, progress).size;
-      if (size == 0 || parser_.words().empty() || engine_.commands.find(parser_.words()[0]) == nullptr) break;
+      if (size == 0 || parser_.words().empty() ||
+          resolve_for_replay(engine_.commands, parser_.words()) == nullptr)
+        break;
       at += size;
       if (at == bytes_.size()) refuse(offset, "a length runs over the commands that follow");
     }

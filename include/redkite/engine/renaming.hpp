@@ -15,4 +15,14 @@ inline bool is_renamed(const CommandEntry& command) {
   return top_row(command).typed_name != top_row(command).name;
 }
 
+// Like CommandTable::resolve, but a command's own name wins over what clients call it.
+inline CommandEntry* resolve_for_replay(CommandTable& commands, Argv argv) {
+  CommandEntry* found = commands.find(argv[0]);
+  if (found == nullptr || is_renamed(*found)) {
+    CommandEntry* row = commands.find_row(argv[0]);
+    if (row != nullptr && row->container == nullptr) found = row;
+  }
+  return CommandTable::descend(found, argv);
+}
+
 }  // namespace rk

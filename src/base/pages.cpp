@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kRegionPages = kRegionBytes / kPageBytes;
 constexpr size_t kBytesInSmallPages = size_t{8} << 20;
-constexpr size_t kPagesKeptForReuse = 8;
+constexpr size_t kPagesInHugePage = (size_t{2} << 20) / kPageBytes;
 constexpr size_t kPagesReturnedAtOnce = 8;
 
 using PageSet = std::bitset<kRegionPages>;
@@ -64,6 +64,12 @@ Region* region_with_free_page() {
   return *link;
 }
 
+// Touching the first page of a fresh huge page makes its neighbours resident too.
+void note_huge_page(Region* region, size_t index) {
+  if (region->returned.any() || (region == first_region && index * kPageBytes < kBytesInSmallPages)) return;
+  for (++index; index % kPagesInHugePage != 0; ++index, ++idle_pages) region->idle.set(index);
+}
+
 void return_idle_page(Region*& link) {
   Region* region = link;
   const size_t index = region->idle._Find_first();
@@ -84,7 +90,11 @@ void return_idle_page(Region*& link) {
 Page* take_page() {
   Region* region = region_with_free_page();
   const size_t index = (idle_pages > 0 ? region->idle : region->free)._Find_first();
-  if (idle_pages > 0) --idle_pages;
+  if (idle_pages > 0) {
+    --idle_pages;
+  } else if (index % kPagesInHugePage == 0 || (index == 1 && region != first_region)) {
+    note_huge_page(region, index);
+  }
   region->free.reset(index);
   region->idle.reset(index);
   if (region->returned.test(index) && region->returned.reset(index).none()) advise_page_size(region);
@@ -99,8 +109,8 @@ void give_back_page(Page* page) {
   ++idle_pages;
 }
 
-bool memory::return_some_pages() {
-  for (size_t count = 0; count < kPagesReturnedAtOnce && idle_pages > kPagesKeptForReuse; ++count) {
+bool memory::return_some_pages(size_t kept) {
+  for (size_t count = 0; count < kPagesReturnedAtOnce && idle_pages > kept; ++count) {
     // From the last region, so that the pages kept are the next to be taken.
     Region** last = nullptr;
     for (Region** link = &first_region; *link != nullptr; link = &(*link)->next) {
@@ -108,7 +118,7 @@ bool memory::return_some_pages() {
     }
     return_idle_page(*last);
   }
-  return idle_pages > kPagesKeptForReuse;
+  return idle_pages > kept;
 }
 
 }  // namespace rk

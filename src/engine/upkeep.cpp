@@ -11,6 +11,7 @@ namespace {
 constexpr int64_t kSliceNs = 300'000;
 // Keys that fall due close together share one pass over the segments.
 constexpr int64_t kMsBetweenSweeps = 5;
+constexpr size_t kPagesKeptWhileBusy = 32;
 constexpr int kEvictionsPerClockReading = 16;
 
 }  // namespace
@@ -91,10 +92,12 @@ Upkeep::Room Upkeep::evict_until(int64_t stop_ns) {
   // Evicted keys leave holes that only keys of their size can fill. Compacting in step keeps resident memory
   // near the limit, however fast sizes shift.
   keyspace_.compact_some();
+  if (memory::segments.is_sparse()) compact_segments();
   return room;
 }
 
 void Upkeep::plan(bool thorough) {
+  tidying_ |= thorough;
   if (backlog_) return;
   const UnixMs deadline = held() || !sweeps ? kNever : keyspace_.next_deadline();
   UnixMs wanted = deadline == kNever ? kNever : std::max(deadline + 1, next_sweep_at_);
@@ -133,8 +136,10 @@ bool Upkeep::step(int64_t stop_ns) {
   }
   if (!held() && may_be_over_limit()) more |= evict_until(stop_ns) == Room::kComing;
   // Not while pages are emptying by themselves.
-  if (!more) more = keyspace_.compact_some();
-  return memory::return_some_pages() || more;
+  if (!more) more = keyspace_.compact_some() || (tidying_ && compact_segments());
+  more |= memory::return_some_pages(tidying_ && !more ? 0 : kPagesKeptWhileBusy);
+  tidying_ &= more;
+  return more;
 }
 
 }  // namespace rk

@@ -16,10 +16,24 @@ uint8_t candidates_in(const Bucket& bucket, bool timed_only) {
 
 }  // namespace
 
+void Directory::point_at(Segment* segment) {
+  const size_t span = span_of(*segment);
+  std::fill_n(slots.data() + index_of(segment->position) / span * span, span, SegmentRef(segment));
+}
+
+bool compact_segments() {
+  return memory::segments.evacuate_page([](void* block) {
+    const size_t bytes = static_cast<Segment*>(block)->bytes();
+    auto* moved = static_cast<Segment*>(std::memcpy(memory::segments.allocate(bytes), block, bytes));
+    moved->directory->point_at(moved);
+    memory::segments.release(block, bytes);
+  });
+}
+
 template <class R>
 void Table<R>::insert(R* record, uint64_t hash) {
   const uint64_t position = hash * salt_;
-  if (directory_.empty()) reserve(1);
+  if (directory_.slots.empty()) reserve(1);
   if (const SegmentRef segment = segment_of(position); segment->size >= segment->limit)
     rebuild(position, false);
   place(segment_of(position), {record, position});
@@ -172,7 +186,7 @@ size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
 template <class R>
 void Table<R>::collect_due(UnixMs now, std::vector<R*>& due) {
   constexpr int kSegmentsPerStep = 256;
-  if (directory_.empty()) return;
+  if (directory_.slots.empty()) return;
   for (int step = 0; step < kSegmentsPerStep; ++step) {
     if (sweep_position_ == 0) earliest_swept_ = kNever;
     Segment& segment = *segment_of(sweep_position_).get();

@@ -47,7 +47,7 @@ void visit_buckets(SegmentRef segment, unsigned first, unsigned count, Visit vis
 
 template <class R>
 void Table<R>::reserve(size_t count) {
-  if (!directory_.empty() || count == 0) return;
+  if (!directory_.slots.empty() || count == 0) return;
   unsigned depth = 0;
   while (buckets_for(count >> depth) > kMaxBuckets) ++depth;
   for (uint64_t index = 0; index >> depth == 0; ++index)
@@ -59,37 +59,38 @@ SegmentRef Table<R>::add_segment(size_t record_count, uint64_t position, unsigne
   const size_t bytes = Slab::good_size((buckets_for(record_count) + 1) * sizeof(Bucket));
   const size_t bucket_count = bytes / sizeof(Bucket) - 1;
   const size_t limit_percent = kLowestLimit + random_below(kHighestLimit - kLowestLimit + 1);
-  auto* segment = new (std::memset(memory::chunks.allocate(bytes), 0, bytes))
-      Segment{.bucket_count = static_cast<uint32_t>(bucket_count),
+  auto* segment = new (std::memset(memory::segments.allocate(bytes), 0, bytes))
+      Segment{.directory = &directory_,
+              .position = position,
+              .bucket_count = static_cast<uint32_t>(bucket_count),
               .depth = depth,
               .limit = static_cast<uint32_t>(bucket_count * Bucket::kSlots * limit_percent / 100)};
   segment_bytes_ += bytes;
 
-  if (directory_.empty()) directory_.resize(1);
-  if (depth > depth_) resize_directory(depth);
-  if (depth == depth_) ++deepest_segments_;
-  const size_t span = directory_span(*segment);
-  std::fill_n(directory_.begin() + directory_index(position) / span * span, span, SegmentRef(segment));
+  if (directory_.slots.empty()) directory_.slots.resize(1);
+  if (depth > directory_.depth) resize_directory(depth);
+  if (depth == directory_.depth) ++deepest_segments_;
+  directory_.point_at(segment);
   return SegmentRef(segment);
 }
 
 template <class R>
 void Table<R>::free_segment(Segment* segment) {
-  const size_t bytes = (segment->bucket_count + 1) * sizeof(Bucket);
+  const size_t bytes = segment->bytes();
   segment_bytes_ -= bytes;
-  if (segment->depth == depth_) --deepest_segments_;
-  memory::chunks.release(segment, bytes);
+  if (segment->depth == directory_.depth) --deepest_segments_;
+  memory::segments.release(segment, bytes);
 }
 
 template <class R>
 void Table<R>::resize_directory(unsigned depth) {
   std::vector<SegmentRef> resized(size_t{1} << depth);
   for (size_t index = 0; index < resized.size(); ++index)
-    resized[index] = directory_[index << depth_ >> depth];
+    resized[index] = directory_.slots[index << directory_.depth >> depth];
   // A directory shrinks only when no segment is as deep as it; those one level up are then the deepest.
-  deepest_segments_ = depth > depth_ ? 0 : std::ranges::count(resized, depth, &SegmentRef::depth);
-  directory_ = std::move(resized);
-  depth_ = depth;
+  deepest_segments_ = depth > directory_.depth ? 0 : std::ranges::count(resized, depth, &SegmentRef::depth);
+  directory_.slots = std::move(resized);
+  directory_.depth = depth;
 }
 
 template <class R>
@@ -134,7 +135,7 @@ void Table<R>::rebuild(uint64_t position, bool merge_with_buddy) {
   if (merge_with_buddy)
     count += dissolve(segment_of(position ^ buddy_bit(depth--)).get(), records.data() + count);
   build({records.data(), count}, position, depth);
-  if (deepest_segments_ == 0) resize_directory(depth_ - 1);
+  if (deepest_segments_ == 0) resize_directory(directory_.depth - 1);
 }
 
 // Merges for as long as the result is at most half of the largest segment.
@@ -152,12 +153,12 @@ void Table<R>::shrink(uint64_t position) {
 
 template <class R>
 bool Table<R>::release_some() {
-  if (directory_.empty()) return true;
-  Segment* segment = directory_.back().get();
-  directory_.resize(directory_.size() - directory_span(*segment));
+  if (directory_.slots.empty()) return true;
+  Segment* segment = directory_.slots.back().get();
+  directory_.slots.resize(directory_.slots.size() - directory_.span_of(*segment));
   visit_buckets<R>(SegmentRef(segment), 0, segment->bucket_count, [](R& record) { R::destroy(&record); });
   free_segment(segment);
-  return directory_.empty();
+  return directory_.slots.empty();
 }
 
 template <class R>

@@ -51,6 +51,7 @@ class Upkeep {
   int holds_ = 0;
   bool out_of_room_ = false;
   bool backlog_ = false;
+  bool tidying_ = false;  // After a tick: going on until all spare memory is back with the kernel.
   UnixMs planned_for_ = kNever;
   UnixMs sweeping_until_ = 0;
   UnixMs next_sweep_at_ = 0;

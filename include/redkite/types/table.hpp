@@ -22,10 +22,15 @@ namespace rk {
 // Below 2^48. A walk starts at 0, and is over when it gets 0 back.
 using Cursor = uint64_t;
 
+struct Directory;
+
 // The header of a segment; its buckets follow it.
 struct alignas(64) Segment {
   std::span<Bucket> buckets() { return {reinterpret_cast<Bucket*>(this + 1), bucket_count}; }
+  size_t bytes() const { return (bucket_count + 1) * sizeof(Bucket); }
 
+  Directory* directory;
+  uint64_t position;         // Of any hash that belongs here.
   UnixMs earliest = kNever;  // As in Bucket.
   uint32_t bucket_count;
   uint32_t depth;  // How many leading bits its hashes share.
@@ -54,6 +59,19 @@ class SegmentRef {
   uint64_t bits_ = 0;
 };
 
+struct Directory {
+  size_t index_of(uint64_t position) const { return position >> 1 >> (63 - depth); }
+  size_t span_of(const Segment& segment) const { return size_t{1} << (depth - segment.depth); }
+  void point_at(Segment* segment);
+
+  std::vector<SegmentRef> slots;
+  unsigned depth = 0;
+};
+
+// Segments leave holes as they outgrow their size classes. This moves those of one page, of whatever tables,
+// and returns whether that freed it. Only between commands.
+bool compact_segments();
+
 template <class R>
 class Table {
  public:
@@ -66,7 +84,7 @@ class Table {
   size_t size() const { return size_; }
   size_t timed_count() const { return timed_; }
   size_t evictable_count(bool timed_only) const { return timed_only ? timed_evictable_ : evictable_; }
-  size_t overhead_bytes() const { return segment_bytes_ + directory_.capacity() * sizeof(SegmentRef); }
+  size_t overhead_bytes() const { return segment_bytes_ + directory_.slots.capacity() * sizeof(SegmentRef); }
 
   R* find(std::string_view key, uint64_t hash) const {
     return probe(hash, [key](const R* record) { return same_bytes(record->key(), key); }).record();
@@ -139,9 +157,7 @@ class Table {
     uint64_t position;  // The salted hash.
   };
 
-  size_t directory_index(uint64_t position) const { return position >> 1 >> (63 - depth_); }
-  SegmentRef segment_of(uint64_t position) const { return directory_[directory_index(position)]; }
-  size_t directory_span(const Segment& segment) const { return size_t{1} << (depth_ - segment.depth); }
+  SegmentRef segment_of(uint64_t position) const { return directory_.slots[directory_.index_of(position)]; }
 
   template <class Matches>
   [[gnu::always_inline]] Slot probe(uint64_t hash, Matches matches) const {
@@ -177,9 +193,8 @@ class Table {
   uint64_t scan_segment(uint64_t from, size_t count, FunctionRef<void(R&)> visit) const;
   void sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due);
 
-  std::vector<SegmentRef> directory_;
+  Directory directory_;
   uint64_t salt_;
-  unsigned depth_ = 0;
   size_t size_ = 0;
   size_t timed_ = 0;
   size_t evictable_ = 0;

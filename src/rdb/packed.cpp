@@ -1,6 +1,7 @@
 #include "rdb/packed.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "redkite/base/numbers.hpp"
 
@@ -29,11 +30,8 @@ std::string_view integer_of_width(Input& in, size_t width) {
   return in.scratch().print(sign_extend(bits, 8 * width));
 }
 
-// An element ends with its own size, seven bits to a byte. The limits from 16,383 on are one lower than need
-// be, and part of the format.
-size_t closing_size(size_t size) {
-  return size <= 127 ? 1 : size < 16383 ? 2 : size < 2097151 ? 3 : size < 268435455 ? 4 : 5;
-}
+// An element ends with its own size, seven bits to a byte, the highest first.
+size_t closing_size(size_t size) { return (std::bit_width(size) + 6) / 7; }
 
 std::string_view listpack_element(Input& in, uint8_t first) {
   if (first < kShortText) return in.scratch().print(first);
@@ -78,7 +76,9 @@ void unpack_listpack(std::string_view bytes, Scratch& scratch, Texts& out) {
     for (uint8_t first = in.byte(); first != kEndMark; first = in.byte()) {
       const size_t remaining_before = in.remaining() + 1;
       out.push_back(listpack_element(in, first));
-      in.bytes(closing_size(remaining_before - in.remaining()));
+      const size_t closing = closing_size(remaining_before - in.remaining());
+      // Older servers put a needless zero first when the size is 16,383 or 2,097,151.
+      if (in.bytes(closing)[0] == 0) in.byte();
     }
     require(count == kUncounted || count == out.size() - size_before, kDamaged);
   });

@@ -18,6 +18,7 @@ if(REDKITE_SANITIZE)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(conf)
 if(REDKITE_TESTS)
   enable_testing()
   add_subdirectory(tests)

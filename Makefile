@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run test test-asan test-clients lint conformance fuzz bench
+.PHONY: build deps venv peers run package test-package test test-asan test-clients lint conformance fuzz bench
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -17,6 +17,11 @@ deps:
 
 run: build
 	build/release/redkite-server $(ARGS)
+
+package: build
+	@.ci/install dpkg-dev file
+	rm -f build/redkite_*.deb
+	cd build/release && cpack -B ..
 
 test: build build/debug/build.ninja venv $(OPTIONAL_PEERS)
 	cmake --build build/debug --target unit_tests
@@ -31,6 +36,11 @@ test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
 CLIENTS := python java node go
 test-clients: venv $(if $(REDKITE_SERVER),,build)
 	$(PYTHON) -m pytest --verbose $(CLIENTS:%=tests/clients/test_languages.py::test_%) $(ARGS)
+
+# Slow, and needs root.
+test-package: package
+	@.ci/install debootstrap systemd-container procps
+	tests/packaging/check build/redkite_*.deb $(ARGS)
 
 lint: build/debug/build.ninja venv
 	@.ci/install clang-format clang-tidy git libclang-rt-dev

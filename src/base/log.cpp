@@ -1,10 +1,16 @@
 #include "redkite/base/log.hpp"
 
 #include <array>
+#include <cerrno>
+#include <mutex>
+#include <system_error>
 
+#include <fcntl.h>
 #include <spdlog/logger.h>
-#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/syslog_sink.h>
+#include <unistd.h>
 
 namespace rk::log {
 namespace {
@@ -13,6 +19,30 @@ spdlog::level::level_enum spdlog_level(Level level) {
   using namespace spdlog::level;
   return std::array{trace, debug, info, warn, off}[static_cast<size_t>(level)];
 }
+
+// spdlog's own file sinks would go on writing to a file that logrotate has moved away.
+class FileSink final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  explicit FileSink(std::string path) : path_(std::move(path)), fd_(open_path()) {
+    if (fd_ < 0) throw std::system_error(errno, std::generic_category(), "Cannot open logfile " + path_);
+  }
+  ~FileSink() override { close(fd_); }
+
+ private:
+  int open_path() const { return open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666); }
+
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    // The old descriptor still serves when there is none to spare, which is worth a line.
+    if (const int fd = open_path(); fd >= 0) close(std::exchange(fd_, fd));
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    [[maybe_unused]] const ssize_t written = ::write(fd_, line.data(), line.size());
+  }
+  void flush_() override {}
+
+  std::string path_;
+  int fd_;
+};
 
 void use_sink(spdlog::logger& logger, spdlog::sink_ptr sink) {
   logger.sinks() = {std::move(sink)};
@@ -34,7 +64,12 @@ spdlog::logger& logger() {
 void set_level(Level level) { logger().set_level(spdlog_level(level)); }
 
 void send_to_file(const std::string& path) {
-  use_sink(logger(), std::make_shared<spdlog::sinks::basic_file_sink_mt>(path));
+  use_sink(logger(), std::make_shared<FileSink>(path));
+}
+
+void copy_to_syslog(const std::string& ident, int facility) {
+  logger().sinks().push_back(
+      std::make_shared<spdlog::sinks::syslog_sink_mt>(ident, LOG_PID | LOG_NDELAY, facility, false));
 }
 
 void write(Level level, fmt::string_view format, fmt::format_args values) {

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "redkite/acl/login.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
@@ -191,7 +192,9 @@ void Connection::decrypt(std::string_view bytes) {
 }
 
 void Connection::end_handshake() {
-  if (caller_ != nullptr) caller_->on_open(session_);
+  if (caller_ != nullptr) return caller_->on_open(session_);
+  if (*engine_.config.tls_auth_clients_user == TlsClientUser::kOff) return;
+  if (const auto name = tls_->peer_name()) log_in_by_certificate(engine_, session_, *name);
 }
 
 void Connection::encrypt_output() {

@@ -61,6 +61,10 @@ bool Connections::turn(int64_t wait_until_ns) {
   return busy;
 }
 
+void Connections::close_all() {
+  for (const auto& [connection, owned] : all_) connection->session().close(Session::Closing::kAfterOutput);
+}
+
 void Connections::serve_meanwhile() {
   ++depth_;
   engine_.journal.flush();

@@ -27,6 +27,9 @@ class Connections {
   bool turn(int64_t wait_until_ns);
   bool has_waiting_input() const { return !resumable_.empty(); }
 
+  // Runs no further command, though replies that are due may still leave in this turn.
+  void close_all();
+
   // For Connection.
   std::span<char> read_buffer();
   void settle_later(Connection& connection) { woken_.push_back(&connection); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "redkite/config/values.hpp"
+#include "redkite/engine/engine.hpp"
 
 namespace asio {
 class io_context;
@@ -27,6 +28,7 @@ class Listeners {
   Objection open_tcp();
   Objection open_port(int64_t port, const TlsSettings* tls);
   void open_unix();
+  void describe(Info& info) const;
 
   asio::io_context& io_;
   Connections& connections_;
@@ -34,6 +36,7 @@ class Listeners {
   std::vector<std::unique_ptr<Socket>> tcp_;
   std::vector<std::unique_ptr<Socket>> retired_;  // Closed, but the poller may still name them in this turn.
   std::unique_ptr<Socket> unix_;
+  Listener<&Hooks::info> on_info_;
 };
 
 }  // namespace rk

@@ -30,7 +30,7 @@ class Server::Loop {
         connections_(engine),
         tls_(engine.config),
         listeners_(io_, connections_, tls_),
-        on_stop_(engine.hooks.stop, [this] { io_.stop(); }) {
+        on_stop_(engine.hooks.stop, [this] { stop(); }) {
     sockets_.assign(dup(connections_.poller().fd()));
     install_dialer({io_, connections_, tls_, [this] { serve(); }});
     await_signal();
@@ -43,6 +43,12 @@ class Server::Loop {
   }
 
  private:
+  // The data is saved, so a write later in this turn would be acknowledged and lost.
+  void stop() {
+    connections_.close_all();
+    io_.stop();
+  }
+
   int64_t next_work_ns() const {
     return connections_.has_waiting_input() ? Poller::kNoWait : engine_.scheduler.next_due_ns();
   }

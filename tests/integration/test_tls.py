@@ -103,6 +103,20 @@ def test_who_is_served(client, port, authority, tmp_path, mode, served):
     assert [is_served(port, authority.client_context(identity)) for identity in identities] == served
 
 
+def test_a_certificate_logs_its_user_in(client, port, authority):
+    assert client.run("ACL", "SETUSER", "app", "on", "+@all") == "OK"
+    change(client, "requirepass", "secret")
+
+    def whoami(name):
+        with connect(port, authority.client_context(authority.issue(name))) as secure:
+            return secure.run("ACL", "WHOAMI")
+
+    assert "NOAUTH" in str(whoami("app"))
+    change(client, "tls-auth-clients-user", "CN")
+    assert whoami("app") == b"app"
+    assert "NOAUTH" in str(whoami("stranger"))
+
+
 def test_plain_text_on_the_tls_port_runs_nothing(server, client, port):
     with Client.connect(("127.0.0.1", port)) as plain:
         plain.send("SET", "k", "v")

@@ -10,8 +10,10 @@ namespace rk::log {
 enum class Level { kDebug, kVerbose, kNotice, kWarning, kNothing };
 
 void set_level(Level level);
-// Appends to a file from now on, instead of writing to standard output. Throws if it cannot.
+// Appends to a file from now on, instead of writing to standard output. Throws if it cannot. Each line
+// opens the path anew, so the file may be rotated at any time.
 void send_to_file(const std::string& path);
+void copy_to_syslog(const std::string& ident, int facility);
 
 void write(Level level, fmt::string_view format, fmt::format_args values);
 

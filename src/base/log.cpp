@@ -63,9 +63,7 @@ spdlog::logger& logger() {
 
 void set_level(Level level) { logger().set_level(spdlog_level(level)); }
 
-void send_to_file(const std::string& path) {
-  use_sink(logger(), std::make_shared<FileSink>(path));
-}
+void send_to_file(const std::string& path) { use_sink(logger(), std::make_shared<FileSink>(path)); }
 
 void copy_to_syslog(const std::string& ident, int facility) {
   logger().sinks().push_back(

@@ -1,12 +1,13 @@
-// `daemonize`. The process that the user started stays until the server is ready or has failed, so that its exit
-// status and standard error tell which.
+// `daemonize`. The process that the user started stays until the server is ready or has failed, so that its
+// exit status and standard error tell which.
 #pragma once
 
 namespace rk {
 
 class Background {
  public:
-  // Also fills any standard descriptor that is closed, lest a client's socket take its number and get the log.
+  // Also fills any standard descriptor that is closed, lest a client's socket take its number and get the
+  // log.
   Background();
   Background(const Background&) = delete;
   ~Background();

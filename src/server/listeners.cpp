@@ -98,8 +98,10 @@ class Listeners::Socket final : public Pollable {
 };
 
 Listeners::Listeners(asio::io_context& io, Connections& connections, const TlsSettings& tls)
-    : io_(io), connections_(connections), tls_(tls),
- on_info_(connections.engine().hooks.info, [this](Info& info) { describe(info); }) {
+    : io_(io),
+      connections_(connections),
+      tls_(tls),
+      on_info_(connections.engine().hooks.info, [this](Info& info) { describe(info); }) {
   const Config& config = connections.engine().config;
   if (const Objection objection = open_tcp()) throw std::runtime_error(*objection);
   if (!config.unixsocket->empty()) open_unix();
@@ -149,7 +151,8 @@ void Listeners::describe(Info& info) const {
   const Config& config = connections_.engine().config;
   std::string binds;
   for (const BindAddress& address : *config.bind) binds += ",bind=" + address.written;
-  if (*config.port != 0) info.add(Info::kServer, "listener0", fmt::format("name=tcp{},port={}", binds, *config.port));
+  if (*config.port != 0)
+    info.add(Info::kServer, "listener0", fmt::format("name=tcp{},port={}", binds, *config.port));
   if (unix_ != nullptr) info.add(Info::kServer, "listener1", "name=unix,bind=" + *config.unixsocket);
   if (*config.tls_port != 0)
     info.add(Info::kServer, "listener2", fmt::format("name=tls{},port={}", binds, *config.tls_port));

@@ -54,27 +54,30 @@ int64_t most_clients_possible() {
 void fit_maxclients(Config& config) {
   const int64_t possible = most_clients_possible();
   if (possible < 1)
-    throw std::runtime_error(fmt::format("The limit on open files (ulimit -n) must be over {}", kOwnDescriptors));
+    throw std::runtime_error(
+        fmt::format("The limit on open files (ulimit -n) must be over {}", kOwnDescriptors));
   if (possible < *config.maxclients) {
-    log::warning("Lowering maxclients to {}: {} clients need a limit on open files (ulimit -n) of {}", possible,
-                 *config.maxclients, *config.maxclients + kOwnDescriptors);
+    log::warning("Lowering maxclients to {}: {} clients need a limit on open files (ulimit -n) of {}",
+                 possible, *config.maxclients, *config.maxclients + kOwnDescriptors);
     config.maxclients.set(possible);
   }
   config.maxclients.on_change([&config]() -> Objection {
     const int64_t most = most_clients_possible();
     if (*config.maxclients <= most) return std::nullopt;
-    return fmt::format("The operating system is not able to handle the specified number of clients, try with {}",
-                       most);
+    return fmt::format(
+        "The operating system is not able to handle the specified number of clients, try with {}", most);
   });
 }
 
-// As in Redis, one that cannot be written does not stop the start: distributions' files name paths under /run.
+// As in Redis, one that cannot be written does not stop the start: distributions' files name paths under
+// /run.
 class PidFile {
  public:
   explicit PidFile(const std::string& path) {
     if (path.empty()) return;
     try {
-      fmt::file(path, fmt::file::WRONLY | fmt::file::CREATE | fmt::file::TRUNC).write(text_.data(), text_.size());
+      fmt::file(path, fmt::file::WRONLY | fmt::file::CREATE | fmt::file::TRUNC)
+          .write(text_.data(), text_.size());
       path_ = std::filesystem::absolute(path);
     } catch (const std::system_error& error) {
       log::warning("Cannot write pidfile {}: {}", path, error.code().message());

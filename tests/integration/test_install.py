@@ -36,5 +36,7 @@ def test_systemd_accepts_the_unit(prefix, tmp_path):
     unit = tmp_path / "redkite.service"
     text = (prefix / "lib/systemd/system/redkite.service").read_text()
     unit.write_text(text.replace("ExecStart=", f"ExecStart={prefix}/bin/"))
-    report = subprocess.check_output(["systemd-analyze", "verify", "--man=no", unit], stderr=subprocess.STDOUT, text=True)
+    report = subprocess.check_output(
+        ["systemd-analyze", "verify", "--man=no", unit], stderr=subprocess.STDOUT, text=True
+    )
     assert "redkite" not in report

@@ -23,7 +23,9 @@ def daemonize(tmp_path):
 
     def run(port, *args):
         options = ["--daemonize", "yes", "--pidfile", "pid", "--bind", "127.0.0.1", "--port", str(port), *args]
-        done = subprocess.run([REDKITE, *options], cwd=tmp_path, capture_output=True, text=True, timeout=30, check=False)
+        done = subprocess.run(
+            [REDKITE, *options], cwd=tmp_path, capture_output=True, text=True, timeout=30, check=False
+        )
         if done.returncode == 0:
             pids.append(os.pidfd_open(int((tmp_path / "pid").read_text())))
         return done
@@ -47,7 +49,9 @@ def manager(tmp_path):
 @pytest.fixture
 def large_dump(start_server, tmp_path):
     server = start_server("--rdbcompression", "no", dir=tmp_path / "data")
-    server.client().pipeline(("MSET", *(word for j in range(500) for word in (f"{i}:{j}", "v" * 50))) for i in range(800))
+    server.client().pipeline(
+        ("MSET", *(word for j in range(500) for word in (f"{i}:{j}", "v" * 50))) for i in range(800)
+    )
     server.stop()
     return server.dir / "dump.rdb"
 
@@ -126,7 +130,9 @@ def test_syslog(start_server, tmp_path):
 @pytest.mark.parametrize("setting", ["systemd", "auto"])
 def test_systemd_hears_of_loading_readiness_and_stopping(start_server, manager, large_dump, setting):
     inbox, prefix = manager
-    server = start_server("--supervised", setting, "--daemonize", "yes", prefix=prefix, dir=large_dump.parent, wait=False)
+    server = start_server(
+        "--supervised", setting, "--daemonize", "yes", prefix=prefix, dir=large_dump.parent, wait=False
+    )
     assert b"EXTEND_TIMEOUT_USEC=" in inbox.recv(1000)
     assert any(b"READY=1" in inbox.recv(1000) for _ in range(60))
     client = server.client()

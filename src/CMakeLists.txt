@@ -34,7 +34,7 @@ add_layer(pubsub engine)
 add_layer(primitives persistence)
 add_layer(acl admin pubsub)
 target_link_libraries(acl PRIVATE OpenSSL::Crypto)
-add_layer(replication persistence)
+add_layer(replication persistence pubsub)
 
 add_layer(app acl admin commands primitives pubsub persistence replication)
 if(REDKITE_LUA)

@@ -1,0 +1,144 @@
+"""Broken links, stalled replicas, and data that a replica cannot keep."""
+
+import os
+import signal
+from random import Random
+
+import pytest
+
+from support.relay import Relay
+from support.replication import PROMPT, catch_up, follow, status, syncs, wait_for_status
+from support.wait import wait_until
+
+MB = 1 << 20
+
+
+def fill(client, megabytes, prefix="key"):
+    random = Random(1)
+    client.pipeline(["SET", f"{prefix}:{n}", random.randbytes(MB // 64)] for n in range(64 * megabytes))
+
+
+def files(server):
+    return {path: path.read_bytes() for path in server.dir.rglob("*") if path.is_file()}
+
+
+def wait_for_failure(replica, words):
+    wait_until(lambda: words in str(status(replica.client(), "master_link_down_reason")), what=words)
+    assert words in replica.log()
+    assert status(replica.client(), "master_link_status") == "down"
+
+
+@pytest.fixture
+def settled_server(start_server):
+    """It has data of its own, in memory and in both kinds of file."""
+    server = start_server("--appendonly", "yes")
+    server.client().pipeline([["SET", "old", 1], ["SAVE"], ["WAITAOF", 1, 0, 0]])
+    return server
+
+
+def test_a_sync_that_breaks_off_leaves_data_and_files_alone(start_server, settled_server):
+    primary, reader, before = start_server(), settled_server.client(), files(settled_server)
+    fill(primary.client(), 2)
+    with Relay(primary.port) as relay:
+        relay.cut_after(MB)
+        reader.run("REPLICAOF", "127.0.0.1", relay.port)
+        wait_until(lambda: relay.cuts)
+    wait_for_failure(settled_server, "refused")
+    assert reader.run("KEYS", "*") == [b"old"]
+    assert files(settled_server) == before
+
+
+def test_a_snapshot_that_we_cannot_keep_leaves_data_and_files_alone(start_redis, settled_server):
+    primary, reader, before = start_redis(*PROMPT), settled_server.client(), files(settled_server)
+    primary.client().pipeline([["SET", "new", 1], ["ARSET", "array", 0, "x"]])
+    reader.run("REPLICAOF", "127.0.0.1", primary.port)
+    wait_for_failure(settled_server, "cannot load its snapshot")
+    assert reader.run("KEYS", "*") == [b"old"]
+    assert files(settled_server) == before
+
+
+def test_a_command_that_we_cannot_apply_takes_the_link_down_until_a_full_sync(start_redis, server):
+    primary, reader = start_redis(*PROMPT), server.client()
+    writer = primary.client()
+    follow(reader, primary.port)
+    writer.pipeline([["SET", "before", 1], ["ARSET", "array", 0, "x"], ["SET", "after", 1]])
+    wait_for_failure(server, "cannot apply ARSET")
+    assert reader.run("KEYS", "*") == [b"before"]
+    writer.run("DEL", "array")
+    catch_up(writer, reader)
+    assert sorted(reader.run("KEYS", "*")) == [b"after", b"before"]
+
+
+def test_a_long_cut_needs_a_full_sync(start_server):
+    primary, reader = start_server(), start_server().client()
+    writer = primary.client()
+    with Relay(primary.port) as relay:
+        follow(reader, relay.port)
+        relay.partition()
+        fill(writer, 2)
+        wait_until(lambda: b"omem=0" in writer.run("CLIENT", "LIST", "TYPE", "replica") or not writer.run("ROLE")[2])
+        relay.heal()
+        catch_up(writer, reader)
+    assert syncs(writer) == (2, 0)
+    assert reader.run("DBSIZE") == 128
+
+
+def test_writes_during_a_full_sync_arrive_once(start_server):
+    settings = ("--enable-debug-command", "yes", "--save", "")
+    primary, readers = start_server(*settings), [start_server(*settings).client() for _ in range(2)]
+    writer, random = primary.client(), Random(1)
+    fill(writer, 16)
+    for reader in readers:
+        reader.run("REPLICAOF", "127.0.0.1", primary.port)
+
+    def write_until_synced():
+        writer.pipeline(["APPEND", f"key:{random.randrange(2000)}", "x"] for _ in range(200))
+        return all(status(reader, "master_link_status") == "up" for reader in readers)
+
+    wait_until(write_until_synced)
+    catch_up(writer, *readers)
+    assert {reader.run("DEBUG", "DIGEST") for reader in readers} == {writer.run("DEBUG", "DIGEST")}
+    assert syncs(writer) == (2, 0)
+
+
+def test_a_stalled_replica_is_dropped_at_its_limit_and_evicts_nothing(start_server):
+    limit = 32 * MB
+    primary = start_server("--client-output-buffer-limit", f"replica {limit} 0 0", "--maxmemory-policy", "allkeys-lru")
+    replica, writer = start_server(), primary.client()
+    follow(replica.client(), primary.port)
+    fill(writer, 1)
+    fill(writer, 1)
+    before = int(writer.info("memory")["used_memory"])
+    writer.run("CONFIG", "SET", "maxmemory", before + 4 * MB)
+    os.kill(replica.pid, signal.SIGSTOP)
+    growth = []
+    while status(writer, "connected_slaves") == "1" and len(growth) < 100:
+        fill(writer, 1)
+        growth.append(int(writer.info("memory")["used_memory"]) - before)
+    assert limit * 0.8 < max(growth) < limit
+    assert growth[-1] < limit / 4
+    assert status(writer, "evicted_keys") == "0"
+    os.kill(replica.pid, signal.SIGCONT)
+    catch_up(writer, replica.client())
+
+
+def test_a_replica_applies_nothing_while_a_script_runs(start_server):
+    primary, replica = start_server(), start_server("--busy-reply-threshold", 1)
+    writer, reader, other = primary.client(), replica.client(), replica.client()
+    follow(reader, primary.port)
+    reader.send("EVAL", "while not redis.call('GET', 'k') do end", 0)
+    wait_until(lambda: str(other.run("PING")).startswith("BUSY"))
+    assert writer.pipeline([["SET", "k", "v"], ["WAIT", 1, 100]]) == ["OK", 0]
+    assert other.run("SCRIPT", "KILL") == "OK"
+    assert "killed" in reader.reply()
+    assert writer.run("WAIT", 1, 0) == 1
+
+
+def test_a_killed_link_resumes(start_server):
+    primary, reader = start_server(), start_server().client()
+    writer = primary.client()
+    follow(reader, primary.port)
+    assert reader.run("CLIENT", "KILL", "TYPE", "master") == 1
+    wait_for_status(writer, "sync_partial_ok", 1)
+    assert writer.run("CLIENT", "KILL", "TYPE", "replica") >= 1
+    wait_for_status(writer, "sync_partial_ok", 2)

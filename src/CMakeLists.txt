@@ -39,8 +39,11 @@ add_layer(replication persistence pubsub)
 add_layer(app acl admin commands primitives pubsub persistence replication)
 if(REDKITE_LUA)
   add_layer(scripting acl persistence)
-  # Static: a script crosses into Lua's API dozens of times for each command.
+  # Static, for speed and so that scripting/interning.cpp can take the place of luaS_newlstr.
   target_link_libraries(scripting PRIVATE liblua5.1-bitop.a liblua5.1-c++.a OpenSSL::Crypto)
+  set(intern _Z12luaS_newlstrP9lua_StatePKcm)
+  set_property(SOURCE scripting/interning.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_LUA_INTERN="${intern}")
+  target_link_options(scripting INTERFACE LINKER:--wrap=${intern},--undefined=__wrap_${intern})
   target_link_libraries(app PUBLIC scripting)
   set_property(SOURCE app/install.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_LUA)
 endif()

@@ -99,6 +99,7 @@ void CommandReply::clear() {
   }
   items_.clear();
   texts_.clear();
+  overflowed_ = false;
 }
 
 void CommandReply::push_to(lua_State* lua) const {
@@ -106,7 +107,8 @@ void CommandReply::push_to(lua_State* lua) const {
 }
 
 Ok CommandReply::add_text(Kind kind, std::string_view text) {
-  texts_.commit(copy_bytes(texts_.reserve(text.size()), text));
+  overflowed_ |= texts_.size() + text.size() > limit_bytes_;
+  if (!overflowed_) texts_.commit(copy_bytes(texts_.reserve(text.size()), text));
   return add(kind, std::ssize(text));
 }
 

@@ -13,6 +13,9 @@ namespace rk::lua {
 class CommandReply final : public Reply {
  public:
   void clear();
+  // Texts that would pass the limit are dropped, and the reply is then of no use.
+  void limit_to(size_t bytes) { limit_bytes_ = bytes; }
+  bool overflowed() const { return overflowed_; }
   // Pushes the reply, in the shapes of the protocol that it speaks.
   void push_to(lua_State* lua) const;
 
@@ -60,6 +63,8 @@ class CommandReply final : public Reply {
 
   std::vector<Item> items_;
   Buffer texts_;
+  size_t limit_bytes_ = 0;
+  bool overflowed_ = false;
 };
 
 }  // namespace rk::lua

@@ -1,5 +1,5 @@
 // `cjson`, with the replies and messages of lua-cjson 2.1.0. That library itself keeps its buffers outside
-// Lua's heap and ends the process when it cannot grow one, so no limit of ours could hold it.
+// Lua's heap where no limit of ours could hold them.
 #pragma once
 
 #include "scripting/lua.hpp"

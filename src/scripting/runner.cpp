@@ -57,10 +57,12 @@ Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t 
           .program = program,
           .stopwatch = Stopwatch(engine_),
           .started_ns = engine_.clock.coarse_tick(),
+          .used_bytes_at_start = memory::used_bytes(),
           .read_only = read_only_command || flags.has[ScriptFlags::kNoWrites],
           .out_of_memory = !flags.declared && engine_.upkeep().is_over_limit()};
   run_ = &run;
   reply_.speak_resp3(false);
+  reply_.limit_to(sandbox.limit_bytes());
   const Status status = execute(call, key_count);
   run_ = nullptr;
 
@@ -108,6 +110,7 @@ void Runner::count_error(std::string_view text) {
 Status Runner::run_command(Argv argv) {
   static constexpr Error kUnknown{"ERR Unknown Redis command called from script"};
   static constexpr Error kWrongArity{"ERR Wrong number of args calling Redis command from script"};
+  static constexpr Error kTooLarge{"ERR The command's reply is larger than lua-memory-limit allows"};
   CommandEntry* command = engine_.commands.resolve(argv);
   if (command == nullptr) return kUnknown;
   if (command->run == nullptr || !command->accepts(argv.size()))
@@ -119,7 +122,7 @@ Status Runner::run_command(Argv argv) {
   if (!run_->replicates) call.keep_out_of_journal();
   const Status status = engine_.dispatcher.run_nested(call, run_->stopwatch);
   run_->has_written |= (command->flags & kWrite) != 0;
-  return status;
+  return reply_.overflowed() ? kTooLarge : status;
 }
 
 Status Runner::check(Call& call) {
@@ -131,11 +134,18 @@ Status Runner::check(Call& call) {
   // A script can catch its end in a coroutine and go on for a moment.
   if (run_->killed) return kKilled;
   if (run_->read_only && (flags & (kWrite | kMayReplicate)) != 0) return kReadOnly;
-  // A script that has begun to write must be able to finish.
-  if (run_->has_written || call.session().replays) return kOk;
+  if (call.session().replays) return kOk;
+  // A script that has begun to write should be able to finish, unless it would take the server down.
+  if (run_->has_written)
+    return (flags & kGrows) != 0 && has_grown_without_end() ? Status(err::kOutOfMemory) : kOk;
   if (const Status admitted = engine_.hooks.admit(call); !admitted.ok() && !admitted.is(kPostpone))
     return admitted.error().code() == "MASTERDOWN" ? kStale : admitted;
   return run_->out_of_memory && (flags & kGrows) != 0 ? Status(err::kOutOfMemory) : kOk;
+}
+
+bool Runner::has_grown_without_end() const {
+  return engine_.upkeep().may_be_over_limit() &&
+         memory::used_bytes() > run_->used_bytes_at_start + run_->sandbox.limit_bytes();
 }
 
 Result<bool> Runner::is_allowed(Argv argv) {

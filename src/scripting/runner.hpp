@@ -29,6 +29,7 @@ class Runner {
     Stopwatch stopwatch;
     int64_t started_ns;
     int64_t served_others_ns = 0;
+    size_t used_bytes_at_start;
     bool read_only;
     bool out_of_memory;
     bool has_written = false;
@@ -57,6 +58,7 @@ class Runner {
  private:
   Status execute(Call& call, size_t key_count);
   Status check(Call& call);
+  bool has_grown_without_end() const;
   void watch(lua_State* lua);
   Status admit_while_busy(const Call& call) const;
   void abandon();

@@ -89,6 +89,27 @@ TEST_F(SandboxedScript, GetsAnErrorForEndlessAllocation_Cve2022_24834) {
   }
 }
 
+TEST_F(SandboxedScript, CannotWriteFarPastMaxmemory) {
+  run("CONFIG SET maxmemory 1");
+  EXPECT_THAT(eval("#!lua flags=allow-oom\nfor i = 1, 100 do redis.call('setrange', i, 1e6, 'x') end"),
+              StartsWith("-OOM"));
+  EXPECT_LT(std::stoi(run("DBSIZE")), 12);
+}
+
+TEST_F(SandboxedScript, InternsEachStringOnceWhileCollecting) {
+  EXPECT_EQ(eval(R"(
+    local counts, padding = {}, string.rep('x', 300)
+    for i = 1, 60000 do
+      local key = string.sub(padding, 1, i % 300) .. i % 600
+      assert(key .. '!' == key .. '!')
+      counts[key] = (counts[key] or 0) + 1
+    end
+    local distinct = 0
+    for _, count in pairs(counts) do distinct = distinct + 1 assert(count == 100) end
+    return distinct)"),
+            "600");
+}
+
 TEST_F(SandboxedScript, GetsAnErrorForEndlessNesting_Cve2021_32626) {
   for (const std::string script :
        {"local function f() return 1 + f() end f()", "local function f() assert(pcall(f)) end f()",

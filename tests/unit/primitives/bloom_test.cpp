@@ -92,6 +92,21 @@ TEST_F(BloomCommands, AnyOverwrittenByteGivesAnErrorAndChangesNothing) {
   }
 }
 
+TEST_F(BloomCommands, ReadsItsStoredFormat) {
+  // From BF.INSERT f CAPACITY 1 ERROR 1e-6 ITEMS a b.
+  const std::string hex =
+      "524b424c4f4f4d319284f5d68b697dd48dedb5a0f7c6b03e0200000002000000020000000000000095757d7142fa886f"
+      "01000000000000000100000002000a000000040000000000000000000000000000400900000000080800000000000000"
+      "1040000000000210800400000000000000400400041000000288000000008f3a02000000000000000100000002000b00"
+      "000100000000008000000008000100000040000200000000000003000040000000010000000004000000000000800020"
+      "0430000040004000101000080000dc53";
+  std::string bytes;
+  for (size_t i = 0; i < hex.size(); i += 2)
+    bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+  run_words({"SET", "f", bytes});
+  EXPECT_EQ(run("BF.MEXISTS f a b c"), "[1, 1, 0]");
+}
+
 struct InMemory final : BloomFilter::Sink {
   Status extend_to(size_t size) override { return string->modify(size), kOk; }
   void write(size_t offset, std::string_view bytes) override { string->write_at(offset, bytes); }

@@ -30,7 +30,10 @@ Watchdogs::Watchdog::~Watchdog() {
 }
 
 void Watchdogs::start(Session& session, std::string_view key, const Terms& terms) {
-  watchdogs_.try_emplace({terms.token, session.id}, *this, session, key, terms);
+  const Id id{terms.token, session.id};
+  if (const auto old = watchdogs_.find(id); old != watchdogs_.end() && old->second.terms.until < terms.until)
+    watchdogs_.erase(old);
+  watchdogs_.try_emplace(id, *this, session, key, terms);
 }
 
 void Watchdogs::stop(int db, std::string_view key, int64_t token) {

@@ -19,7 +19,7 @@ class Watchdogs {
 
   explicit Watchdogs(Engine& engine) : engine_(engine) {}
 
-  // A repeated call by one session for one token changes nothing.
+  // Of two calls by one session for one token, the one that reaches further counts.
   void start(Session& session, std::string_view key, const Terms& terms);
   void stop(int db, std::string_view key, int64_t token);
 

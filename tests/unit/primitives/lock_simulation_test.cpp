@@ -128,10 +128,11 @@ class LockSimulation {
       model.surely_held_until = model.surely_over_after = 0;
     }
     lengthen(model, now() + request.lease_ms);
-    const auto is_this_client = [&](const Renewal& renewal) { return renewal.client == request.client; };
-    if (request.keepalive_ms > 0 && std::ranges::none_of(model.renewals, is_this_client)) {
-      model.renewals.push_back({request.client, request.lease_ms, now() + request.keepalive_ms});
-    }
+    if (request.keepalive_ms == 0) return;
+    const Renewal asked{request.client, request.lease_ms, now() + request.keepalive_ms};
+    const auto old = std::ranges::find(model.renewals, asked.client, &Renewal::client);
+    if (old == model.renewals.end()) return model.renewals.push_back(asked);
+    if (old->until < asked.until) *old = asked;
   }
 
   static void lengthen(Model& model, UnixMs deadline) {

@@ -124,6 +124,14 @@ TEST_F(LockCommands, KeepaliveRenewsUntilItsLimit) {
   EXPECT_EQ(owner(), "nil");
 }
 
+TEST_F(LockCommands, AskingAgainNeverShortensKeepalive) {
+  run("LOCK.ACQUIRE k me 90 KEEPALIVE 10");
+  run("LOCK.ACQUIRE k me 90 KEEPALIVE 1000");
+  run("LOCK.ACQUIRE k me 90 KEEPALIVE 10");
+  advance(999);
+  EXPECT_EQ(owner(), R"("me")");
+}
+
 TEST_F(LockCommands, KeepaliveEndsWithItsConnection) {
   Client& holder = connect();
   holder.run("LOCK.ACQUIRE k me 90 KEEPALIVE 100000");

@@ -36,3 +36,29 @@ def test_function_dumps_move_both_ways(client, start_redis, to_redis):
     source.run("FUNCTION", "LOAD", LIBRARY)
     assert target.run("FUNCTION", "RESTORE", source.run("FUNCTION", "DUMP")) == "OK"
     assert target.run("FCALL", "greet", "0", "Ann") == b"hi Ann"
+
+
+def test_shutdown_drops_the_writes_of_a_busy_script(start_server):
+    server = start_server("--busy-reply-threshold", "10", "--appendonly", "yes")
+    other = server.client()
+    other.run("SET", "before", "kept")
+    server.client().send("EVAL", "redis.call('set', 'half', 1) while true do end", "0")
+    wait_until(lambda: isinstance(other.run("PING"), Error))
+    other.send("SHUTDOWN", "NOSAVE")
+    assert server.wait() == 0
+    assert server.restart().client().run("MGET", "before", "half") == [b"kept", None]
+
+
+def test_a_replica_holds_its_primarys_stream_during_a_busy_function(server, client, start_server):
+    spin = "redis.register_function{function_name='spin', callback=function() while 1 do end end, flags={'no-writes'}}"
+    client.run("FUNCTION", "LOAD", f"#!lua name=slow\n{spin}")
+    replica = start_server("--busy-reply-threshold", "10", "--replicaof", "127.0.0.1", str(server.port))
+    spinner, other = replica.client(), replica.client()
+    wait_until(lambda: other.info().get("master_link_status") == "up")
+    spinner.send("FCALL", "spin", "0")
+    wait_until(lambda: isinstance(other.run("PING"), Error))
+    client.run("FUNCTION", "FLUSH")
+    assert client.run("WAIT", "1", "100") == 0
+    assert other.run("FUNCTION", "KILL") == "OK"
+    assert "killed by user" in str(spinner.read())
+    wait_until(lambda: other.run("FUNCTION", "LIST") == [])

@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 add_library(conversation STATIC conversation/conversation.cpp)
 target_include_directories(conversation PUBLIC .)
 target_link_libraries(conversation PUBLIC app GTest::gmock)
-set(layers_below_conversation base config types resp keyspace)
+set(layers_below_conversation base config types resp keyspace rdb)
 
 # Each folder of unit/ tests the layer of its name, as one program.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)

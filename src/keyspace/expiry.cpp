@@ -58,11 +58,11 @@ void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
 }
 
 void Keyspace::drop_due_fields(int db, Entry* entry, uint64_t hash) {
-  const std::vector<std::string> fields = entry->box()->due_fields(now_);
-  if (fields.empty()) return;
   dropped_key_ = entry->key();
   OpenKey& key = open_found(db, dropped_key_, hash, entry, Cause::kExpiry);
-  key.before_change();
+  key.before_change();  // First, for a snapshot: naming the due fields takes them out of next_deadline.
+  const std::vector<std::string> fields = entry->box()->due_fields(now_);
+  if (fields.empty()) return key.close(kFieldsExpired, 0, false);
   for (const std::string& field : fields) {
     entry->box()->remove_field(field);
     key.mention(field);

@@ -187,7 +187,8 @@ TEST_P(FullDisk, RefusesWritesServesReadsAndRecovers) {
   Client& writer = server.connect();
   room = 10;
   EXPECT_EQ(writer.run("SET b 2"), kBlocked);
-  EXPECT_EQ(server.connect().run("SET c 3"), "-MISCONF Errors writing to the AOF file: No space left on device");
+  EXPECT_EQ(server.connect().run("SET c 3"),
+            "-MISCONF Errors writing to the AOF file: No space left on device");
   EXPECT_EQ(server.connect().run("GET a"), "\"1\"");
   server.connect().run("BGREWRITEAOF");
   server.await("aof_last_bgrewrite_status:err");

@@ -53,9 +53,13 @@ constexpr std::string_view kEdits[] = {
 };
 
 constexpr std::string_view kUpheavals[] = {
-    "FLUSHDB ASYNC",     "FLUSHALL",     "SWAPDB #3 #3",          "RENAME zset0 zset1",   "RENAME hash0 hash1",
-    "RENAME list0 set1", "UNLINK set0",  "MOVE stream0 #3",       "COPY zset0 zset1",     "SET list0 small",
-    "PEXPIRE hash0 1",   "MOVE list0 1", "SUNIONSTORE set1 set0", "ZREMRANGEBYRANK zset0 10 2000",
+    "FLUSHDB ASYNC",         "FLUSHALL",
+    "SWAPDB #3 #3",          "RENAME zset0 zset1",
+    "RENAME hash0 hash1",    "RENAME list0 set1",
+    "UNLINK set0",           "MOVE stream0 #3",
+    "COPY zset0 zset1",      "SET list0 small",
+    "PEXPIRE hash0 1",       "MOVE list0 1",
+    "SUNIONSTORE set1 set0", "ZREMRANGEBYRANK zset0 10 2000",
 };
 
 // A table's order is not part of its content.
@@ -140,10 +144,10 @@ std::string RandomCommands::expand(std::string_view pattern) {
 void RandomCommands::fill(TestEngine& engine) {
   seed_random(random_());
   for (const auto& [command, element] : std::map<std::string, std::string>{{"MSET", " s{0} v{0}"},
-                                                                          {"HSET hash0", " f{0} v{0}"},
-                                                                          {"SADD set0", " m{0}"},
-                                                                          {"ZADD zset0", " {0} m{0}"},
-                                                                          {"RPUSH list0", " element{0}"}}) {
+                                                                           {"HSET hash0", " f{0} v{0}"},
+                                                                           {"SADD set0", " m{0}"},
+                                                                           {"ZADD zset0", " {0} m{0}"},
+                                                                           {"RPUSH list0", " element{0}"}}) {
     std::string line = command;
     for (int i = 0; i < 4000; ++i) line += fmt::format(fmt::runtime(element), i);
     engine.run(line);

@@ -28,7 +28,8 @@ def test_a_kill_loses_no_acknowledged_write_and_leaves_no_half_transaction(start
             for _ in range(1_000_000):
                 chore = choices.choice([["BGSAVE"], ["BGREWRITEAOF"], *[["PING"]] * 10])
                 padding = ["SET", f"ballast:{choices.randrange(20000)}", "x" * choices.choice([1, 100, 5000])]
-                acknowledged = client.pipeline([chore, ["MULTI"], ["INCR", "a"], padding, ["INCR", "b"], ["EXEC"]])[-1][0]
+                replies = client.pipeline([chore, ["MULTI"], ["INCR", "a"], padding, ["INCR", "b"], ["EXEC"]])
+                acknowledged = replies[-1][0]
         killer.join()
         server.wait()
         a, b = server.start().client().pipeline([["INCRBY", "a", 0], ["INCRBY", "b", 0]])

@@ -45,7 +45,9 @@ void Buffer::release() {
 size_t Buffer::spare_bytes() { return total_spare_bytes; }
 
 void Buffer::drop_spares() {
+  if (spare_count == 0) return;
   while (spare_count > 0) heap::release(take_spare().data());
+  heap::trim();
 }
 
 void Buffer::grow(size_t count) {

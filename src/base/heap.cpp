@@ -7,6 +7,9 @@
 #include <new>
 
 #include <malloc.h>
+#ifdef REDKITE_MIMALLOC
+#include <mimalloc.h>
+#endif
 
 #include "redkite/base/worker.hpp"
 
@@ -52,6 +55,12 @@ void release_without_stalling(void* block) {
   if (uncount(block) < kSlowToFreeBytes) return std::free(block);
   static Worker worker;
   worker.post([block] { std::free(block); });
+}
+
+void trim() {
+#ifdef REDKITE_MIMALLOC
+  mi_collect(true);
+#endif
 }
 
 size_t used_bytes() { return used.load(std::memory_order_relaxed); }

@@ -10,7 +10,7 @@ namespace rk {
 namespace {
 
 constexpr size_t kPoolSize = 32;
-constexpr size_t kMostSamples = 128;
+constexpr size_t kMostSamples = 64;
 
 }  // namespace
 
@@ -19,8 +19,7 @@ Evictor::Outcome Evictor::evict_one(size_t samples) {
   if (std::exchange(pool_policy_, policy) != policy) pool_.clear();
   if (policy.order == EvictionPolicy::Order::kNone) return Outcome::kNothingToEvict;
   const bool at_random = policy.order == EvictionPolicy::Order::kRandom;
-  // Samples share a bucket or two and are fetched together, so twice as many cost little more.
-  if (!refill_pool(at_random ? 1 : std::min(2 * samples, kMostSamples))) return Outcome::kNothingToEvict;
+  if (!refill_pool(at_random ? 1 : std::min(samples, kMostSamples))) return Outcome::kNothingToEvict;
 
   while (!pool_.empty()) {
     const Candidate best = pool_.back();

@@ -14,6 +14,9 @@ void release(void* block);
 // For stored data. Unmapping a huge block takes milliseconds, so a helper thread does that.
 void release_without_stalling(void* block);
 
+// Gives free memory back to the kernel. Left alone, mimalloc does that only in the course of later calls.
+void trim();
+
 size_t used_bytes();
 // How many blocks the calling thread has asked for.
 uint64_t allocation_count();

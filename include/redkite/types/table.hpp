@@ -114,6 +114,8 @@ class Table {
     if (likely != nullptr) {
       prefetch_line(likely);
       prefetch_line(reinterpret_cast<const char*>(likely) + 56);
+    } else if (size_ > 0) {
+      prefetch_line(segment_of(hash * salt_).get());  // For an insertion.
     }
     return likely;
   }

@@ -76,7 +76,7 @@ def test_a_long_cut_needs_a_full_sync(start_server):
         follow(reader, relay.port)
         relay.partition()
         fill(writer, 2)
-        wait_until(lambda: b"omem=0" in writer.run("CLIENT", "LIST", "TYPE", "replica") or not writer.run("ROLE")[2])
+        wait_until(lambda: int(status(writer, "repl_backlog_histlen")) < 1.5 * MB)
         relay.heal()
         catch_up(writer, reader)
     assert syncs(writer) == (2, 0)

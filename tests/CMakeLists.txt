@@ -26,3 +26,5 @@ foreach(layer IN LISTS folders)
   add_test(NAME ${layer} COMMAND ${layer}_tests --gtest_brief=1)
   set_tests_properties(${layer} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
+
+add_subdirectory(fuzz)

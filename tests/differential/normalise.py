@@ -1,14 +1,17 @@
 """Removes from a reply what two correct servers may disagree on: order, chance and time."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
-from support.resp import Error, Map, Null, Reply, show
+from support.resp import Double, Error, Map, Null, Reply, show
 
 Normaliser = Callable[[Reply], Reply]
 
 CLOCK_SLACK_SECONDS = 2
+DECIMAL = re.compile(rb"-?\d+(\.\d+)?(e[-+]\d{1,3})?")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,17 @@ def same(ours: Reply, theirs: Reply) -> bool:
         return len(ours) == len(theirs) and all(map(same, ours, theirs))
     if isinstance(ours, Near):
         return bool(abs(ours.value - theirs.value) <= ours.slack)
-    return show(ours) == show(theirs) if isinstance(ours, float) else bool(ours == theirs)
+    if isinstance(ours, Double):
+        return same(ours.text.encode(), theirs.text.encode())
+    return bool(ours == theirs) or (isinstance(ours, bytes) and is_shorter_double(ours, theirs))
+
+
+def is_shorter_double(ours: bytes, theirs: bytes) -> bool:
+    """Redis sometimes prints a double with 16 or 17 digits where we find a shorter or closer form."""
+    if not (DECIMAL.fullmatch(ours) and DECIMAL.fullmatch(theirs)):
+        return False
+    their_digits = len(Decimal(theirs.decode()).normalize().as_tuple().digits)
+    return their_digits in (16, 17) and Decimal(ours.decode()) == Decimal(repr(float(theirs)))
 
 
 def exact(reply: Reply) -> Reply:

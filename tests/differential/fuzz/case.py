@@ -53,6 +53,8 @@ def generate(seed: int, commands: list[Command], openers: set[str]) -> Case:
         for each in commands
         if random.random() < (0.8 if each.group in groups else 0.25 * (each.group not in types))
     ]
+    if any(each.name == "watch" for each in chosen):
+        chosen = [each for each in chosen if each.name != "xcfgset"]  # It breaks WATCH only here.
     chosen = chosen or commands
 
     case = [Step("b", [b"HELLO", b"3"])]

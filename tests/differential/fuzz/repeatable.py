@@ -58,7 +58,9 @@ COMMANDS_BY_RULE: dict[Callable[[Words], bool], str] = {
     lambda args: is_soon(after(args, b"EX", b"PX")): "GETEX INCREX HGETEX HSETEX",
     lambda args: is_soon(after(args, b"EX", b"PX")) or is_answered_twice(args): "SET",
     # Given a past deadline, Redis stores the keys and expires them when it next looks.
-    lambda args: is_soon(after(args, b"EX", b"PX", b"EXAT", b"PXAT")): "MSETEX",
+    lambda args: (
+        is_soon(after(args, b"EX", b"PX", b"EXAT")) or any_between(after(args, b"PXAT"), 1, 2 * 10**12)
+    ): "MSETEX",
     lambda args: is_soon(args[4:5]): "XCLAIM XAUTOCLAIM",
     lambda args: is_soon(after(args, b"IDLE")): "XPENDING",
     # Entries are claimed in the order of their delivery times.

@@ -1,0 +1,87 @@
+"""Valid inputs for each target to start from. The binary ones are made by real servers."""
+
+import re
+from pathlib import Path
+
+from differential.script import split_words
+from support.resp import encode
+from support.server import REDIS, ROOT, Server
+
+SEAL_BYTES = 10
+# Low thresholds, so that small values have each encoding.
+SMALL_ENCODINGS = [f"--{name}-max-listpack-entries 4" for name in ("hash", "set", "zset")]
+WRITES = [
+    "SET text {40*ab}",
+    "SET number 70000 PXAT 4000000000000",
+    "RPUSH list a 1 -5000 {70*x} a",
+    "SADD integers 1 2 70000",
+    "SADD set a b 1",
+    "SADD table {1..6 m#}",
+    "HSET hash a 1 b two",
+    "HSET fields {1..6 m# #}",
+    "HSETEX timed PXAT 4000000000000 FIELDS 2 a 1 b 2",
+    "HSETEX timed_fields PXAT 4000000000000 FIELDS 5 {1..5 m# #}",
+    "ZADD scores 1 a 2.5 b inf c",
+    "ZADD ranked {1..6 # m#}",
+    "XADD stream 1-0 a 1",
+    "XADD stream 2-0 a 2",
+    "XADD stream 3-0 b 3 c 4",
+    "XDEL stream 2-0",
+    "XGROUP CREATE stream g 0",
+    "XREADGROUP GROUP g c STREAMS stream >",
+    "XNACK stream g FAIL IDS 1 1-0",
+    "XADD idempotent IDMP p i * a 1",
+    "PFADD visitors a b c",
+]
+COMMANDS = [list(split_words(line)) for line in WRITES]
+REQUESTS = [encode(*command) for command in COMMANDS]
+
+
+def rdb() -> list[bytes]:
+    with Server(*SMALL_ENCODINGS, program=REDIS) as redis:
+        client = redis.client()
+        client.pipeline([*COMMANDS, ["SAVE"]])
+        payloads = [client.run("DUMP", key)[:-SEAL_BYTES] for key in client.run("KEYS", "*")]
+        return [*payloads, (redis.dir / "dump.rdb").read_bytes()]
+
+
+def aof() -> list[bytes]:
+    manifest = b'file a.1.base.rdb seq 1 type b\nfile "a 1" seq 1 type h\nfile a.2.incr.aof seq 2 type i\n'
+    transaction = b"#TS:1\r\n" + encode("MULTI") + encode("SELECT", 1) + REQUESTS[0] + encode("EXEC")
+    return [manifest, transaction, b"".join(REQUESTS), rdb()[-1] + transaction, *REQUESTS]
+
+
+def conf() -> list[bytes]:
+    defaults = re.findall(rb"^\| `([\w-]+)`[^|]*\| `([^`]*)` \|", (ROOT / "docs/settings.md").read_bytes(), re.M)
+    others = [b"\xef\xbb\xbf# x\r\nuser a on >b ~*\r\n", b"rename-command get ''", b"replicaof localhost 1"]
+    return [b"%s %s\n" % pair for pair in defaults] + others
+
+
+def sketches() -> list[bytes]:
+    with Server() as server:
+        client = server.client()
+        lines = ["PFADD sparse a b c", "PFADD dense {1..4000 #}", "BF.RESERVE grown 0.1 2", "BF.MADD grown a b c d"]
+        client.pipeline(list(split_words(line)) for line in lines)
+        return [client.run("GET", key) for key in client.run("KEYS", "*")]
+
+
+SEEDS = {
+    "aof": aof,
+    "codecs": lambda: [
+        b">bBhHi4I8lLTfd\n" + bytes(range(60)),
+        b"<!4sBc0xc3\nabc\0\2defghi",
+        b"\n\x93\x01\xcb\x3f\xf8\0\0\0\0\0\0\x82\xa1a\xc3\xd1\xff\0\xdc\0\1\xc0",
+        b'\n{"a": [1, -2.5e3, null, true, "\\u00e9\\ud83d\\ude00\\n"]}',
+    ],
+    "conf": conf,
+    "glob": lambda: [b"a*[^b-d]?\\*\naxxeq*", b"*a*[a\\]]\nbanana"],
+    "rdb": rdb,
+    "resp": lambda: [*REQUESTS, b"SET \"a\\x00\\n\" 'b c'\r\n\r\n*0\r\n*-1\r\nPING\n"],
+    "sketches": sketches,
+}
+
+
+def plant(target: str, corpus: Path) -> None:
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]()):
+        (corpus / f"seed-{number}").write_bytes(seed)

@@ -1,0 +1,1 @@
+"""The soak test: every kind of work at once, for a long time."""

@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run package test-package test test-asan test-clients lint conformance fuzz bench
+.PHONY: build deps venv peers run package test-package test test-asan test-clients lint conformance fuzz libfuzzer soak bench
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -52,6 +52,15 @@ conformance: build venv peers
 
 fuzz: build venv peers
 	$(PYTHON) -m differential.fuzz $(ARGS)
+
+libfuzzer: build venv peers
+	@.ci/install clang-14 libclang-rt-14-dev
+	cmake --preset libfuzzer
+	cmake --build build/libfuzzer --target fuzz_targets
+	$(PYTHON) -m fuzz $(ARGS)
+
+soak: build venv
+	$(PYTHON) -m soak $(MINUTES)
 
 bench: build venv peers
 	@.ci/install openssl linux-perf

@@ -75,6 +75,7 @@ Result<Filter> parse_filter(Args args) {
 
 Status command_list(Call& call) {
   const Filter passes = RK_TRY(parse_filter(Args(call.args_from(2))));
+  RK_TRY(check_glob(call.last_arg()));
   std::vector<std::string_view> names;
   for (const CommandEntry& command : call.engine().commands.all()) {
     if (is_offered(command) && passes(command, call.last_arg())) names.push_back(command.name);

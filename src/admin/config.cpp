@@ -1,6 +1,7 @@
 // CONFIG.
 
 #include "admin/parts.hpp"
+#include "redkite/base/glob.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/config/access.hpp"
 #include "redkite/engine/session.hpp"
@@ -9,6 +10,7 @@ namespace rk {
 namespace {
 
 Status get_settings(Call& call) {
+  for (const std::string_view pattern : call.args_from(2)) RK_TRY(check_glob(pattern));
   const NamedValues settings = config_get(call.config(), call.args_from(2));
   call.reply().map(settings.size());
   for (const auto& [name, value] : settings) call.reply().field(name, value);

@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "commands/bit_offset.hpp"
+#include "commands/repeated_keys.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "redkite/types/bits.hpp"
 #include "redkite/types/string.hpp"
@@ -111,6 +112,7 @@ std::span<char> make_room(String& target, size_t size) {
 Status bitop(Call& call) {
   const Argv keys = call.args_from(3);
   const bits::Operation operation = RK_TRY(parse_operation(call.arg(1), keys.size()));
+  RK_TRY(refuse_absurd_repeats(call, keys));
   std::vector<std::string_view> sources;
   sources.reserve(keys.size());
   for (const std::string_view key : keys) sources.push_back(RK_TRY(call.read<String>(key))->view());

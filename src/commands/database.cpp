@@ -39,6 +39,7 @@ Status swapdb(Call& call) {
 }
 
 Status keys(Call& call) {
+  RK_TRY(check_glob(call.arg(1)));
   const ScanOptions options{.pattern = call.arg(1)};
   const auto open = call.reply().open();
   size_t count = 0;

@@ -1,5 +1,6 @@
 #include "redkite/types/hyperloglog.hpp"
 
+#include "commands/repeated_keys.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/command_table.hpp"
@@ -12,6 +13,7 @@ constexpr Event kPfAdd{"pfadd", kStringEvents};
 size_t max_sparse_bytes(const Call& call) { return *call.config().hll_sparse_max_bytes; }
 
 Status merge_all_keys(Call& call, hyperloglog::Union& all) {
+  RK_TRY(refuse_absurd_repeats(call, call.args_from(1)));
   for (const std::string_view key : call.args_from(1)) {
     const auto value = RK_TRY(call.read<String>(key));
     RK_TRY(all.merge(*value));

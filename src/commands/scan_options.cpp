@@ -29,6 +29,7 @@ Result<ScanOptions> parse_scan_options(Args args, std::optional<Type> scanned) {
       options.count = count;
     } else if (args.take("MATCH", 1)) {
       options.pattern = args.next();
+      RK_TRY(check_glob(options.pattern));
     } else if (!scanned && args.take("TYPE", 1)) {
       options.type = args.next();
     } else if (args.take("NOVALUES")) {

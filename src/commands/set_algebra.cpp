@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "commands/repeated_keys.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "redkite/types/set.hpp"
@@ -19,6 +20,7 @@ using Operands = std::span<View<Set>>;
 using Operation = void(Operands, Set::Visitor);
 
 Result<std::vector<View<Set>>> read_sets(Call& call, Argv keys) {
+  RK_TRY(refuse_absurd_repeats(call, keys));
   std::vector<View<Set>> sets;
   sets.reserve(keys.size());
   for (const std::string_view key : keys) sets.push_back(RK_TRY(call.read<Set>(key)));

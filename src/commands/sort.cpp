@@ -4,6 +4,7 @@
 
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
+#include "redkite/engine/session.hpp"
 #include "redkite/types/hash.hpp"
 #include "redkite/types/list.hpp"
 #include "redkite/types/set.hpp"
@@ -13,6 +14,7 @@ namespace rk {
 namespace {
 
 constexpr Event kSortStore{"sortstore", kListEvents};
+constexpr Error kTooMuch{"ERR the patterns of SORT ask for too much data"};
 
 // Names a value for each element: "#" is the element itself, "a*b" the string whose key has the element in
 // place of the star, and "a*b->field" a field of such a hash.
@@ -117,15 +119,28 @@ class Sorter {
     }
     items_.resize(first + count);
     items_.erase(items_.begin(), items_.begin() + first);
-    return kOk;
+    return is_absurd() ? Status(kTooMuch) : kOk;
   }
 
   size_t result_size() const { return items_.size() * options_.gets.size(); }
 
-  void for_each_result(FunctionRef<void(std::optional<std::string_view>)> visit) {
+  Ok reply_with_results() {
+    call_.reply().array(result_size());
     for (const Item& item : items_) {
-      for (Pattern& pattern : options_.gets) visit(pattern.look_up(call_, item.element));
+      for (Pattern& pattern : options_.gets) call_.reply().value(pattern.look_up(call_, item.element));
     }
+    return kOk;
+  }
+
+  Status collect_results(List& results) {
+    for (const Item& item : items_) {
+      for (Pattern& pattern : options_.gets) {
+        const std::string_view value = pattern.look_up(call_, item.element).value_or("");
+        if (pattern.has_star() || options_.gets.size() > 1) RK_TRY(count_fetched(value));
+        results.push_back(value);
+      }
+    }
+    return kOk;
   }
 
  private:
@@ -136,6 +151,19 @@ class Sorter {
     std::string_view text;
     size_t position = 0;
   };
+
+  bool is_absurd() const {
+    constexpr size_t kFreePatterns = 16;
+    constexpr size_t kMostResults = 8'000'000;
+    return options_.gets.size() > kFreePatterns && result_size() > kMostResults && !call_.session().replays;
+  }
+
+  // Every element may name the same huge value.
+  Status count_fetched(std::string_view value) {
+    fetched_bytes_ += value.size();
+    const Session& session = call_.session();
+    return fetched_bytes_ > session.longest_reply() && !session.replays ? Status(kTooMuch) : kOk;
+  }
 
   std::string_view keep(std::string_view bytes) {
     char* copy = static_cast<char*>(arena_.allocate(bytes.size(), 1));
@@ -176,6 +204,7 @@ class Sorter {
     size_t position = 0;
     for (Item& item : items_) {
       const auto weight = options_.by ? options_.by->look_up(call_, item.element) : item.element;
+      if (options_.by && weight) RK_TRY(count_fetched(*weight));
       item.position = position++;
       if (!options_.alpha) {
         item.number = weight ? RK_TRY(parse_double(*weight, kNotNumber)) : 0;
@@ -205,20 +234,16 @@ class Sorter {
   SortOptions& options_;
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<Item> items_;
+  size_t fetched_bytes_ = 0;
 };
 
 Status sort(Call& call) {
   SortOptions options = RK_TRY(parse_options(call));
   Sorter sorter(call, options);
   if (const Entry* source = call.read_any(call.arg(1))) RK_TRY(sorter.sort(*source));
-  if (!options.store) {
-    call.reply().array(sorter.result_size());
-    sorter.for_each_result([&call](std::optional<std::string_view> value) { call.reply().value(value); });
-    return kOk;
-  }
+  if (!options.store) return sorter.reply_with_results();
   Owned<List> result;
-  sorter.for_each_result(
-      [&result](std::optional<std::string_view> value) { result->push_back(value.value_or("")); });
+  RK_TRY(sorter.collect_results(*result));
   call.store(*options.store, result, kSortStore);
   return call.reply().value(sorter.result_size());
 }

@@ -4,6 +4,7 @@
 #include <memory_resource>
 #include <unordered_map>
 
+#include "commands/repeated_keys.hpp"
 #include "commands/sorted_set.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/engine/command_table.hpp"
@@ -75,6 +76,7 @@ Status take_inputs(Call& call, Args& args, std::vector<Input>& inputs) {
   const int64_t count = RK_TRY(parse_integer(args.next()));
   if (count < 1) return fail("ERR at least 1 input key is needed for '{}' command", lowercase(call.arg(0)));
   if (static_cast<size_t>(count) > args.remaining()) return err::kSyntax;
+  RK_TRY(refuse_absurd_repeats(call, args.rest().first(count)));
   inputs.reserve(count);
   for (const std::string_view key : args.next(count)) {
     const Input input{call.read_any(key)};

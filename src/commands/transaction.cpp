@@ -18,6 +18,7 @@ Status multi(Call& call) {
 
 void run_queued(Call& call, const Transaction& transaction) {
   static std::vector<std::string_view> argv;  // Kept for its storage: transactions do not nest.
+  Session& session = call.session();
   Stopwatch stopwatch(call.engine());
   const char* next_word = transaction.bytes.view().data();
   auto next_size = transaction.word_sizes.begin();
@@ -26,9 +27,14 @@ void run_queued(Call& call, const Transaction& transaction) {
     argv.resize(word_count);
     for (std::string_view& word : argv)
       word = {std::exchange(next_word, next_word + *next_size), *next_size++};
-    Call queued(call.engine(), call.session(), *command, argv, call.reply(), Origin::kTransaction);
+    // After an overflow nobody will see the replies, but the writes must still be whole.
+    const bool unheard = session.output_overflowed;
+    if (unheard && (command->flags & kRead) != 0) continue;
+    const size_t output_before = session.output.size();
+    Call queued(call.engine(), session, *command, argv, call.reply(), Origin::kTransaction);
     const Status status = call.engine().dispatcher.run_nested(queued, stopwatch);
     if (!status.ok()) call.reply().error(status.error());
+    if (unheard) session.output.truncate(output_before);
   }
 }
 

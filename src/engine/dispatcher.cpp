@@ -207,6 +207,7 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
                                        : engine_.journal.record_encoded(call.db(), call.encoded_);
     }
   }
+  if ((command.flags & kGrows) != 0) garbage::keep_pace();
   if (call.is_waiting()) {
     stopwatch.pause();
   } else {

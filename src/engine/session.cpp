@@ -64,12 +64,24 @@ void Session::enforce_output_limit() {
   over_soft_limit_since_ = over_soft ? std::min(over_soft_limit_since_, engine_.now()) : kNever;
   const bool over_for_too_long =
       over_soft && (engine_.now() - over_soft_limit_since_) / 1000 > limit.soft_seconds;
-  if (closing == Closing::kNow || !(over_for_too_long || (limit.hard_bytes != 0 && size >= limit.hard_bytes)))
-    return;
-  log::warning("Closing client {} at {}: {} unsent bytes are over client-output-buffer-limit", id,
-               peer.address, size);
+  const bool over_limit = over_for_too_long || (limit.hard_bytes != 0 && size >= limit.hard_bytes);
+  if (closing == Closing::kNow || !(over_limit || output_overflowed)) return;
+  log::warning("Closing client {} at {}: {} unsent bytes are over {}", id, peer.address, size,
+               over_limit ? "client-output-buffer-limit" : "twice proto-max-bulk-len");
   ++engine_.stats.output_limit_disconnections;
   close();
+}
+
+size_t Session::longest_reply() const {
+  return 2 * std::max<size_t>(*engine_.config.proto_max_bulk_len, size_t{512} << 20);
+}
+
+bool Session::Writer::may_grow() {
+  const size_t size = session_.output.size();
+  const size_t hard_bytes = session_.engine_.config.client_output_buffer_limit->of(session_.kind).hard_bytes;
+  const bool over = size > session_.longest_reply() || (hard_bytes != 0 && size >= hard_bytes);
+  session_.output_overflowed |= over && session_.replies == Replies::kOn && !session_.replays;
+  return !over;
 }
 
 Ok Session::Writer::error(const Error& error) {
@@ -82,7 +94,7 @@ size_t Session::Writer::send_directly(std::string_view bytes) {
   // Only a plain read may answer while it runs: any other command may have something for the journal yet.
   const bool only_reads = session_.running && (session_.last_command->flags & kRead) != 0;
   const bool allowed = only_reads && session_.link_ != nullptr && session_.replies == Replies::kOn &&
-                       !session_.replays && session_.may_send();
+                       !session_.replays && !session_.output_overflowed && session_.may_send();
   return allowed ? session_.link_->send_directly(session_.output, bytes) : 0;
 }
 

@@ -35,6 +35,9 @@ template <Topic kTopic>
 Status subscribe(Call& call) {
   static constexpr Error kShardInTransaction{"ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client"};
   if (kTopic == Topic::kShardChannel && !call.may_wait()) return kShardInTransaction;
+  if (kTopic == Topic::kPattern) {
+    for (const std::string_view pattern : call.args_from(1)) RK_TRY(check_glob(pattern));
+  }
   for (const std::string_view name : call.args_from(1)) {
     broker_of(call).subscribe(call.session(), kTopic, name);
     confirm(call, kTopic, name);
@@ -70,6 +73,7 @@ Status list_channels(Call& call) {
     return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try PUBSUB HELP.",
                 call.arg(1));
   }
+  RK_TRY(check_glob(call.last_arg()));
   std::vector<std::string_view> names;
   for (const auto& [name, sessions] : broker_of(call).subscribers(kTopic)) {
     if (call.arg_count() == 2 || glob_matches(call.arg(2), name)) names.push_back(name);

@@ -35,6 +35,11 @@ char* put_shape(char* out, Reply::Shape shape, size_t count, bool resp3) {
 
 }  // namespace
 
+inline bool RespWriter::is_full() {
+  constexpr size_t kUnquestionedBytes = size_t{16} << 20;
+  return out_.size() > kUnquestionedBytes && !may_grow();
+}
+
 Ok RespWriter::line(char kind, std::string_view text) {
   char* out = out_.reserve(text.size() + 3);
   *out++ = kind;
@@ -53,6 +58,7 @@ Ok RespWriter::integer(int64_t value) {
 }
 
 Ok RespWriter::bulk(std::string_view bytes) {
+  if (is_full()) return kOk;
   if (bytes.size() >= kLargeBulkBytes && open_headers_ == 0) return large_bulk(bytes);
   out_.commit(put_bulk(out_.reserve(kLongestHeader + bytes.size() + 2), bytes));
   return kOk;
@@ -83,7 +89,7 @@ Ok RespWriter::real_text(std::string_view digits) { return resp3_ ? line(',', di
 Ok RespWriter::big_number(std::string_view digits) { return resp3_ ? line('(', digits) : bulk(digits); }
 
 Ok RespWriter::verbatim(std::string_view text, std::string_view format) {
-  if (!resp3_) return bulk(text);
+  if (!resp3_ || is_full()) return bulk(text);
   out_.commit(
       put_header(out_.reserve(kLongestHeader), '=', static_cast<int64_t>(format.size() + 1 + text.size())));
   for (const std::string_view part : {format, std::string_view(":"), text, kCrlf}) out_.append(part);

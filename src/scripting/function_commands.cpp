@@ -94,6 +94,7 @@ Status function_list(Call& call) {
     } else if (!pattern && args.take("LIBRARYNAME")) {
       if (!args.more()) return fail("ERR library name argument was not given");
       pattern = args.next();
+      RK_TRY(check_glob(*pattern));
     } else {
       return fail("ERR Unknown argument {}", args.next());
     }

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "redkite/base/memory.hpp"
+
 namespace rk::garbage {
 namespace {
 
@@ -14,10 +16,13 @@ struct Queued {
 std::deque<Queued>& queue = *new std::deque<Queued>;
 size_t pending = 0;
 uint64_t collected = 0;
+size_t ceiling_bytes = 0;
 
 }  // namespace
 
 void add(std::unique_ptr<Garbage> item, size_t objects) {
+  constexpr size_t kSlackBytes = size_t{16} << 20;
+  if (queue.empty()) ceiling_bytes = memory::used_bytes() + kSlackBytes;
   queue.push_back({std::move(item), objects});
   pending += objects;
 }
@@ -30,6 +35,10 @@ bool collect_some() {
     collected += done.objects;
   }
   return !queue.empty();
+}
+
+void keep_pace() {
+  while (pending > 0 && memory::used_bytes() > ceiling_bytes) collect_some();
 }
 
 size_t pending_objects() { return pending; }

@@ -9,6 +9,12 @@ from differential.script import all_sections
 OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq")
 # They need other servers, so tests/integration has them.
 NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
+# What we lack, beside the groups of arrays, modules and cluster mode.
+OUT_OF_SCOPE = {
+    *("failover", "pfdebug", "pfselftest", "restore-asking", "trimslots"),
+    *("module|load", "module|loadex", "module|unload"),
+}
+GROUPS_OUT_OF_SCOPE = {b"array", b"module", b"cluster"}
 
 
 def table(rows):
@@ -44,6 +50,12 @@ def test_command_info_matches(tables, column):
 def test_other_commands_are_our_own(tables):
     ours, theirs = tables
     assert [name for name in ours.keys() - theirs.keys() if not name.startswith(OWN_PREFIXES)] == []
+
+
+def test_every_command_in_scope_is_there(pair, tables):
+    docs = documented(pair[1].control.run("COMMAND", "DOCS"))
+    wanted = {name for name, fields in docs if fields[b"group"] not in GROUPS_OUT_OF_SCOPE}
+    assert wanted - tables[0].keys() == OUT_OF_SCOPE
 
 
 def test_every_data_command_is_in_a_script(pair, tables):

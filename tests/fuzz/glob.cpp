@@ -17,7 +17,8 @@ void fuzz(std::string_view input) {
   bool matches_an_ending = glob_matches(pattern, text);
   for (size_t start = 1; start < text.size() && !matches_an_ending; ++start)
     matches_an_ending = glob_matches(pattern, input.substr(start));
-  require(glob_matches("*" + pattern, text) == (matches_an_ending || pattern.empty()), "a star takes any prefix");
+  require(glob_matches("*" + pattern, text) == (matches_an_ending || pattern.empty()),
+          "a star takes any prefix");
 
   std::string escaped;
   for (const char c : text) escaped += {'\\', c};

@@ -15,7 +15,8 @@ const std::map<std::string, std::vector<std::string>> kUsesByType = {
     {"+list", {"LRANGE k 0 -1", "LINSERT k BEFORE a b", "LREM k 0 a", "RPOP k 3"}},
     {"+set", {"SMEMBERS k", "SADD k 1 a", "SPOP k 3"}},
     {"+hash", {"HGETALL k", "HTTL k FIELDS 1 a", "HSET k a 1", "HRANDFIELD k 3", "HDEL k a"}},
-    {"+zset", {"ZRANGE k 0 -1 WITHSCORES", "ZADD k 1 a", "ZRANK k a", "ZREMRANGEBYSCORE k 0 2", "ZPOPMAX k 3"}},
+    {"+zset",
+     {"ZRANGE k 0 -1 WITHSCORES", "ZADD k 1 a", "ZRANK k a", "ZREMRANGEBYSCORE k 0 2", "ZPOPMAX k 3"}},
     {"+stream",
      {"XINFO STREAM k FULL", "XREVRANGE k + -", "XREADGROUP GROUP g c STREAMS k >", "XAUTOCLAIM k g d 0 0",
       "XPENDING k g", "XADD k IDMP p i * a 1", "XTRIM k MAXLEN 1 ACKED", "XINFO GROUPS k"}},
@@ -30,7 +31,8 @@ void require_round_trip(TestEngine& engine) {
 
 void restore(TestEngine& engine, std::string_view records) {
   // A checksum of zero is not verified.
-  const std::string payload = std::string(records) + static_cast<char>(rdb::kLatestRedisVersion) + std::string(9, '\0');
+  const std::string payload =
+      std::string(records) + static_cast<char>(rdb::kLatestRedisVersion) + std::string(9, '\0');
   static_cast<void>(rdb::restore_functions(payload));
   engine.run_words({"RESTORE", "k", "0", payload});
   const auto uses = kUsesByType.find(engine.run("TYPE k"));

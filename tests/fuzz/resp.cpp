@@ -25,7 +25,8 @@ Parsed parse_in_pieces(std::string_view input, size_t piece_bytes, bool authenti
     while (start < arrived) {
       // A copy, so that ASan sees a read past what has arrived.
       const std::vector<char> bytes(input.begin() + start, input.begin() + arrived);
-      const auto [size, status] = parser.parse({bytes.data(), bytes.size()}, {1 << 20, authenticated}, progress);
+      const auto [size, status] =
+          parser.parse({bytes.data(), bytes.size()}, {1 << 20, authenticated}, progress);
       if (!status.ok()) return {parsed.requests, std::string(status.error().text)};
       if (size == 0) break;
       parsed.requests.emplace_back(parser.words().begin(), parser.words().end());

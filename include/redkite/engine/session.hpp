@@ -86,6 +86,8 @@ class Session {
   bool may_send() const;
   // Closes the session if its output is over `client-output-buffer-limit`.
   void enforce_output_limit();
+  // Bounds a reply whatever that setting is, since a short request can ask for terabytes.
+  size_t longest_reply() const;
   size_t buffer_bytes() const { return input.capacity() + output.capacity() + transaction.bytes.capacity(); }
 
   const uint64_t id;
@@ -122,6 +124,7 @@ class Session {
   Buffer input;  // Bytes that have arrived and not been run.
   ParseProgress progress;
   Buffer output;
+  bool output_overflowed = false;      // A reply was cut short, so the session closes without sending it.
   size_t output_queued_elsewhere = 0;  // For a replica. It counts towards the output limit.
   Transaction transaction;
   Slots state;
@@ -139,6 +142,7 @@ class Session {
 
    private:
     size_t send_directly(std::string_view bytes) override;
+    bool may_grow() override;
 
     Session& session_;
   };

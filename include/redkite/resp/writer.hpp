@@ -31,8 +31,12 @@ class RespWriter : public Reply {
   // A chance to send the buffer, then a large string, then CRLF, without copying the string. Takes what it
   // sent off the buffer, and returns how many bytes it sent beyond that.
   virtual size_t send_directly(std::string_view /*bytes*/) { return 0; }
+  // Asked before each string once the buffer is large. After a no, strings are left out, so the buffer must
+  // never be sent.
+  virtual bool may_grow() { return true; }
 
  private:
+  bool is_full();
   Ok line(char kind, std::string_view text);
   Ok large_bulk(std::string_view bytes);
 

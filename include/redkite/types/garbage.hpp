@@ -22,6 +22,8 @@ namespace garbage {
 void add(std::unique_ptr<Garbage> item, size_t objects = 1);
 // Returns whether more is waiting.
 bool collect_some();
+// Collects as much as memory has grown since the queue began to fill, so that writes cannot outrun it.
+void keep_pace();
 
 size_t pending_objects();
 uint64_t collected_objects();

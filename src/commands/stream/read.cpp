@@ -1,4 +1,5 @@
 // XREAD and XREADGROUP. Each checks all its streams before it serves any, so that an error changes nothing.
+#include "commands/repeated_keys.hpp"
 #include "commands/stream/delivery.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "redkite/engine/engine.hpp"
@@ -120,6 +121,7 @@ Status wait_for_entries(Call& call, const ReadOptions& options) {
 
 Status xread(Call& call) {
   const ReadOptions options = RK_TRY(parse_read_options(call, /*for_group=*/false));
+  RK_TRY(refuse_absurd_repeats(call, options.keys));
   for (size_t i = 0; i < options.keys.size(); ++i) {
     RK_TRY(call.read<Stream>(options.keys[i]));
     if (options.ids[i] == ">") return kNewWithoutGroup;
@@ -240,6 +242,7 @@ class ClaimAlarm {
 
 Status xreadgroup(Call& call) {
   ReadOptions options = RK_TRY(parse_read_options(call, /*for_group=*/true));
+  RK_TRY(refuse_absurd_repeats(call, options.keys));
   for (size_t i = 0; i < options.keys.size(); ++i) {
     if (RK_TRY(call.read<Stream>(options.keys[i]))->content().find_group(*options.group) == nullptr) {
       return no_key_or_group(options.keys[i], *options.group, " in XREADGROUP with GROUP option");

@@ -11,7 +11,7 @@ OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq")
 NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
 # What we lack, beside the groups of arrays, modules and cluster mode.
 OUT_OF_SCOPE = {
-    *("failover", "pfdebug", "pfselftest", "restore-asking", "trimslots"),
+    *("failover", "pfdebug", "pfselftest", "trimslots"),
     *("module|load", "module|loadex", "module|unload"),
 }
 GROUPS_OUT_OF_SCOPE = {b"array", b"module", b"cluster"}

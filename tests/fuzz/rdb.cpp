@@ -3,6 +3,7 @@
 
 #include "fuzz/shared_engine.hpp"
 #include "fuzz/target.hpp"
+#include "rdb/codes.hpp"
 #include "redkite/persistence/rdb_load.hpp"
 #include "redkite/rdb/file_reader.hpp"
 #include "redkite/rdb/payload.hpp"

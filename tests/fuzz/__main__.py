@@ -18,7 +18,7 @@ def run(target: str, seconds: int) -> bool:
     folder = BUILD / "runs" / target
     plant(target, folder / "corpus")
     options = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUTS.get(target, 2000)}", "-timeout=60"]
-    options.append("-print_funcs=0")  # Naming each new function costs more than finding it.
+    options += ["-print_funcs=0", "-detect_leaks=0"]  # Both are slow, and leaks are still reported at exit.
     log = folder / "log"
     with log.open("w") as output:
         command = [str(BUILD / f"fuzz_{target}"), *options, "corpus"]

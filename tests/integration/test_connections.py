@@ -85,9 +85,12 @@ def test_the_output_buffer_limit(server, client):
     assert client.run("CONFIG", "SET", "client-output-buffer-limit", "normal 1mb 0 0") == "OK"
     client.run("SET", "k", b"x" * (MB // 2))
     assert len(client.run("GET", "k")) == MB // 2
+    # It reads only afterwards: a client that keeps up leaves nothing in the buffer.
+    hoarder = server.client()
+    hoarder.send("MGET", *["k"] * 64)
+    wait_until(lambda: client.info("stats")["client_output_buffer_limit_disconnections"] == "1")
     with pytest.raises(ConnectionError):
-        server.client().run("MGET", *["k"] * 64)
-    assert client.info("stats")["client_output_buffer_limit_disconnections"] == "1"
+        hoarder.reply()
 
 
 def test_proto_max_bulk_len(start_server):

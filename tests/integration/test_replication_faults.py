@@ -39,7 +39,7 @@ def settled_server(start_server):
 def test_a_sync_that_breaks_off_leaves_data_and_files_alone(start_server, settled_server):
     primary, reader, before = start_server(), settled_server.client(), files(settled_server)
     fill(primary.client(), 2)
-    with Relay(primary.port) as relay:
+    with Relay(primary.port, once=True) as relay:
         relay.cut_after(MB)
         reader.run("REPLICAOF", "127.0.0.1", relay.port)
         wait_until(lambda: relay.cuts)

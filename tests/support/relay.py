@@ -9,12 +9,13 @@ from support.server import free_port
 
 
 class Relay:
-    """Passes each connection to `port` on to the target port."""
+    """Passes each connection to `port` on to the target port. With `once`, it refuses all after the first."""
 
-    def __init__(self, target_port: int) -> None:
+    def __init__(self, target_port: int, *, once: bool = False) -> None:
         self.port = free_port()
         self.cuts = 0
         self._target_port = target_port
+        self._once = once
         self._listener = socket.create_server(("127.0.0.1", self.port))
         self._sockets: list[socket.socket] = []
         self._allowance: int | None = None
@@ -27,7 +28,7 @@ class Relay:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._listener.shutdown(socket.SHUT_RDWR)
+        self._stop_listening()
         self._acceptor.join()
         self.heal()
         self._listener.close()
@@ -53,10 +54,16 @@ class Relay:
         self.cut()
         self._flowing.set()
 
+    def _stop_listening(self) -> None:
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+
     def _accept(self) -> None:
         with suppress(OSError):
             while True:
                 near, _ = self._listener.accept()
+                if self._once:
+                    self._stop_listening()
                 threading.Thread(target=self._serve, args=[near], daemon=True).start()
 
     def _serve(self, near: socket.socket) -> None:

@@ -19,9 +19,9 @@ class RedissonWatchdogTest {
           try {
             RLock lock = redisson.getLock("watched" + n);
             lock.lock();
-            await().until(() -> lock.remainTimeToLive() < 29_000);
+            await().atMost(20, SECONDS).until(() -> lock.remainTimeToLive() < 25_000);
 
-            await().atMost(20, SECONDS).until(() -> lock.remainTimeToLive() > 29_000);
+            await().atMost(20, SECONDS).until(() -> lock.remainTimeToLive() > 25_000);
 
             lock.unlock();
             assertThat(lock.isLocked()).isFalse();

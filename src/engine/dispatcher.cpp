@@ -62,8 +62,10 @@ void Dispatcher::receive(Session& session, std::string_view bytes) {
 size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
   if (depth_ == batches_.size()) batches_.push_back(std::make_unique<Batch>());
   Batch& batch = *batches_[depth_++];
-  // Inside another session's command, time has to stand still for that one.
+  // Inside another session's command, time has to stand still for that one, and its keys have to stay.
   const UnixMs outer_now = engine_.now();
+  const bool hides_expiry = depth_ > 1 && engine_.keyspace.expiry_mode == ExpiryMode::kRemove;
+  if (hides_expiry) engine_.keyspace.expiry_mode = ExpiryMode::kHide;
   engine_.read_clock();
   session.last_active_at = engine_.now();
   Stopwatch stopwatch(engine_);
@@ -92,11 +94,12 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
     }
   }
   if (--depth_ > 0) engine_.keyspace.set_now(outer_now);
+  if (hides_expiry && !engine_.upkeep().held()) engine_.keyspace.expiry_mode = ExpiryMode::kRemove;
   return done;
 }
 
 inline bool Dispatcher::run_request(Session& session, const Request& request, Stopwatch& stopwatch) {
-  const size_t output_before = session.output.size();
+  size_t output_before = session.output.size();
   CommandEntry* command = request.command;
   session.last_command = command;
   if (command == nullptr || command->run == nullptr || !command->accepts(request.argv.size())) [[unlikely]] {
@@ -105,6 +108,7 @@ inline bool Dispatcher::run_request(Session& session, const Request& request, St
     Call call(engine_, session, *command, request.argv, session.reply(), Origin::kClient);
     if (request.encoded.front() == '*') call.encoded_ = request.encoded;
     const Status checked = session.replays ? kOk : check(call, stopwatch);
+    output_before = session.output.size();  // What eviction has just told this client is not a reply.
     if (checked.is(kPostpone)) [[unlikely]] {
       session.postponed = true;
       postponed_.push_back(&session);
@@ -167,10 +171,12 @@ void Dispatcher::refuse(Session& session, const Request& request, const Error& e
     const std::string_view reason = error.code() == "ERR" ? error.text.substr(4) : error.text;
     session.reply().error(fail("EXECABORT Transaction discarded because of: {}", reason).error());
     session.transaction.clear();
-    return engine_.hooks.transaction_discarded(session);
+    engine_.hooks.transaction_discarded(session);
+  } else {
+    session.transaction.refused = session.transaction.open;
+    session.reply().error(error);
   }
-  session.transaction.refused = session.transaction.open;
-  session.reply().error(error);
+  engine_.hooks.refused(session);
 }
 
 inline void Dispatcher::run_outermost(Call& call, Stopwatch& stopwatch) {
@@ -203,8 +209,8 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
     assert((command.flags & kRewritten) == 0);
     if (engine_.journal.active() && !call.session().replays) {
       const bool renamed = !engine_.config.renamed_commands.empty() && is_renamed(command);
-      call.encoded_.empty() || renamed ? call.replay_as_typed()
-                                       : engine_.journal.record_encoded(call.db(), call.encoded_);
+      const bool copies = !call.encoded_.empty() && !renamed && has_line_ends(call.encoded_, call.argv());
+      copies ? engine_.journal.record_encoded(call.db(), call.encoded_) : call.replay_as_typed();
     }
   }
   if ((command.flags & kGrows) != 0) garbage::keep_pace();
@@ -225,7 +231,7 @@ inline void Dispatcher::finish_reply(Session& session, size_t output_before) {
   using Replies = Session::Replies;
   if (session.replies != Replies::kOn || session.replays) [[unlikely]] {
     session.output.truncate(std::min(output_before, session.output.size()));
-    if (session.replies == Replies::kSkipThis) session.replies = Replies::kOn;
+    if (session.replies == Replies::kSkipThis && !session.blocked) session.replies = Replies::kOn;
     if (session.replies == Replies::kSkipNext) session.replies = Replies::kSkipThis;
   }
   if (!session.held_messages_.empty()) [[unlikely]] {

@@ -86,6 +86,7 @@ void Waiters::forget(Session& session) {
 
 void Waiters::release(Session& session) {
   forget(session);
+  if (session.replies == Session::Replies::kSkipThis) session.replies = Session::Replies::kOn;
   session.last_active_at = engine_.now();
   session.wake();
 }

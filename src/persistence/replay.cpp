@@ -23,12 +23,6 @@ std::string describe(Argv words) {
   return words.size() > 1 ? shown(words[0]) + " " + shown(words[1]) : shown(words[0]);
 }
 
-// The parser takes line ends on trust.
-bool has_line_ends(std::string_view word) {
-  return std::string_view(word.data() - 2, 2) == "\r\n" &&
-         std::string_view(word.data() + word.size(), 2) == "\r\n";
-}
-
 }  // namespace
 
 Replay::Replay(Engine& engine, std::string_view bytes, size_t offset)
@@ -46,7 +40,7 @@ size_t Replay::command_size_at(size_t offset) {
   ParseProgress progress;
   const auto [size, status] = parser_.parse(bytes_.substr(offset), kLimits, progress);
   if (!status.ok() ||
-      (size != 0 && (parser_.words().empty() || !std::ranges::all_of(parser_.words(), has_line_ends)))) {
+      (size != 0 && (parser_.words().empty() || !has_line_ends(bytes_.substr(offset), parser_.words())))) {
     refuse(offset, "the command is malformed");
   }
   return size;

@@ -3,6 +3,7 @@
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/info.hpp"
+#include "redkite/engine/renaming.hpp"
 #include "redkite/engine/session.hpp"
 
 namespace rk {
@@ -10,8 +11,11 @@ namespace {
 
 constexpr size_t kKeysTrimmedPerSlice = 1000;
 
-bool is_client_subcommand(const CommandEntry& command) {
-  return command.container != nullptr && command.container->name == "client";
+// CLIENT CACHING holds for one command or transaction, even a refused one. CLIENT itself does not count.
+void end_opting(Tracker& tracker) {
+  const CommandEntry* command = tracker.session->last_command;
+  if (!tracker.session->transaction.open && (command == nullptr || top_row(*command).name != "client"))
+    tracker.opted = false;
 }
 
 }  // namespace
@@ -21,6 +25,10 @@ Tracking::Tracking(Engine& engine)
       trimmer_(engine.scheduler, [this] { trim(kKeysTrimmedPerSlice); }),
       before_run_(engine.hooks.before_run, [this](Call& call) { author_ = call.session().id; }),
       after_run_(engine.hooks.after_run, [this](Call& call, Status) { after_run(call); }),
+      on_refusal_(engine.hooks.refused,
+                  [this](Session& session) {
+                    if (Tracker* tracker = find(session.id)) end_opting(*tracker);
+                  }),
       on_end_of_turn_(engine.hooks.end_of_turn, [this] { broadcast(); }),
       on_change_(engine.keyspace.signals.changed,
                  [this](int, std::string_view key, Cause cause) {
@@ -42,6 +50,7 @@ Tracking::Tracking(Engine& engine)
 void Tracking::listen(bool listening) {
   before_run_.listen(listening);
   after_run_.listen(listening);
+  on_refusal_.listen(listening);
   on_end_of_turn_.listen(listening);
   on_change_.listen(listening);
   on_flush_.listen(listening);
@@ -88,8 +97,7 @@ void Tracking::after_run(Call& call) {
   Tracker* tracker = find(call.session().id);
   if (tracker == nullptr || call.is_waiting()) return;
   note_reads(*tracker, call);
-  if (outermost && !call.session().transaction.open && !is_client_subcommand(call.command()))
-    tracker->opted = false;
+  if (outermost) end_opting(*tracker);
 }
 
 void Tracking::note_reads(const Tracker& tracker, const Call& call) {

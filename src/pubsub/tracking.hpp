@@ -67,6 +67,7 @@ class Tracking {
   Timer trimmer_;
   Listener<&Hooks::before_run> before_run_;
   Listener<&Hooks::after_run> after_run_;
+  Listener<&Hooks::refused> on_refusal_;
   Listener<&Hooks::end_of_turn> on_end_of_turn_;
   Listener<&Keyspace::Signals::changed> on_change_;
   Listener<&Keyspace::Signals::before_flush> on_flush_;

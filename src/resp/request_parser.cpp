@@ -1,5 +1,7 @@
 #include "redkite/resp/request_parser.hpp"
 
+#include <algorithm>
+
 #include "redkite/base/numbers.hpp"
 #include "redkite/base/text.hpp"
 
@@ -116,6 +118,14 @@ void RequestParser::clear() {
   if (words_.capacity() > kMostWordsKept) words_ = std::vector<std::string_view>();
   words_.clear();
   unquoted_.clear();
+}
+
+bool has_line_ends(std::string_view request, Argv words) {
+  const auto is_line_end = [](const char* at) { return at[0] == '\r' && at[1] == '\n'; };
+  const auto stands_alone = [&](std::string_view word) {
+    return is_line_end(word.data() - 2) && is_line_end(word.data() + word.size());
+  };
+  return is_line_end(&request[request.find('\r')]) && std::ranges::all_of(words, stands_alone);
 }
 
 }  // namespace rk

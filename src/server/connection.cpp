@@ -89,6 +89,8 @@ void Connection::receive() {
 void Connection::end_input() {
   if (std::exchange(input_ended_, true) || in_handshake() || caller_ != nullptr)
     fail("closed by the other side");
+  // At once, or a push later in this turn would hand it an element.
+  if (session_.blocked) session_.close(Session::Closing::kAfterOutput);
 }
 
 void Connection::run(std::string_view bytes) {

@@ -1,7 +1,9 @@
 """Many clients blocked on one list, over real sockets."""
 
+import os
 import random
 import selectors
+import signal
 
 import pytest
 
@@ -41,6 +43,22 @@ def test_waiters_are_served_in_order_and_those_who_left_get_nothing(server, clie
     assert [element_in(waiter.reply()) for waiter in waiters] == jobs[:70]
     assert client.run("LRANGE", "jobs", 0, -1) == jobs[70:]
     assert client.info("clients")["blocked_clients"] == "0"
+
+
+def test_a_waiter_that_left_earlier_in_the_same_turn_gets_nothing(server, client):
+    waiter, pusher = server.client(), server.client()
+    pusher.run("PING")
+    waiter.send("BLPOP", "jobs", 0)
+    wait_for_blocked(client, 1)
+
+    os.kill(server.pid, signal.SIGSTOP)
+    os.waitid(os.P_PID, server.pid, os.WSTOPPED)
+    waiter.close()
+    pusher.send("RPUSH", "jobs", "a")
+    os.kill(server.pid, signal.SIGCONT)
+
+    assert pusher.reply() == 1
+    assert client.run("LLEN", "jobs") == 1
 
 
 @pytest.mark.parametrize("seed", [1, 2])

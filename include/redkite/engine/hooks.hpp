@@ -49,6 +49,8 @@ struct Hooks {
   // Can the server run this now (LOADING, READONLY, MISCONF, BUSY, a pause)? Judge by Call::flags.
   Signal<Status(Call&)> admit;
 
+  // The session's `last_command`, which is null if unknown, got an error without running or being queued.
+  Signal<void(Session&)> refused;
   // Around every handler: nested ones, and each attempt of a blocking one.
   Signal<void(Call&)> before_run;
   Signal<void(Call&, Status)> after_run;

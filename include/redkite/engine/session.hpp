@@ -79,9 +79,7 @@ class Session {
     if (link_ != nullptr) link_->wake();
   }
 
-  bool can_run() const {
-    return closing == Closing::kNo && !blocked && !postponed && output.size() < kOutputHighWater;
-  }
+  bool can_run() const { return closing == Closing::kNo && !blocked && !postponed && !waits_for_reader(); }
   // Whether `output` may leave: replies wait for the log.
   bool may_send() const;
   // Closes the session if its output is over `client-output-buffer-limit`.
@@ -134,6 +132,11 @@ class Session {
 
   // Past this, commands wait for the client to read, while we go on reading from it.
   static constexpr size_t kOutputHighWater = size_t{256} * 1024;
+  // But not where the waiting commands take more memory than the replies, nor a replica's acknowledgements.
+  bool waits_for_reader() const {
+    return output.size() >= kOutputHighWater && output.size() >= input.size() &&
+           kind != ClientClass::kReplica;
+  }
 
   class Writer final : public RespWriter {
    public:

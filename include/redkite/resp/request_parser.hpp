@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "redkite/base/status.hpp"
+#include "redkite/resp/argv.hpp"
 
 namespace rk {
 
@@ -45,5 +46,9 @@ class RequestParser {
   std::vector<std::string_view> words_;
   std::vector<std::vector<std::string>> unquoted_;
 };
+
+// The parser takes line ends on trust, as Redis does, but readers of a log do not. `words` are those that it
+// found in the array `request`.
+bool has_line_ends(std::string_view request, Argv words);
 
 }  // namespace rk

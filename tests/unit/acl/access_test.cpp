@@ -172,5 +172,16 @@ TEST(RenamedCommands, KeepTheirOwnNamesInRules) {
   EXPECT_THAT(server.run("FETCH k"), StartsWith("-NOPERM"));
 }
 
+TEST_F(AccessControl, AFailedConfigSetLeavesPasswordsAlone) {
+  config->maxclients.on_change([] { return Objection("too many"); });
+  run("ACL SETUSER default >kept");
+
+  EXPECT_THAT(run("CONFIG SET requirepass other maxclients 5"), StartsWith("-ERR"));
+
+  Client& client = connect();
+  EXPECT_EQ(client.run("PING"), kNotLoggedIn);
+  EXPECT_EQ(client.run("AUTH kept"), "+OK");
+}
+
 }  // namespace
 }  // namespace rk::test

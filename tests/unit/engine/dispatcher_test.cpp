@@ -102,5 +102,54 @@ TEST_F(Dispatching, AReplayedCommandCanRenewALapsedKey) {
   EXPECT_THAT(replicated(), IsEmpty());
 }
 
+TEST_F(Dispatching, JournalsAWriteWithWrongLineEndsProperly) {
+  const std::string proper = encode({{"INCR", "n"}});
+  run("INCR n");
+  for (size_t at = proper.find('\n'); at != std::string::npos; at = proper.find('\n', at + 1)) {
+    std::string journaled;
+    const Listener<&Journal::flushed> log(engine.journal.flushed,
+                                          [&](std::string_view bytes) { journaled += bytes; });
+
+    engine.dispatcher.receive(connect().session(), std::string(proper).replace(at, 1, "?"));
+    end_turn();
+
+    EXPECT_EQ(journaled, proper);
+  }
+}
+
+TEST_F(Dispatching, SkipsTheLateReplyOfABlockedCommand) {
+  Client& waiter = connect();
+  for (const char* ending : {"RPUSH jobs a", "PING"}) {
+    waiter.run("CLIENT REPLY SKIP");
+    waiter.run("BLPOP jobs 1");
+
+    run(ending);
+    advance(1001);
+
+    EXPECT_EQ(waiter.run("PING"), "+PONG");
+  }
+}
+
+TEST_F(Dispatching, UnreadRepliesHoldBackCommandsOnlyIfThatSavesMemory) {
+  const std::string value(size_t{300} * 1024, 'v');
+  Session& writer = connect().session();
+  engine.dispatcher.receive(writer, encode({{"ECHO", value}, {"SET", "k", "1"}}));
+  EXPECT_EQ(run("EXISTS k"), "0");
+
+  engine.dispatcher.receive(writer, encode({{"SET", "a", value}, {"SET", "b", value}}));
+
+  EXPECT_EQ(run("EXISTS k a b"), "3");
+}
+
+TEST_F(Dispatching, AReplicaThatIsBehindIsStillHeard) {
+  Client& replica = connect();
+  replica.run("PSYNC ? -1");
+  replica.session().deliver(std::string(size_t{1} << 20, 'x'));
+
+  engine.dispatcher.receive(replica.session(), encode({{"REPLCONF", "ACK", "0"}}));
+
+  EXPECT_TRUE(replica.session().input.empty());
+}
+
 }  // namespace
 }  // namespace rk::test

@@ -92,5 +92,28 @@ TEST_F(ClientTracking, NoLoopStillHearsOfExpiry) {
   EXPECT_EQ(cache_.next_reply(), invalidation("k"));
 }
 
+TEST_F(ClientTracking, ARefusedCommandUsesUpClientCaching) {
+  cache_.run("CLIENT TRACKING ON OPTOUT");
+  for (const char* refused : {"GET", "NONSENSE"}) {
+    cache_.run("CLIENT CACHING NO");
+    EXPECT_THAT(cache_.run(refused), StartsWith("-ERR"));
+    cache_.run("GET k");
+
+    run("SET k v");
+
+    EXPECT_EQ(cache_.next_reply(), invalidation("k"));
+  }
+}
+
+TEST_F(ClientTracking, HearsOfAnEvictionThatItsSilencedCommandCauses) {
+  for (const char* line : {"CLIENT TRACKING ON", "SET k v", "GET k", "CLIENT REPLY OFF"}) cache_.run(line);
+
+  engine.dispatcher.receive(cache_.session(),
+                            "CONFIG SET maxmemory-policy allkeys-lru maxmemory 1\r\nPING\r\n");
+  end_turn();
+
+  EXPECT_EQ(cache_.next_reply(), invalidation("k"));
+}
+
 }  // namespace
 }  // namespace rk::test

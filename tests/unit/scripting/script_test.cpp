@@ -134,5 +134,18 @@ TEST_F(Scripts, AFailedLibraryChangesNothing) {
   EXPECT_EQ(engine.feature<FunctionSources>().all().at("counter"), kCounter);
 }
 
+TEST_F(Scripts, KeepTheirKeysWhileOthersWatchThem) {
+  run("SET k v PX 500");
+  const std::string script =
+      "for i = 1, 10 do redis.call('ping') end for i = 1, 1e6 do end return redis.call('get', 'k')";
+  std::string watched;
+
+  EXPECT_EQ(run_slowly({"EVAL", script, "0"}, [&] { watched = ask_meanwhile("WATCH k"); }), R"("v")");
+
+  EXPECT_EQ(watched, "+OK");
+  EXPECT_EQ(run("GET k"), "nil");
+  EXPECT_EQ(run("DBSIZE"), "0");
+}
+
 }  // namespace
 }  // namespace rk::test

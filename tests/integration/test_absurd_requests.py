@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.wait import wait_until
+
 MB = 1 << 20
 MANY = 100_000
 
@@ -29,8 +31,8 @@ def stocked(client):
 def test_an_endless_reply_closes_only_its_client(server, stocked, command):
     greedy = server.client()
     greedy.send(*command)
+    wait_until(lambda: stocked.info("stats")["client_output_buffer_limit_disconnections"] == "1")
     assert len(greedy.read_raw(100 * MB)) < 100 * MB
-    assert stocked.info("stats")["client_output_buffer_limit_disconnections"] == "1"
     assert "twice proto-max-bulk-len" in server.log()
     assert server.is_sanitized() or server.resident_bytes("VmHWM") < 3000 * MB
 

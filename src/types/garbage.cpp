@@ -1,5 +1,6 @@
 #include "redkite/types/garbage.hpp"
 
+#include <cstdlib>
 #include <deque>
 
 #include "redkite/base/memory.hpp"
@@ -18,9 +19,20 @@ size_t pending = 0;
 uint64_t collected = 0;
 size_t ceiling_bytes = 0;
 
+// The leak checker cannot follow a table's 48-bit addresses, so it would report whatever is still queued.
+void empty_before_leak_check() {
+#ifdef __SANITIZE_ADDRESS__
+  [[maybe_unused]] static const int once = std::atexit([] {
+    while (collect_some()) {
+    }
+  });
+#endif
+}
+
 }  // namespace
 
 void add(std::unique_ptr<Garbage> item, size_t objects) {
+  empty_before_leak_check();
   constexpr size_t kSlackBytes = size_t{16} << 20;
   if (queue.empty()) ceiling_bytes = memory::used_bytes() + kSlackBytes;
   queue.push_back({std::move(item), objects});

@@ -1,8 +1,9 @@
 """Runs clang-tidy on the named files, cheaply.
 
 Nearly all of clang-tidy's time goes to library headers, so sources that share their compiler flags
-are checked together as one generated unit. Private names can clash there, so a batch only clears
-files: one that it complains of is checked again alone. Clean results are kept by content hash.
+are checked together as one generated unit. Sources that define the same name go in different batches.
+A clash can still slip through, so a batch only clears files: one that it complains of is checked again
+alone. Clean results are kept by content hash.
 """
 
 import hashlib
@@ -25,6 +26,12 @@ CONFIG = ROOT / ".clang-tidy"
 BATCH_SIZE = 16
 INCLUDE = re.compile(r'^#include ["<](.+)[">]', re.MULTILINE)
 FINDING = re.compile(r"^(/[^:]+):\d+:\d+: (?:error|warning):", re.MULTILINE)
+# A type, function or constant that starts in the first column.
+DEFINITION = re.compile(
+    r"^(?:(?:struct|class|enum class|enum) (\w+)|[\w\[][^=({;\n]*?[ &*](\w+)(?:\[\w*\])?(?:\(|\{| =))", re.MULTILINE
+)
+# Every file of commands calls its rows this, so a batch renames them instead of keeping those files apart.
+ROWS = "kCommands"
 
 Flags = tuple[str, ...]
 
@@ -63,7 +70,9 @@ def suspects(batch: list[Path], flags: Flags) -> set[Path]:
     if len(batch) == 1:
         return set(batch)
     with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=CACHE) as unit:
-        unit.writelines(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in batch)
+        for number, source in enumerate(batch):
+            unit.write(f"#undef {ROWS}\n#define {ROWS} {ROWS}{number}\n")
+            unit.write(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n')
         unit.flush()
         report = tidy(Path(unit.name), flags)
     blamed: set[Path] = set()
@@ -83,6 +92,21 @@ def check(batch: list[Path], flags: Flags) -> bool:
     return not any(reports.values())
 
 
+def batches(sources: list[Path]) -> list[list[Path]]:
+    """Each source joins the first batch that has room and none of its names."""
+    found: list[tuple[list[Path], set[str]]] = []
+    for source in sources:
+        names = {kind or value for kind, value in DEFINITION.findall(source.read_text())} - {ROWS}
+        for batch, taken in found:
+            if len(batch) < BATCH_SIZE and not names & taken:
+                batch.append(source)
+                taken.update(names)
+                break
+        else:
+            found.append(([source], names))
+    return [batch for batch, _ in found]
+
+
 def sources_covering(files: list[Path], compiled: list[Path]) -> list[Path]:
     """The sources among `files`, and one more for each header that those do not reach."""
     sources = [path for path in files if path in compiled]
@@ -100,11 +124,7 @@ def main() -> int:
         if not clean_mark(source, flags_of[source]).exists():
             groups[flags_of[source]].append(source)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [
-            pool.submit(check, sources[start : start + BATCH_SIZE], flags)
-            for flags, sources in groups.items()
-            for start in range(0, len(sources), BATCH_SIZE)
-        ]
+        jobs = [pool.submit(check, batch, flags) for flags, sources in groups.items() for batch in batches(sources)]
     return 0 if all(job.result() for job in jobs) else 1
 
 

@@ -127,7 +127,7 @@ Status lcs(Call& call) {
   const std::vector<Match> runs = common_runs(table, a, b);
   if (options.indexes) return reply_with_indexes(call.reply(), runs, length, options);
   std::string common;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) common += a.substr(run->in_a, run->length);
+  for (size_t i = runs.size(); i-- > 0;) common += a.substr(runs[i].in_a, runs[i].length);
   return call.reply().bulk(common);
 }
 

@@ -83,8 +83,8 @@ Objection config_set(Config& config, std::span<const std::string_view> pairs, bo
     return !change.setting->has(kRereads) && change.setting->print() == change.old_text;
   });
   // Last, since it cannot fail and cannot be undone: it drops the passwords that ACL SETUSER gave.
-  std::ranges::stable_partition(changes,
-                                [&](const Change& change) { return change.setting != &config.requirepass; });
+  std::stable_partition(changes.begin(), changes.end(),
+                        [&](const Change& change) { return change.setting != &config.requirepass; });
   for (size_t i = 0; i < changes.size(); ++i) {
     if (const Objection objection = changes[i].setting->apply()) {
       restore(changes);

@@ -6,6 +6,7 @@
 #include "primitives/duration.hpp"
 #include "primitives/fence.hpp"
 #include "primitives/lock_value.hpp"
+#include "primitives/owner_index.hpp"
 #include "primitives/parts.hpp"
 #include "primitives/turns.hpp"
 #include "primitives/watchdogs.hpp"
@@ -30,6 +31,7 @@ struct Locks {
   Engine& engine;
   Fence& fence;
   Watchdogs watchdogs;
+  OwnerIndex waiting_owners;
   uint64_t grants = 0;
   uint64_t refusals = 0;
   Listener<&Hooks::info> on_info;
@@ -65,11 +67,21 @@ bool is_next_in_line(const Call& call) {
 
 // A client that has retried on a new connection must not queue up behind itself.
 void wake_same_owner(const Call& call) {
+  if (line_at_key(call).empty()) return;
   Waiters& waiters = call.engine().waiters();
-  for (Session* session : line_at_key(call)) {
-    if (session != &call.session() && waits_for_lock(session) && waiters.words_of(*session)[2] == call.arg(2))
-      waiters.wake_out_of_turn(*session, call.arg(1));
-  }
+  locks_of(call).waiting_owners.for_each_candidate(call.arg(1), call.arg(2), [&](Session& other) {
+    if (&other == &call.session() || !other.blocked || other.db != call.db() || !waits_for_lock(&other))
+      return;
+    const Argv words = waiters.words_of(other);
+    if (words[1] == call.arg(1) && words[2] == call.arg(2)) waiters.wake_out_of_turn(other, call.arg(1));
+  });
+}
+
+// A lease can run out with no write to set it off. A primary that is cut off from its replicas must not hand
+// the lock on then, while its successor does the same.
+Status admit_if_woken(Call& call) {
+  const Status admitted = call.origin() == Origin::kRetry ? call.engine().hooks.admit(call) : kOk;
+  return admitted.is(kPostpone) ? kOk : admitted;
 }
 
 // Nothing if the key is absent.
@@ -156,8 +168,12 @@ Status acquire(Call& call) {
   if (is_woken_during_hold(call)) return wait_in_line(call, wanted.wait_ms, refuse);
   auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHset));
   const auto lock = RK_TRY(lock_in(*hash));
-  if (lock ? lock->owner != wanted.owner : !is_next_in_line(call))
+  if (lock ? lock->owner != wanted.owner : !is_next_in_line(call)) {
+    if (wanted.wait_ms && call.origin() == Origin::kClient)
+      locks_of(call).waiting_owners.list(call.session(), call.arg(1), wanted.owner);
     return wait_in_line(call, wanted.wait_ms, refuse);
+  }
+  RK_TRY(admit_if_woken(call));
 
   if (lock && wanted.reentrant) {
     if (lock->holds == INT64_MAX) return err::kOverflow;

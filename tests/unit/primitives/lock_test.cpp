@@ -110,6 +110,31 @@ TEST_F(LockCommands, AnOwnersDuplicateWaitersAreGrantedTogether) {
   EXPECT_EQ(other.next_reply(), token(2));
 }
 
+TEST_F(LockCommands, AnOwnersWaitersOnOtherLocksStayInTheirLines) {
+  run("LOCK.ACQUIRE k me 100");
+  run("LOCK.ACQUIRE j me 100");
+  Client& moved = waiting("LOCK.ACQUIRE k a 100 WAIT 5");
+  advance(10);
+  EXPECT_EQ(moved.next_reply(), "nil");
+  EXPECT_EQ(moved.run("LOCK.ACQUIRE j a 100 WAIT 0"), kBlocked);
+  Client& first = waiting("LOCK.ACQUIRE k a 100 WAIT 0");
+  waiting("LOCK.ACQUIRE k a 100 WAIT 0").disconnect();
+  run("LOCK.RELEASE k me");
+  EXPECT_EQ(first.next_reply(), token(2));
+  EXPECT_EQ(moved.next_reply(), kBlocked);
+}
+
+TEST_F(LockCommands, APrimaryThatRefusesWritesHandsNoLockOn) {
+  run("LOCK.ACQUIRE k me 100");
+  Client& first = waiting("LOCK.ACQUIRE k a 100 WAIT 0");
+  Client& second = waiting("LOCK.ACQUIRE k b 100 WAIT 0");
+  run("CONFIG SET min-replicas-to-write 1");
+  advance(120);
+  EXPECT_THAT(first.next_reply(), StartsWith("-NOREPLICAS"));
+  EXPECT_THAT(second.next_reply(), StartsWith("-NOREPLICAS"));
+  EXPECT_EQ(run("EXISTS k"), "0");
+}
+
 TEST_F(LockCommands, KeepaliveRenewsUntilItsLimit) {
   run("LOCK.ACQUIRE k me 90 KEEPALIVE 1000");
   run("WATCH k");

@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "redkite/base/log.hpp"
 
 namespace rk {
 namespace {
@@ -18,6 +21,13 @@ Number checked(Number outcome, std::string_view action, const Path& path) {
 
 Path temporary_path_for(const Path& path) {
   return path.parent_path() / fmt::format("temp-{}-{}", getpid(), path.filename().string());
+}
+
+bool is_temporary_name(std::string_view name, std::string_view stem) {
+  constexpr std::string_view kPrefix = "temp-";
+  const size_t pid_end = name.find_first_not_of("0123456789", kPrefix.size());
+  return name.starts_with(kPrefix) && pid_end != std::string_view::npos && pid_end > kPrefix.size() &&
+         name[pid_end] == '-' && name.substr(pid_end + 1).starts_with(stem);
 }
 
 }  // namespace
@@ -69,7 +79,21 @@ void sync_folder(const Disk& disk, const Path& folder) {
 
 Replacement::Replacement(const Disk& disk, Path destination)
     : destination_(std::move(destination)),
-      file_(disk, temporary_path_for(destination_), O_WRONLY | O_CREAT | O_TRUNC) {}
+      file_(disk, temporary_path_for(destination_), O_WRONLY | O_CREAT | O_TRUNC) {
+  flock(file_.fd(), LOCK_EX | LOCK_NB);
+}
+
+void Replacement::remove_abandoned(const Path& folder, std::string_view stem) {
+  std::error_code unreadable;
+  for (const auto& file : std::filesystem::directory_iterator(folder, unreadable)) {
+    if (!is_temporary_name(file.path().filename().string(), stem)) continue;
+    const int fd = open(file.path().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) continue;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 && unlink(file.path().c_str()) == 0)
+      log::notice("Removed {}, which an unfinished save left behind", file.path().string());
+    close(fd);
+  }
+}
 
 Replacement::~Replacement() {
   if (file_.path() != destination_) unlink(file_.path().c_str());

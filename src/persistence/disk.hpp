@@ -55,6 +55,10 @@ class Replacement {
   Replacement(const Disk& disk, Path destination);
   ~Replacement();
 
+  // Removes those that a killed process was writing, for destinations whose names start with `stem`. One that
+  // another server is still writing is locked, and stays.
+  static void remove_abandoned(const Path& folder, std::string_view stem);
+
   void write(std::string_view bytes);
   void overwrite_start(std::string_view bytes) { file_.overwrite_start(bytes); }
   void commit() { file_.publish_as(destination_); }

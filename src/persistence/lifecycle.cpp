@@ -81,6 +81,8 @@ void Lifecycle::load_slice() {
     log::notice("DB loaded from disk: {} bytes in {} ms", load_->total_bytes,
                 engine_.now() - load_started_at_);
   }
+  Replacement::remove_abandoned(dump_file_.path().parent_path(), *engine_.config.dbfilename);
+  Replacement::remove_abandoned(*engine_.config.appenddirname, *engine_.config.appendfilename);
   aof_.take_over(load_->use == RdbUse::kAofBase);
   load_.reset();
   on_admit_.listen(false);

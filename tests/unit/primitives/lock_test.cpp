@@ -120,7 +120,7 @@ TEST_F(LockCommands, AnOwnersWaitersOnOtherLocksStayInTheirLines) {
   Client& first = waiting("LOCK.ACQUIRE k a 100 WAIT 0");
   waiting("LOCK.ACQUIRE k a 100 WAIT 0").disconnect();
   run("LOCK.RELEASE k me");
-  EXPECT_EQ(first.next_reply(), token(2));
+  EXPECT_EQ(first.next_reply(), token(10'000));
   EXPECT_EQ(moved.next_reply(), kBlocked);
 }
 

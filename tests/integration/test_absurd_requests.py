@@ -88,10 +88,11 @@ def test_a_glob_made_to_backtrack_is_matched_or_refused(client):
 
 
 @pytest.mark.parametrize("round_", [[["SUNIONSTORE", "out", "set"]], [["COPY", "set", "out"], ["DEL", "out"]]])
-def test_garbage_is_freed_as_fast_as_a_transaction_makes_it(stocked, round_):
+def test_garbage_is_freed_as_fast_as_a_transaction_makes_it(client, round_):
     def used_bytes(info):
         return int(info.split(b"used_memory:")[1].split()[0])
 
-    before = used_bytes(stocked.run("INFO", "memory"))
-    replies = stocked.pipeline([["MULTI"], *round_ * 40, ["INFO", "memory"], ["EXEC"]])
+    client.run("SADD", "set", *(b"%0300d" % number for number in range(10_000)))
+    before = used_bytes(client.run("INFO", "memory"))
+    replies = client.pipeline([["MULTI"], *round_ * 40, ["INFO", "memory"], ["EXEC"]])
     assert used_bytes(replies[-1][-1]) - before < 32 * MB

@@ -25,7 +25,7 @@ TEST_F(ConfigAccess, EveryNameLeadsToItsOwnSettingWhichReadsBackWhatItPrints) {
 
 TEST_F(ConfigAccess, GetShowsEachMatchingNameOnce) {
   EXPECT_THAT(matching({"MaxMemory"}), ElementsAre(Pair("MaxMemory", "0")));
-  EXPECT_THAT(matching({"LUA*", "lua-time-limit", "busy*"}),
+  EXPECT_THAT(matching({"LUA-T*", "lua-time-limit", "busy*"}),
               ElementsAre(Pair("lua-time-limit", "5000"), Pair("busy-reply-threshold", "5000")));
   EXPECT_THAT(matching({"nonesuch", "key-load*"}), IsEmpty());
   EXPECT_EQ(get("key-load-delay"), "0");

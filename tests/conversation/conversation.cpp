@@ -21,12 +21,12 @@ std::unique_ptr<Config> make_config(std::string_view settings) {
 }
 
 std::string take_reply(Buffer& bytes) {
-  const std::string line(bytes.view().substr(0, bytes.view().find("\r\n")));
+  std::string line(bytes.view().substr(0, bytes.view().find("\r\n")));
   bytes.consume(line.size() + 2);
   const char kind = line[0];
   if (kind == ':') return line.substr(1);
   if (kind == '_' || line == "$-1" || line == "*-1") return "nil";
-  if (std::string_view("$=*%~>").find(kind) == std::string_view::npos) return {line};
+  if (std::string_view("$=*%~>").find(kind) == std::string_view::npos) return line;
   const int64_t count = to_integer(line.substr(1)).value();
   if (kind == '$' || kind == '=') {
     const std::string text(bytes.view().substr(0, count));

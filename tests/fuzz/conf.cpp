@@ -1,5 +1,7 @@
 // A conf file is read or refused, and what CONFIG REWRITE would write reads back the same.
 
+#include <algorithm>
+
 #include "config/reader.hpp"
 #include "fuzz/target.hpp"
 #include "redkite/config/conf_text.hpp"

@@ -11,16 +11,27 @@ namespace rk {
 namespace {
 
 constexpr size_t kSmallestBytes = 1024;
-constexpr size_t kMostSpareBytes = size_t{8} << 20;
+constexpr size_t kSmallSpareBytes = size_t{16} * 1024;
+constexpr size_t kMostSpareBytes = size_t{16} << 20;
 
 constinit std::array<std::span<char>, 128> spares;
 constinit size_t spare_count = 0;
 constinit size_t total_spare_bytes = 0;
 
-std::span<char> take_spare() {
-  const std::span<char> spare = spares[--spare_count];
+std::span<char> take_spare(size_t index) {
+  const std::span<char> spare = std::exchange(spares[index], spares[spare_count - 1]);
+  --spare_count;
   total_spare_bytes -= spare.size();
   return spare;
+}
+
+// Not a far larger one: in use it counts against maxmemory, and keys would be evicted to make room for it.
+std::span<char> take_spare_for(size_t size) {
+  for (size_t index = spare_count; index-- > 0;) {
+    const size_t spare_size = spares[index].size();
+    if (spare_size >= size && spare_size <= std::max(kSmallSpareBytes, 32 * size)) return take_spare(index);
+  }
+  return {};
 }
 
 }  // namespace
@@ -46,17 +57,22 @@ size_t Buffer::spare_bytes() { return total_spare_bytes; }
 
 void Buffer::drop_spares() {
   if (spare_count == 0) return;
-  while (spare_count > 0) heap::release(take_spare().data());
+  while (spare_count > 0) heap::release(take_spare(0).data());
   heap::trim();
 }
 
 void Buffer::grow(size_t count) {
-  if (storage_ == nullptr && spare_count > 0) {
-    const std::span<char> spare = take_spare();
-    storage_ = begin_ = end_ = spare.data();
-    limit_ = storage_ + spare.size();
-  }
   const size_t kept = size();
+  if (const std::span<char> spare =
+          capacity() < kept + count ? take_spare_for(kept + count) : std::span<char>();
+      !spare.empty()) {
+    view().copy(spare.data(), kept);
+    release();
+    storage_ = begin_ = spare.data();
+    end_ = begin_ + kept;
+    limit_ = storage_ + spare.size();
+    return;
+  }
   size_t room = capacity();
   // Sliding is enough only when it frees at least as much as it moves; otherwise it could repeat on every
   // call.

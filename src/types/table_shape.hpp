@@ -17,13 +17,18 @@ inline constexpr size_t kMaxSegmentRecords = kMaxBuckets * Bucket::kSlots;
 
 // Loads, in percent. Segments fill at the same pace, so each draws its own limit; else they would all be
 // rebuilt in the same moment.
-inline constexpr size_t kLoadAfterRebuild = 66;
-inline constexpr size_t kLowestLimit = 76;
-inline constexpr size_t kHighestLimit = 90;
+// Collections run fuller than databases: their members are smaller, so the table is more of their cost.
+template <class R>
+inline constexpr size_t kLoadAfterRebuild = std::is_same_v<R, Member> ? 74 : 66;
+template <class R>
+inline constexpr size_t kLowestLimit = kLoadAfterRebuild<R> + 10;
+template <class R>
+inline constexpr size_t kHighestLimit = std::is_same_v<R, Member> ? 94 : 90;
 inline constexpr size_t kLoadToShrink = 28;
 
+template <class R>
 constexpr size_t buckets_for(size_t records) {
-  return records * 100 / kLoadAfterRebuild / Bucket::kSlots + 1;
+  return records * 100 / kLoadAfterRebuild<R> / Bucket::kSlots + 1;
 }
 
 // The position bit that tells a segment of this depth from its buddy.
@@ -49,16 +54,16 @@ template <class R>
 void Table<R>::reserve(size_t count) {
   if (!directory_.slots.empty() || count == 0) return;
   unsigned depth = 0;
-  while (buckets_for(count >> depth) > kMaxBuckets) ++depth;
+  while (buckets_for<R>(count >> depth) > kMaxBuckets) ++depth;
   for (uint64_t index = 0; index >> depth == 0; ++index)
     add_segment(count >> depth, index << 1 << (63 - depth), depth);
 }
 
 template <class R>
 SegmentRef Table<R>::add_segment(size_t record_count, uint64_t position, unsigned depth) {
-  const size_t bytes = Slab::good_size((buckets_for(record_count) + 1) * sizeof(Bucket));
+  const size_t bytes = Slab::good_size((buckets_for<R>(record_count) + 1) * sizeof(Bucket));
   const size_t bucket_count = bytes / sizeof(Bucket) - 1;
-  const size_t limit_percent = kLowestLimit + random_below(kHighestLimit - kLowestLimit + 1);
+  const size_t limit_percent = kLowestLimit<R> + random_below(kHighestLimit<R> - kLowestLimit<R> + 1);
   auto* segment = new (std::memset(memory::segments.allocate(bytes), 0, bytes))
       Segment{.directory = &directory_,
               .position = position,
@@ -115,7 +120,7 @@ size_t Table<R>::dissolve(Segment* segment, Placed* out) {
 
 template <class R>
 void Table<R>::build(std::span<Placed> records, uint64_t position, unsigned depth) {
-  if (buckets_for(records.size()) <= kMaxBuckets) {
+  if (buckets_for<R>(records.size()) <= kMaxBuckets) {
     const SegmentRef segment = add_segment(records.size(), position, depth);
     for (const Placed& placed : records) place(segment, placed);
     return;
@@ -145,7 +150,7 @@ void Table<R>::shrink(uint64_t position) {
     const SegmentRef segment = segment_of(position);
     if (segment.depth() == 0) return false;
     const SegmentRef buddy = segment_of(position ^ buddy_bit(segment.depth()));
-    return buddy.depth() == segment.depth() && buckets_for(segment->size + buddy->size) <= kMaxBuckets / 2;
+    return buddy.depth() == segment.depth() && buckets_for<R>(segment->size + buddy->size) <= kMaxBuckets / 2;
   };
   if (!can_merge() && segment_of(position).bucket_count() > 1) rebuild(position, false);
   while (can_merge()) rebuild(position, true);

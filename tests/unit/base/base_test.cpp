@@ -73,6 +73,14 @@ TEST(Buffer, KeepsItsBytesThroughGrowthAndSliding) {
   }
 }
 
+TEST(Buffer, ASmallNeedLeavesALargeSpareAlone) {
+  Buffer().reserve(1 << 20);
+  Buffer small;
+  small.append("+OK");
+  EXPECT_LT(small.capacity(), 20'000U);
+  EXPECT_GE(Buffer::spare_bytes(), 1U << 20);
+}
+
 TEST(Signal, AListenerMayLeaveWhileItIsCalled) {
   Signal<void()> signal;
   std::string heard;

@@ -6,9 +6,6 @@ namespace {
 
 class Eviction : public Conversation {
  protected:
-  // A large buffer that an earlier test left would count as used memory once it was taken.
-  Eviction() { Buffer::drop_spares(); }
-
   // The fixture's own records would count as used memory.
   void fill(std::string_view prefix, int count, std::string_view options = "") {
     for (int i = 0; i < count; ++i) {

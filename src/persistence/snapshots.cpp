@@ -13,7 +13,6 @@ namespace {
 
 constexpr size_t kStepBytes = size_t{128} * 1024;
 constexpr size_t kMostBacklogBytes = size_t{4} << 20;
-constexpr size_t kMostCompressedInOneGo = size_t{512} * 1024;
 constexpr int64_t kShortestSliceNs = 500'000;
 constexpr int64_t kLongestSliceNs = 2'000'000;
 
@@ -37,12 +36,6 @@ class Snapshots::Run {
     if (walk_) return walk_some();
     writer.finish();
     finished = true;
-  }
-
-  // Between slices it is commands that wait for LZF, which takes four times as long as the rest of saving a
-  // string. So a burst of old values goes out as it is, unless the target is falling behind.
-  void limit_compression_between_slices() {
-    writer.limit_compression(writer.held_bytes() < memory_budget() / 2 ? kMostCompressedInOneGo : SIZE_MAX);
   }
 
   rdb::FileWriter writer;
@@ -102,11 +95,11 @@ void Snapshots::start_now() {
   current_ = queue_.front();
   queue_.pop_front();
 
+  constexpr size_t kMostCompressedInOneGo = size_t{512} * 1024;
   rdb::FileWriter::Plan plan = plan_rdb(engine_, current_->use());
   plan.least_version = std::exchange(survey_, {}).version;
   plan.most_compressed_bytes = std::min(plan.most_compressed_bytes, kMostCompressedInOneGo);
   run_ = std::make_unique<Run>(engine_.keyspace, std::move(plan));
-  run_->limit_compression_between_slices();
   on_count_memory_.listen(true);
   timer_.start();
   // Passing on the journal's last bytes may have cost a replica its link.
@@ -143,7 +136,6 @@ void Snapshots::run_slice() {
   const auto must_wait = [&] {
     return current_->backlog_bytes() > kMostBacklogBytes && (is_file || !is_over_budget());
   };
-  run_->writer.limit_compression(SIZE_MAX);
   // The bound on steps is for a clock that stands still, as in tests.
   constexpr int kMostSteps = 64;
   for (int steps = 0; steps < kMostSteps && !must_wait() && engine_.clock.steady_ns() < stop_ns; ++steps) {
@@ -151,7 +143,6 @@ void Snapshots::run_slice() {
     if (current_ == nullptr) return;
   }
   slice_ended_ns_ = engine_.clock.steady_ns();
-  run_->limit_compression_between_slices();
   delay_writers(is_over_budget());
   timer_.start(must_wait() ? 1 : 0);
 }

@@ -145,10 +145,6 @@ void FileWriter::add_in_slices(int db, const Entry& entry, KeyUse use) {
   state_->large_values.push_back({db, std::string(entry.key()), entry.deadline(), use, code, {code, entry}});
 }
 
-void FileWriter::limit_compression(size_t bytes) {
-  state_->ready.out.bytes_left_to_compress = state_->held_back.out.bytes_left_to_compress = bytes;
-}
-
 bool FileWriter::has_unwritten_values() const { return !state_->large_values.empty(); }
 
 void FileWriter::write_some() {

@@ -19,8 +19,7 @@ void Output::long_length(uint64_t value) {
 }
 
 void Output::long_string(std::string_view text) {
-  if (text.size() <= std::min(most_compressed_bytes_, bytes_left_to_compress) && try_to_compress(text))
-    return;
+  if (text.size() <= most_compressed_bytes_ && try_to_compress(text)) return;
   long_length(text.size());
   buffer.append(text);
 }
@@ -32,7 +31,6 @@ bool Output::try_to_compress(std::string_view text) {
     --strings_to_skip_;
     return false;
   }
-  bytes_left_to_compress -= text.size();
   const size_t worthwhile_size = text.size() - text.size() / 8;
   char* packed = compressed_.reserve(worthwhile_size);
   const size_t size = lzf_compress(text.data(), text.size(), packed, worthwhile_size);

@@ -31,7 +31,6 @@ class Output {
   }
 
   Buffer buffer;
-  size_t bytes_left_to_compress = SIZE_MAX;  // After these, strings are written as they are.
 
  private:
   void long_length(uint64_t value);

@@ -38,8 +38,6 @@ class FileWriter {
   // Both are done with the entry when they return. The second freezes a large value for `write_some`.
   void add(int db, const Entry& entry, KeyUse use);
   void add_in_slices(int db, const Entry& entry, KeyUse use);
-  // Until the next call, only about this many bytes of strings are compressed.
-  void limit_compression(size_t bytes);
   bool has_unwritten_values() const;
   void write_some();
   // No key may follow, and no value be unwritten.

@@ -106,24 +106,6 @@ TEST_F(SnapshotBudget, WritersDoNotWaitForAReplica) {
   EXPECT_EQ(target.content_in_bytes(65536), target.content_at_start);
 }
 
-TEST(Snapshots, ABurstOfWritesDoesNotWaitForCompressionButTheWalkCompresses) {
-  constexpr size_t kValueBytes = 100'000;
-  StartedEngine server;
-  std::string burst = "DEL";
-  for (int i = 0; i < 100; ++i) {
-    server.run("SETRANGE k" + std::to_string(i) + " " + std::to_string(kValueBytes - 1) + " x");
-    if (i < 20) burst += " k" + std::to_string(i);
-  }
-  SlowTarget target(server.engine, RdbUse::kDumpFile);
-  server.engine.feature<Snapshots>().request(target);
-  server.engine.feature<Snapshots>().start_now();
-  server.run(burst);
-  target.take_the_rest(server);
-  EXPECT_GT(target.bytes.size(), 10 * kValueBytes);
-  EXPECT_LT(target.bytes.size(), 20 * kValueBytes);
-  EXPECT_EQ(target.content_in_bytes(65536), target.content_at_start);
-}
-
 TEST(Snapshots, AReplicaGetsTheRightVersionFirst) {
   StartedEngine server;
   server.run("HSETEX h EX 100 FIELDS 1 f v");

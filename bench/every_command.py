@@ -275,6 +275,7 @@ UNTIMED = {
     "flushdb": "the same",
     "lolwut": "flagged as a read, but touches no data",
     "migrate": "DUMP and RESTORE, and a wait for another server",
+    "restore-asking": "RESTORE under another name",
     "object|freq": "needs an LFU policy, and is OBJECT IDLETIME's lookup",
     "function|delete": "administration",
     "function|flush": "administration",

@@ -3,8 +3,12 @@ include(GNUInstallDirs)
 
 install(TARGETS redkite-server)
 install(FILES ../docs/redkite-server.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(DIRECTORY ../docs/ TYPE DOC FILES_MATCHING PATTERN *.md)
+install(DIRECTORY ../docs/ TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
+if(REDKITE_LUA)  # These are linked in, so their notices go along.
+  install(FILES /usr/share/doc/liblua5.1-0-dev/copyright TYPE DOC RENAME copyright.lua OPTIONAL)
+  install(FILES /usr/share/doc/lua-bitop-dev/copyright TYPE DOC RENAME copyright.lua-bitop OPTIONAL)
+endif()
 install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/redkite FILES_MATCHING PATTERN *.conf PATTERN *.yml
         PATTERN debian EXCLUDE)
 install(FILES redkite.service DESTINATION lib/systemd/system)

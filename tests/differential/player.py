@@ -113,6 +113,8 @@ def differences(section: Section, protocol: int, redkite: Observer, redis: Obser
             ours, theirs = our_player.play(line), their_player.play(line)
             if not same(ours, theirs):
                 found.append(f"{place}\n{describe(ours, theirs)}")
+            if line.directive == "send":
+                continue  # It may not have run yet, so its events are compared with the next line's.
             ours, theirs = redkite.events(), redis.events()
             if line.directive == "sleep":
                 ours, theirs = sorted(set(ours)), sorted(set(theirs))

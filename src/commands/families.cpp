@@ -29,6 +29,7 @@ AddFamily add_sorted_set_pop_commands;
 AddFamily add_sorted_set_range_commands;
 AddFamily add_stream_commands;
 AddFamily add_string_commands;
+AddFamily add_string_range_commands;
 AddFamily add_transaction_commands;
 
 void install_commands(Engine& engine) {
@@ -57,6 +58,7 @@ void install_commands(Engine& engine) {
   add_sorted_set_range_commands(table);
   add_stream_commands(table);
   add_string_commands(table);
+  add_string_range_commands(table);
   add_transaction_commands(table);
 }
 

@@ -1,15 +1,13 @@
+// Commands that read, store or delete whole strings.
+
 #include "redkite/types/string.hpp"
 
 #include "commands/expiry_option.hpp"
-#include "commands/string_limit.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/engine/command_table.hpp"
 
 namespace rk {
 namespace {
-
-constexpr Event kAppend{"append", kStringEvents};
-constexpr Event kSetRange{"setrange", kStringEvents};
 
 std::string digest_of(std::string_view value) { return fmt::format("{:016x}", stable_hash_of(value)); }
 
@@ -21,13 +19,22 @@ bool holds_other_type(const Cell& value) { return value.exists() && value.entry(
 
 // [NX | XX]
 struct Presence {
+  enum Kind { kAny, kAbsent, kPresent };
+
   bool take(Args& args) {
-    if (wanted != true && args.take("NX")) return wanted = false, true;
-    if (wanted != false && args.take("XX")) return wanted = true, true;
-    return false;
+    if (kind != kPresent && args.take("NX")) {
+      kind = kAbsent;
+    } else if (kind != kAbsent && args.take("XX")) {
+      kind = kPresent;
+    } else {
+      return false;
+    }
+    return true;
   }
 
-  std::optional<bool> wanted;
+  bool holds_for(bool exists) const { return kind != (exists ? kAbsent : kPresent); }
+
+  Kind kind = kAny;
 };
 
 // [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]
@@ -92,7 +99,7 @@ Status set_with(Call& call, std::string_view value, const SetOptions& options) {
   auto string = call.overwrite<String>(key, event::kSet);
   if (options.get && holds_other_type(*string)) return err::kWrongType;
   const bool allowed =
-      options.presence.wanted != !string.exists() && RK_TRY(options.comparison.holds_for(*string));
+      options.presence.holds_for(string.exists()) && RK_TRY(options.comparison.holds_for(*string));
   if (options.get) {
     call.count_read(key, string.exists());
     reply_with(call, *string);
@@ -113,7 +120,8 @@ Status set(Call& call) {
   SetOptions options;
   for (Args args(call.args_from(3)); args.more();) {
     if (options.expiry.take(args, ExpiryOption::kKeepTtl)) continue;
-    if (options.presence.take(args) || (!options.presence.wanted && options.comparison.take(args))) continue;
+    if (options.presence.take(args)) continue;
+    if (options.presence.kind == Presence::kAny && options.comparison.take(args)) continue;
     if (!args.take("GET")) return err::kSyntax;
     options.get = true;
   }
@@ -221,9 +229,9 @@ void set_pairs(Call& call, Argv pairs) {
     call.overwrite<String>(pairs[i], event::kSet)->assign(pairs[i + 1], kNever);
 }
 
-bool every_key_exists(Call& call, Argv pairs, bool wanted) {
+bool holds_for_every_key(Call& call, Argv pairs, Presence presence) {
   for (size_t i = 0; i < pairs.size(); i += 2) {
-    if (call.edit_any(pairs[i], event::kNone).exists() != wanted) return false;
+    if (!presence.holds_for(call.edit_any(pairs[i], event::kNone).exists())) return false;
   }
   return true;
 }
@@ -236,7 +244,7 @@ Status mset(Call& call) {
 
 Status msetnx(Call& call) {
   if (call.arg_count() % 2 == 0) return wrong_arity(call.command());
-  const bool allowed = every_key_exists(call, call.args_from(1), false);
+  const bool allowed = holds_for_every_key(call, call.args_from(1), {Presence::kAbsent});
   if (allowed) set_pairs(call, call.args_from(1));
   return call.reply().integer(allowed);
 }
@@ -254,7 +262,7 @@ Status msetex(Call& call) {
     if (!expiry.take(args, ExpiryOption::kKeepTtl) && !presence.take(args)) return err::kSyntax;
   }
   const UnixMs deadline = RK_TRY(expiry.deadline(call));
-  if (presence.wanted && !every_key_exists(call, pairs, *presence.wanted)) {
+  if (presence.kind != Presence::kAny && !holds_for_every_key(call, pairs, presence)) {
     return call.reply().integer(0);
   }
   for (size_t i = 0; i < pairs.size(); i += 2) {
@@ -265,38 +273,6 @@ Status msetex(Call& call) {
         : write(call, string, pairs[i], pairs[i + 1], deadline, event::kSet);
   }
   return call.reply().integer(1);
-}
-
-Status strlen(Call& call) { return call.reply().value(RK_TRY(call.read<String>(call.arg(1)))->size()); }
-
-Status append(Call& call) {
-  auto string = RK_TRY(call.edit<String>(call.arg(1), kAppend));
-  if (string->size() + call.arg(2).size() > longest_string(call)) return err::kStringTooLong;
-  string->write_at(string->size(), call.arg(2));
-  return call.reply().value(string->size());
-}
-
-Status setrange(Call& call) {
-  static constexpr Error kBadOffset{"ERR offset is out of range"};
-  const int64_t offset = RK_TRY(parse_integer(call.arg(2)));
-  if (offset < 0) return kBadOffset;
-  auto string = RK_TRY(call.edit<String>(call.arg(1), kSetRange));
-  if (const std::string_view text = call.arg(3); !text.empty()) {
-    if (offset + text.size() > longest_string(call)) return err::kStringTooLong;
-    string->write_at(offset, text);
-  }
-  return call.reply().value(string->size());
-}
-
-Status getrange(Call& call) {
-  int64_t first = RK_TRY(parse_integer(call.arg(2)));
-  int64_t last = RK_TRY(parse_integer(call.arg(3)));
-  const std::string_view text = RK_TRY(call.read<String>(call.arg(1)))->view();
-  const int64_t size = std::ssize(text);
-  if (first < 0 && last < first) return call.reply().bulk("");
-  first = first < 0 ? std::max<int64_t>(size + first, 0) : first;
-  last = std::min(last < 0 ? std::max<int64_t>(size + last, 0) : last, size - 1);
-  return call.reply().bulk(first > last ? "" : text.substr(first, last - first + 1));
 }
 
 constexpr uint32_t kStores = kWrite | kGrows | kQuick;
@@ -340,16 +316,6 @@ constexpr Command kCommands[] = {
      "numkeys key value [key value ...] [NX | XX] "
      "[EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL]",
      "Stores several strings with one time to live.", kEveryShard},
-    {"strlen", strlen, exactly(2), kRead | kFast, {key(use::kPeek)},
-     "key", "Gives a string's length in bytes."},
-    {"append", append, exactly(3), kStores | kFast, {key(use::kInsert)},
-     "key value", "Adds bytes to the end of a string."},
-    {"setrange", setrange, exactly(4), kStores, {key(use::kUpdate)},
-     "key offset value", "Overwrites part of a string, padding it with zeros if need be."},
-    {"getrange", getrange, exactly(4), kRead | kQuick, {key(use::kRead)},
-     "key start end", "Gives part of a string."},
-    {"substr", getrange, exactly(4), kRead | kQuick, {key(use::kRead)},
-     "key start end", "An old name of GETRANGE."},
 };
 // clang-format on
 

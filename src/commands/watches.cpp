@@ -14,11 +14,7 @@ Watches::Watches(Engine& engine)
     : keyspace_(engine.keyspace),
       watchers_(keyspace_.database_count()),
       on_change_(
-          keyspace_.signals.changed,
-          [this](int db, std::string_view key, Cause) {
-            if (const auto found = watchers_[db].find(key); found != watchers_[db].end())
-              disturb(found->second);
-          },
+          keyspace_.signals.changed, [this](int db, std::string_view key, Cause) { note_change(db, key); },
           false),
       on_flush_(
           keyspace_.signals.before_flush,
@@ -49,10 +45,10 @@ Watches::Watches(Engine& engine)
       }) {}
 
 void Watches::add(Session& session, int db, std::string_view key) {
-  keyspace_.find(db, key);  // A key that has expired already must not count as a change later.
+  const bool exists = keyspace_.find(db, key) != nullptr;
   auto& watcher = session.state.get<Watcher>();
   auto& place = *watchers_[db].try_emplace(std::string(key)).first;
-  if (!place.second.insert(&watcher).second) return;
+  if (!place.second.emplace(&watcher, exists).second) return;
   if (watcher.keys.empty()) ++client_count_;
   watcher.keys.emplace_back(db, &place);
   listen(true);
@@ -62,8 +58,11 @@ bool Watches::end(Session& session) {
   auto* watcher = session.state.find<Watcher>();
   if (watcher == nullptr || watcher->keys.empty()) return true;
   for (const auto& [db, place] : watcher->keys) {
-    if (session.transaction.open && session.closing == Session::Closing::kNo)
-      keyspace_.find(db, place->first);  // Expiry is a change.
+    // Expiry is a change, also where the key is only hidden: on a replica and under CLIENT PAUSE.
+    if (session.transaction.open && session.closing == Session::Closing::kNo &&
+        keyspace_.find(db, place->first) == nullptr) {
+      watcher->disturbed |= place->second.at(watcher);
+    }
     place->second.erase(watcher);
     if (place->second.empty()) watchers_[db].erase(watchers_[db].find(place->first));
   }
@@ -72,13 +71,18 @@ bool Watches::end(Session& session) {
   return !std::exchange(watcher->disturbed, false);
 }
 
-void Watches::disturb(const Watchers& watchers) {
-  for (Watcher* watcher : watchers) watcher->disturbed = true;
+void Watches::note_change(int db, std::string_view key) {
+  const auto found = watchers_[db].find(key);
+  if (found == watchers_[db].end()) return;
+  // Removing a key that had lapsed before WATCH changes nothing for that watcher.
+  const bool is_stored = keyspace_.table(db).find(key, hash_of(key)) != nullptr;
+  for (const auto& [watcher, existed] : found->second) watcher->disturbed |= existed || is_stored;
 }
 
 void Watches::disturb_existing(int db, int holder) {
   for (const auto& [key, watchers] : watchers_[db]) {
-    if (keyspace_.find(holder, key) != nullptr) disturb(watchers);
+    if (keyspace_.find(holder, key) == nullptr) continue;
+    for (const auto& [watcher, existed] : watchers) watcher->disturbed = true;
   }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "redkite/base/hash.hpp"
@@ -20,9 +20,10 @@ class Watches {
 
  private:
   struct Watcher;
-  using Watchers = std::unordered_set<Watcher*>;
+  // For each, whether the key existed when it began to watch.
+  using Watchers = std::unordered_map<Watcher*, bool>;
 
-  static void disturb(const Watchers& watchers);
+  void note_change(int db, std::string_view key);
   // The keys watched in `db` that exist in `holder`.
   void disturb_existing(int db, int holder);
   void listen(bool listening);

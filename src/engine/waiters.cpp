@@ -143,7 +143,8 @@ void Waiters::retry(Session& session) {
   const Waiter& waiter = *waiting_.at(&session);
   Call call(engine_, session, waiter.command, waiter.argv, session.reply(), Origin::kRetry);
   engine_.dispatcher.run_woken(call);
-  if (!call.is_waiting()) release(session);
+  if (!call.is_waiting()) return release(session);
+  if (!session.output.empty()) session.wake();  // The attempt may have raised a push for its own client.
 }
 
 void Waiters::time_out(Session& session) {

@@ -95,3 +95,16 @@ def test_each_element_is_delivered_once_while_waiters_come_and_go(server, client
 
     assert sorted(delivered) == sorted(pushed)
     assert client.run("EXISTS", "jobs") == 0
+
+
+def test_a_push_raised_by_an_attempt_that_blocks_again_leaves_at_once(start_server):
+    server = start_server("--notify-keyspace-events", "Et")
+    reader, other = server.client(3), server.client()
+    other.pipeline([["XGROUP", "CREATE", "s", group, "$", "MKSTREAM"] for group in ("kept", "spare")])
+    reader.send("SUBSCRIBE", "__keyevent@0__:xgroup-createconsumer")
+    reader.read()
+    reader.send("XREADGROUP", "GROUP", "kept", "me", "BLOCK", 0, "STREAMS", "s", ">")
+    assert reader.read()[-1] == b"s"
+    other.run("XGROUP", "DELCONSUMER", "s", "kept", "me")
+    other.run("XGROUP", "DESTROY", "s", "spare")  # Wakes the reader, which creates its consumer again.
+    assert reader.read()[-1] == b"s"

@@ -11,7 +11,9 @@
 namespace rk {
 namespace {
 
-constexpr std::string_view kMagic = "RKBLOOM1";
+constexpr std::string_view kMagic = "RKBLOOM2";
+constexpr std::string_view kFirstMagic = "RKBLOOM1";
+constexpr char kSeal = '#';
 constexpr uint32_t kMostLayers = 1024;
 constexpr int kMostBitsPerProbe = 12;
 // The sizing gives an average. This keeps nearly every single filter under the rate that was asked for.
@@ -33,6 +35,7 @@ struct Block {
 
   bool has(unsigned bit) const { return (bits[bit / 8] >> (bit % 8) & 1) != 0; }
   void set(unsigned bit) { bits[bit / 8] |= 1U << (bit % 8); }
+  bool empty() const { return check == 0 && bits == decltype(bits){}; }
   // Zero for an empty block, so that a new layer is all zeros.
   uint16_t proper_check() const {
     static const uint64_t of_empty = stable_hash_of(bytes_of(decltype(bits){}));
@@ -97,7 +100,10 @@ struct BloomFilter::Shape {
             static_cast<uint16_t>(probes), static_cast<uint16_t>(bits)};
   }
 
-  size_t bytes() const { return sizeof(Shape) + size_t{blocks} * sizeof(Block); }
+  size_t seal_offset() const { return sizeof(Shape) + size_t{blocks} * sizeof(Block); }
+  size_t bytes(bool with_used_bits) const {
+    return seal_offset() + (with_used_bits ? sizeof kSeal + (size_t{blocks} + 7) / 8 : 0);
+  }
   bool is_usable() const {
     constexpr int kMostProbes = 128;  // The smallest double needs 92.
     return blocks > 0 && probes <= kMostProbes && bits_per_probe <= kMostBitsPerProbe;
@@ -110,7 +116,10 @@ struct BloomFilter::Shape {
 };
 
 struct BloomFilter::Layer : Shape {
+  size_t seal_at() const { return at + seal_offset(); }
+
   size_t at;
+  size_t end;
 };
 
 // One of an item's blocks in a layer, and its bits there.
@@ -119,10 +128,13 @@ class BloomFilter::Probe {
   Probe(const Draws& item, const Layer& layer, unsigned index)
       : draws_(item.for_probe(layer.at, index)),
         bits_(layer.bits_per_probe),
-        offset_(layer.at + sizeof(Shape) + ((draws_.next() >> 32) * layer.blocks >> 32) * sizeof(Block)) {}
+        number_((draws_.next() >> 32) * layer.blocks >> 32),
+        layer_(layer) {}
 
-  size_t offset() const { return offset_; }
-  Block block_in(const String& string) const { return load<Block>(string.view().data() + offset_); }
+  size_t offset() const { return layer_.at + sizeof(Shape) + number_ * sizeof(Block); }
+  size_t used_bit_offset() const { return layer_.seal_at() + sizeof kSeal + number_ / 8; }
+  char used_bit() const { return static_cast<char>(1U << number_ % 8); }
+  Block block_in(const String& string) const { return load<Block>(string.view().data() + offset()); }
   void for_each_bit(auto visit) const {
     Draws draws = draws_;
     uint64_t drawn = 0;
@@ -140,18 +152,22 @@ class BloomFilter::Probe {
  private:
   Draws draws_;
   unsigned bits_;
-  size_t offset_;
+  size_t number_;
+  const Layer& layer_;
 };
 
+bool BloomFilter::tracks_used_blocks() const { return bytes_of(header_.magic) == kMagic; }
+
 BloomFilter::Layer BloomFilter::layer_at(size_t offset) const {
-  return {load<Shape>(string_->view().data() + offset), offset};
+  const auto shape = load<Shape>(string_->view().data() + offset);
+  return {shape, offset, offset + shape.bytes(tracks_used_blocks())};
 }
 
 bool BloomFilter::any_layer(auto test) const {
   for (size_t at = sizeof(Header); at <= last_layer_at_;) {
     const Layer layer = layer_at(at);
     if (test(layer)) return true;
-    at += layer.bytes();
+    at = layer.end;
   }
   return false;
 }
@@ -169,7 +185,7 @@ uint64_t BloomFilter::header_check() const {
 Result<BloomFilter> BloomFilter::open(const String& string) {
   static_assert(sizeof(Header) == 48 && sizeof(Shape) == 16);
   const std::string_view bytes = string.view();
-  if (!bytes.starts_with(kMagic)) return kNotFilter;
+  if (!bytes.starts_with(kMagic) && !bytes.starts_with(kFirstMagic)) return kNotFilter;
   if (bytes.size() < sizeof(Header)) return kDamaged;
   BloomFilter filter(string, load<Header>(bytes.data()));
   const Header& header = filter.header_;
@@ -179,7 +195,7 @@ Result<BloomFilter> BloomFilter::open(const String& string) {
   for (uint32_t i = 0; i < header.layers; ++i) {
     if (at + sizeof(Shape) > bytes.size() || !filter.layer_at(at).is_usable()) return kDamaged;
     filter.note_layer(at);
-    at += filter.layer_at(at).bytes();
+    at = filter.layer_at(at).end;
   }
   if (at != bytes.size() || header.check != filter.header_check()) return kDamaged;
   return filter;
@@ -199,9 +215,11 @@ Result<BloomFilter> BloomFilter::create(const String& absent, const Plan& plan, 
 
 Status BloomFilter::add_layer(const Shape& shape, Sink& sink) {
   const size_t at = std::max(string_->size(), sizeof(Header));
-  if (at + shape.bytes() > kMostBytes) return kTooLarge;
-  RK_TRY(sink.extend_to(at + shape.bytes()));
+  const size_t end = at + shape.bytes(tracks_used_blocks());
+  if (end > kMostBytes) return kTooLarge;
+  RK_TRY(sink.extend_to(end));
   sink.write(at, bytes_of(shape));
+  if (tracks_used_blocks()) sink.write(at + shape.seal_offset(), bytes_of(kSeal));
   ++header_.layers;
   note_layer(at);
   return kOk;
@@ -213,7 +231,7 @@ Status BloomFilter::grow(Sink& sink) {
   const double share = 1.0 / ((header_.layers + 1) * (header_.layers + 2));
   Shape shape =
       Shape::fitting(layer_at(last_layer_at_).capacity * header_.expansion, header_.error_rate, share);
-  while (shape.capacity > 1 && string_->size() + shape.bytes() > kMostBytes) {
+  while (shape.capacity > 1 && string_->size() + shape.bytes(tracks_used_blocks()) > kMostBytes) {
     shape = Shape::fitting(shape.capacity / 2, header_.error_rate, share);
   }
   return add_layer(shape, sink);
@@ -226,10 +244,15 @@ void BloomFilter::save_header(Sink& sink) {
 
 Status BloomFilter::verify(std::string_view item) const {
   const Draws draws(item, header_.seed);
+  const std::string_view bytes = string_->view();
+  const bool tracked = tracks_used_blocks();
   const bool damaged = any_layer([&](const Layer& layer) {
+    if (tracked && bytes[layer.seal_at()] != kSeal) return true;
     for (unsigned i = 0; i < layer.probes; ++i) {
-      const Block block = Probe(draws, layer, i).block_in(*string_);
+      const Probe probe(draws, layer, i);
+      const Block block = probe.block_in(*string_);
       if (block.check != block.proper_check()) return true;
+      if (tracked && block.empty() == ((bytes[probe.used_bit_offset()] & probe.used_bit()) != 0)) return true;
     }
     return false;
   });
@@ -254,6 +277,10 @@ Result<bool> BloomFilter::add(std::string_view item, Sink& sink) {
   for (unsigned i = 0; i < layer.probes; ++i) {
     const Probe probe(draws, layer, i);
     Block block = probe.block_in(*string_);
+    if (block.empty() && tracks_used_blocks()) {
+      const auto bits = static_cast<char>(string_->view()[probe.used_bit_offset()] | probe.used_bit());
+      sink.write(probe.used_bit_offset(), bytes_of(bits));
+    }
     probe.for_each_bit([&block](unsigned bit) { block.set(bit); });
     block.check = block.proper_check();
     sink.write(probe.offset(), bytes_of(block));

@@ -1,7 +1,7 @@
 // A growing Bloom filter in the bytes of a string:
 //
 //   filter  header | layer | layer ...
-//   layer   shape | 64-byte block | block ...
+//   layer   shape | 64-byte block | block ... | seal byte | a bit for each block
 //   block   496 bits | 16-bit check
 //
 // New items go into the last layer, and a full one is followed by a larger one. Layer n (from 1) may spend
@@ -12,7 +12,10 @@
 // the sizing allows for.
 //
 // Anyone can write to a string. The header's check covers it and every shape, and a block's check its bits,
-// so damage gives an error and not a false negative. The exception is a block of zeros: that is an empty one.
+// so damage gives an error and not a false negative. A block of zeros is an empty one, so that a new layer
+// need not be written out. To tell it from a wiped one, each block in use has its bit set at the layer's end,
+// and a run of zeros that reaches both takes the seal with it. Layers of the first format, RKBLOOM1, end with
+// their blocks.
 //
 // This is a stored format: the structs, the hashing and the choice of bits must not change.
 #pragma once
@@ -80,6 +83,7 @@ class BloomFilter {
 
   // Stops at the first layer for which `test` is true.
   bool any_layer(auto test) const;
+  bool tracks_used_blocks() const;
   void note_layer(size_t offset);
   Layer layer_at(size_t offset) const;
   uint64_t header_check() const;

@@ -92,7 +92,27 @@ TEST_F(BloomCommands, AnyOverwrittenByteGivesAnErrorAndChangesNothing) {
   }
 }
 
-TEST_F(BloomCommands, ReadsItsStoredFormat) {
+TEST_F(BloomCommands, NoRunOfZerosGivesAFalseNegative) {
+  seed_random(1);
+  run("BF.INSERT whole CAPACITY 100 ITEMS a");
+  const int64_t size = to_integer(run("STRLEN whole")).value();
+  for (int64_t first = 0; first < size; ++first) {
+    for (const int64_t length : {std::min<int64_t>(64, size - first), size - first}) {
+      run("COPY whole f REPLACE");
+      run_words({"SETRANGE", "f", std::to_string(first), std::string(length, '\0')});
+      ASSERT_NE(run("BF.EXISTS f a"), "0") << length << " zeros at " << first;
+    }
+  }
+}
+
+std::string from_hex(const std::string& hex) {
+  std::string bytes;
+  for (size_t i = 0; i < hex.size(); i += 2)
+    bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+  return bytes;
+}
+
+TEST_F(BloomCommands, ReadsAndGrowsAFilterOfTheFirstFormat) {
   // From BF.INSERT f CAPACITY 1 ERROR 1e-6 ITEMS a b.
   const std::string hex =
       "524b424c4f4f4d319284f5d68b697dd48dedb5a0f7c6b03e0200000002000000020000000000000095757d7142fa886f"
@@ -100,11 +120,11 @@ TEST_F(BloomCommands, ReadsItsStoredFormat) {
       "1040000000000210800400000000000000400400041000000288000000008f3a02000000000000000100000002000b00"
       "000100000000008000000008000100000040000200000000000003000040000000010000000004000000000000800020"
       "0430000040004000101000080000dc53";
-  std::string bytes;
-  for (size_t i = 0; i < hex.size(); i += 2)
-    bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
-  run_words({"SET", "f", bytes});
+  run_words({"SET", "f", from_hex(hex)});
   EXPECT_EQ(run("BF.MEXISTS f a b c"), "[1, 1, 0]");
+  EXPECT_EQ(run("BF.MADD f c d e"), "[1, 1, 1]");
+  EXPECT_EQ(run("BF.INFO f FILTERS"), "[3]");
+  EXPECT_EQ(run("BF.MEXISTS f a b c d e f"), "[1, 1, 1, 1, 1, 0]");
 }
 
 struct InMemory final : BloomFilter::Sink {

@@ -77,13 +77,6 @@ void wake_same_owner(const Call& call) {
   });
 }
 
-// A lease can run out with no write to set it off. A primary that is cut off from its replicas must not hand
-// the lock on then, while its successor does the same.
-Status admit_if_woken(Call& call) {
-  const Status admitted = call.origin() == Origin::kRetry ? call.engine().hooks.admit(call) : kOk;
-  return admitted.is(kPostpone) ? kOk : admitted;
-}
-
 // Nothing if the key is absent.
 Result<std::optional<Lock>> lock_in(const Hash& hash) {
   if (!hash.exists()) return std::optional<Lock>();
@@ -173,7 +166,7 @@ Status acquire(Call& call) {
       locks_of(call).waiting_owners.list(call.session(), call.arg(1), wanted.owner);
     return wait_in_line(call, wanted.wait_ms, refuse);
   }
-  RK_TRY(admit_if_woken(call));
+  if (call.origin() == Origin::kRetry) RK_TRY(admit_unprompted_write(call));
 
   if (lock && wanted.reentrant) {
     if (lock->holds == INT64_MAX) return err::kOverflow;
@@ -182,8 +175,7 @@ Status acquire(Call& call) {
   if (lock) lengthen_lease(call, hash, wanted.lease_ms);
   const int64_t token = lock ? lock->token : grant(call, hash, wanted);
   if (wanted.keepalive_ms) {
-    locks_of(call).watchdogs.start(call.session(), call.arg(1),
-                                   {token, wanted.lease_ms, call.now() + *wanted.keepalive_ms});
+    locks_of(call).watchdogs.start(call, {token, wanted.lease_ms, call.now() + *wanted.keepalive_ms});
   }
   return call.reply().integer(token);
 }

@@ -23,6 +23,13 @@ inline bool is_woken_during_hold(const Call& call) {
   return call.origin() == Origin::kRetry && call.engine().upkeep().held();
 }
 
+// For a hand-over or renewal that time sets off. A primary that is cut off from its replicas must make none,
+// since its successor may be giving the same lock away.
+inline Status admit_unprompted_write(Call& call) {
+  const Status admitted = call.engine().hooks.admit(call);
+  return admitted.is(kPostpone) ? kOk : admitted;
+}
+
 // Wakes, when a hold ends, the lines that stood still because of it.
 class LinesAfterHold {
  public:

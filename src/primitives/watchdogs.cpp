@@ -1,6 +1,7 @@
 #include "primitives/watchdogs.hpp"
 
 #include "primitives/lock_value.hpp"
+#include "primitives/turns.hpp"
 #include "redkite/base/numbers.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/upkeep.hpp"
@@ -14,14 +15,15 @@ constexpr Event kRenewal{.name = event::kExpire.name, .event_class = kGenericEve
 
 }  // namespace
 
-Watchdogs::Watchdog::Watchdog(Watchdogs& all, Session& session, std::string_view key, const Terms& terms)
+Watchdogs::Watchdog::Watchdog(Watchdogs& all, const Call& call, const Terms& terms)
     : engine(all.engine_),
-      session_id(session.id),
-      db(session.db),
-      key(key),
+      command(call.command()),
+      session_id(call.session().id),
+      db(call.db()),
+      key(call.arg(1)),
       terms(terms),
       timer(engine.scheduler, [&all, this] { all.on_timer(*this); }) {
-  ++session.idle_timeout_exemptions;
+  ++call.session().idle_timeout_exemptions;
   plan_renewal();
 }
 
@@ -29,11 +31,11 @@ Watchdogs::Watchdog::~Watchdog() {
   if (Session* session = engine.find_session(session_id)) --session->idle_timeout_exemptions;
 }
 
-void Watchdogs::start(Session& session, std::string_view key, const Terms& terms) {
-  const Id id{terms.token, session.id};
+void Watchdogs::start(const Call& call, const Terms& terms) {
+  const Id id{terms.token, call.session().id};
   if (const auto old = watchdogs_.find(id); old != watchdogs_.end() && old->second.terms.until < terms.until)
     watchdogs_.erase(old);
-  watchdogs_.try_emplace(id, *this, session, key, terms);
+  watchdogs_.try_emplace(id, *this, call, terms);
 }
 
 void Watchdogs::stop(int db, std::string_view key, int64_t token) {
@@ -49,16 +51,20 @@ void Watchdogs::on_timer(Watchdog& watchdog) {
   watchdogs_.erase({watchdog.terms.token, watchdog.session_id});
 }
 
+bool Watchdogs::may_write(const Watchdog& watchdog, Session& session) const {
+  const std::string_view words[] = {watchdog.command.name, watchdog.key};
+  Call call(engine_, session, watchdog.command, words, session.reply(), Origin::kRetry);
+  return !engine_.upkeep().held() && admit_unprompted_write(call).ok();
+}
+
 bool Watchdogs::renew(const Watchdog& watchdog) {
   const Terms& terms = watchdog.terms;
   const Entry* entry = engine_.keyspace.find(watchdog.db, watchdog.key);
   const auto lock = entry != nullptr ? Lock::in(*entry) : std::nullopt;
-  if (!lock || lock->token != terms.token || engine_.now() >= terms.until ||
-      engine_.find_session(watchdog.session_id) == nullptr) {
-    return false;
-  }
+  Session* session = engine_.find_session(watchdog.session_id);
+  if (!lock || lock->token != terms.token || engine_.now() >= terms.until || session == nullptr) return false;
   const UnixMs deadline = std::min(engine_.now() + terms.lease_ms, terms.until);
-  if (deadline <= entry->deadline() || engine_.upkeep().held()) return true;
+  if (deadline <= entry->deadline() || !may_write(watchdog, *session)) return true;
 
   Edit<Hash>(engine_.keyspace.open(watchdog.db, watchdog.key), kRenewal)->set_deadline(deadline);
   if (engine_.journal.active()) {

@@ -135,6 +135,19 @@ TEST_F(LockCommands, APrimaryThatRefusesWritesHandsNoLockOn) {
   EXPECT_EQ(run("EXISTS k"), "0");
 }
 
+TEST_F(LockCommands, KeepaliveDoesNotRenewWhileReplicasAreMissing) {
+  run("LOCK.ACQUIRE k me 90 KEEPALIVE 1000");
+  run("CONFIG SET min-replicas-to-write 1");
+  advance(50);
+  EXPECT_EQ(run("PTTL k"), "40");
+  run("CONFIG SET min-replicas-to-write 0");
+  advance(10);
+  EXPECT_EQ(run("PTTL k"), "90");
+  run("CONFIG SET min-replicas-to-write 1");
+  advance(100);
+  EXPECT_EQ(run("EXISTS k"), "0");
+}
+
 TEST_F(LockCommands, KeepaliveRenewsUntilItsLimit) {
   run("LOCK.ACQUIRE k me 90 KEEPALIVE 1000");
   run("WATCH k");

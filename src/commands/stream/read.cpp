@@ -4,6 +4,7 @@
 #include "redkite/engine/command_table.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
+#include "redkite/engine/upkeep.hpp"
 #include "redkite/engine/waiters.hpp"
 
 namespace rk::stream {
@@ -37,8 +38,8 @@ Status only_for_groups(std::string_view option) {
   return fail("ERR The {} option is only supported by XREADGROUP. You called XREAD instead.", option);
 }
 
-// [GROUP group consumer] [COUNT count] [BLOCK ms] [CLAIM min-idle-ms] [NOACK] STREAMS key [key ...] id [id
-// ...]
+// [GROUP group consumer] [COUNT count] [BLOCK ms] [CLAIM min-idle-ms] [NOACK]
+// STREAMS key [key ...] id [id ...]
 Result<ReadOptions> parse_read_options(const Call& call, bool for_group) {
   ReadOptions options;
   Args args(call.args_from(1));
@@ -147,9 +148,8 @@ Result<StreamId> parse_group_position(std::string_view text) {
   if (text != "$" && text != "+") return parse_id(text);
   return fail(
       "ERR The {0} ID is meaningless in the context of XREADGROUP: you want to read the history of this "
-      "consumer "
-      "by specifying a proper ID, or use the > ID to get new messages. The {0} ID would just return an empty "
-      "result set.",
+      "consumer by specifying a proper ID, or use the > ID to get new messages. The {0} ID would just return "
+      "an empty result set.",
       text);
 }
 
@@ -225,8 +225,7 @@ void serve_entries(Call& call, Delivery& delivery, const ReadOptions& options,
 // Has a blocked XREADGROUP look again when a pending entry becomes idle enough to claim.
 class ClaimAlarm {
  public:
-  explicit ClaimAlarm(Engine& engine)
-      : timer_(engine.scheduler, [this, &engine] { engine.waiters().wake(db_, key_); }) {}
+  explicit ClaimAlarm(Engine& engine) : timer_(engine.scheduler, [this, &engine] { ring(engine); }) {}
 
   void set(const Call& call, std::string_view key, UnixMs at) {
     db_ = call.db();
@@ -235,6 +234,12 @@ class ClaimAlarm {
   }
 
  private:
+  // A claim is a write, so it has to wait for the end of a CLIENT PAUSE.
+  void ring(Engine& engine) {
+    constexpr int64_t kMsUntilNextTry = 10;
+    engine.upkeep().held() ? timer_.start(kMsUntilNextTry) : engine.waiters().wake(db_, key_);
+  }
+
   Timer timer_;
   int db_ = 0;
   std::string key_;

@@ -103,6 +103,20 @@ TEST_F(StreamCommands, ABlockedClaimWakesWhenAnEntryHasIdledOrIsReleased) {
   EXPECT_THAT(claimer.next_reply(), HasSubstr("1-0"));
 }
 
+TEST_F(StreamCommands, ABlockedClaimWaitsForTheEndOfAPause) {
+  fill(1);
+  run("XREADGROUP GROUP g slow STREAMS s >");
+  Client& claimer = connect();
+  claimer.run("XREADGROUP GROUP g quick BLOCK 0 CLAIM 100 STREAMS s >");
+  run("CLIENT PAUSE 200 WRITE");
+  replicated();
+
+  advance(190);
+  EXPECT_THAT(replicated(), IsEmpty());
+  advance(30);
+  EXPECT_THAT(claimer.next_reply(), HasSubstr("1-0"));
+}
+
 TEST_F(StreamCommands, DeliveriesReplicateAsOneClaim) {
   fill(3);
   run("XREADGROUP GROUP g c COUNT 2 STREAMS s >");

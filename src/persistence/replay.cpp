@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "redkite/base/log.hpp"
 #include "redkite/base/text.hpp"
+#include "redkite/engine/call.hpp"
 #include "redkite/engine/renaming.hpp"
 
 namespace rk {
@@ -21,6 +23,25 @@ std::string shown(std::string_view word) {
 
 std::string describe(Argv words) {
   return words.size() > 1 ? shown(words[0]) + " " + shown(words[1]) : shown(words[0]);
+}
+
+// Any other error means damage, or a command that redkite would run differently from the server that logged
+// it.
+bool is_about_the_data(std::string_view error) {
+  constexpr std::string_view kStarts[] = {"WRONGTYPE",
+                                          "BUSYKEY",
+                                          "BUSYGROUP",
+                                          "NOGROUP",
+                                          err::kNoSuchKey.text,
+                                          err::kNotInteger.text,
+                                          err::kOverflow.text,
+                                          "ERR index out of range",
+                                          "ERR hash value is not",
+                                          "ERR No such message in stream",
+                                          "ERR The ID specified in XADD is equal or smaller",
+                                          "ERR The ID specified in XSETID is smaller",
+                                          "ERR The XGROUP subcommand requires the key"};
+  return std::ranges::any_of(kStarts, [error](std::string_view start) { return error.starts_with(start); });
 }
 
 }  // namespace
@@ -102,10 +123,30 @@ bool Replay::run_some(size_t budget_bytes) {
   return !torn && at < bytes_.size();
 }
 
+void Replay::note_failure(const Call& call, const Error& error) {
+  constexpr size_t kMostLogged = 10;
+  if (&call.session() != &session_ || call.origin() == Origin::kScript) return;
+  if (!is_about_the_data(error.text)) {
+    if (first_error_.empty()) first_error_ = error.text;
+  } else if (++skipped_ <= kMostLogged) {
+    log::warning("Skipping {} in the AOF, which may need a write that a script kept out of it: {}{}",
+                 describe(call.argv()), error.text,
+                 skipped_ == kMostLogged ? ". No more of these are logged" : "");
+  }
+}
+
+void Replay::stop_at_error() {
+  std::string& error = session_.last_replay_error;
+  if (error.empty()) return;
+  if (!first_error_.empty()) error = first_error_;
+  is_about_the_data(error) ? error.clear() : session_.close();
+}
+
 void Replay::run_until(size_t end) {
-  const Listener<&Hooks::after_command> stop_at_error(engine_.hooks.after_command, [this] {
-    if (!session_.last_replay_error.empty()) session_.close();
+  const Listener<&Hooks::after_run> on_run(engine_.hooks.after_run, [this](Call& call, Status status) {
+    if (!status.ok()) note_failure(call, status.error());
   });
+  const Listener<&Hooks::after_command> on_command(engine_.hooks.after_command, [this] { stop_at_error(); });
   while (offset_ < end) {
     if (bytes_[offset_] == '#') {
       offset_ = bytes_.find('\n', offset_) + 1;

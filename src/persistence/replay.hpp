@@ -1,4 +1,5 @@
-// Runs the commands of one AOF file. Only whole transactions run, and anything that cannot run is an error.
+// Runs the commands of one AOF file. Only whole transactions run. A command that cannot run is an error,
+// unless it is sound and only finds other data than it once did: scripts can keep writes out of the log.
 #pragma once
 
 #include <stdexcept>
@@ -27,12 +28,16 @@ class Replay {
   void check_command_at(size_t offset, bool& in_transaction);
   void refuse_if_commands_follow(size_t offset);
   void run_until(size_t end);
+  void note_failure(const Call& call, const Error& error);
+  void stop_at_error();
 
   Engine& engine_;
   std::string_view bytes_;
   size_t offset_;
   std::vector<size_t> starts_;  // Of the commands that are checked and have yet to run.
   std::vector<size_t> notes_;   // Likewise of the lines between them, such as timestamps.
+  std::string first_error_;     // Of a transaction, the session remembers only the last.
+  size_t skipped_ = 0;
   RequestParser parser_;
   Session session_;
 };

@@ -83,7 +83,7 @@ TEST(Aof, DamageIsRefusedByOffsetAndLeftAlone) {
            resp({"SEX", "b", "2"}),
            resp({"SET", "b"}),
            resp({"SELECT", "16"}),
-           resp({"LPUSH", "a", "x"}),
+           resp({"SET", "b", "2", "SOON"}),
            resp({"EXEC"}),
        }) {
     const std::string commands = fmt::format("{0}{1}{0}", good, damage);
@@ -91,6 +91,20 @@ TEST(Aof, DamageIsRefusedByOffsetAndLeftAlone) {
     EXPECT_THAT(refusal(), HasSubstr(fmt::format("{}: offset {}: ", kIncrement, good.size()))) << damage;
     EXPECT_EQ(read_file(kIncrement), commands);
   }
+}
+
+TEST(Aof, CommandsThatMissAnUnloggedWriteAreSkipped) {
+  const ScratchFolder folder(aof_of(resp({"SET", "a", "1"}) + resp({"LPUSH", "a", "x"}) + resp({"MULTI"}) +
+                                    resp({"RENAME", "unlogged", "b"}) + resp({"SET", "c", "2"}) +
+                                    resp({"EXEC"}) + resp({"LSET", "unlogged", "0", "x"}) +
+                                    resp({"INCR", "c"})));
+  EXPECT_EQ(StartedEngine(kAofOn).start().run("MGET a b c"), R"(["1", nil, "3"])");
+}
+
+TEST(Aof, ASkippedCommandDoesNotHideDamageInItsTransaction) {
+  const ScratchFolder folder(
+      aof_of(resp({"MULTI"}) + resp({"SELECT", "16"}) + resp({"RENAME", "unlogged", "b"}) + resp({"EXEC"})));
+  EXPECT_THAT(refusal(), HasSubstr("DB index is out of range"));
 }
 
 TEST(Aof, OnlyTheLastFileMayBeTorn) {

@@ -6,6 +6,7 @@
 
 #include "admin/memory_report.hpp"
 #include "admin/parts.hpp"
+#include "redkite/base/spare_blocks.hpp"
 #include "redkite/config/config.hpp"
 
 namespace rk {
@@ -97,7 +98,7 @@ Status memory_malloc_stats(Call& call) {
 
 Status memory_purge(Call& call) {
   Buffer::drop_spares();
-  while (memory::return_some_pages()) {
+  while (memory::return_some_pages() || spare_blocks::return_some()) {
   }
   return call.reply().ok();
 }

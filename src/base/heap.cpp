@@ -11,6 +11,7 @@
 #include <mimalloc.h>
 #endif
 
+#include "base/heap_count.hpp"
 #include "redkite/base/worker.hpp"
 
 namespace rk::heap {
@@ -20,6 +21,8 @@ constexpr size_t kSlowToFreeBytes = size_t{8} << 20;
 
 constinit std::atomic<size_t> used = 0;
 constinit thread_local uint64_t allocations = 0;
+
+}  // namespace
 
 void* count(void* block, size_t size) {
   if (block == nullptr) {
@@ -36,8 +39,6 @@ size_t uncount(void* block) {
   used.fetch_sub(size, std::memory_order_relaxed);
   return size;
 }
-
-}  // namespace
 
 void* allocate(size_t size) { return count(std::malloc(size), size); }
 

@@ -8,7 +8,7 @@
 
 #include "base/pages.hpp"
 #include "redkite/base/bytes.hpp"
-#include "redkite/base/heap.hpp"
+#include "redkite/base/spare_blocks.hpp"
 
 namespace rk {
 namespace {
@@ -78,7 +78,7 @@ size_t Slab::good_size(size_t size) {
 }
 
 void* Slab::allocate(size_t size) {
-  if (size > kLargestSlot) return heap::allocate(good_size(size));
+  if (size > kLargestSlot) return spare_blocks::allocate(good_size(size));
   const size_t index = kClasses.index_for(size);
   SizeClass& size_class = classes_[index];
   Page* page = size_class.with_room != nullptr ? size_class.with_room : add_page(index);
@@ -99,7 +99,7 @@ void* Slab::allocate(size_t size) {
 }
 
 void Slab::release(void* block, size_t size) {
-  if (size > kLargestSlot) return heap::release_without_stalling(block);
+  if (size > kLargestSlot) return spare_blocks::release(block, good_size(size));
   Page* page = Page::holding(block);
   SizeClass& size_class = classes_[page->class_index];
   store(block, page->first_free);
@@ -118,7 +118,8 @@ void Slab::release(void* block, size_t size) {
 
 void* Slab::resize(void* block, size_t old_size, size_t new_size) {
   if (good_size(old_size) == good_size(new_size)) return block;
-  if (std::min(old_size, new_size) > kLargestSlot) return heap::reallocate(block, good_size(new_size));
+  if (std::min(old_size, new_size) > kLargestSlot)
+    return spare_blocks::resize(block, good_size(old_size), good_size(new_size));
   void* moved = std::memcpy(allocate(new_size), block, std::min(old_size, new_size));
   release(block, old_size);
   return moved;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "redkite/base/spare_blocks.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
 
@@ -13,6 +14,8 @@ constexpr int64_t kSliceNs = 300'000;
 constexpr int64_t kMsBetweenSweeps = 5;
 constexpr size_t kPagesKeptWhileBusy = 32;
 constexpr int kEvictionsPerClockReading = 16;
+
+size_t spare_bytes_kept_while_busy() { return std::max(size_t{4} << 20, memory::used_bytes() / 32); }
 
 }  // namespace
 
@@ -93,6 +96,7 @@ Upkeep::Room Upkeep::evict_until(int64_t stop_ns) {
   // near the limit, however fast sizes shift.
   keyspace_.compact_some();
   if (memory::segments.is_sparse()) compact_segments();
+  spare_blocks::return_some(spare_bytes_kept_while_busy());
   return room;
 }
 
@@ -137,7 +141,9 @@ bool Upkeep::step(int64_t stop_ns) {
   if (!held() && may_be_over_limit()) more |= evict_until(stop_ns) == Room::kComing;
   // Not while pages are emptying by themselves.
   if (!more) more = keyspace_.compact_some() || (tidying_ && compact_segments());
-  more |= memory::return_some_pages(tidying_ && !more ? 0 : kPagesKeptWhileBusy);
+  const bool keep_none = tidying_ && !more;
+  more |= memory::return_some_pages(keep_none ? 0 : kPagesKeptWhileBusy);
+  more |= spare_blocks::return_some(keep_none ? 0 : spare_bytes_kept_while_busy());
   tidying_ &= more;
   return more;
 }

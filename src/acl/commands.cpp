@@ -15,17 +15,14 @@ namespace rk {
 namespace {
 
 constexpr Error kNoAclFile{
-    "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the ACL "
-    "SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in "
-    "order "
-    "to store users in the Redis configuration."};
+    "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the "
+    "ACL SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file "
+    "set) in order to store users in the Redis configuration."};
 
 Users& users_of(Call& call) { return call.engine().feature<Users>(); }
 
 Result<std::optional<std::string_view>> optional_argument(const Call& call) {
-  if (call.arg_count() > 3) {
-    return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try ACL HELP.", call.arg(1));
-  }
+  if (call.arg_count() > 3) return too_many_arguments(call);
   return call.arg_count() == 3 ? std::optional(call.arg(2)) : std::nullopt;
 }
 
@@ -180,7 +177,6 @@ Status acl_save(Call& call) {
 
 constexpr uint32_t kForAnyone = kNoScript | kAnyTime;
 constexpr uint32_t kForOperators = kForAnyone | kAdmin;
-constexpr std::string_view kOnEveryNode = "request_policy:all_nodes response_policy:all_succeeded";
 
 // clang-format off
 constexpr Command kConnectionCommands[] = {
@@ -192,11 +188,11 @@ constexpr Command kServerCommands[] = {
     {"acl", nullptr, min_words(2), 0, {},
      "", "Manages users and their permissions."},
     {"acl|setuser", acl_setuser, min_words(3), kForOperators, {},
-     "username [rule [rule ...]]", "Creates or changes a user, by all of these rules or none.", {.tips = kOnEveryNode}},
+     "username [rule [rule ...]]", "Creates or changes a user, by all of these rules or none.", {.tips = tips::kEveryNode}},
     {"acl|getuser", acl_getuser, exactly(3), kForOperators, {},
      "username", "Describes a user."},
     {"acl|deluser", acl_deluser, min_words(3), kForOperators, {},
-     "username [username ...]", "Deletes users, and closes their connections.", {.tips = kOnEveryNode}},
+     "username [username ...]", "Deletes users, and closes their connections.", {.tips = tips::kEveryNode}},
     {"acl|list", acl_list, exactly(2), kForOperators, {},
      "", "Gives each user's rules, as lines of an ACL file."},
     {"acl|users", acl_users, exactly(2), kForOperators, {},
@@ -214,7 +210,7 @@ constexpr Command kServerCommands[] = {
     {"acl|load", acl_load, exactly(2), kForOperators, {},
      "", "Replaces the users with those of the ACL file."},
     {"acl|save", acl_save, exactly(2), kForOperators, {},
-     "", "Writes the users to the ACL file.", {.tips = kOnEveryNode}},
+     "", "Writes the users to the ACL file.", {.tips = tips::kEveryNode}},
     {"acl|help", help, exactly(2), kAnyTime, {},
      "", "Lists these subcommands."},
 };

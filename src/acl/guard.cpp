@@ -80,8 +80,7 @@ Status Guard::refuse(Call& call, const User& user, Denial denial) {
   if (call.origin() == Origin::kTransaction) {
     return fail(
         "NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC call. "
-        "This "
-        "command is no longer allowed for the following reason: no permission to {}",
+        "This command is no longer allowed for the following reason: no permission to {}",
         wording.at_exec);
   }
   const std::string_view lead = in_script ? "ERR ACL failure in script:" : "NOPERM";

@@ -6,14 +6,6 @@
 #include "redkite/base/text.hpp"
 
 namespace rk {
-namespace {
-
-void append_word(std::string& text, std::string_view word) {
-  if (!text.empty() && !word.empty()) text += ' ';
-  text += word;
-}
-
-}  // namespace
 
 bool is_one_rule_word(std::string_view text) {
   return std::ranges::none_of(text, [](char c) { return c == ' ' || c == '\0' || (c >= '\t' && c <= '\r'); });
@@ -52,8 +44,7 @@ Status Selector::apply(std::string_view rule, CommandTable& commands) {
 Status Selector::add_key_pattern(std::string_view rule) {
   static constexpr Error kAfterAllKeys{
       "Adding a pattern after the * pattern (or the 'allkeys' flag) is not valid and does not have any "
-      "effect. "
-      "Try 'resetkeys' to start with an empty list of patterns"};
+      "effect. Try 'resetkeys' to start with an empty list of patterns"};
   if (all_keys_) return kAfterAllKeys;
   const size_t tilde = rule.find('~');
   const std::string letters = lowercase(rule.substr(0, tilde));

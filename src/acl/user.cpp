@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
@@ -18,7 +17,7 @@ constexpr size_t kHashDigits = size_t{2} * SHA256_DIGEST_LENGTH;
 std::string hash_password(std::string_view password) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest;
   SHA256(reinterpret_cast<const unsigned char*>(password.data()), password.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return to_hex(digest);
 }
 
 bool is_password_hash(std::string_view text) {
@@ -31,16 +30,7 @@ Selector new_selector(const Engine& engine) {
 
 }  // namespace
 
-std::vector<std::string> split_rules(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  std::vector<std::string> words;
-  for (size_t start = text.find_first_not_of(kSpace); start != std::string_view::npos;) {
-    const size_t end = text.find_first_of(kSpace, start);
-    words.emplace_back(text.substr(start, end - start));
-    start = text.find_first_not_of(kSpace, end);
-  }
-  return words;
-}
+std::vector<std::string_view> split_rules(std::string_view text) { return split_at(text, " \t\r\n"); }
 
 JoinedRules join_selectors(Argv words) {
   JoinedRules joined;
@@ -100,7 +90,7 @@ Status User::apply_password_rule(std::string_view rule) {
 
 Status User::add_selector(std::string_view rules, Engine& engine) {
   Selector selector = new_selector(engine);
-  for (const std::string& rule : split_rules(rules)) {
+  for (const std::string_view rule : split_rules(rules)) {
     if (rule.ends_with(')')) return kBadRule;  // In a saved file it would end the selector early.
     RK_TRY(selector.apply(rule, engine.commands));
   }
@@ -147,10 +137,11 @@ std::vector<std::string_view> User::flags() const {
 }
 
 std::string User::describe() const {
-  std::string line = fmt::format("user {} {} ", name_, fmt::join(flags(), " "));
-  for (const std::string& hash : password_hashes_) line += fmt::format("#{} ", hash);
-  line += selectors_.front().describe();
-  for (const Selector& selector : selectors().subspan(1)) line += fmt::format(" ({})", selector.describe());
+  std::string line = "user " + name_;
+  for (const std::string_view flag : flags()) append_word(line, flag);
+  for (const std::string& hash : password_hashes_) append_word(line, '#' + hash);
+  append_word(line, selectors_.front().describe());
+  for (const Selector& selector : selectors().subspan(1)) append_word(line, '(' + selector.describe() + ')');
   return line;
 }
 

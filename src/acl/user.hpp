@@ -10,7 +10,7 @@ namespace rk {
 class Engine;
 
 // Splits at spaces and tabs. Quotes mean nothing in rules.
-std::vector<std::string> split_rules(std::string_view text);
+std::vector<std::string_view> split_rules(std::string_view text);
 // Makes one rule of the words from "(" to ")". If a selector is left open, `unmatched` gives its first word.
 struct JoinedRules {
   std::vector<std::string> rules;

@@ -26,12 +26,13 @@ std::vector<ConfLine> read_acl_file(const std::string& path) {
   std::vector<ConfLine> lines;
   size_t number = 0;
   for (const std::string_view line_text : split_lines(text)) {
-    ConfLine line{split_rules(without_byte_order_mark(line_text)), fmt::format("{}:{}", path, ++number)};
-    if (line.words.empty() || line.words.front().starts_with('#')) continue;
-    if (line.words.size() < 2 || !equals_ignoring_case(line.words.front(), "user")) {
+    const std::vector<std::string_view> words = split_rules(without_byte_order_mark(line_text));
+    ++number;
+    if (words.empty() || words.front().starts_with('#')) continue;
+    ConfLine line{{words.begin() + 1, words.end()}, fmt::format("{}:{}", path, number)};
+    if (line.words.empty() || !equals_ignoring_case(words.front(), "user")) {
       refuse(line, "should start with user keyword followed by the username");
     }
-    line.words.erase(line.words.begin());
     lines.push_back(std::move(line));
   }
   return lines;
@@ -94,10 +95,9 @@ void apply_requirepass(User& user, Engine& engine) {
 
 std::string conf_line_of(const User& user) {
   std::string line;
-  for (const std::string& word : split_rules(user.describe())) {
-    line += (word.find_first_of("\"'") == std::string::npos ? word : quote(word)) + ' ';
-  }
-  line.pop_back();
+  const std::string description = user.describe();
+  for (const std::string_view word : split_rules(description))
+    append_word(line, word.find_first_of("\"'") == std::string_view::npos ? std::string(word) : quote(word));
   return line;
 }
 

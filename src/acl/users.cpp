@@ -14,13 +14,15 @@ Users::Users(Engine& engine)
       on_reset_(engine.hooks.session_reset, std::bind_front(&Users::start_as_default, this)),
       on_describe_(engine.hooks.describe_session,
                    [this](const Session& session, SessionFacts& facts) { facts.user = of(session).name(); }),
-      on_list_(engine.hooks.list_users, std::bind_front(&Users::add_conf_lines, this)) {
+      on_list_(engine.hooks.list_users, std::bind_front(&Users::add_conf_lines, this)),
+      on_check_(engine.hooks.check_user, [this](std::string_view name) {
+        return find(name) != nullptr ? kOk : fail("ERR No such user '{}'", name);
+      }) {
   for (auto& [name, user] : read_declared_users(engine)) store(std::move(user));
   default_ = by_name_.find(kDefaultUser)->second;
   engine.config.requirepass.on_change([this] {
     apply_requirepass(*default_, engine_);
     review_sessions();
-    return Objection();
   });
 }
 
@@ -86,12 +88,9 @@ void Users::log_in(Session& session, std::string_view name) {
 Status Users::admit(Session& session) {
   static constexpr Error kProtectedMode{
       "DENIED Redis is running in protected mode because protected mode is enabled and no password is set "
-      "for the "
-      "default user. Only clients on the server's own machine may connect. To let others in, set a password "
-      "with "
-      "'requirepass' or, if nobody that you distrust can reach this port, set 'protected-mode no'. Both work "
-      "in the "
-      "configuration file, on the command line and with CONFIG SET."};
+      "for the default user. Only clients on the server's own machine may connect. To let others in, set a "
+      "password with 'requirepass' or, if nobody that you distrust can reach this port, set "
+      "'protected-mode no'. Both work in the configuration file, on the command line and with CONFIG SET."};
   start_as_default(session);
   const bool shut_out =
       *engine_.config.protected_mode && !default_->needs_password() && !session.peer.is_local;

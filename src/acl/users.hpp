@@ -55,6 +55,7 @@ class Users {
   Listener<&Hooks::session_reset> on_reset_;
   Listener<&Hooks::describe_session> on_describe_;
   Listener<&Hooks::list_users> on_list_;
+  Listener<&Hooks::check_user> on_check_;
 };
 
 }  // namespace rk

@@ -1,7 +1,5 @@
 // CLIENT: naming, listing, steering and closing connections.
 
-#include <algorithm>
-
 #include "admin/client_line.hpp"
 #include "admin/parts.hpp"
 #include "redkite/commands/client_name.hpp"
@@ -48,21 +46,21 @@ Status client_list(Call& call) {
   static constexpr Error kBadId{"ERR Invalid client ID"};
   Engine& engine = call.engine();
   Args args(call.args_from(2));
-  std::string lines;
+  Buffer lines;
   if (args.take("ID", 1)) {
     for (const std::string_view word : args.rest()) {
       Session* session = engine.find_session(RK_TRY(parse_integer(word, kBadId)));
-      if (session != nullptr) lines += client_line(engine, *session);
+      if (session != nullptr) write_client_line(lines, engine, *session);
     }
-    return call.reply().verbatim(lines);
+    return call.reply().verbatim(lines.view());
   }
   std::optional<ClientType> type;
   if (args.remaining() == 2 && args.take("TYPE")) type = RK_TRY(parse_client_type(args.next()));
   if (args.more()) return err::kSyntax;
   for (const auto& [id, session] : engine.sessions()) {
-    if (!type || type == type_of(*session)) lines += client_line(engine, *session);
+    if (!type || type == type_of(*session)) write_client_line(lines, engine, *session);
   }
-  return call.reply().verbatim(lines);
+  return call.reply().verbatim(lines.view());
 }
 
 // Gives whether the word is the first of the two.
@@ -92,14 +90,6 @@ struct KillFilter {
   bool skips_caller = true;
 };
 
-bool user_exists(Engine& engine, std::string_view name) {
-  std::vector<std::string> lines;
-  engine.hooks.list_users(lines);
-  return name == "default" || std::ranges::any_of(lines, [name](const std::string& line) {
-           return split_words(line).value()[1] == name;
-         });
-}
-
 Result<KillFilter> parse_kill_filter(Engine& engine, Args args) {
   static constexpr Error kBadId{"ERR client-id should be greater than 0"};
   static constexpr Error kBadAge{"ERR maxage is not an integer or out of range"};
@@ -115,8 +105,7 @@ Result<KillFilter> parse_kill_filter(Engine& engine, Args args) {
     } else if (args.take("LADDR", 1)) {
       filter.local_address = args.next();
     } else if (args.take("USER", 1)) {
-      const std::string_view user = filter.user.emplace(args.next());
-      if (!user_exists(engine, user)) return fail("ERR No such user '{}'", user);
+      RK_TRY(engine.hooks.check_user(filter.user.emplace(args.next())));
     } else if (args.take("MAXAGE", 1)) {
       filter.min_age_seconds = RK_TRY(parse_integer(args.next(), kBadAge));
       if (filter.min_age_seconds <= 0) return kAgeNotPositive;

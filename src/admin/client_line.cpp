@@ -1,8 +1,8 @@
 #include "admin/client_line.hpp"
 
 #include <algorithm>
-#include <iterator>
 
+#include "redkite/base/numbers.hpp"
 #include "redkite/engine/waiters.hpp"
 
 namespace rk {
@@ -31,6 +31,19 @@ size_t waiting_word_bytes(Engine& engine, Session& session) {
   return bytes;
 }
 
+// "name=value ".
+void write_field(Buffer& out, std::string_view name, std::string_view value) {
+  char* end = copy_bytes(out.reserve(name.size() + value.size() + 2), name);
+  *end++ = '=';
+  end = copy_bytes(end, value);
+  *end++ = ' ';
+  out.commit(end);
+}
+
+void write_field(Buffer& out, std::string_view name, std::integral auto value) {
+  write_field(out, name, NumberText(value));
+}
+
 }  // namespace
 
 ClientType type_of(const Session& session) {
@@ -51,14 +64,11 @@ int64_t age_seconds(const Engine& engine, const Session& session) {
 
 size_t memory_bytes_of(const Session& session) { return sizeof session + session.buffer_bytes(); }
 
-std::string client_line(Engine& engine, Session& session) {
+void write_client_line(Buffer& out, Engine& engine, Session& session) {
   const SessionFacts facts = facts_of(engine, session);
   const Transaction& transaction = session.transaction;
   const size_t unsent = session.output.size();
-  std::string line;
-  const auto add = [&line](std::string_view name, const auto& value) {
-    fmt::format_to(std::back_inserter(line), "{}={} ", name, value);
-  };
+  const auto add = [&out](std::string_view name, const auto& value) { write_field(out, name, value); };
   add("id", session.id);
   add("addr", session.peer.address);
   add("laddr", session.peer.local_address);
@@ -94,8 +104,14 @@ std::string client_line(Engine& engine, Session& session) {
   add("tot-net-in", session.bytes_in);
   add("tot-net-out", session.bytes_out);
   add("tot-cmds", session.command_count);
-  line.back() = '\n';
-  return line;
+  out.truncate(out.size() - 1);
+  out.append("\n");
+}
+
+std::string client_line(Engine& engine, Session& session) {
+  Buffer line;
+  write_client_line(line, engine, session);
+  return std::string(line.view());
 }
 
 }  // namespace rk

@@ -15,5 +15,7 @@ ClientType type_of(const Session& session);
 SessionFacts facts_of(Engine& engine, const Session& session);
 int64_t age_seconds(const Engine& engine, const Session& session);
 size_t memory_bytes_of(const Session& session);
+// Appends what client_line gives.
+void write_client_line(Buffer& out, Engine& engine, Session& session);
 
 }  // namespace rk

@@ -112,7 +112,7 @@ void write_command_info(Reply& reply, const CommandEntry& command) {
   write_bits(reply, shown_flags(command.flags, range.movable), kFlagNames);
   for (const int position : {range.first, range.last, range.step}) reply.integer(position);
   write_bits(reply, command.categories, category::kNames, "@");
-  reply.values(split_words(command.extras.tips).value_or(std::vector<std::string>()), Reply::Shape::kSet);
+  reply.values(split_at(command.extras.tips, " "), Reply::Shape::kSet);
   reply.set(specs_of(command).size());
   for (const KeySpec& spec : specs_of(command)) write_key_spec(reply, spec);
   command.subcommands.empty() ? reply.set(0) : reply.array(command.subcommands.size());

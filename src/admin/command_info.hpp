@@ -1,7 +1,7 @@
 // One command's row in the shape of COMMAND INFO.
 #pragma once
 
-#include "redkite/engine/command_table.hpp"
+#include "redkite/engine/renaming.hpp"
 #include "redkite/resp/reply.hpp"
 
 namespace rk {
@@ -10,9 +10,7 @@ void write_command_info(Reply& reply, const CommandEntry& command);
 void write_key_use(Reply& reply, uint16_t use);
 
 // Whether clients can call it: rename-command may have removed it, or its container.
-inline bool is_offered(const CommandEntry& command) {
-  return !(command.container != nullptr ? *command.container : command).typed_name.empty();
-}
+inline bool is_offered(const CommandEntry& command) { return !top_row(command).typed_name.empty(); }
 
 // By a name such as "config|get"; or null.
 inline const CommandEntry* find_offered(CommandTable& table, std::string_view name) {

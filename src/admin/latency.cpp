@@ -35,7 +35,7 @@ class LatencyMonitor {
             },
             false),
         on_stall_(engine.hooks.stalled, std::bind_front(&LatencyMonitor::record, this), false) {
-    engine.config.latency_monitor_threshold.on_change([this] { return listen(), std::nullopt; });
+    engine.config.latency_monitor_threshold.on_change([this] { listen(); });
     listen();
   }
 

@@ -24,7 +24,7 @@ MemoryReport::MemoryReport(Engine& engine)
       peak(std::max(engine.stats.peak_memory_bytes, used)),
       resident(memory::resident_bytes()),
       startup(engine.feature<StartupMemory>().bytes),
-      slab_slack(slack_of(memory::entries) + slack_of(memory::chunks)),
+      slab_slack(slack_of(memory::entries) + slack_of(memory::segments) + slack_of(memory::chunks)),
       journal(engine.journal.pending_capacity()) {
   engine.stats.peak_memory_bytes = peak;
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {

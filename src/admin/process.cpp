@@ -55,17 +55,7 @@ Status debug(Call& call) {
   return too_many_arguments(call);
 }
 
-Status debug_help(Call& call) {
-  const auto actions = call.engine().feature<DebugActions>().all();
-  Reply& reply = call.reply();
-  reply.array(1 + 2 * actions.size());
-  reply.simple("DEBUG <subcommand> [<argument> ...], with one of these:");
-  for (const Command& row : actions) {
-    reply.simple(fmt::format("{}{}{}", uppercase(row.name), row.syntax.empty() ? "" : " ", row.syntax));
-    reply.simple(fmt::format("    {}", row.summary));
-  }
-  return kOk;
-}
+Status debug_help(Call& call) { return help_for(call, "debug", call.engine().feature<DebugActions>().all()); }
 
 Status debug_sleep(Call& call) {
   const auto ns = static_cast<int64_t>(std::clamp(to_double(call.arg(2)).value_or(0), 0.0, 1e9) * 1e9);

@@ -43,8 +43,8 @@ class Slowlog {
         on_reset_(engine.hooks.reset_stats, [this] { totals_ = {}; }),
         on_info_(engine.hooks.info, [this](Info& info) {
           info.add(Info::kStats, "slowlog_commands_count", totals_.count);
-          info.add(Info::kStats, "slowlog_commands_time_ms_max", fmt::format("{:.2f}", totals_.longest_ms));
-          info.add(Info::kStats, "slowlog_commands_time_ms_sum", fmt::format("{:.2f}", totals_.sum_ms));
+          info.add(Info::kStats, "slowlog_commands_time_ms_max", totals_.longest_ms);
+          info.add(Info::kStats, "slowlog_commands_time_ms_sum", totals_.sum_ms);
         }) {}
 
   std::deque<SlowCommand> entries;  // Newest first.

@@ -13,25 +13,27 @@ using Arguments = std::vector<Argument>;
 Argument group(Kind kind, Arguments parts) {
   if (parts.size() == 1) return std::move(parts.front());
   std::string name;
-  for (const Argument& part : parts) name += (name.empty() ? "" : "-") + part.name;
-  return {.kind = kind, .name = name, .parts = std::move(parts)};
+  for (const Argument& part : parts) name.append(name.empty() ? "" : "-").append(part.name);
+  return {.kind = kind, .name = std::move(name), .parts = std::move(parts)};
+}
+
+Argument word(std::string_view text) {
+  const bool is_keyword = std::ranges::none_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
+  if (is_keyword) return {Kind::kKeyword, lowercase(text), std::string(text)};
+  return {Kind::kValue, std::string(text)};
 }
 
 Argument word_or_choice(std::string_view text) {
+  if (text.find('|') == std::string_view::npos) return word(text);
   Arguments choices;
-  while (!text.empty()) {
-    const std::string word(text.substr(0, text.find('|')));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-    const bool is_keyword = word == uppercase(word);
-    choices.push_back(is_keyword ? Argument{Kind::kKeyword, lowercase(word), word}
-                                 : Argument{Kind::kValue, word});
-  }
+  for (const std::string_view choice : split_at(text, "|")) choices.push_back(word(choice));
   return group(Kind::kChoice, std::move(choices));
 }
 
 // "EX seconds" is one argument.
 Arguments attach_keywords(Arguments items) {
   Arguments attached;
+  attached.reserve(items.size());
   for (Argument& item : items) {
     const bool follows_keyword = !attached.empty() && attached.back().kind == Kind::kKeyword &&
                                  !attached.back().optional && !attached.back().repeats;
@@ -51,9 +53,10 @@ void make_repeat(Argument& argument) {
 
 // "field value [field value ...]" is one argument, which repeats.
 void append(Arguments& items, Argument item) {
+  if (!item.optional || !item.repeats) return items.push_back(std::move(item));
   Argument once = item;
   once.optional = once.repeats = once.keyword_repeats = false;
-  for (auto first = items.begin(); item.optional && item.repeats && first != items.end(); ++first) {
+  for (auto first = items.begin(); first != items.end(); ++first) {
     if (group(Kind::kSequence, attach_keywords({first, items.end()})) != once) continue;
     items.erase(first, items.end());
     item.optional = false;
@@ -69,7 +72,7 @@ class Parser {
   // Up to a closing bracket, a bar or the end.
   Arguments sequence() {
     Arguments items;
-    while (skip_spaces(), !rest_.empty() && rest_.find_first_of("]>|") != 0) {
+    while (sequence_goes_on()) {
       if (take("...")) {
         repeat_last(items);
       } else if (take("[")) {
@@ -79,9 +82,9 @@ class Parser {
       } else if (take("<")) {
         items.push_back(bracketed(">"));
       } else {
-        const std::string_view word = rest_.substr(0, rest_.find_first_of(" []<>"));
-        rest_.remove_prefix(word.size());
-        items.push_back(word_or_choice(word));
+        const std::string_view text = rest_.substr(0, rest_.find_first_of(" []<>"));
+        rest_.remove_prefix(text.size());
+        items.push_back(word_or_choice(text));
       }
     }
     return attach_keywords(std::move(items));
@@ -103,9 +106,9 @@ class Parser {
     if (!items.empty()) make_repeat(items.back());
   }
 
-  void skip_spaces() {
-    while (take(" ")) {
-    }
+  bool sequence_goes_on() {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    return !rest_.empty() && rest_.front() != ']' && rest_.front() != '>' && rest_.front() != '|';
   }
 
   bool take(std::string_view text) {

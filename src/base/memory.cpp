@@ -1,15 +1,19 @@
 #include "redkite/base/memory.hpp"
 
-#include <fstream>
+#include <cstdio>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 namespace rk::memory {
 
 size_t resident_bytes() {
-  size_t mapped_pages = 0;
+  // Kept open: opening it costs more than all the rest of INFO memory.
+  static int statm = -1;
+  if (statm < 0) statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  char text[64] = {};
   size_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  if (pread(statm, text, sizeof text - 1, 0) > 0) std::sscanf(text, "%*u %zu", &resident_pages);
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
 

@@ -54,9 +54,8 @@ Result<Greeting> parse_greeting(Args args) {
 Status hello(Call& call) {
   static constexpr Error kNotAuthenticated{
       "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH "
-      "<user> "
-      "<pass> option can be used to authenticate the client and select the RESP protocol version at the same "
-      "time"};
+      "<user> <pass> option can be used to authenticate the client and select the RESP protocol version at "
+      "the same time"};
   const Greeting greeting = RK_TRY(parse_greeting(Args(call.args_from(1))));
   Session& session = call.session();
   if (!greeting.credentials.empty()) {
@@ -102,7 +101,7 @@ constexpr uint32_t kAlways = kNoScript | kAnyTime | kFast | kNoAuth | kWhileBusy
 constexpr Command kCommands[] = {
     {"ping", ping, min_words(1), kFast | kWhileSubscribed, {},
      "[message]", "Checks that the server answers.",
-     {.tips = "request_policy:all_shards response_policy:all_succeeded"}},
+     {.tips = tips::kEveryShard}},
     {"echo", echo, exactly(2), kAnyTime | kFast, {},
      "message", "Sends a message back."},
     {"select", select, exactly(2), kAnyTime | kFast, {},

@@ -137,10 +137,8 @@ void store_counted(Call& call, Edit<String>& string, std::string_view text, cons
   const bool persists = !keeps && deadline == kNever && string->deadline() != kNever;
   string->assign(text, keeps ? string->deadline() : deadline);
   if (persists) string.then(event::kPersist);
-  if (keeps || deadline == kNever) {
-    return keeps ? call.replay_as("SET", call.arg(1), text, "KEEPTTL")
-                 : call.replay_as("SET", call.arg(1), text);
-  }
+  if (keeps) return call.replay_as("SET", call.arg(1), text, "KEEPTTL");
+  if (deadline == kNever) return call.replay_as("SET", call.arg(1), text);
   string.then(event::kExpire);
   call.replay_as("SET", call.arg(1), text, "PXAT", deadline);
 }

@@ -83,8 +83,7 @@ Status randomkey(Call& call) {
 }
 
 constexpr uint32_t kRisky = category::kKeyspace | category::kDangerous;
-constexpr Command::Extras kFlushes{.categories = kRisky,
-                                   .tips = "request_policy:all_shards response_policy:all_succeeded"};
+constexpr Command::Extras kFlushes{.categories = kRisky, .tips = tips::kEveryShard};
 
 // clang-format off
 constexpr Command kServerCommands[] = {

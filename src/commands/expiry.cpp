@@ -80,7 +80,7 @@ Status persist(Call& call) {
 }
 
 constexpr uint32_t kTimes = kWrite | kFast | kRewritten;
-constexpr Command::Extras kVaries{.tips = "nondeterministic_output"};
+constexpr Command::Extras kVaries{.tips = tips::kVaries};
 
 // clang-format off
 constexpr Command kCommands[] = {

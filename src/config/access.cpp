@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "config/words.hpp"
 #include "redkite/base/glob.hpp"
 #include "redkite/base/text.hpp"
 
@@ -60,7 +59,7 @@ NamedValues config_get(const Config& config, std::span<const std::string_view> p
     }
     for (const AnySetting* setting : config.all()) {
       if (setting->has(kHidden)) continue;
-      for (const std::string_view name : split_at_spaces(setting->spec().names)) {
+      for (const std::string_view name : setting->name_and_aliases()) {
         if (glob_matches(pattern, name, LetterCase::kIgnore)) add(name, *setting);
       }
     }

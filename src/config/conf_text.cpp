@@ -84,7 +84,7 @@ std::string directive_line(const AnySetting& setting) {
   const std::string value = setting.print();
   const auto is_plain = [](std::string_view word) { return quote_if_needed(word) == word; };
   const bool as_words =
-      setting.has(kManyWords) && !value.empty() && std::ranges::all_of(split_at_spaces(value), is_plain);
+      setting.has(kManyWords) && !value.empty() && std::ranges::all_of(split_at(value, " "), is_plain);
   return std::string(setting.name()) + ' ' + (as_words ? value : quote_if_needed(value));
 }
 

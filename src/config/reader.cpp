@@ -40,7 +40,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 std::string_view nearest_directive(const Config& config, std::string_view misspelt) {
   std::vector<std::string_view> names = {"include", "rename-command", "user"};
   for (const AnySetting* setting : config.all()) {
-    for (const std::string_view name : split_at_spaces(setting->spec().names)) names.push_back(name);
+    for (const std::string_view name : setting->name_and_aliases()) names.push_back(name);
   }
   return std::ranges::min(names, {}, [&](std::string_view name) { return edit_distance(misspelt, name); });
 }

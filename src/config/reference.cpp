@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "config/foreign.hpp"
-#include "config/words.hpp"
+#include "redkite/base/text.hpp"
 #include "redkite/config/config.hpp"
 
 namespace rk {
@@ -35,7 +35,7 @@ These tune the internals of Redis or Valkey. CONFIG GET and CONFIG SET remember 
 )";
 
 std::string as_code(std::string_view words) {
-  return fmt::format("`{}`", fmt::join(split_at_spaces(words), "`, `"));
+  return fmt::format("`{}`", fmt::join(split_at(words, " "), "`, `"));
 }
 
 std::string default_of(const SettingSpec& spec) {

@@ -2,25 +2,23 @@
 
 #include <stdexcept>
 
-#include "config/words.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
 
 AnySetting* Settings::find(std::string_view name) const {
-  for (AnySetting* setting : all_) {
-    for (std::string_view known : split_at_spaces(setting->spec().names)) {
-      if (equals_ignoring_case(known, name)) return setting;
-    }
-  }
-  return nullptr;
+  const auto found = by_name_.find(lowercase(name));
+  return found == by_name_.end() ? nullptr : found->second;
 }
 
 AnySetting::AnySetting(Settings* owner, const SettingSpec& spec) : spec_(spec) {
   owner->all_.push_back(this);
+  for (const std::string_view name : name_and_aliases()) owner->by_name_.emplace(name, this);
 }
 
 AnySetting::~AnySetting() = default;
+
+std::vector<std::string_view> AnySetting::name_and_aliases() const { return split_at(spec_.names, " "); }
 
 void AnySetting::on_change(ApplyStep step) const { steps_.push_back(std::move(step)); }
 
@@ -35,7 +33,6 @@ void AnySetting::start_at_default() {
   if (const Objection objection = parse(spec_.default_text)) {
     throw std::logic_error("bad default for " + std::string(name()) + ": " + *objection);
   }
-  printed_default_ = print();
 }
 
 }  // namespace rk

@@ -6,14 +6,18 @@
 
 namespace rk {
 
-std::vector<std::string_view> split_at_spaces(std::string_view text) {
-  std::vector<std::string_view> pieces;
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find(' ', start), text.size());
-    if (end > start) pieces.push_back(text.substr(start, end - start));
-    start = end + 1;
+// Sizes past 2^63 all mean "more than there is", so they saturate.
+std::optional<int64_t> to_bytes(std::string_view text) {
+  constexpr std::pair<std::string_view, uint64_t> kUnits[] = {
+      {"", 1},          {"b", 1},        {"k", 1000},          {"kb", 1 << 10},
+      {"m", 1'000'000}, {"mb", 1 << 20}, {"g", 1'000'000'000}, {"gb", 1 << 30}};
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto count = to_number<uint64_t>(text.substr(0, digits));
+  for (const auto& [unit, size] : kUnits) {
+    if (!count || !equals_ignoring_case(unit, text.substr(digits))) continue;
+    return *count > INT64_MAX / size ? INT64_MAX : static_cast<int64_t>(*count * size);
   }
-  return pieces;
+  return {};
 }
 
 std::string quote_if_needed(std::string_view word) {

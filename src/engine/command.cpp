@@ -49,16 +49,27 @@ bool Command::for_each_key(Argv argv, KeyVisitor visit) const {
 
 Status help(Call& call) {
   const CommandEntry& container = *call.command().container;
+  std::vector<Command> rows;
+  for (const CommandEntry* row : container.subcommands) rows.emplace_back(*row).name = row->typed_name;
+  return help_for(call, container.name, rows);
+}
+
+Status help_for(Call& call, std::string_view container, std::span<const Command> rows) {
   Reply& reply = call.reply();
-  reply.array(1 + 2 * container.subcommands.size());
-  reply.simple(
-      fmt::format("{} <subcommand> [<argument> ...], with one of these:", uppercase(container.name)));
-  for (const CommandEntry* row : container.subcommands) {
-    reply.simple(
-        fmt::format("{}{}{}", uppercase(row->typed_name), row->syntax.empty() ? "" : " ", row->syntax));
-    reply.simple(fmt::format("    {}", row->summary));
+  reply.array(1 + 2 * rows.size());
+  reply.simple(fmt::format("{} <subcommand> [<argument> ...], with one of these:", uppercase(container)));
+  for (const Command& row : rows) {
+    std::string usage = uppercase(row.name);
+    append_word(usage, row.syntax);
+    reply.simple(usage);
+    reply.simple(fmt::format("    {}", row.summary));
   }
   return kOk;
+}
+
+Status too_many_arguments(const Call& call) {
+  return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
+              call.arg(1).substr(0, 128), uppercase(call.arg(0)));
 }
 
 }  // namespace rk

@@ -73,8 +73,7 @@ std::string_view missing_feature(std::string_view name) {
       {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ",
        "vector sets"},
       {" arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset "
-       "arnext"
-       " arop arring arscan arseek arset ",
+       "arnext arop arring arscan arseek arset ",
        "arrays"},
   };
   const size_t dot = name.find('.');

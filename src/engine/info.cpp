@@ -1,10 +1,15 @@
 #include "redkite/engine/info.hpp"
 
+#include <algorithm>
+#include <limits>
+
+#include "redkite/base/bytes.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
 namespace {
 
+constexpr std::string_view kLineEnd = "\r\n";
 constexpr std::array<std::string_view, Info::kSectionCount> kTitles = {
     "Server",  "Clients",      "Memory",     "Persistence",  "Stats",   "Replication", "CPU",  "Hotkeys",
     "Modules", "Commandstats", "Errorstats", "Latencystats", "Cluster", "Keyspace",    "Locks"};
@@ -23,17 +28,38 @@ Info::Info(Argv section_names) {
   }
 }
 
-void Info::add_text(Section section, std::string_view name, std::string_view value) {
+void Info::add(Section section, std::string_view name, std::string_view value) {
+  if (!wants(section)) return;
+  add_line(section, name, value);
+  const auto value_end = lines_[section].end() - std::ssize(kLineEnd);
+  const auto breaks_line = [](char c) { return c == '\r' || c == '\n'; };
+  std::replace_if(value_end - std::ssize(value), value_end, breaks_line, ' ');
+}
+
+void Info::add(Section section, std::string_view name, double value) {
+  if (!wants(section)) return;
+  char text[std::numeric_limits<double>::max_exponent10 + 8];
+  add_line(section, name,
+           {text, std::to_chars(text, std::end(text), value, std::chars_format::fixed, 2).ptr});
+}
+
+void Info::add_line(Section section, std::string_view name, std::string_view value) {
+  constexpr size_t kUsualSectionBytes = 1000;
   std::string& lines = lines_[section];
-  for (const char c : fmt::format("{}:{}", name, value)) lines += c == '\r' || c == '\n' ? ' ' : c;
-  lines += "\r\n";
+  const size_t start = lines.size();
+  if (start == 0) lines.reserve(kUsualSectionBytes);
+  lines.resize(start + name.size() + 1 + value.size() + kLineEnd.size());
+  char* out = copy_bytes(lines.data() + start, name);
+  *out++ = ':';
+  copy_bytes(copy_bytes(out, value), kLineEnd);
 }
 
 std::string Info::text() const {
   std::string text;
   for (size_t section = 0; section < kTitles.size(); ++section) {
-    if (wanted_[section])
-      text += fmt::format("{}# {}\r\n{}", text.empty() ? "" : "\r\n", kTitles[section], lines_[section]);
+    if (!wanted_[section]) continue;
+    if (!text.empty()) text += kLineEnd;
+    text.append("# ").append(kTitles[section]).append(kLineEnd).append(lines_[section]);
   }
   return text;
 }

@@ -69,10 +69,7 @@ Status spublish(Call& call) {
 
 template <Topic kTopic>
 Status list_channels(Call& call) {
-  if (call.arg_count() > 3) {
-    return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try PUBSUB HELP.",
-                call.arg(1));
-  }
+  if (call.arg_count() > 3) return too_many_arguments(call);
   RK_TRY(check_glob(call.last_arg()));
   std::vector<std::string_view> names;
   for (const auto& [name, sessions] : broker_of(call).subscribers(kTopic)) {

@@ -36,10 +36,7 @@ class Notifications {
         broker_(engine.feature<Broker>()),
         on_event_(engine.keyspace.signals.notified, std::bind_front(&Notifications::announce, this), false),
         on_audience_(broker_.audience_changed, [this] { listen_if_wanted(); }) {
-    wanted_.on_change([this] {
-      listen_if_wanted();
-      return Objection();
-    });
+    wanted_.on_change([this] { listen_if_wanted(); });
   }
 
  private:

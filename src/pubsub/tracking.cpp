@@ -41,10 +41,7 @@ Tracking::Tracking(Engine& engine)
       on_describe_(engine.hooks.describe_session, std::bind_front(&Tracking::describe, this)),
       on_info_(engine.hooks.info, std::bind_front(&Tracking::add_info, this)) {
   listen(false);
-  engine.config.tracking_table_max_keys.on_change([this] {
-    trimmer_.start();
-    return Objection();
-  });
+  engine.config.tracking_table_max_keys.on_change([this] { trimmer_.start(); });
 }
 
 void Tracking::listen(bool listening) {

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "pubsub/key_readers.hpp"
 #include "redkite/engine/engine.hpp"

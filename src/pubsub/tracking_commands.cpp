@@ -45,14 +45,12 @@ Status check_mode(const TrackingOptions& wanted, const Tracker* present) {
   static constexpr Error kPrefixAlone{"ERR PREFIX option requires BCAST mode to be enabled"};
   static constexpr Error kSwitchesBroadcast{
       "ERR You can't switch BCAST mode on/off before disabling tracking for this client, and then "
-      "re-enabling it "
-      "with a different mode."};
+      "re-enabling it with a different mode."};
   static constexpr Error kOptsInBroadcast{"ERR OPTIN and OPTOUT are not compatible with BCAST"};
   static constexpr Error kOptsBothWays{"ERR You can't specify both OPTIN mode and OPTOUT mode"};
   static constexpr Error kSwitchesOpting{
       "ERR You can't switch OPTIN/OPTOUT mode before disabling tracking for this client, and then "
-      "re-enabling it "
-      "with a different mode."};
+      "re-enabling it with a different mode."};
   if (!wanted.broadcast && !wanted.prefixes.empty()) return kPrefixAlone;
   if (present != nullptr && present->broadcast != wanted.broadcast) return kSwitchesBroadcast;
   if (wanted.broadcast && (wanted.opt_in || wanted.opt_out)) return kOptsInBroadcast;

@@ -12,11 +12,6 @@ using Policy = Functions::Policy;
 
 Functions& functions_of(const Call& call) { return call.engine().feature<Functions>(); }
 
-Status too_many_arguments(const Call& call) {
-  return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try FUNCTION HELP.",
-              call.arg(1));
-}
-
 Status fcall(Call& call) {
   static constexpr Error kUnknown{"ERR Function not found"};
   static constexpr Error kBadCount{"ERR Bad number of keys provided"};
@@ -162,14 +157,14 @@ constexpr Command kCommands[] = {
     {"function|kill", function_kill, exactly(2), kNoScript | kWhileBusy, {},
      "", "Stops the running function, unless it has written.", kOnAnyShard},
     {"function|list", function_list, min_words(2), kNoScript, {},
-     "[LIBRARYNAME library-name-pattern] [WITHCODE]", "Describes the libraries.", {.tips = "nondeterministic_output_order"}},
+     "[LIBRARYNAME library-name-pattern] [WITHCODE]", "Describes the libraries.", {.tips = tips::kUnordered}},
     {"function|load", function_load, min_words(3), kWrite | kGrows | kNoScript, {},
      "[REPLACE] function-code", "Adds a library.", kOnEveryShard},
     {"function|restore", function_restore, min_words(3), kWrite | kGrows | kNoScript, {},
      "serialized-value [FLUSH | APPEND | REPLACE]", "Adds the libraries of a FUNCTION DUMP.", kOnEveryShard},
     {"function|stats", function_stats, exactly(2), kNoScript | kWhileBusy, {},
      "", "Describes the running function, and counts the libraries.",
-     {.tips = "nondeterministic_output request_policy:all_shards response_policy:special"}},
+     {.tips = tips::kShardReport}},
 };
 // clang-format on
 

@@ -13,8 +13,7 @@ inline constexpr uint32_t kRunsProgram = kNoScript | kWhileStale | kSkipMonitor 
 inline constexpr KeySpec kProgramKeys = counted_keys(use::kReadUpdate, 2);
 inline constexpr KeySpec kReadOnlyProgramKeys = counted_keys(use::kRead, 2);
 
-inline constexpr Command::Extras kOnEveryShard{.tips =
-                                                   "request_policy:all_shards response_policy:all_succeeded"};
+inline constexpr Command::Extras kOnEveryShard{.tips = tips::kEveryShard};
 inline constexpr Command::Extras kOnAnyShard{.tips =
                                                  "request_policy:all_shards response_policy:one_succeeded"};
 

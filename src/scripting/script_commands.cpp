@@ -66,7 +66,7 @@ Status script_debug(Call& call) {
   return fail("ERR Use SCRIPT DEBUG YES/SYNC/NO");
 }
 
-constexpr Command::Extras kOnEveryNode{.tips = "request_policy:all_nodes response_policy:all_succeeded"};
+constexpr Command::Extras kOnEveryNode{.tips = tips::kEveryNode};
 
 // clang-format off
 constexpr Command kCommands[] = {

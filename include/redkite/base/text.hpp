@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,14 @@ constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
 
 std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);
+
+// The pieces between any of the separators, with no quoting. None is empty.
+std::vector<std::string_view> split_at(std::string_view text, std::string_view separators);
+// Adds a word to a list that has spaces between. An empty word adds nothing.
+void append_word(std::string& text, std::string_view word);
+
+// Two digits in lower case for each byte.
+std::string to_hex(std::span<const unsigned char> bytes);
 
 // Splits a line of redis.conf or an inline command into words, undoing quotes and escapes.
 // Gives nothing if a quote is left open or closes inside a word.

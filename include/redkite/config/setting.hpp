@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <type_traits>
+#include <unordered_map>
 
 #include "redkite/config/values.hpp"
 
@@ -47,6 +48,7 @@ class Settings {
  private:
   friend class AnySetting;
   std::vector<AnySetting*> all_;
+  std::unordered_map<std::string_view, AnySetting*> by_name_;
 };
 
 class AnySetting {
@@ -60,8 +62,8 @@ class AnySetting {
 
   const SettingSpec& spec() const { return spec_; }
   std::string_view name() const { return spec_.names.substr(0, spec_.names.find(' ')); }
+  std::vector<std::string_view> name_and_aliases() const;
   bool has(SettingFlag flag) const { return (spec_.flags & flag) != 0; }
-  bool is_default() const { return print() == printed_default_; }
 
   // Stores a value without running apply steps. An objection leaves the old one.
   virtual Objection parse(std::string_view text) = 0;
@@ -70,6 +72,15 @@ class AnySetting {
   // Adds a step that CONFIG SET runs once it has stored all of its values, if this one changed. An objection
   // fails the call: its old values come back and the steps run again. Startup runs no steps.
   void on_change(ApplyStep step) const;
+  // For a step that cannot object.
+  template <class Step>
+  requires std::is_void_v<std::invoke_result_t<Step>>
+  void on_change(Step step) const {
+    on_change([step]() -> Objection {
+      step();
+      return std::nullopt;
+    });
+  }
   Objection apply() const;
 
  protected:
@@ -77,7 +88,6 @@ class AnySetting {
 
  private:
   SettingSpec spec_;
-  std::string printed_default_;
   mutable std::vector<ApplyStep> steps_;  // Listening to a setting does not change it.
 };
 

@@ -111,7 +111,7 @@ struct Reading<Kind> : Kind {};
 template <class Kind>
 using ValueOf = typename Reading<Kind>::Value;
 
-// Defined in values.cpp for each kind above, and for bool, int64_t and std::string.
+// Defined in src/config/*values.cpp for each kind above, and for bool, int64_t and std::string.
 template <class Kind>
 Objection parse_value(std::string_view text, const Domain& domain, ValueOf<Kind>& value);
 template <class Kind>

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "redkite/base/function_ref.hpp"
@@ -137,14 +138,24 @@ enum : uint16_t {
 };
 }  // namespace use
 
+// The usual tips of COMMAND INFO, which tell proxies and cluster clients how to route a command.
+namespace tips {
+inline constexpr std::string_view kVaries = "nondeterministic_output";
+inline constexpr std::string_view kUnordered = "nondeterministic_output_order";
+inline constexpr std::string_view kEveryNode = "request_policy:all_nodes response_policy:all_succeeded";
+inline constexpr std::string_view kEveryShard = "request_policy:all_shards response_policy:all_succeeded";
+inline constexpr std::string_view kShardReport =
+    "nondeterministic_output request_policy:all_shards response_policy:special";
+}  // namespace tips
+
 // Where some of a command's keys are. Build one with the functions below.
 struct KeySpec {
   enum class Kind : uint8_t { kNone, kRange, kCounted, kAfterKeyword, kUnknown };
 
   Kind kind = Kind::kNone;
   uint16_t use = 0;
-  int8_t index =
-      0;  // Of the first key, of the count, or from which the keyword is sought (backwards if negative).
+  // Of the first key, of the count, or from which the keyword is sought (backwards if negative).
+  int8_t index = 0;
   int8_t last = 0;  // The last key: this far after the first, or from the end if negative.
   int8_t step = 1;
   int8_t share = 0;  // If 2, only the first half of the remaining words are keys.
@@ -200,5 +211,10 @@ struct Command {
 
 // The handler of every HELP subcommand: lists its container's rows.
 Status help(Call& call);
+// The same, for subcommands that are not in the command table.
+Status help_for(Call& call, std::string_view container, std::span<const Command> rows);
+
+// For a subcommand whose arity has no upper bound in its row.
+Status too_many_arguments(const Call& call);
 
 }  // namespace rk

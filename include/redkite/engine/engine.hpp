@@ -36,10 +36,6 @@ class Engine {
   T& feature() {
     return features_.get<T>(*this);
   }
-  template <class T>
-  T* find_feature() const {
-    return features_.find<T>();
-  }
 
   Waiters& waiters() { return *waiters_; }
   Upkeep& upkeep() { return *upkeep_; }

@@ -42,6 +42,8 @@ struct Hooks {
   Signal<Status(Session&, std::string_view user, std::string_view password)> authenticate;
   // Add each user's line, as ACL LIST gives it.
   Signal<void(std::vector<std::string>& lines)> list_users;
+  // Fails unless there is a user of this name.
+  Signal<Status(std::string_view user)> check_user;
   // May this user run this? Asked again for each command of EXEC, of a script, and on waking.
   Signal<Status(Call&)> authorize;
   // May this user read every key, as SORT's patterns could?

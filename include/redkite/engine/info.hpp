@@ -6,8 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <fmt/core.h>
-
+#include "redkite/base/numbers.hpp"
 #include "redkite/resp/argv.hpp"
 
 namespace rk {
@@ -38,21 +37,18 @@ class Info {
 
   // Worth asking only before costly work: `add` ignores unwanted sections.
   bool wants(Section section) const { return wanted_[section]; }
-  // Line breaks in the value become spaces. Booleans print as 0 and 1.
-  template <class T>
-  void add(Section section, std::string_view name, const T& value) {
-    if (!wants(section)) return;
-    if constexpr (std::is_same_v<T, bool>) {
-      add_text(section, name, value ? "1" : "0");
-    } else {
-      add_text(section, name, fmt::format("{}", value));
-    }
+  // Line breaks in the value become spaces; the name must have none. Booleans print as 0 and 1.
+  void add(Section section, std::string_view name, std::string_view value);
+  void add(Section section, std::string_view name, std::integral auto value) {
+    if (wants(section)) add_line(section, name, NumberText(+value));
   }
+  // With two decimals.
+  void add(Section section, std::string_view name, double value);
 
   std::string text() const;
 
  private:
-  void add_text(Section section, std::string_view name, std::string_view value);
+  void add_line(Section section, std::string_view name, std::string_view value);
 
   std::bitset<kSectionCount> wanted_;
   std::array<std::string, kSectionCount> lines_;

@@ -46,7 +46,6 @@ class Reply {
 
   // Members with their scores: an array of pairs in RESP3, flat in RESP2. Start each with pair().
   Ok pairs(size_t count) { return array(resp3_ ? count : 2 * count); }
-  Ok close_pairs(Open open, size_t count) { return close(open, resp3_ ? count : 2 * count); }
   Ok pair() { return resp3_ ? array(2) : kOk; }
 
   // Results by key, as XREAD's: a map in RESP3, an array of pairs in RESP2. Start each with

@@ -1,5 +1,6 @@
 #include "admin/memory_report.hpp"
 #include "conversation/conversation.hpp"
+#include "redkite/base/memory.hpp"
 
 namespace rk::test {
 namespace {
@@ -47,6 +48,19 @@ TEST_F(InfoFigures, MemoryUsageCoversTheValue) {
   EXPECT_GT(bytes, 100'000);
   EXPECT_LT(bytes, 150'000);
   EXPECT_THAT(run("MEMORY STATS"), HasSubstr(R"("keys.count", 1,)"));
+}
+
+TEST_F(InfoFigures, FragmentationCountsThePagesOfTablesToo) {
+  run("SET k v");
+  const size_t held = memory::entries.held_bytes() + memory::segments.held_bytes() + memory::chunks.held_bytes();
+  EXPECT_EQ(MemoryReport(engine).slab_slack, held - memory::slab_bytes());
+}
+
+TEST_F(InfoFigures, TextFromOutsideStaysOnItsLine) {
+  config->file = "a\r\nrole:forged";
+  engine.stats.count_error({"B\r\n#:C went wrong"});
+  EXPECT_THAT(run("INFO"),
+              AllOf(HasSubstr("config_file:a  role:forged\r\n"), HasSubstr("errorstat_B____C:count=1\r\n")));
 }
 
 TEST(HumanBytes, PicksTheLargestUnitThatFits) {

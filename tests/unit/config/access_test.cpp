@@ -18,8 +18,9 @@ class ConfigAccess : public ConfigTest {
 TEST_F(ConfigAccess, EveryNameLeadsToItsOwnSettingWhichReadsBackWhatItPrints) {
   for (AnySetting* setting : config->all()) {
     EXPECT_EQ(config->find(setting->name()), setting) << setting->name();
-    EXPECT_EQ(setting->parse(setting->print()), std::nullopt) << setting->name();
-    EXPECT_TRUE(setting->is_default()) << setting->name();
+    const std::string printed = setting->print();
+    EXPECT_EQ(setting->parse(printed), std::nullopt) << setting->name();
+    EXPECT_EQ(setting->print(), printed) << setting->name();
   }
 }
 
@@ -88,8 +89,9 @@ TEST_F(ConfigAccess, BadValuesChangeNothing) {
       {"activedefrag", "1"},
       {"replica-ignore-maxmemory", "no"}};
   for (const auto& [name, value] : bad_values) {
+    const std::string before = config->find(name)->print();
     EXPECT_NE(set({"maxclients", "5", name, value}), "OK") << name;
-    EXPECT_TRUE(config->find(name)->is_default()) << name;
+    EXPECT_EQ(config->find(name)->print(), before) << name;
     EXPECT_EQ(*config->maxclients, 10000);
   }
 }

@@ -1,0 +1,16 @@
+// The parts of INFO that are about the engine and the process. Features add theirs through Hooks::info.
+#pragma once
+
+#include "redkite/engine/engine.hpp"
+#include "redkite/engine/info.hpp"
+
+namespace rk {
+
+// Starts the sampling behind the `instantaneous_` figures.
+void install_counters(Engine& engine);
+
+// Each adds the sections that are wanted: server, memory and CPU; and those that CONFIG RESETSTAT clears.
+void add_process_sections(Engine& engine, Info& info);
+void add_counter_sections(Engine& engine, Info& info);
+
+}  // namespace rk

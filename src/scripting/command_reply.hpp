@@ -55,7 +55,10 @@ class CommandReply final : public Reply {
   };
   class Reader;
 
-  Ok add(Kind kind, int64_t number) { return items_.push_back({kind, number}), kOk; }
+  Ok add(Kind kind, int64_t number) {
+    items_.push_back({kind, number});
+    return kOk;
+  }
   Ok add_text(Kind kind, std::string_view text);
   Ok add_resp3_text(Kind kind, std::string_view text) {
     return add_text(resp3_ ? kind : Kind::kString, text);

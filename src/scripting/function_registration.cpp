@@ -13,8 +13,7 @@ namespace {
 constexpr int64_t kLongestLoadNs = 500'000'000;
 constexpr Error kBadName{
     "ERR Library names can only contain letters, numbers, or underscores(_) and must be at least one "
-    "character "
-    "long"};
+    "character long"};
 
 // Null except while a library's code runs. A library can keep register_function for later.
 std::vector<Function>* registered = nullptr;

@@ -43,12 +43,14 @@ void switch_option(lua_State* lua, int& option, bool may_be_null = false) {
 
 template <int JsonOptions::*kOption, int kMax>
 int set_number(lua_State* lua) {
-  return number_option(lua, 1, options_for(lua, 1).*kOption, 1, kMax), 1;
+  number_option(lua, 1, options_for(lua, 1).*kOption, 1, kMax);
+  return 1;
 }
 
 template <int JsonOptions::*kOption, bool kMayBeNull = false>
 int set_switch(lua_State* lua) {
-  return switch_option(lua, options_for(lua, 1).*kOption, kMayBeNull), 1;
+  switch_option(lua, options_for(lua, 1).*kOption, kMayBeNull);
+  return 1;
 }
 
 int encode_sparse_array(lua_State* lua) {

@@ -102,7 +102,10 @@ class JsonEncoder {
     for (lua_pushnil(lua_); lua_next(lua_, table) != 0; lua_pop(lua_, 1), ++count) {
       const int64_t key =
           lua_type(lua_, -2) == LUA_TNUMBER ? as_integer(lua_tonumber(lua_, -2)).value_or(0) : 0;
-      if (key < 1 || key >= INT32_MAX) return lua_pop(lua_, 2), 0;
+      if (key < 1 || key >= INT32_MAX) {
+        lua_pop(lua_, 2);
+        return 0;
+      }
       highest = std::max(highest, key);
     }
     const bool sparse = options_.sparse_ratio > 0 && highest > count * options_.sparse_ratio &&

@@ -41,24 +41,36 @@ Result<Argv> read_words(lua_State* lua) {
   return Argv(words);
 }
 
-// Pushes the reply or the error, and tells which.
-bool run_command(lua_State* lua) {
+// Empties the stack. On success the runner has the reply.
+Status run_command(lua_State* lua) {
   Runner& runner = runner_of(lua);
   auto words = read_words(lua);
   const Status status = words.ok() ? runner.run_command(*words) : words.status();
   lua_settop(lua, 0);
-  if (status.ok()) return runner.reply().push_to(lua), true;
-  runner.count_error(status.error().text);
+  if (!status.ok()) runner.count_error(status.error().text);
+  return status;
+}
+
+template <bool kRaises>
+int call(lua_State* lua) {
+  const Status status = run_command(lua);
+  if (status.ok()) {
+    runner_of(lua).reply().push_to(lua);
+    return 1;
+  }
   push(lua, status.error().text);
   wrap_in_field(lua, "err");
   lua_pushboolean(lua, 1);
   lua_setfield(lua, -2, kFromCommandField);
-  return false;
+  return kRaises ? lua_error(lua) : 1;
 }
 
-int call(lua_State* lua) { return run_command(lua) ? 1 : lua_error(lua); }
-
-int pcall(lua_State* lua) { return run_command(lua), 1; }
+int catching_call(lua_State* lua) {
+  const Status status = run_command(lua);
+  lua_pushboolean(lua, static_cast<int>(status.ok()));
+  status.ok() ? runner_of(lua).reply().push_to(lua) : push(lua, status.error().text);
+  return 2;
+}
 
 int acl_check_cmd(lua_State* lua) {
   auto words = read_words(lua);
@@ -130,23 +142,19 @@ int write_log(lua_State* lua) {
   return 0;
 }
 
-// Scripts always replicate as their commands.
-int replicate_commands(lua_State* lua) { return lua_pushboolean(lua, 1), 1; }
-// These two act only under the debugger, which we lack.
-int breakpoint(lua_State* lua) { return lua_pushboolean(lua, 0), 1; }
-int debug(lua_State* /*lua*/) { return 0; }
+template <bool kAnswer>
+int always(lua_State* lua) {
+  lua_pushboolean(lua, static_cast<int>(kAnswer));
+  return 1;
+}
 
+int do_nothing(lua_State* /*lua*/) { return 0; }
+
+// `breakpoint` and `debug` act only under the debugger, which we lack. Scripts always replicate as commands.
 constexpr luaL_Reg kFunctions[] = {
-    {"acl_check_cmd", acl_check_cmd},
-    {"breakpoint", breakpoint},
-    {"call", call},
-    {"debug", debug},
-    {"error_reply", error_reply},
-    {"pcall", pcall},
-    {"replicate_commands", replicate_commands},
-    {"set_repl", set_repl},
-    {"setresp", setresp},
-    {"sha1hex", sha1hex},
+    {"acl_check_cmd", acl_check_cmd}, {"breakpoint", always<false>}, {"debug", do_nothing},
+    {"error_reply", error_reply},     {"pcall", call<false>},        {"replicate_commands", always<true>},
+    {"set_repl", set_repl},           {"setresp", setresp},          {"sha1hex", sha1hex},
     {"status_reply", status_reply},
 };
 
@@ -167,12 +175,16 @@ int version_number(std::string_view version) {
 }  // namespace
 
 std::string sha1_hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
   SHA1(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  std::string hex;
-  for (const unsigned char byte : digest) hex += {kDigits[byte >> 4], kDigits[byte & 15]};
-  return hex;
+  return to_hex(digest);
+}
+
+bool swap_for_catching_call(lua_State* lua, int index) {
+  if (lua_tocfunction(lua, index) != call<true>) return false;
+  lua_getupvalue(lua, index, 2);
+  lua_replace(lua, index);
+  return true;
 }
 
 void push_basic_redis_library(lua_State* lua) {
@@ -202,6 +214,11 @@ void install_redis_library(Sandbox& sandbox, Runner& runner) {
     lua_pushcclosure(lua, function, 1);
     lua_setfield(lua, -2, name);
   }
+  lua_pushlightuserdata(lua, &runner);
+  lua_pushlightuserdata(lua, &runner);
+  lua_pushcclosure(lua, catching_call, 1);
+  lua_pushcclosure(lua, call<true>, 2);
+  lua_setfield(lua, -2, "call");
   set_constants(lua, {{"REPL_NONE", kReplNone},
                       {"REPL_AOF", kReplAof},
                       {"REPL_REPLICA", kReplReplica},

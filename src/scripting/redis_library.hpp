@@ -13,6 +13,10 @@ void push_basic_redis_library(lua_State* lua);
 void publish_redis_library(lua_State* lua, int globals);
 void install_redis_library(Sandbox& sandbox, Runner& runner);
 
+// If the function at a positive index is redis.call, puts in its place one that gives the two results of
+// pcall(redis.call, ...) without raising an error, which would cost more than the rest of a short script.
+bool swap_for_catching_call(lua_State* lua, int index);
+
 std::string sha1_hex(std::string_view bytes);
 
 }  // namespace rk::lua

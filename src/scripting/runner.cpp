@@ -113,12 +113,15 @@ Status Runner::run_command(Argv argv) {
   static constexpr Error kTooLarge{"ERR The command's reply is larger than lua-memory-limit allows"};
   CommandEntry* command = engine_.commands.resolve(argv);
   if (command == nullptr) return kUnknown;
-  if (command->run == nullptr || !command->accepts(argv.size()))
-    return ++command->stats.rejected, kWrongArity;
+  const auto reject = [command](Status why) {
+    ++command->stats.rejected;
+    return why;
+  };
+  if (command->run == nullptr || !command->accepts(argv.size())) return reject(kWrongArity);
 
   reply_.clear();
   Call call(engine_, run_->call.session(), *command, argv, reply_, Origin::kScript);
-  if (const Status checked = check(call); !checked.ok()) return ++command->stats.rejected, checked;
+  if (const Status checked = check(call); !checked.ok()) return reject(checked);
   if (!run_->replicates) call.keep_out_of_journal();
   const Status status = engine_.dispatcher.run_nested(call, run_->stopwatch);
   run_->has_written |= (command->flags & kWrite) != 0;

@@ -1,6 +1,7 @@
 #include "scripting/sandbox.hpp"
 
 #include "redkite/config/config.hpp"
+#include "scripting/guards.hpp"
 #include "scripting/libraries.hpp"
 #include "scripting/read_only.hpp"
 
@@ -8,33 +9,9 @@ namespace rk::lua {
 namespace {
 
 constexpr int kInstructionsPerLook = 1000;
-// Far below the sizes at which the lexer's counters overflow (CVE-2025-46819).
-constexpr size_t kLongestSource = size_t{64} << 20;
 constexpr size_t kCheapToCollectBytes = size_t{4} << 20;
 
 }  // namespace
-
-int load_source(lua_State* lua, std::string_view source, const char* chunk_name) {
-  if (source.starts_with(LUA_SIGNATURE[0]) || source.size() > kLongestSource) {
-    lua_pushstring(lua, source.size() > kLongestSource ? "source is too long" : "bytecode is not allowed");
-    return LUA_ERRSYNTAX;
-  }
-  // The parser does not protect its copy of the name from the collector (CVE-2025-49844). Strings are
-  // interned, so this is that copy.
-  lua_pushstring(lua, chunk_name);
-  const int outcome = luaL_loadbuffer(lua, source.data(), source.size(), chunk_name);
-  lua_remove(lua, -2);
-  return outcome;
-}
-
-bool Sandbox::is_from_command(int index) const {
-  lua_State* lua = state();
-  lua_pushvalue(lua, kFromCommandName);
-  lua_rawget(lua, index);
-  const bool marked = lua_toboolean(lua, -1) != 0;
-  lua_pop(lua, 1);
-  return marked;
-}
 
 Sandbox::Sandbox(const Config& config) : config_(config), state_(lua_newstate(reallocate, this), lua_close) {
   lua_State* lua = state();
@@ -145,6 +122,15 @@ int Sandbox::note_place(lua_State* lua) {
   return 1;
 }
 
+bool Sandbox::is_from_command(int index) const {
+  lua_State* lua = state();
+  lua_pushvalue(lua, kFromCommandName);
+  lua_rawget(lua, index);
+  const bool marked = lua_toboolean(lua, -1) != 0;
+  lua_pop(lua, 1);
+  return marked;
+}
+
 Sandbox::Failure Sandbox::describe_failure(int outcome) {
   lua_State* lua = state();
   const int error = lua_gettop(lua);
@@ -178,7 +164,8 @@ void Sandbox::tidy() {
 }
 
 size_t Sandbox::measure_bytes() {
-  if (used_bytes_ < kCheapToCollectBytes && ceiling_bytes_ == SIZE_MAX) collect();
+  const bool in_call = ceiling_bytes_ != SIZE_MAX;
+  if (used_bytes_ != live_bytes_ && used_bytes_ < kCheapToCollectBytes && !in_call) collect();
   return used_bytes_ - kBallastBytes;
 }
 

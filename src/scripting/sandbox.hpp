@@ -88,9 +88,6 @@ class Sandbox {
   std::unique_ptr<lua_State, void (*)(lua_State*)> state_;
 };
 
-// Like luaL_loadbuffer, but for source text only.
-int load_source(lua_State* lua, std::string_view source, const char* chunk_name);
-
 // Set in the table of an error that came from a command. Scripts can see it, so it has Redis's name.
 inline constexpr const char* kFromCommandField = "ignore_error_stats_update";
 

@@ -2,15 +2,13 @@
 // a read-only table or corrupt the server.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <ctime>
 
 #include "redkite/base/numbers.hpp"
-#include "redkite/base/random.hpp"
+#include "scripting/guards.hpp"
 #include "scripting/libraries.hpp"
 #include "scripting/read_only.hpp"
-#include "scripting/sandbox.hpp"
 
 extern "C" {
 #include <lua5.1/lua-bitop.h>
@@ -18,9 +16,6 @@ extern "C" {
 
 namespace rk::lua {
 namespace {
-
-// Runs the function that a guard stands in front of, on the guard's own arguments.
-int original(lua_State* lua) { return lua_tocfunction(lua, lua_upvalueindex(1))(lua); }
 
 int writing_to_table(lua_State* lua) {
   refuse_read_only(lua, 1);
@@ -39,66 +34,6 @@ int unpack(lua_State* lua) {
   const int64_t last = lua_isnoneornil(lua, 3) ? static_cast<int>(lua_objlen(lua, 1)) : luaL_checkint(lua, 3);
   if (last - first >= LUAI_MAXCSTACK) raise(lua, "too many results to unpack");
   return original(lua);
-}
-
-// An error reply is caught as its text.
-int pcall(lua_State* lua) {
-  luaL_checkany(lua, 1);
-  const bool succeeded = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0) == 0;
-  if (!succeeded && lua_istable(lua, 1)) {
-    push_raw_field(lua, 1, "err");
-    lua_isstring(lua, 2) != 0 ? lua_replace(lua, 1) : lua_pop(lua, 1);
-  }
-  luaL_checkstack(lua, 1, "too many results");
-  lua_pushboolean(lua, static_cast<int>(succeeded));
-  lua_insert(lua, 1);
-  return lua_gettop(lua);
-}
-
-// A handler for an error that a hook raised runs with hooks off, so nothing could stop it.
-int handle_unless_aborting(lua_State* lua) {
-  if (Sandbox::of(lua).is_aborting()) return 1;
-  lua_pushvalue(lua, lua_upvalueindex(1));
-  lua_insert(lua, 1);
-  lua_call(lua, 1, 1);
-  return 1;
-}
-
-int xpcall(lua_State* lua) {
-  luaL_checkany(lua, 2);
-  lua_settop(lua, 2);
-  lua_pushcclosure(lua, handle_unless_aborting, 1);
-  return original(lua);
-}
-
-int loadstring(lua_State* lua) {
-  const std::string_view source = text_argument(lua, 1);
-  if (load_source(lua, source, luaL_optstring(lua, 2, lua_tostring(lua, 1))) == 0) return 1;
-  lua_pushnil(lua);
-  lua_insert(lua, -2);
-  return 2;
-}
-
-// Gathers all the pieces first, so that no script runs while the parser does.
-int load(lua_State* lua) {
-  luaL_checktype(lua, 1, LUA_TFUNCTION);
-  lua_pushstring(lua, luaL_optstring(lua, 2, "=(load)"));
-  const int name = lua_gettop(lua);
-  luaL_Buffer source;
-  luaL_buffinit(lua, &source);
-  while (true) {
-    lua_pushvalue(lua, 1);
-    lua_call(lua, 0, 1);
-    if (!lua_isnil(lua, -1) && lua_isstring(lua, -1) == 0) raise(lua, "reader function must return a string");
-    if (text_at(lua, -1).empty()) break;
-    luaL_addvalue(&source);
-  }
-  lua_pop(lua, 1);
-  luaL_pushresult(&source);
-  lua_replace(lua, 1);
-  lua_pushvalue(lua, name);
-  lua_replace(lua, 2);
-  return loadstring(lua);
 }
 
 // All clients share the collector, so none may stop or retune it.
@@ -139,35 +74,6 @@ int tohex(lua_State* lua) {
     lua_replace(lua, 2);
   }
   return original(lua);
-}
-
-// The generator of drand48, so that a seed gives the numbers that it gives in Redis.
-using RandomState = std::array<uint16_t, 3>;
-
-RandomState random_state_for(uint32_t seed) {
-  return {0x330E, static_cast<uint16_t>(seed), static_cast<uint16_t>(seed >> 16)};
-}
-
-RandomState& random_state() {
-  static RandomState state = random_state_for(random_bits());
-  return state;
-}
-
-int randomseed(lua_State* lua) {
-  random_state() = random_state_for(luaL_checkint(lua, 1));
-  return 0;
-}
-
-int random(lua_State* lua) {
-  const double fraction = static_cast<double>(nrand48(random_state().data()) % INT32_MAX) / INT32_MAX;
-  const int count = lua_gettop(lua);
-  if (count > 2) raise(lua, "wrong number of arguments");
-  if (count == 0) return lua_pushnumber(lua, fraction), 1;
-  const double low = count == 2 ? luaL_checkint(lua, 1) : 1;
-  const double high = luaL_checkint(lua, count);
-  luaL_argcheck(lua, low <= high, count, "interval is empty");
-  lua_pushnumber(lua, std::floor(fraction * (high - low + 1)) + low);
-  return 1;
 }
 
 int clock(lua_State* lua) {

@@ -1,59 +1,75 @@
 #include "pubsub/key_readers.hpp"
 
 #include <algorithm>
-#include <utility>
 
+#include "redkite/base/hash.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/types/garbage.hpp"
 
 namespace rk {
 namespace {
 
-struct ForgottenKeys final : Garbage {
-  bool release_some() override {
-    constexpr int kKeysPerSlice = 512;
-    for (int i = 0; i < kKeysPerSlice && !keys.empty(); ++i) keys.erase(keys.begin());
-    return keys.empty();
-  }
+// A member's value has no alignment.
+struct [[gnu::packed, gnu::may_alias]] Reader {
+  uint64_t id;
+};
 
-  StringMap<KeyReaders::Ids> keys;
+std::span<Reader> readers_in(Member& member) {
+  return {reinterpret_cast<Reader*>(member.value_data()), member.value().size() / sizeof(Reader)};
+}
+
+uint64_t id_of(const Reader& reader) { return reader.id; }
+
+struct ForgottenKeys final : Garbage {
+  bool release_some() override { return table->release_some(); }
+
+  std::unique_ptr<Table<Member>> table;
 };
 
 }  // namespace
 
+// Salted, since a client may read keys in the order of a SCAN.
+std::unique_ptr<Table<Member>> KeyReaders::new_table() {
+  return std::make_unique<Table<Member>>(random_bits() | 1);
+}
+
 void KeyReaders::add(std::string_view key, uint64_t id) {
-  auto found = ids_by_key_.find(key);
-  if (found == ids_by_key_.end()) found = ids_by_key_.emplace(key, Ids()).first;
-  Ids& ids = found->second;
-  const auto place = std::ranges::lower_bound(ids, id);
-  if (place != ids.end() && *place == id) return;
-  ids.insert(place, id);
+  const uint64_t hash = hash_of(key);
+  Member* member = table_->find(key, hash);
+  if (member == nullptr) {
+    member = Member::make(key, sizeof(Reader));
+    readers_in(*member).front().id = id;
+    table_->insert(member, hash);
+  } else {
+    const std::span<Reader> old = readers_in(*member);
+    const size_t place = std::ranges::lower_bound(old, id, {}, id_of) - old.begin();
+    if (place < old.size() && old[place].id == id) return;
+    Member* grown = Member::reshape(member, old.size_bytes() + sizeof(Reader), kNever);
+    table_->update(member, grown, hash);
+    const std::span<Reader> later = readers_in(*grown).subspan(place);
+    std::shift_right(later.begin(), later.end(), 1);
+    later.front().id = id;
+  }
   ++read_count_;
 }
 
 KeyReaders::Ids KeyReaders::take(std::string_view key) {
-  const auto found = ids_by_key_.empty() ? ids_by_key_.end() : ids_by_key_.find(key);
-  if (found == ids_by_key_.end()) return {};
-  Ids ids = std::move(found->second);
-  ids_by_key_.erase(found);
+  if (key_count() == 0) return {};
+  const uint64_t hash = hash_of(key);
+  Member* member = table_->find(key, hash);
+  if (member == nullptr) return {};
+  Ids ids(readers_in(*member).size());
+  std::ranges::transform(readers_in(*member), ids.begin(), id_of);
+  table_->unlink(member, hash);
+  Member::destroy(member);
   read_count_ -= ids.size();
-  // random_key would search a sparse table for long.
-  constexpr size_t kMostBucketsPerKey = 64;
-  if (ids_by_key_.bucket_count() > kMostBucketsPerKey * (key_count() + 1)) ids_by_key_.rehash(0);
   return ids;
 }
 
-std::string KeyReaders::random_key() const {
-  for (;;) {
-    const size_t bucket = random_below(ids_by_key_.bucket_count());
-    if (ids_by_key_.bucket_size(bucket) > 0) return ids_by_key_.begin(bucket)->first;
-  }
-}
-
 void KeyReaders::clear() {
-  if (ids_by_key_.empty()) return;
+  if (key_count() == 0) return;
   auto forgotten = std::make_unique<ForgottenKeys>();
-  forgotten->keys.swap(ids_by_key_);
+  forgotten->table = std::exchange(table_, new_table());
   garbage::add(std::move(forgotten), 0);
   read_count_ = 0;
 }

@@ -2,9 +2,11 @@
 // leaves needs no search: its IDs go when those keys do.
 #pragma once
 
+#include <memory>
+#include <string>
 #include <vector>
 
-#include "redkite/base/hash.hpp"
+#include "redkite/types/table.hpp"
 
 namespace rk {
 
@@ -16,15 +18,18 @@ class KeyReaders {
   // Forgets the key, and gives those who had read it.
   Ids take(std::string_view key);
   // There must be one.
-  std::string random_key() const;
+  std::string random_key() const { return std::string(table_->random()->key()); }
   // Frees the keys a slice at a time.
   void clear();
 
-  size_t key_count() const { return ids_by_key_.size(); }
+  size_t key_count() const { return table_->size(); }
   size_t read_count() const { return read_count_; }
 
  private:
-  StringMap<Ids> ids_by_key_;  // Each ascending.
+  static std::unique_ptr<Table<Member>> new_table();
+
+  // A member's value is its readers' IDs, in ascending order.
+  std::unique_ptr<Table<Member>> table_ = new_table();
   size_t read_count_ = 0;
 };
 

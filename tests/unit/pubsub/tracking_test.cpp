@@ -84,6 +84,25 @@ TEST_F(ClientTracking, NoLoopStillHearsOfAnotherClientsChangeInTheSameTurn) {
   EXPECT_EQ(cache_.next_reply(), invalidation("k"));
 }
 
+TEST_F(ClientTracking, EachOfManyReadersIsToldOnce) {
+  constexpr int kReaders = 41;  // Enough for their IDs to outgrow a narrow record.
+  std::vector<Client*> readers;
+  for (int i = 0; i < kReaders; ++i) {
+    readers.push_back(&connect());
+    readers.back()->run("HELLO 3");
+    readers.back()->run("CLIENT TRACKING ON");
+  }
+  for (int i = 0; i < 2 * kReaders; ++i) readers[i * 7 % kReaders]->run("GET k");
+  EXPECT_THAT(run("INFO stats"), HasSubstr("tracking_total_keys:1\r\ntracking_total_items:41\r\n"));
+
+  run("SET k v");
+
+  for (Client* reader : readers) {
+    EXPECT_EQ(reader->next_reply(), invalidation("k"));
+    EXPECT_EQ(reader->run("PING"), "+PONG");
+  }
+}
+
 TEST_F(ClientTracking, NoLoopStillHearsOfExpiry) {
   cache_.run("CLIENT TRACKING ON NOLOOP");
   cache_.run("SET k v PX 10");

@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run package test-package test test-asan test-clients lint conformance fuzz libfuzzer soak bench
+.PHONY: build deps venv peers run docs package test-package test test-asan test-clients lint conformance fuzz libfuzzer soak bench
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -17,6 +17,11 @@ deps:
 
 run: build
 	build/release/redkite-server $(ARGS)
+
+# The two pages that the server writes itself.
+docs: build
+	build/release/redkite-server --commands > docs/commands.md
+	build/release/redkite-server --settings > docs/settings.md
 
 package: build
 	@.ci/install dpkg-dev file

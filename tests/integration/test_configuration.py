@@ -29,7 +29,7 @@ def run_redkite(*args):
 
 
 def test_the_settings_reference_is_current():
-    assert run_redkite("--settings").stdout == (ROOT / "docs/settings.md").read_text()
+    assert run_redkite("--settings").stdout == (ROOT / "docs/settings.md").read_text(), "run `make docs`"
 
 
 def test_a_file_gives_the_values_that_redis_reads(start_server, start_redis, tmp_path):

@@ -52,7 +52,8 @@ TEST_F(InfoFigures, MemoryUsageCoversTheValue) {
 
 TEST_F(InfoFigures, FragmentationCountsThePagesOfTablesToo) {
   run("SET k v");
-  const size_t held = memory::entries.held_bytes() + memory::segments.held_bytes() + memory::chunks.held_bytes();
+  const size_t held =
+      memory::entries.held_bytes() + memory::segments.held_bytes() + memory::chunks.held_bytes();
   EXPECT_EQ(MemoryReport(engine).slab_slack, held - memory::slab_bytes());
 }
 

@@ -4,14 +4,7 @@
 #include <bit>
 
 #include "redkite/base/bytes.hpp"
-
-// Compiles a function for each of these processors, and picks one when the program starts. Its helpers must
-// be inlined to take part.
-#ifdef __x86_64__
-#define RK_WIDEST_INSTRUCTIONS [[gnu::target_clones("avx2", "popcnt", "default")]]
-#else
-#define RK_WIDEST_INSTRUCTIONS
-#endif
+#include "types/widest_instructions.hpp"
 
 namespace rk::bits {
 namespace {
@@ -36,6 +29,8 @@ constexpr size_t kBlockBytes = kBlockLanes * sizeof(Lanes);
 
 // Harley and Seal's method: adders reduce eight vectors to one carry, and only that has its bits counted.
 RK_WIDEST_INSTRUCTIONS uint64_t count_in_bytes(const char* data, size_t size) {
+  // The processor's own prefetcher takes a while to start, and a few kilobytes are over by then.
+  for (size_t at = 0; at < std::min<size_t>(size, 4096); at += 64) prefetch_line(data + at);
   uint64_t total = 0;
   Lanes ones{}, twos{}, fours{};
   for (; size >= 8 * sizeof(Lanes); data += 8 * sizeof(Lanes), size -= 8 * sizeof(Lanes)) {

@@ -126,24 +126,25 @@ double tau(double x) {
   return sum / 3;
 }
 
-using Histogram = std::array<uint32_t, 64>;
+void store_dense(String& value, const Registers& registers) {
+  std::ranges::copy(registers, rewrite(value, kDense, dense::kBytes));
+}
 
-Histogram histogram_of(const Registers& registers) {
-  // Neighbours go to separate tallies, so that no count waits for the one before it.
-  std::array<Histogram, 8> tallies{};
-  Histogram total{};
-  for (size_t index = 0; index < kRegisterCount; index += 8) {
-    if (load<uint64_t>(&registers[index]) == 0) {
-      total[0] += 8;
-      continue;
+// Brings sound codes up to `wanted`. Returns false if they would need the dense form.
+bool raise_codes(std::string& codes, const Registers& wanted, size_t max_bytes) {
+  constexpr size_t kComparedAtOnce = 64;
+  Registers held{};
+  Histogram unused{};
+  sparse::merge_into(held, unused, codes);
+  for (size_t first = 0; first < kRegisterCount; first += kComparedAtOnce) {
+    if (std::memcmp(&held[first * 6 / 8], &wanted[first * 6 / 8], kComparedAtOnce * 6 / 8) == 0) continue;
+    for (size_t index = first; index < first + kComparedAtOnce; ++index) {
+      const uint8_t rank = dense::get(wanted.data(), index);
+      if (rank == dense::get(held.data(), index)) continue;
+      if (sparse::raise(codes, index, rank, max_bytes) != sparse::Outcome::kRaised) return false;
     }
-#pragma GCC unroll 8
-    for (size_t lane = 0; lane < 8; ++lane) ++tallies[lane][registers[index + lane]];
   }
-  for (const Histogram& tally : tallies) {
-    for (size_t rank = 0; rank < total.size(); ++rank) total[rank] += tally[rank];
-  }
-  return total;
+  return true;
 }
 
 }  // namespace
@@ -158,8 +159,9 @@ Result<bool> add(String& value, std::span<const std::string_view> elements, size
     if (outcome == sparse::Outcome::kCorrupt) return kCorrupt;
     if (outcome == sparse::Outcome::kNeedsDense) {
       Registers registers{};
-      if (!sparse::merge_into(registers, codes)) return kCorrupt;
-      dense::pack(registers, rewrite(value, kDense, dense::kBytes));
+      Histogram unused{};
+      if (!sparse::merge_into(registers, unused, codes)) return kCorrupt;
+      store_dense(value, registers);
       add_to_dense(value, elements);
       return true;
     }
@@ -184,19 +186,22 @@ Result<uint64_t> refresh_estimate(String& value) {
 }
 
 Status Union::merge(const String& value) {
-  if (RK_TRY(form_of(value)) == kDense) {
-    dense::merge_into(registers_, body_of(value).data());
-    any_dense_ = true;
-  } else if (!sparse::merge_into(registers_, body_of(value))) {
-    return kCorrupt;
+  if (RK_TRY(form_of(value)) == kSparse) {
+    return sparse::merge_into(registers_, histogram_, body_of(value)) ? Status(kOk) : kCorrupt;
   }
+  if (!any_dense_ && histogram_[0] == kRegisterCount) {
+    body_of(value).copy(registers_.data(), dense::kBytes);
+  } else {
+    dense::merge_into(registers_, body_of(value).data());
+  }
+  any_dense_ = true;
   return kOk;
 }
 
 uint64_t Union::estimate() const {
   constexpr double kCount = kRegisterCount;
   constexpr double kAlpha = 0.5 / std::numbers::ln2;
-  const Histogram histogram = histogram_of(registers_);
+  const Histogram histogram = any_dense_ ? dense::histogram_of(registers_) : histogram_;
   double z = kCount * tau((kCount - histogram[kRankBits + 1]) / kCount);
   for (size_t rank = kRankBits; rank > 0; --rank) z = (z + histogram[rank]) / 2;
   z += kCount * sigma(histogram[0] / kCount);
@@ -204,19 +209,11 @@ uint64_t Union::estimate() const {
 }
 
 void Union::store(String& value, size_t max_sparse_bytes) const {
-  bool stays_sparse = !any_dense_;
-  if (stays_sparse) {
+  if (!any_dense_) {
     std::string& codes = draft_of(value);
-    Registers held{};
-    sparse::merge_into(held, codes);
-    for (size_t index = 0; index < kRegisterCount && stays_sparse; ++index) {
-      if (registers_[index] == held[index]) continue;
-      stays_sparse = sparse::raise(codes, index, registers_[index], max_body_bytes(max_sparse_bytes)) ==
-                     sparse::Outcome::kRaised;
-    }
-    if (stays_sparse) return store_sparse(value, codes);
+    if (raise_codes(codes, registers_, max_body_bytes(max_sparse_bytes))) return store_sparse(value, codes);
   }
-  dense::pack(registers_, rewrite(value, kDense, dense::kBytes));
+  store_dense(value, registers_);
 }
 
 }  // namespace rk::hyperloglog

@@ -3,21 +3,83 @@
 #include <algorithm>
 
 #include "redkite/base/bytes.hpp"
+#include "types/widest_instructions.hpp"
 
 namespace rk::hyperloglog {
-namespace {
-
-constexpr uint64_t kLowBits = 0x0101010101010101;
-constexpr uint64_t kHighBits = kLowBits << 7;
-
-}  // namespace
-
 namespace dense {
 namespace {
 
 // The first of two bytes that hold a register. The last register would otherwise reach past the end.
 size_t pair_offset(size_t index) { return std::min(index * 6 / 8, kBytes - 2); }
 unsigned shift_in_pair(size_t index) { return index * 6 - pair_offset(index) * 8; }
+
+// For each 16-bit word of a stretch, the bits of one register that lies wholly in it. The pattern repeats
+// every three words, and a stretch is three of the widest vectors.
+using Masks = std::array<uint16_t, 96>;
+
+constexpr Masks repeated(std::array<uint16_t, 3> pattern) {
+  Masks masks{};
+  for (size_t word = 0; word < masks.size(); ++word) masks[word] = pattern[word % 3];
+  return masks;
+}
+
+constexpr Masks kLowerRegisters = repeated({0x003f, 0x00fc, 0x03f0});
+constexpr Masks kUpperRegisters = repeated({0x0fc0, 0x3f00, 0xfc00});
+// The rest straddle two words, and so lie within the words that start a byte later.
+constexpr Masks kStraddlingRegisters = repeated({0x03f0, 0x0fc0, 0});
+
+// Two words that differ in only one register compare as that register does, so nothing needs unpacking.
+template <const Masks&... kMasks>
+[[gnu::always_inline]] inline void raise_words(char* __restrict to, const char* __restrict from,
+                                               size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    auto word = load<uint16_t>(to + 2 * i);
+    const uint16_t differences = word ^ load<uint16_t>(from + 2 * i);
+    ((word = std::max<uint16_t>(word, word ^ (differences & kMasks[i]))), ...);
+    store(to + 2 * i, word);
+  }
+}
+
+RK_WIDEST_INSTRUCTIONS void raise_all(char* to, const char* from) {
+  constexpr size_t kStretch = sizeof(Masks);
+  for (size_t at = 0; at < kBytes; at += kStretch) {
+    raise_words<kLowerRegisters, kUpperRegisters>(to + at, from + at, kStretch / 2);
+  }
+  size_t at = 1;
+  for (; at + kStretch < kBytes; at += kStretch) {
+    raise_words<kStraddlingRegisters>(to + at, from + at, kStretch / 2);
+  }
+  raise_words<kStraddlingRegisters>(to + at, from + at, kStretch / 2 - 1);
+}
+
+// Few ranks occur, so comparing whole vectors with each of them beats tallying the registers one by one.
+RK_WIDEST_INSTRUCTIONS void count_ranks(const uint8_t* bytes, Histogram& histogram) {
+  constexpr size_t kGroups = 1024;  // Of four registers.
+  constexpr size_t kLanes = 64;
+  for (const uint8_t* end = bytes + kBytes; bytes != end; bytes += 3 * kGroups) {
+    alignas(kLanes) uint8_t ranks[4 * kGroups];
+    for (size_t i = 0; i < kGroups; ++i) {
+      const uint8_t* group = bytes + 3 * i;
+      ranks[i] = group[0] & 63;
+      ranks[kGroups + i] = group[0] >> 6 | (group[1] & 15) << 2;
+      ranks[2 * kGroups + i] = group[1] >> 4 | (group[2] & 3) << 4;
+      ranks[3 * kGroups + i] = group[2] >> 2;
+    }
+    uint8_t rank = UINT8_MAX;
+    for (const uint8_t held : ranks) rank = std::min(rank, held);
+    for (size_t uncounted = sizeof ranks; uncounted > 0; ++rank) {
+      uint16_t count = 0;
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        uint8_t in_lane = 0;
+#pragma GCC unroll 64
+        for (size_t at = 0; at < sizeof ranks; at += kLanes) in_lane += ranks[at + lane] == rank ? 1 : 0;
+        count += in_lane;
+      }
+      histogram[rank] += count;
+      uncounted -= count;
+    }
+  }
+}
 
 }  // namespace
 
@@ -30,28 +92,12 @@ void set(char* bytes, size_t index, uint8_t rank) {
   store<uint16_t>(pair, load<uint16_t>(pair) ^ (get(bytes, index) ^ rank) << shift_in_pair(index));
 }
 
-// Spreads eight registers at a time to a byte each, then takes the maxima in a loop that vectorizes.
-void merge_into(Registers& registers, const char* bytes) {
-  Registers unpacked;
-  for (size_t index = 0; index < kRegisterCount; index += 8, bytes += 6) {
-    uint64_t word = load<uint32_t>(bytes) & 0xffffff;
-    word |= uint64_t{load<uint32_t>(bytes + 2) >> 8} << 32;
-    word = (word & 0x00000fff00000fff) | (word << 4 & 0x0fff00000fff0000);
-    store(&unpacked[index], (word & 0x003f003f003f003f) | (word << 2 & 0x3f003f003f003f00));
-  }
-  for (size_t index = 0; index < kRegisterCount; ++index) {
-    registers[index] = std::max(registers[index], unpacked[index]);
-  }
-}
+void merge_into(Registers& registers, const char* bytes) { raise_all(registers.data(), bytes); }
 
-void pack(const Registers& registers, char* bytes) {
-  for (size_t index = 0; index < kRegisterCount; index += 8, bytes += 6) {
-    auto word = load<uint64_t>(&registers[index]);
-    word = (word & 0x003f003f003f003f) | (word & 0x3f003f003f003f00) >> 2;
-    word = (word & 0x00000fff00000fff) | (word & 0x0fff00000fff0000) >> 4;
-    word = (word & 0xffffff) | word >> 32 << 24;
-    std::memcpy(bytes, &word, 6);
-  }
+Histogram histogram_of(const Registers& registers) {
+  Histogram histogram{};
+  count_ranks(reinterpret_cast<const uint8_t*>(registers.data()), histogram);
+  return histogram;
 }
 
 }  // namespace dense
@@ -59,6 +105,8 @@ void pack(const Registers& registers, char* bytes) {
 namespace sparse {
 namespace {
 
+constexpr uint64_t kLowBits = 0x0101010101010101;
+constexpr uint64_t kHighBits = kLowBits << 7;
 constexpr uint8_t kHighestRank = 32;
 constexpr size_t kLongestRankRun = 4;
 constexpr size_t kLongestShortZeroRun = 64;
@@ -162,13 +210,17 @@ Outcome raise(std::string& codes, size_t index, uint8_t rank, size_t max_bytes) 
   return Outcome::kRaised;
 }
 
-bool merge_into(Registers& registers, std::string_view codes) {
+bool merge_into(Registers& registers, Histogram& histogram, std::string_view codes) {
   size_t index = 0;
   for (size_t offset = 0; offset < codes.size();) {
     const Code code = Code::at(codes, offset);
     if (code.size == 0 || index + code.length > kRegisterCount) return false;
     for (size_t i = index; code.rank != 0 && i < index + code.length; ++i) {
-      registers[i] = std::max<uint8_t>(registers[i], code.rank);
+      const uint8_t held = dense::get(registers.data(), i);
+      if (held >= code.rank) continue;
+      dense::set(registers.data(), i, code.rank);
+      --histogram[held];
+      ++histogram[code.rank];
     }
     index += code.length;
     offset += code.size;

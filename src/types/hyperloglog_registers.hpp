@@ -2,7 +2,6 @@
 // longest run of zero bits, plus one, among the hashes that chose it.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,17 +10,15 @@
 
 namespace rk::hyperloglog {
 
-using Registers = std::array<uint8_t, kRegisterCount>;
-
 // Six bits each, least significant first: four registers to three bytes.
 namespace dense {
 
-inline constexpr size_t kBytes = kRegisterCount * 6 / 8;
+inline constexpr size_t kBytes = sizeof(Registers);
 
 uint8_t get(const char* bytes, size_t index);
 void set(char* bytes, size_t index, uint8_t rank);
 void merge_into(Registers& registers, const char* bytes);
-void pack(const Registers& registers, char* bytes);
+Histogram histogram_of(const Registers& registers);
 
 }  // namespace dense
 
@@ -38,8 +35,8 @@ enum class Outcome { kUnchanged, kRaised, kNeedsDense, kCorrupt };
 
 // Makes a register at least `rank`. The codes change only if that succeeds within `max_bytes`.
 Outcome raise(std::string& codes, size_t index, uint8_t rank, size_t max_bytes);
-// Returns false if the codes are corrupt.
-bool merge_into(Registers& registers, std::string_view codes);
+// Keeps the registers' histogram true. Returns false if the codes are corrupt.
+bool merge_into(Registers& registers, Histogram& histogram, std::string_view codes);
 
 }  // namespace sparse
 }  // namespace rk::hyperloglog

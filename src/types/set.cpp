@@ -23,7 +23,7 @@ bool Set::add(std::string_view name) {
   }
   const uint64_t hash = hash_of(name);
   if (boxed() ? box<MemberBox>().find(name, hash) != nullptr
-              : PackedStrings(bytes()).find(name, hash).has_value()) {
+              : PackedStrings(entry()->value()).find(name, hash).has_value()) {
     return false;
   }
   if (boxed() || size() == kMaxPackedStrings || name.size() > kMaxPackedLength) {

@@ -23,6 +23,11 @@ inline constexpr Error kCorrupt{"INVALIDOBJ Corrupted HLL object detected"};
 
 inline constexpr size_t kRegisterCount = 16384;
 
+// In the dense form.
+using Registers = std::array<char, kRegisterCount * 6 / 8>;
+// How many registers hold each rank.
+using Histogram = std::array<uint32_t, 64>;
+
 // Creates the value if need be. A sparse one turns dense rather than grow past `max_sparse_bytes`. Returns
 // whether anything changed.
 Result<bool> add(String& value, std::span<const std::string_view> elements, size_t max_sparse_bytes);
@@ -40,7 +45,8 @@ class Union {
   void store(String& value, size_t max_sparse_bytes) const;
 
  private:
-  std::array<uint8_t, kRegisterCount> registers_{};
+  alignas(64) Registers registers_{};
+  Histogram histogram_{kRegisterCount};  // Kept up only until a dense value is merged.
   bool any_dense_ = false;
 };
 

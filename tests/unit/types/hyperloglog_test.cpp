@@ -6,6 +6,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "types/hyperloglog_registers.hpp"
+
 namespace rk::hyperloglog {
 namespace {
 
@@ -34,6 +36,27 @@ RC_GTEST_PROP(HyperLogLog, BothFormsAndTheirUnionGiveOneCloseEstimate, (uint32_t
   RC_ASSERT(both.estimate() == estimate);
   RC_ASSERT(*refresh_estimate(*sparse) == estimate);
   RC_ASSERT(std::abs(static_cast<double>(estimate) - 2.0 * half) <= 2 + 0.08 * half);
+}
+
+RC_GTEST_PROP(HyperLogLog, DenseRegistersMergeAndCountAsTheyDoOneByOne, (uint32_t seed)) {
+  std::mt19937 random(seed);
+  const unsigned lowest = random() % 64;
+  const unsigned spread = 1 + random() % (64 - lowest);
+  Registers merged{}, other{}, expected{};
+  Histogram histogram{};
+  for (size_t index = 0; index < kRegisterCount; ++index) {
+    const uint8_t a = lowest + random() % spread;
+    const uint8_t b = lowest + random() % spread;
+    dense::set(merged.data(), index, a);
+    dense::set(other.data(), index, b);
+    dense::set(expected.data(), index, std::max(a, b));
+    ++histogram[std::max(a, b)];
+  }
+
+  dense::merge_into(merged, other.data());
+
+  RC_ASSERT(std::memcmp(merged.data(), expected.data(), dense::kBytes) == 0);
+  RC_ASSERT(dense::histogram_of(merged) == histogram);
 }
 
 RC_GTEST_PROP(HyperLogLog, DamagedBytesAreRefusedUnchangedOrStayUsable, (uint32_t seed)) {

@@ -12,7 +12,8 @@ from support.resp import as_dict
 from support.server import ROOT
 from support.wait import wait_until
 
-# Sentinel's usual pace would take half a minute for each failover.
+# Sentinel's usual pace would take half a minute for each failover. It only polls faster here: with less patience
+# than conf/sentinel.conf gives it, it would take a server on a loaded machine for dead.
 HASTE = ["INFO-PERIOD", 300, "PING-PERIOD", 200, "PUBLISH-PERIOD", 200, "ASK-PERIOD", 200, "TILT-PERIOD", 500]
 FAILOVER_SECONDS = 60
 
@@ -24,7 +25,7 @@ class Group:
         self.old_primary, *self.replicas = servers
         self.relay = relay
         self.sentinels = sentinels
-        self.finder = redis.Sentinel([("127.0.0.1", each.port) for each in sentinels], socket_timeout=1)
+        self.finder = redis.Sentinel([("127.0.0.1", each.port) for each in sentinels], socket_timeout=5)
         self.app = self.finder.master_for("main", retry=None)
         self.tokens = []
 
@@ -74,7 +75,7 @@ def group(start_server, redis_program, tmp_path):
         text = (ROOT / "conf/sentinel.conf").read_text().replace(" 6379 ", f" {relay.port} ")
         sentinels = []
         for name in "xyz":
-            (tmp_path / name).write_text(text.replace("main 5000", "main 1000").replace("main 60000", "main 2000"))
+            (tmp_path / name).write_text(text.replace("main 60000", "main 10000"))
             sentinels.append(start_server(program=redis_program.with_name("redis-sentinel"), config=tmp_path / name))
             assert sentinels[-1].client().run("SENTINEL", "DEBUG", *HASTE) == "OK"
 

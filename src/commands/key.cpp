@@ -105,7 +105,7 @@ Status untracked(std::string_view what) {
 
 Status idletime(Call& call, const Entry& entry) {
   if (call.keyspace().usage.counts_frequency()) return untracked("selected, idle time");
-  return call.reply().integer(UsageMeter::idle_ms(entry, call.now()) / 1000);
+  return call.reply().integer(call.keyspace().usage.idle_ms(entry, call.now()) / 1000);
 }
 
 Status freq(Call& call, const Entry& entry) {

@@ -9,8 +9,8 @@ namespace {
 
 constexpr int kHighestFrequency = 255;
 
-uint32_t seconds_since_counted(const Entry& entry, UnixMs now) {
-  return (now / 1000 - (entry.stamp() >> 8)) & 0xffffff;
+int64_t second_of_last_use(const Entry& entry, int64_t present_second) {
+  return present_second - ((present_second - (entry.stamp() >> 8)) & 0xffffff);
 }
 
 }  // namespace
@@ -19,8 +19,8 @@ int UsageMeter::frequency(const Entry& entry, UnixMs now) const {
   const int counter = static_cast<int>(entry.stamp() & 255);
   if (lfu_decay_minutes == 0) return counter;
   // By the clock's minutes, not the idle ones, so that a key in steady use decays too.
-  const int64_t second = now / 1000;
-  const int64_t minutes = second / 60 - (second - seconds_since_counted(entry, now)) / 60;
+  const int64_t second = second_at(now);
+  const int64_t minutes = second / 60 - second_of_last_use(entry, second) / 60;
   return minutes == 0 ? counter
                       : static_cast<int>(std::max<int64_t>(counter - minutes / lfu_decay_minutes, 0));
 }
@@ -36,8 +36,8 @@ void UsageMeter::count_use(Entry& entry, UnixMs now) const {
 uint64_t UsageMeter::badness(const Entry& entry, UnixMs now) const {
   if (policy.order == EvictionPolicy::Order::kTtl) return static_cast<uint64_t>(kNever) - entry.deadline();
   if (!counts_frequency())
-    return static_cast<uint64_t>(kNever) - (now / kMsPerTick * kMsPerTick - idle_ms(entry, now));
-  const int64_t last_use_second = now / 1000 - seconds_since_counted(entry, now);
+    return static_cast<uint64_t>(kNever) - (tick_at(now) * kMsPerTick - idle_ms(entry, now));
+  const int64_t last_use_second = second_of_last_use(entry, second_at(now));
   return (static_cast<uint64_t>(kHighestFrequency + 1 - frequency(entry, now)) << 48) - last_use_second;
 }
 

@@ -37,7 +37,7 @@ rdb::KeyUse use_of(const Keyspace& keyspace, const Entry& entry) {
   const UsageMeter& usage = keyspace.usage;
   if (usage.counts_frequency()) return {.frequency = usage.frequency(entry, keyspace.now())};
   if (usage.policy.order != Order::kLru && usage.policy.order != Order::kLrm) return {};
-  return {.idle_seconds = UsageMeter::idle_ms(entry, keyspace.now()) / 1000};
+  return {.idle_seconds = usage.idle_ms(entry, keyspace.now()) / 1000};
 }
 
 void apply_use(const Keyspace& keyspace, Entry& entry, rdb::KeyUse use) {
@@ -45,9 +45,9 @@ void apply_use(const Keyspace& keyspace, Entry& entry, rdb::KeyUse use) {
   const UnixMs now = keyspace.now();
   keyspace.usage.note_birth(entry, now);
   if (keyspace.usage.counts_frequency()) {
-    if (use.frequency) UsageMeter::set_frequency(entry, *use.frequency, now);
+    if (use.frequency) keyspace.usage.set_frequency(entry, *use.frequency, now);
   } else if (use.idle_seconds) {
-    UsageMeter::set_idle_ms(entry, std::min(*use.idle_seconds, kLongestIdleSeconds) * 1000, now);
+    keyspace.usage.set_idle_ms(entry, std::min(*use.idle_seconds, kLongestIdleSeconds) * 1000, now);
   }
 }
 

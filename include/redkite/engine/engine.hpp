@@ -50,7 +50,10 @@ class Engine {
   uint64_t next_session_id() { return ++last_session_id_; }
 
   UnixMs now() const { return keyspace.now(); }
-  void read_clock() { keyspace.set_now(clock.unix_us() / 1000); }
+  void read_clock() {
+    keyspace.set_now(clock.unix_us() / 1000);
+    keyspace.usage.follow_clock(keyspace.now());
+  }
 
   // Ends a loop turn: timers, waiters, then the journal. After it, replies may leave.
   void end_turn();

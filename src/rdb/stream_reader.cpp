@@ -104,11 +104,11 @@ void read_pending(Input& in, uint8_t code, ConsumerGroup& group) {
 }
 
 void read_idempotency(Input& in, Idempotency& idempotency) {
-  constexpr uint64_t kLongestDuration = 86400;
-  constexpr uint64_t kMostRecords = 10000;
   const uint64_t duration_s = in.length();
   const uint64_t max_size = in.length();
-  require(duration_s - 1 < kLongestDuration && max_size - 1 < kMostRecords, "an IDMP limit is out of range");
+  require(
+      duration_s - 1 < IdempotencyLimits::kLongestDurationS && max_size - 1 < IdempotencyLimits::kLargestSize,
+      "an IDMP limit is out of range");
   idempotency.set_limits({static_cast<int64_t>(duration_s), static_cast<int64_t>(max_size)});
   for (size_t producers = in.count(); producers > 0; --producers) {
     const std::string_view producer = in.string();

@@ -18,6 +18,9 @@
 namespace rk {
 
 struct IdempotencyLimits {
+  static constexpr int64_t kLongestDurationS = 86400;
+  static constexpr int64_t kLargestSize = 10000;
+
   bool operator==(const IdempotencyLimits&) const = default;
 
   int64_t duration_s = 100;

@@ -1,4 +1,5 @@
-// Adding entries, and what governs it: the last ID, trimming and idempotency.
+// Adding entries, and what governs it: the last ID and trimming.
+#include "commands/stream/idempotency.hpp"
 #include "commands/stream/trim.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/command_table.hpp"
@@ -54,8 +55,8 @@ Status parse_new_id(std::string_view text, AddOptions& options) {
   return kOk;
 }
 
-// [NOMKSTREAM] [trim options] [IDMPAUTO producer | IDMP producer message] *|id field value [field value
-// ...]
+// [NOMKSTREAM] [trim options] [IDMPAUTO producer | IDMP producer message]
+// *|id field value [field value ...]
 Status parse_add_options(const Call& call, AddOptions& options) {
   Args args(call.args_from(2));
   while (args.more() && !args.take("*")) {
@@ -88,19 +89,6 @@ bool is_too_large(StreamFields fields) {
   size_t bytes = 0;
   for (const std::string_view text : fields) bytes += text.size();
   return bytes > StreamBlock::kMaxBytes;
-}
-
-// A replay remembers what the original did: records lapse by the time in the log, and only after the lookup.
-std::optional<StreamId> find_message(const Call& call, const Stream& stream, std::string_view producer,
-                                     std::string_view message) {
-  return stream.content().idempotency.find(producer, message, is_replayed(call) ? 0 : call.now());
-}
-
-void remember_message(const Call& call, Idempotency& records, std::string_view producer,
-                      std::string_view message, StreamId id) {
-  records.sweep(is_replayed(call) ? std::min<uint64_t>(call.now(), id.ms) : call.now());
-  records.record(producer, message, id);
-  ++records.added;
 }
 
 // Reused, so that replicating XADD does not allocate.
@@ -221,59 +209,6 @@ Status xsetid(Call& call) {
   return call.reply().ok();
 }
 
-constexpr Error kNothingToSet{"ERR At least one parameter must be specified"};
-constexpr Error kDurationTwice{"ERR IDMP-DURATION specified multiple times"};
-constexpr Error kMaxSizeTwice{"ERR IDMP-MAXSIZE specified multiple times"};
-constexpr Error kBadDuration{"ERR IDMP-DURATION must be between 1 and 86400 seconds"};
-constexpr Error kBadMaxSize{"ERR IDMP-MAXSIZE must be between 1 and 10000 entries"};
-
-Status xcfgset(Call& call) {
-  auto stream = RK_TRY(call.edit<Stream>(call.arg(1), event::kNone));
-  if (!stream.exists()) return err::kNoSuchKey;
-  std::optional<int64_t> duration;
-  std::optional<int64_t> max_size;
-  for (Args args(call.args_from(2)); args.more();) {
-    if (args.take("IDMP-DURATION", 1)) {
-      if (duration) return kDurationTwice;
-      duration = RK_TRY(parse_integer(args.next()));
-      if (*duration < 1 || *duration > 86400) return kBadDuration;
-    } else if (args.take("IDMP-MAXSIZE", 1)) {
-      if (max_size) return kMaxSizeTwice;
-      max_size = RK_TRY(parse_integer(args.next()));
-      if (*max_size < 1 || *max_size > 10000) return kBadMaxSize;
-    } else {
-      return err::kSyntax;
-    }
-  }
-  if (!duration && !max_size) return kNothingToSet;
-
-  const IdempotencyLimits old = stream->content().idempotency.limits();
-  const IdempotencyLimits limits{duration.value_or(old.duration_s), max_size.value_or(old.max_size)};
-  if (limits != old) stream->change().idempotency.set_limits(limits);
-  return call.reply().ok();
-}
-
-constexpr Error kNoProducer{"ERR producer ID must be non-empty"};
-constexpr Error kNoMessage{"ERR idempotent ID must be non-empty"};
-constexpr Error kNoSuchEntry{"ERR No such message in stream"};
-constexpr Error kRecordedOtherwise{"ERR IID already exists for this producer with a different stream ID"};
-
-Status xidmprecord(Call& call) {
-  const std::string_view producer = call.arg(2);
-  const std::string_view message = call.arg(3);
-  const StreamId id = RK_TRY(parse_id(call.arg(4)));
-  if (producer.empty()) return kNoProducer;
-  if (message.empty()) return kNoMessage;
-  auto stream = RK_TRY(call.edit<Stream>(call.arg(1), event::kQuiet));
-  if (!stream.exists()) return err::kNoSuchKey;
-  if (!stream->content().log.find(id)) return kNoSuchEntry;
-
-  const auto recorded = find_message(call, *stream, producer, message);
-  if (recorded && recorded != id && !is_replayed(call)) return kRecordedOtherwise;
-  if (recorded != id) remember_message(call, stream->change().idempotency, producer, message, id);
-  return call.reply().ok();
-}
-
 // clang-format off
 constexpr Command kCommands[] = {
     {"xadd", xadd, min_words(5), kWrite | kGrows | kFast | kRewritten, {key(use::kUpdate)},
@@ -285,10 +220,6 @@ constexpr Command kCommands[] = {
      "Removes a stream's oldest entries.", {.tips = "nondeterministic_output"}},
     {"xsetid", xsetid, min_words(3), kWrite | kGrows | kFast, {key(use::kUpdate)},
      "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", "Sets a stream's last ID and counters."},
-    {"xcfgset", xcfgset, min_words(2), kWrite | kFast, {key(use::kUpdate)},
-     "key [IDMP-DURATION seconds] [IDMP-MAXSIZE count]", "Sets how long, and how many, message IDs a stream remembers."},
-    {"xidmprecord", xidmprecord, exactly(5), kWrite | kGrows | kFast, {key(use::kUpdate)},
-     "key producer message id", "Remembers which idempotent message made an entry."},
 };
 // clang-format on
 

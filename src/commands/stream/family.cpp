@@ -8,6 +8,7 @@ using AddRows = void(CommandTable&);
 AddRows add_append_commands;
 AddRows add_entry_commands;
 AddRows add_group_commands;
+AddRows add_idempotency_commands;
 AddRows add_info_commands;
 AddRows add_pending_commands;
 AddRows add_read_commands;
@@ -16,6 +17,7 @@ AddRows add_read_commands;
 
 void add_stream_commands(CommandTable& table) {
   stream::add_append_commands(table);
+  stream::add_idempotency_commands(table);
   stream::add_entry_commands(table);
   stream::add_group_commands(table);
   stream::add_info_commands(table);

@@ -14,8 +14,7 @@ constexpr Event kTypeChanged{"type_changed", kTypeChangedEvents};
 
 void OpenKey::before_change() {
   if (entry_ == nullptr || !table_->walk_has_yet_to_reach(hash_) || entry_->marked()) return;
-  table_->walk->sink_(table_->db_in_snapshot, *entry_);
-  entry_->set_marked(true);
+  table_->walk->pass_on_early(table_->db_in_snapshot, *entry_);
 }
 
 void OpenKey::adopt(Entry* entry) {

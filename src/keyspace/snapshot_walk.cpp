@@ -4,7 +4,7 @@
 
 namespace rk {
 
-SnapshotWalk::SnapshotWalk(Keyspace& keyspace, Sink sink) : sink_(std::move(sink)) {
+SnapshotWalk::SnapshotWalk(Keyspace& keyspace, Sink& sink) : sink_(&sink) {
   for (int db = keyspace.database_count() - 1; db >= 0; --db) {
     KeyTable& table = *keyspace.tables_[db];
     assert(table.walk == nullptr);
@@ -17,21 +17,51 @@ SnapshotWalk::SnapshotWalk(Keyspace& keyspace, Sink sink) : sink_(std::move(sink
 }
 
 SnapshotWalk::~SnapshotWalk() {
-  while (!remaining_.empty()) {
-    const KeyTable& table = *remaining_.back();
-    table.entries.scan(table.cursor, SIZE_MAX, [](Entry& entry) { entry.set_marked(false); });
-    finish_table();
+  abandon();
+  while (step(SIZE_MAX)) {
   }
 }
 
 bool SnapshotWalk::step(size_t key_count) {
   if (remaining_.empty()) return false;
+  for (Entry* entry : std::exchange(lent_, {})) entry->set_marked(true);
   KeyTable& table = *remaining_.back();
-  table.cursor = table.entries.scan(table.cursor, key_count, [&](Entry& entry) {
-    entry.marked() ? entry.set_marked(false) : sink_(table.db_in_snapshot, entry);
+  const Cursor next = table.entries.scan(table.cursor, key_count, [&](Entry& entry) {
+    entry.marked() ? entry.set_marked(false) : pass_on(table.db_in_snapshot, entry);
   });
+  if (!lent_.empty()) {
+    // The cursor stays before the lent strings, so their neighbours must not be passed on again.
+    table.entries.scan(table.cursor, key_count, [](Entry& entry) { entry.set_marked(true); });
+    for (Entry* entry : lent_) entry->set_marked(false);
+    return true;
+  }
+  table.cursor = next;
   if (table.cursor == 0) finish_table();
   return !remaining_.empty();
+}
+
+bool SnapshotWalk::preview(size_t key_count, FunctionRef<void(const Entry&)> visit) {
+  if (previewed_tables_ == remaining_.size()) return false;
+  preview_cursor_ =
+      remaining_[previewed_tables_]->entries.scan(preview_cursor_, key_count, [visit](Entry& entry) {
+        if (!entry.marked()) visit(entry);
+      });
+  if (preview_cursor_ == 0) ++previewed_tables_;
+  return previewed_tables_ < remaining_.size();
+}
+
+void SnapshotWalk::pass_on(int db, Entry& entry) {
+  if (sink_ == nullptr) return;
+  if (entry.type() != Type::kString || entry.value().size() <= kLongestCopiedString)
+    return sink_->take(db, entry);
+  lent_.push_back(&entry);
+  sink_->borrow(db, entry);
+}
+
+void SnapshotWalk::pass_on_early(int db, Entry& entry) {
+  const bool was_lent = std::erase(lent_, &entry) > 0;
+  if (sink_ != nullptr) was_lent ? sink_->recall(entry) : sink_->take(db, entry);
+  entry.set_marked(true);
 }
 
 void SnapshotWalk::finish_table() {

@@ -67,8 +67,7 @@ void BackgroundSave::revise_header(std::string_view header) {
   post([copy = std::string(header)](Job& job) { job.file.overwrite_start(copy); });
 }
 
-void BackgroundSave::finish(bool complete) {
-  if (!complete) return end("the snapshot was broken off");
+void BackgroundSave::finish() {
   post([](Job& job) {
     job.file.commit();
     job.over = true;

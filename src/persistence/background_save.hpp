@@ -52,7 +52,7 @@ class BackgroundSave final : private SnapshotTarget {
   void write(std::string_view bytes) override;
   size_t backlog_bytes() const override { return job_->backlog_bytes; }
   void revise_header(std::string_view header) override;
-  void finish(bool complete) override;
+  void finish() override;
 
   void post(std::function<void(Job&)> work);
   void poll();

@@ -13,9 +13,7 @@ constexpr Error kSaveFailed{"ERR"};
 
 // Inside a transaction the snapshot waits for its end. Returns whether it has started.
 bool start_requested(Call& call, bool was_idle) {
-  if (call.origin() != Origin::kClient || !was_idle) return false;
-  call.engine().feature<Snapshots>().start_now();
-  return true;
+  return call.origin() == Origin::kClient && was_idle && call.engine().feature<Snapshots>().start_now();
 }
 
 Status save(Call& call) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "rdb/checksum.hpp"
+#include "rdb/sliced_value.hpp"
 #include "rdb/value_writer.hpp"
 
 namespace rk::rdb {
@@ -48,7 +49,7 @@ struct LargeValue {
   UnixMs deadline;
   KeyUse use;
   Code code;
-  SlicedValue value;
+  std::unique_ptr<SlicedValue> value;
 };
 
 }  // namespace
@@ -57,8 +58,7 @@ class FileWriter::State {
  public:
   explicit State(Plan given)
       : plan(std::move(given)),
-        announced_version(std::max(plan.least_version, plan.functions.empty() ? 0 : kFunctionsVersion)),
-        version(announced_version),
+        version(plan.functions.empty() ? kPlainVersion : kFunctionsVersion),
         ready(plan.most_compressed_bytes),
         held_back(plan.most_compressed_bytes) {}
 
@@ -87,9 +87,21 @@ class FileWriter::State {
     out.string(key);
   }
 
+  void queue_large_value(int db, const Entry& entry, KeyUse use) {
+    const Code code = choose_code(entry);
+    large_values.push_back(
+        {db, std::string(entry.key()), entry.deadline(), use, code, slice_value(code, entry)});
+  }
+
+  void pass_on(std::string_view bytes, FunctionRef<void(std::string_view)> take) {
+    crc = checksum(bytes, crc);
+    drained_bytes += bytes.size();
+    take(bytes);
+  }
+
   Plan plan;
-  const int announced_version;
   int version;
+  std::string sent_header;  // Empty until the first bytes go.
   Lane ready;
   Lane held_back;
   std::deque<LargeValue> large_values;
@@ -111,13 +123,8 @@ class FileWriter::State {
   }
 };
 
-int version_needed_by(const Entry& entry, IdempotencyLimits defaults) {
-  return first_version_with(code_for(entry, defaults));
-}
-
 FileWriter::FileWriter(Plan plan) : state_(std::make_unique<State>(std::move(plan))) {
   Output& out = state_->ready.out;
-  out.buffer.append(header_for(state_->announced_version));
   for (const auto& [name, value] : state_->plan.aux) {
     out.byte(kAux);
     out.string(name);
@@ -141,9 +148,18 @@ void FileWriter::add(int db, const Entry& entry, KeyUse use) {
 
 void FileWriter::add_in_slices(int db, const Entry& entry, KeyUse use) {
   if (!entry.boxed() || entry.box()->memory_bytes() < kLargeValueBytes) return add(db, entry, use);
-  const Code code = state_->choose_code(entry);
-  state_->large_values.push_back({db, std::string(entry.key()), entry.deadline(), use, code, {code, entry}});
+  state_->queue_large_value(db, entry, use);
 }
+
+void FileWriter::borrow_string(int db, const Entry& entry, KeyUse use) {
+  state_->queue_large_value(db, entry, use);
+}
+
+void FileWriter::copy_borrowed(const Entry& entry) {
+  for (LargeValue& large : state_->large_values) large.value->let_go_of(entry);
+}
+
+void FileWriter::foresee(const Entry& entry) { state_->choose_code(entry); }
 
 bool FileWriter::has_unwritten_values() const { return !state_->large_values.empty(); }
 
@@ -153,7 +169,7 @@ void FileWriter::write_some() {
   if (!state.inside_large_value) {
     state.start_record(state.ready, large.db, large.key, large.deadline, large.use, large.code);
   }
-  state.inside_large_value = large.value.write_some(state.ready.out);
+  state.inside_large_value = large.value->write_some(state.ready.out);
   state.ready.end_piece_if_full();
   if (state.inside_large_value) return;
   state.large_values.pop_front();
@@ -172,8 +188,12 @@ size_t FileWriter::ready_bytes() const {
 void FileWriter::drain_some(FunctionRef<void(std::string_view)> take) {
   State& state = *state_;
   Lane& lane = state.ready;
+  std::string& header = state.sent_header;
+  if (header.empty()) {
+    header = header_for(state.version);
+    return state.pass_on(header, take);
+  }
   if (lane.size() == 0 && std::exchange(state.checksum_is_due, false)) {
-    const std::string header = header_for(state.announced_version);
     const uint64_t crc =
         revise_checksum(state.crc, header, header_for(state.version), state.drained_bytes - header.size());
     lane.out.fixed(state.plan.checksum ? crc : 0);
@@ -182,9 +202,7 @@ void FileWriter::drain_some(FunctionRef<void(std::string_view)> take) {
   if (lane.pieces.empty()) return;
   Buffer& piece = lane.pieces.front();
   const std::string_view bytes = piece.view().substr(0, 2 * kPieceBytes);
-  state.crc = checksum(bytes, state.crc);
-  state.drained_bytes += bytes.size();
-  take(bytes);
+  state.pass_on(bytes, take);
   lane.piece_bytes -= bytes.size();
   piece.consume(bytes.size());
   if (piece.empty()) lane.pieces.pop_front();
@@ -192,13 +210,14 @@ void FileWriter::drain_some(FunctionRef<void(std::string_view)> take) {
 
 size_t FileWriter::held_bytes() const {
   size_t bytes = state_->ready.size() + state_->held_back.size();
-  for (const LargeValue& large : state_->large_values) bytes += large.value.preserved_bytes();
+  for (const LargeValue& large : state_->large_values) bytes += large.value->preserved_bytes();
   return bytes;
 }
 
 std::optional<std::string> FileWriter::revised_header() const {
-  if (state_->version == state_->announced_version) return std::nullopt;
-  return header_for(state_->version);
+  std::string header = header_for(state_->version);
+  if (header == state_->sent_header) return std::nullopt;
+  return header;
 }
 
 }  // namespace rk::rdb

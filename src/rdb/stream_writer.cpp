@@ -14,30 +14,6 @@ void write_raw_id(Output& out, StreamId id) {
   out.fixed(__builtin_bswap64(id.seq));
 }
 
-void write_group(Output& out, Code code, const ConsumerGroup& group) {
-  write_id(out, group.last_delivered);
-  if (code >= kStreamWithCounters) out.length(group.entries_read.value_or(UINT64_MAX));
-  out.length(group.pending().size());
-  for (const PendingEntry& entry : group.pending()) {
-    write_raw_id(out, entry.id);
-    out.fixed(entry.delivered_at);
-    out.length(entry.deliveries);
-  }
-  out.length(group.consumer_numbers().size());
-  for (const auto& [name, number] : group.consumer_numbers()) {
-    const Consumer& consumer = group.consumer(number);
-    out.string(name);
-    out.fixed(consumer.seen_at);
-    if (code >= kStreamWithActiveTimes) out.fixed(consumer.active_at);
-    out.length(consumer.pending.size());
-    for (const StreamId id : consumer.pending) write_raw_id(out, id);
-  }
-  if (code < kStreamWithReleases) return;
-  out.length(group.released_count());
-  auto turn = group.turns().begin();
-  for (size_t left = group.released_count(); left > 0; --left, ++turn) write_raw_id(out, turn->id);
-}
-
 void write_idempotency(Output& out, const Idempotency& idempotency) {
   out.length(idempotency.limits().duration_s);
   out.length(idempotency.limits().max_size);
@@ -107,20 +83,70 @@ void write_stream_block(Output& out, const StreamBlock& block) {
   out.string(listpack.finish());
 }
 
-void write_stream_tail(Output& out, Code code, const StreamContent& stream, size_t size, StreamId first_id) {
-  out.length(size);
-  write_id(out, stream.last_id);
-  if (code >= kStreamWithCounters) {
-    write_id(out, first_id);
-    write_id(out, stream.max_deleted_id);
-    out.length(stream.entries_added);
-  }
-  out.length(stream.groups.size());
-  for (const auto& [name, group] : stream.groups) {
+template <class Write>
+void StreamTail::add_part(Write write) {
+  parts_.emplace_back([write](Output& out) { return write(out), false; });
+}
+
+template <class List, class WriteItem>
+void StreamTail::add_list(const List& list, size_t count, WriteItem write_item) {
+  add_part([count](Output& out) { out.length(count); });
+  parts_.emplace_back([item = list.begin(), left = count, write_item](Output& out) mutable {
+    constexpr int kItemsPerCall = 256;
+    for (int i = 0; i < kItemsPerCall && left > 0; ++i, --left, ++item) write_item(out, *item);
+    return left > 0;
+  });
+}
+
+StreamTail::StreamTail(Code code, const StreamContent& stream) {
+  add_part([code, &stream, size = stream.log.size(), first_id = stream.first_id()](Output& out) {
+    out.length(size);
+    write_id(out, stream.last_id);
+    if (code >= kStreamWithCounters) {
+      write_id(out, first_id);
+      write_id(out, stream.max_deleted_id);
+      out.length(stream.entries_added);
+    }
+    out.length(stream.groups.size());
+  });
+  for (const auto& [name, group] : stream.groups) add_group(code, name, group);
+  if (code >= kStreamWithIdempotency)
+    add_part([&stream](Output& out) { write_idempotency(out, stream.idempotency); });
+}
+
+void StreamTail::add_group(Code code, const std::string& name, const ConsumerGroup& group) {
+  add_part([code, &name, &group](Output& out) {
     out.string(name);
-    write_group(out, code, group);
+    write_id(out, group.last_delivered);
+    if (code >= kStreamWithCounters) out.length(group.entries_read.value_or(UINT64_MAX));
+  });
+  add_list(group.pending(), group.pending().size(), [](Output& out, const PendingEntry& entry) {
+    write_raw_id(out, entry.id);
+    out.fixed(entry.delivered_at);
+    out.length(entry.deliveries);
+  });
+  add_part([&group](Output& out) { out.length(group.consumer_numbers().size()); });
+  for (const auto& named : group.consumer_numbers()) {
+    const Consumer& consumer = group.consumer(named.second);
+    add_part([code, &consumer](Output& out) {
+      out.string(consumer.name);
+      out.fixed(consumer.seen_at);
+      if (code >= kStreamWithActiveTimes) out.fixed(consumer.active_at);
+    });
+    add_list(consumer.pending, consumer.pending.size(), write_raw_id);
   }
-  if (code >= kStreamWithIdempotency) write_idempotency(out, stream.idempotency);
+  if (code < kStreamWithReleases) return;
+  add_list(group.turns(), group.released_count(),
+           [](Output& out, const ConsumerGroup::Turn& turn) { write_raw_id(out, turn.id); });
+}
+
+bool StreamTail::write_some(Output& out) {
+  constexpr size_t kSliceBytes = size_t{64} * 1024;
+  const size_t stop = out.buffer.size() + kSliceBytes;
+  while (next_part_ < parts_.size() && out.buffer.size() < stop) {
+    if (!parts_[next_part_](out)) ++next_part_;
+  }
+  return next_part_ < parts_.size();
 }
 
 }  // namespace rk::rdb

@@ -2,6 +2,9 @@
 // code adds fields to the one before.
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "rdb/input.hpp"
 #include "rdb/output.hpp"
 #include "redkite/types/stream.hpp"
@@ -14,10 +17,28 @@ void read_stream(Input& in, uint8_t code, StreamContent& stream);
 // The first code from which a reader gets all of this back.
 Code lowest_code_for(const StreamContent& stream, IdempotencyLimits defaults);
 
-// The record is the block count, each block, and the tail. A frozen stream's log shrinks as it is read, so
-// `size` and `first_id` are given apart.
+// The record is the block count, each block, and the tail.
 void write_stream_block(Output& out, const StreamBlock& block);
-void write_stream_tail(Output& out, Code code, const StreamContent& stream, size_t size, StreamId first_id);
+
+// Pending lists can be long, so the tail is written in slices. Meanwhile the stream may only lose blocks.
+class StreamTail {
+ public:
+  StreamTail(Code code, const StreamContent& stream);
+
+  // Returns whether more remains.
+  bool write_some(Output& out);
+
+ private:
+  template <class Write>
+  void add_part(Write write);
+  // The count, and then that many items from the start of a list.
+  template <class List, class WriteItem>
+  void add_list(const List& list, size_t count, WriteItem write_item);
+  void add_group(Code code, const std::string& name, const ConsumerGroup& group);
+
+  std::vector<std::function<bool(Output&)>> parts_;  // Each returns whether more of it remains.
+  size_t next_part_ = 0;
+};
 
 // What readers take for a group's entries_read when the record has no counters.
 std::optional<uint64_t> assumed_entries_read(const StreamContent& stream, StreamId last_delivered);

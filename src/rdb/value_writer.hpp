@@ -1,10 +1,9 @@
 // Writes a value in the oldest encoding that holds all of it.
 #pragma once
 
-#include <memory>
-
 #include "rdb/output.hpp"
-#include "redkite/types/stream.hpp"
+#include "redkite/types/idempotency.hpp"
+#include "redkite/types/record.hpp"
 
 namespace rk::rdb {
 
@@ -14,24 +13,26 @@ int first_version_with(Code code);
 // What follows the code and the key. The value may be frozen for someone else meanwhile.
 void write_value(Output& out, Code code, const Entry& entry);
 
-// The same in slices, for a boxed value, as it was when this was made.
-class SlicedValue {
+// The parts of a list, set, sorted set or hash.
+class CollectionWriter {
  public:
-  SlicedValue(Code code, const Entry& entry);
+  CollectionWriter(Code code, const Entry& entry);
 
-  // Returns whether more remains.
-  bool write_some(Output& out);
-  size_t preserved_bytes() const { return frozen_->preserved_bytes(); }
+  void write_head(Output& out, size_t size) const {
+    if (code_ == kTimedHash) out.fixed(base_deadline_);
+    out.length(size);
+  }
+  void write_element(Output& out, const Element& element) const {
+    if (code_ == kTimedHash)
+      out.length(element.deadline == kNever ? 0 : element.deadline - base_deadline_ + 1);
+    out.string(element.name);
+    if (code_ == kSortedSet) out.fixed(load<double>(element.value.data()));
+    if (code_ == kHash || code_ == kTimedHash) out.string(element.value);
+  }
 
  private:
-  bool write_some_of_stream(Output& out, bool is_first);
-
   Code code_;
-  Type type_;
   UnixMs base_deadline_;
-  std::unique_ptr<Frozen> frozen_;
-  StreamId first_id_;
-  bool started_ = false;
 };
 
 }  // namespace rk::rdb

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/log.hpp"
+#include "redkite/base/memory.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/session.hpp"
 #include "replication/seconds.hpp"
@@ -50,14 +51,28 @@ void Replica::start() {
   send(fmt::format("$EOF:{}\r\n", end_mark_));
 }
 
-void Replica::write(std::string_view bytes) { snapshot_.append(bytes); }
+void Replica::write(std::string_view bytes) { spool_ ? spool_->append(bytes) : snapshot_.append(bytes); }
 
-size_t Replica::backlog_bytes() const { return end_mark_.empty() ? 0 : snapshot_.end() - snapshot_position_; }
+size_t Replica::backlog_bytes() const {
+  if (end_mark_.empty()) return 0;
+  return spool_ ? unspooled_bytes() : unsent_snapshot_bytes();
+}
 
-void Replica::finish(bool complete) {
-  if (!complete) return drop("its snapshot was broken off");
+void Replica::hurry() {
+  if (std::exchange(hurried_, true)) return;
+  spool_ = Spool::open(2 * memory::used_bytes());  // The file that waits needs its room too.
+  if (spool_) {
+    log::notice("A save is waiting, so the rest of replica {}'s snapshot goes through the disk",
+                session.peer.address);
+  } else {
+    log::warning("A save has to wait for replica {}: there is no room on disk for its snapshot",
+                 session.peer.address);
+  }
+}
+
+void Replica::finish() {
   snapshot_complete_ = true;
-  end_mark_.empty() ? send(fmt::format("${}\r\n", snapshot_.end())) : snapshot_.append(end_mark_);
+  end_mark_.empty() ? send(fmt::format("${}\r\n", snapshot_.end())) : write(end_mark_);
 }
 
 bool Replica::feed() {
@@ -70,12 +85,17 @@ bool Replica::feed() {
 
 void Replica::send_snapshot() {
   if (end_mark_.empty() && !snapshot_complete_) return;
+  if (spool_ && unsent_snapshot_bytes() < kMostOutputBytes) {
+    if (const std::error_code error = spool_->read_into(snapshot_, kMostOutputBytes))
+      return drop("its snapshot was lost on the disk: " + error.message());
+  }
   send_from(snapshot_, snapshot_position_);
   snapshot_.drop_before(snapshot_position_);
-  if (!snapshot_complete_ || snapshot_position_ < snapshot_.end()) return;
+  if (!snapshot_complete_ || unsent_snapshot_bytes() > 0 || (spool_ && !spool_->empty())) return;
 
   log::notice("Replica {} has been sent a snapshot of {} bytes", session.peer.address, snapshot_.end());
   snapshot_ = BlockQueue(snapshot_position_);
+  spool_.reset();
   stage_ = end_mark_.empty() ? Stage::kOnline : Stage::kAwaitingFirstAck;
   acknowledged_at_ns_ = alive_at_ns_ = engine_.clock.steady_ns();
   if (greeting.wants_only_snapshot) session.close(Session::Closing::kAfterOutput);
@@ -104,7 +124,8 @@ size_t Replica::output_target() const {
 // It is charged for the memory that only it holds on to: not for history that the backlog would keep anyway.
 void Replica::enforce_limit() {
   const int64_t behind = history_.offset() - needs_history_from();
-  size_t charged = std::max<int64_t>(snapshot_.end() - snapshot_position_ - kSnapshotLeadBytes, 0);
+  size_t charged = std::max<int64_t>(unsent_snapshot_bytes() - kSnapshotLeadBytes, 0) +
+                   std::max<int64_t>(static_cast<int64_t>(unspooled_bytes()) - kSnapshotLeadBytes, 0);
   if (behind > *engine_.config.repl_backlog_size)
     charged += behind + session.output.capacity() - session.output.size();
   session.output_queued_elsewhere = charged;
@@ -136,7 +157,9 @@ int64_t Replica::lag_seconds() const {
   return is_online() ? seconds_since(engine_.clock, acknowledged_at_ns_) : 0;
 }
 
-size_t Replica::held_bytes() const { return snapshot_.held_bytes() + session.output.capacity(); }
+size_t Replica::held_bytes() const {
+  return snapshot_.held_bytes() + unspooled_bytes() + session.output.capacity();
+}
 
 std::string Replica::ip() const {
   if (!greeting.ip.empty()) return greeting.ip;

@@ -9,6 +9,7 @@
 
 #include "redkite/persistence/snapshots.hpp"
 #include "replication/history.hpp"
+#include "replication/spool.hpp"
 
 namespace rk {
 
@@ -63,12 +64,15 @@ class Replica final : public SnapshotTarget {
   void start() override;
   void write(std::string_view bytes) override;
   size_t backlog_bytes() const override;
-  void finish(bool complete) override;
+  void hurry() override;
+  void finish() override;
 
   void attach(Stage stage);
   void send(std::string_view bytes);
   void send_from(const BlockQueue& queue, int64_t& position);
   void send_snapshot();
+  int64_t unsent_snapshot_bytes() const { return snapshot_.end() - snapshot_position_; }
+  size_t unspooled_bytes() const { return spool_ ? spool_->unwritten_bytes() : 0; }
   size_t output_target() const;
   void enforce_limit();
   void drop(std::string_view reason);
@@ -81,6 +85,8 @@ class Replica final : public SnapshotTarget {
 
   BlockQueue snapshot_;
   int64_t snapshot_position_ = 0;
+  std::unique_ptr<Spool> spool_;  // What follows `snapshot_`, if the snapshot could not wait.
+  bool hurried_ = false;
   bool snapshot_complete_ = false;
   std::string end_mark_;  // Without one the length goes first, so nothing is sent until it is complete.
   std::optional<int64_t> history_position_;

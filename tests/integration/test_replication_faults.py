@@ -122,6 +122,28 @@ def test_a_stalled_replica_is_dropped_at_its_limit_and_evicts_nothing(start_serv
     catch_up(writer, replica.client())
 
 
+def test_a_save_does_not_wait_for_a_stalled_full_sync(start_server):
+    settings = ("--enable-debug-command", "yes", "--rdbcompression", "no")
+    primary = start_server(*settings)
+    writer, stalled = primary.client(), primary.client()
+    fill(writer, 40)
+    digest = writer.run("DEBUG", "DIGEST")
+    stalled.run("REPLCONF", "capa", "eof")
+    assert stalled.run("PSYNC", "?", -1).startswith("FULLRESYNC")
+    assert writer.run("BGSAVE") == "Background saving scheduled"
+    wait_until(lambda: writer.info("persistence")["rdb_bgsave_in_progress"] == "0")
+    assert [path.name for path in primary.dir.iterdir()] == ["dump.rdb"]
+
+    mark = stalled.read_raw(len("$EOF:") + 40 + 2)[len("$EOF:") : -2]
+    snapshot = bytearray()
+    while not snapshot.endswith(mark):
+        snapshot += stalled.read_available()
+    copy = start_server(*settings)
+    copy.kill()
+    (copy.dir / "dump.rdb").write_bytes(snapshot.removesuffix(mark))
+    assert copy.start().client().run("DEBUG", "DIGEST") == digest
+
+
 def test_a_replica_applies_nothing_while_a_script_runs(start_server):
     primary, replica = start_server(), start_server("--busy-reply-threshold", 1)
     writer, reader, other = primary.client(), replica.client(), replica.client()

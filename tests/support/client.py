@@ -100,6 +100,12 @@ class Client:
     def read_raw(self, size: int) -> bytes:
         return self._input.read(size)
 
+    def read_available(self) -> bytes:
+        """At least one byte."""
+        if data := self._input.read1():
+            return data
+        raise ConnectionError("the server closed the connection")
+
     def is_closed(self) -> bool:
         """Waits for the next byte, and tells whether the server hung up instead."""
         try:

@@ -2,10 +2,10 @@
 // The write gate sends a key early, and marks it, if it is about to change before the walk gets there. Keys
 // made meanwhile are born marked. The walk clears marks as it passes, so outside a walk there are none.
 //
-// One walk at a time, begun between commands. Destroying it early aborts it.
+// One walk at a time, begun between commands. Destroying it early clears the remaining marks in one long
+// pass.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -15,26 +15,47 @@ namespace rk {
 
 class SnapshotWalk {
  public:
-  // It must be done with the entry when it returns, so it either writes a box out or freezes it. Databases
-  // come in any order, and keys may have expired.
-  using Sink = std::function<void(int db, const Entry&)>;
+  // Databases come in any order, and keys may have expired.
+  class Sink {
+   public:
+    // Must be done with the entry when it returns, so it either writes a box out or freezes it.
+    virtual void take(int db, const Entry& entry) = 0;
+    // For a string that is too long to copy at once. Its bytes stay put until the next step, or until
+    // `recall` says that they are about to change.
+    virtual void borrow(int db, const Entry& entry) = 0;
+    virtual void recall(const Entry& entry) = 0;
 
-  SnapshotWalk(Keyspace& keyspace, Sink sink);
+   protected:
+    ~Sink() = default;
+  };
+
+  static constexpr size_t kLongestCopiedString = size_t{1} << 20;
+
+  SnapshotWalk(Keyspace& keyspace, Sink& sink);
   SnapshotWalk(const SnapshotWalk&) = delete;
   ~SnapshotWalk();
 
   // Passes on about `key_count` keys. Returns whether more remain.
   bool step(size_t key_count);
+  // The same, before the first step, to look at each key that the sink has not had yet.
+  bool preview(size_t key_count, FunctionRef<void(const Entry&)> visit);
+  // The sink hears no more, and the remaining steps only clear marks.
+  void abandon() { sink_ = nullptr; }
 
  private:
   friend Keyspace;
   friend OpenKey;
 
+  void pass_on(int db, Entry& entry);
+  void pass_on_early(int db, Entry& entry);
   void finish_table();
 
-  Sink sink_;
+  Sink* sink_;
   std::vector<KeyTable*> remaining_;  // Last first.
   std::vector<std::unique_ptr<KeyTable>> flushed_;
+  std::vector<Entry*> lent_;  // Unmarked and ahead of the cursor, so that the gate reports their changes.
+  size_t previewed_tables_ = 0;
+  Cursor preview_cursor_ = 0;
 };
 
 }  // namespace rk

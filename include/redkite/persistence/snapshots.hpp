@@ -11,6 +11,8 @@
 
 namespace rk {
 
+class SnapshotRun;
+
 // Where a snapshot's RDB goes. Any of these calls may cancel this target or request another snapshot.
 class SnapshotTarget {
  public:
@@ -23,10 +25,12 @@ class SnapshotTarget {
   // are about to change keep coming. Writers wait for a slow file. They never wait for a replica, which
   // must be cancelled if its backlog grows too large.
   virtual size_t backlog_bytes() const = 0;
+  // Replicas only: a file has long been waiting its turn, so the backlog should go somewhere else if it can.
+  virtual void hurry() {}
   // Files only, before `finish`: the RDB's first bytes, now that its version is known.
   virtual void revise_header(std::string_view /*header*/) {}
   // The last call. Not called after `cancel`.
-  virtual void finish(bool complete) = 0;
+  virtual void finish() = 0;
 
  protected:
   ~SnapshotTarget() = default;
@@ -39,32 +43,30 @@ class Snapshots {
 
   // It starts at the end of this turn or later. The target must live until it is finished or cancelled.
   void request(SnapshotTarget& target);
-  // Starts the next request at once, if that can be. Not inside a transaction, a script or an edit.
-  void start_now();
+  // Returns whether the next request could start at once. Not inside a transaction, a script or an edit.
+  bool start_now();
   // Does nothing if the target is neither waiting nor running.
   void cancel(SnapshotTarget& target);
 
   bool busy() const { return current_ != nullptr || !queue_.empty(); }
 
  private:
-  class Run;
+  struct Request {
+    SnapshotTarget* target;
+    int64_t made_at_ns;
+  };
 
   void run_slice();
-  bool survey_some();
   void pass_on_output();
-  void end(bool complete);
+  bool is_file_overdue() const;
+  void end_run();
   void delay_writers(bool delay);
 
   Engine& engine_;
-  std::deque<SnapshotTarget*> queue_;
+  std::deque<Request> queue_;
   SnapshotTarget* current_ = nullptr;
-  std::unique_ptr<Run> run_;  // Outlives a cancelled `current_` until the next slice.
-  // A replica gets the header first, so a look over the keys finds its version beforehand.
-  struct Survey {
-    int db = 0;
-    Cursor cursor = 0;
-    int version = rdb::kPlainVersion;
-  } survey_;
+  std::unique_ptr<SnapshotRun> run_;              // Outlives a cancelled `current_` until the next slice.
+  std::unique_ptr<SnapshotWalk> abandoned_walk_;  // The next run waits until it has cleared its marks.
   int64_t slice_ended_ns_ = 0;
   bool delaying_writers_ = false;
   Timer timer_;

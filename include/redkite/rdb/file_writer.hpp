@@ -14,8 +14,6 @@
 
 namespace rk::rdb {
 
-int version_needed_by(const Entry& entry, IdempotencyLimits defaults);
-
 class FileWriter {
  public:
   struct DatabaseSize {
@@ -23,7 +21,6 @@ class FileWriter {
     size_t timed_keys = 0;
   };
   struct Plan {
-    int least_version = kPlainVersion;
     size_t most_compressed_bytes = 0;  // Longer strings are written as they are.
     bool checksum = true;
     IdempotencyLimits stream_defaults;
@@ -38,6 +35,12 @@ class FileWriter {
   // Both are done with the entry when they return. The second freezes a large value for `write_some`.
   void add(int db, const Entry& entry, KeyUse use);
   void add_in_slices(int db, const Entry& entry, KeyUse use);
+  // `write_some` reads this string in place, until `copy_borrowed` takes what is left of it.
+  void borrow_string(int db, const Entry& entry, KeyUse use);
+  void copy_borrowed(const Entry& entry);
+  // Raises the version for a key that will be added later. Before the first bytes go, that saves revising
+  // them.
+  void foresee(const Entry& entry);
   bool has_unwritten_values() const;
   void write_some();
   // No key may follow, and no value be unwritten.

@@ -16,6 +16,16 @@ class WriteGate : public ::testing::Test {
  protected:
   using Content = std::map<std::pair<int, std::string>, std::string>;
 
+  struct Saver final : SnapshotWalk::Sink {
+    void take(int db, const Entry& entry) override {
+      EXPECT_TRUE(saved.emplace(std::pair(db, entry.key()), entry.value()).second);
+    }
+    void borrow(int db, const Entry& entry) override { take(db, entry); }
+    void recall(const Entry& /*entry*/) override {}
+
+    Content saved;
+  };
+
   Edit<String> edit(std::string_view key, int db = 0) { return {keyspace.open(db, key), event::kSet}; }
 
   Content content() const {
@@ -72,15 +82,14 @@ TEST_F(WriteGate, AWalkSeesTheMomentAtWhichItBegan) {
   for (int round = 0; round < 8; ++round) {
     for (int i = 0; i < 8000; ++i) change_something();
     const Content expected = content();
-    Content saved;
-    SnapshotWalk walk(keyspace, [&](int db, const Entry& entry) {
-      EXPECT_TRUE(saved.emplace(std::pair(db, entry.key()), entry.value()).second);
-    });
+    Saver saver;
+    SnapshotWalk walk(keyspace, saver);
     const bool aborts = round % 2 == 0;
     for (int step = 0; !(aborts && step == 20) && walk.step(50); ++step) {
       for (int i = 0; i < 60; ++i) change_something();
+      if (round % 4 == 0 && step == 10) walk.abandon();
     }
-    EXPECT_TRUE(aborts || saved == expected);
+    EXPECT_TRUE(aborts || saver.saved == expected);
   }
   while (garbage::collect_some()) {
   }

@@ -17,10 +17,10 @@ struct SlowTarget final : SnapshotTarget {
   }
   size_t backlog_bytes() const override { return full ? SIZE_MAX : 0; }
   void revise_header(std::string_view header) override { bytes.replace(0, header.size(), header); }
-  void finish(bool complete) override { outcome = complete; }
+  void finish() override { finished = true; }
 
   void take_the_rest(TestEngine& server) {
-    while (!outcome) {
+    while (!finished) {
       full = false;
       server.advance(1);
     }
@@ -39,7 +39,7 @@ struct SlowTarget final : SnapshotTarget {
   std::map<std::string, std::string> content_at_start;
   std::string bytes;
   bool full = false;
-  std::optional<bool> outcome;
+  bool finished = false;
 };
 
 class SnapshotProperty : public ::testing::TestWithParam<unsigned> {};
@@ -58,13 +58,12 @@ TEST_P(SnapshotProperty, HoldsTheDataAtItsStartWhateverRunsMeanwhile) {
 
   SlowTarget target(server.engine, RdbUse::kDumpFile);
   snapshots.request(target);
-  while (!target.outcome) {
+  while (!target.finished) {
     commands.run_one(server);
     if (commands.below(40) != 0) continue;
     target.full = false;
     server.advance(1);
   }
-  ASSERT_TRUE(*target.outcome);
   EXPECT_EQ(target.content_in_bytes(1 + commands.below(50000)), target.content_at_start);
 }
 
@@ -112,9 +111,76 @@ TEST(Snapshots, AReplicaGetsTheRightVersionFirst) {
   SlowTarget target(server.engine, RdbUse::kReplica);
   server.engine.feature<Snapshots>().request(target);
   target.take_the_rest(server);
-  EXPECT_TRUE(*target.outcome);
   EXPECT_THAT(target.bytes, StartsWith("REDIS0012"));
 }
+
+TEST(Snapshots, AReplicasVersionAllowsForKeysThatMoveWhileItIsSought) {
+  StartedEngine server("--databases 200");
+  for (int db = 0; db < 200; ++db) {  // More steps than one slice takes.
+    server.run("SELECT " + std::to_string(db));
+    server.run("SET k v");
+  }
+  server.run("HSETEX h EX 100 FIELDS 1 f v");
+  SlowTarget target(server.engine, RdbUse::kReplica);
+  server.engine.feature<Snapshots>().request(target);
+  server.end_turn();
+  ASSERT_THAT(target.bytes, IsEmpty());
+  server.run("MOVE h 0");
+  target.take_the_rest(server);
+  EXPECT_THAT(target.bytes, StartsWith("REDIS0012"));
+}
+
+TEST(Snapshots, ACancelledOneClearsItsMarksInSlices) {
+  StartedEngine server;
+  Snapshots& snapshots = server.engine.feature<Snapshots>();
+  server.run("EVAL \"for i = 1, 50000 do redis.call('set', i, i) end\" 0");
+  SlowTarget cancelled(server.engine, RdbUse::kDumpFile);
+  snapshots.request(cancelled);
+  snapshots.start_now();
+  snapshots.cancel(cancelled);
+
+  SlowTarget target(server.engine, RdbUse::kDumpFile);
+  snapshots.request(target);
+  EXPECT_FALSE(snapshots.start_now());
+  server.run("MSET 1 x 2 x 3 x 4 x 5 x new x");
+  target.take_the_rest(server);
+  EXPECT_EQ(target.content_in_bytes(65536), target.content_at_start);
+}
+
+class LongValues : public ::testing::TestWithParam<const char*>, public StartedEngine {
+ protected:
+  size_t held_bytes() {
+    const std::string info = run("INFO persistence");
+    const std::string_view name = "current_cow_size:";
+    return std::stoul(info.substr(info.find(name) + name.size()));
+  }
+};
+
+TEST_P(LongValues, AreWrittenInSlicesAndAsTheyWere) {
+  run("MSET before 1 after 2");
+  run("SETRANGE long 5000000 end");
+  run("SETRANGE other 2000000 end");
+  run("XGROUP CREATE s g 0 MKSTREAM");
+  run("EVAL \"for i = 1, 30000 do redis.call('xadd', 's', i, 'f', 1) end "
+      "redis.call('xreadgroup', 'group', 'g', 'c', 'streams', 's', '>')\" 0");
+  for (const int pieces_before_change : {2, 9, 17, 25, 1000}) {
+    SlowTarget target(engine, RdbUse::kDumpFile);
+    engine.feature<Snapshots>().request(target);
+    for (int piece = 0; piece < pieces_before_change && !target.finished; ++piece) {
+      target.full = false;
+      advance(1);
+      ASSERT_LT(held_bytes(), 500'000U);
+    }
+    run(GetParam());
+    target.take_the_rest(*this);
+    ASSERT_TRUE(target.content_in_bytes(1 << 20) == target.content_at_start) << pieces_before_change;
+    run("SETRANGE long 5000000 end");
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Changes, LongValues,
+                         ::testing::Values("BITFIELD long INCRBY u8 #4999999 1", "DEL long s",
+                                           "RENAME long other", "FLUSHALL"));
 
 TEST(SaveRules, SaveOnceBothTimeAndChangesHavePassed) {
   const ScratchFolder folder;

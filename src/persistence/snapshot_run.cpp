@@ -1,0 +1,57 @@
+#include "persistence/snapshot_run.hpp"
+
+#include <algorithm>
+
+#include "persistence/saving.hpp"
+
+namespace rk {
+
+SnapshotRun::SnapshotRun(Keyspace& keyspace, rdb::FileWriter::Plan plan, bool header_is_final)
+    : writer(std::move(plan)),
+      keyspace_(keyspace),
+      walk_(std::make_unique<SnapshotWalk>(keyspace, static_cast<Sink&>(*this))),
+      previewing_(header_is_final) {
+  for (int db = 0; db < keyspace.database_count(); ++db) total_keys_ += keyspace.table(db).size();
+}
+
+void SnapshotRun::step() {
+  if (previewing_) return preview_some();
+  if (writer.has_unwritten_values()) return writer.write_some();
+  if (walk_) return walk_some();
+  writer.finish();
+  finished_ = true;
+}
+
+std::unique_ptr<SnapshotWalk> SnapshotRun::abandon() {
+  if (walk_) walk_->abandon();
+  return std::move(walk_);
+}
+
+void SnapshotRun::take(int db, const Entry& entry) {
+  ++saved_keys_;
+  writer.add_in_slices(db, entry, use_of(keyspace_, entry));
+}
+
+void SnapshotRun::borrow(int db, const Entry& entry) {
+  ++saved_keys_;
+  writer.borrow_string(db, entry, use_of(keyspace_, entry));
+}
+
+// A key that changes meanwhile reaches the writer at once, so none escapes.
+void SnapshotRun::preview_some() {
+  constexpr size_t kKeys = 8192;
+  previewing_ = walk_->preview(kKeys, [this](const Entry& entry) {
+    if (entry.boxed()) writer.foresee(entry);
+  });
+}
+
+// Values may be of any size, so the last step's bytes decide how many keys the next one takes.
+void SnapshotRun::walk_some() {
+  constexpr size_t kMostKeys = 2048;
+  const size_t bytes_before = writer.ready_bytes();
+  if (!walk_->step(step_keys_)) walk_.reset();
+  const size_t fitting = step_keys_ * kStepBytes / (writer.ready_bytes() - bytes_before + 1);
+  step_keys_ = std::clamp<size_t>(fitting, 1, std::min(2 * step_keys_, kMostKeys));
+}
+
+}  // namespace rk

@@ -1,0 +1,26 @@
+// Writes what write_value would, a slice at a time, while commands go on changing the value.
+#pragma once
+
+#include <memory>
+
+#include "rdb/output.hpp"
+#include "redkite/types/record.hpp"
+
+namespace rk::rdb {
+
+class SlicedValue {
+ public:
+  virtual ~SlicedValue() = default;
+
+  // Returns whether more remains.
+  virtual bool write_some(Output& out) = 0;
+  // Memory spent on old content that has not been written yet.
+  virtual size_t preserved_bytes() const = 0;
+  // This entry is about to change or go.
+  virtual void let_go_of(const Entry& /*entry*/) {}
+};
+
+// A box is frozen as it is now. A string is read in place, uncompressed, so its changes need `let_go_of`.
+std::unique_ptr<SlicedValue> slice_value(Code code, const Entry& entry);
+
+}  // namespace rk::rdb

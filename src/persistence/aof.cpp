@@ -22,7 +22,7 @@ Aof::Aof(Engine& engine)
                 [this](std::string_view reason) { note_failure(reason); }}),
       on_tick_(engine.hooks.tick, [this] { tick(); }),
       on_info_(engine.hooks.info, [this](Info& info) { describe(info); }) {
-  engine.config.appendonly.on_change([this] { return follow_setting(), std::nullopt; });
+  engine.config.appendonly.on_change([this] { follow_setting(); });
 }
 
 void Aof::read_manifest() {

@@ -3,10 +3,11 @@
 
 #include <array>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <openssl/sha.h>
 
 #include "persistence/parts.hpp"
+#include "redkite/base/text.hpp"
 #include "redkite/engine/debug_actions.hpp"
 #include "redkite/types/hash.hpp"
 #include "redkite/types/list.hpp"
@@ -35,7 +36,7 @@ class Digest {
   }
 
   std::string_view view() const { return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()}; }
-  std::string hex() const { return fmt::format("{:02x}", fmt::join(bytes_, "")); }
+  std::string hex() const { return to_hex(bytes_); }
 
  private:
   using Bytes = std::array<unsigned char, SHA_DIGEST_LENGTH>;

@@ -136,7 +136,7 @@ void Lifecycle::describe(Info& info) const {
   add("loading_start_time", load_started_at_ / 1000);
   add("loading_total_bytes", load_->total_bytes);
   add("loading_loaded_bytes", load_->done_bytes());
-  add("loading_loaded_perc", fmt::format("{:.2f}", 100 * share));
+  add("loading_loaded_perc", 100 * share);
   add("loading_eta_seconds", static_cast<int64_t>(seconds / share - seconds));
 }
 

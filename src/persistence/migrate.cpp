@@ -180,7 +180,7 @@ constexpr Command kCommands[] = {
      "host port key destination-db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] "
      "[KEYS key [key ...]]",
      "Moves keys to another server.",
-     {.categories = category::kDangerous, .tips = "nondeterministic_output", .find_keys = find_keys}},
+     {.categories = category::kDangerous, .tips = tips::kVaries, .find_keys = find_keys}},
 };
 // clang-format on
 

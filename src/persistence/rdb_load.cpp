@@ -1,6 +1,7 @@
 #include "redkite/persistence/rdb_load.hpp"
 
 #include "persistence/aof.hpp"
+#include "persistence/key_use.hpp"
 #include "persistence/saving.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/text.hpp"

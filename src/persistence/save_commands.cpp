@@ -86,7 +86,7 @@ constexpr Command kCommands[] = {
     {"bgrewriteaof", bgrewriteaof, exactly(1), kSaves, {},
      "", "Replaces the AOF's commands with a snapshot, in the background."},
     {"lastsave", lastsave, exactly(1), kAnyTime | kFast, {}, "", "Gives the Unix time of the last save.",
-     {.categories = category::kAdmin | category::kDangerous, .tips = "nondeterministic_output"}},
+     {.categories = category::kAdmin | category::kDangerous, .tips = tips::kVaries}},
 };
 
 constexpr Command kDebugActions[] = {

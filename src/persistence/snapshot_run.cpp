@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "persistence/saving.hpp"
+#include "persistence/key_use.hpp"
 
 namespace rk {
 

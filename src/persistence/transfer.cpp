@@ -1,5 +1,6 @@
 // DUMP and RESTORE.
 
+#include "persistence/key_use.hpp"
 #include "persistence/parts.hpp"
 #include "persistence/saving.hpp"
 #include "redkite/config/config.hpp"
@@ -100,7 +101,7 @@ constexpr std::string_view kRestoreSyntax =
 // clang-format off
 constexpr Command kCommands[] = {
     {"dump", dump, exactly(2), kRead, {key(use::kRead)},
-     "key", "Gives a key's value in the form that RESTORE takes.", {.tips = "nondeterministic_output"}},
+     "key", "Gives a key's value in the form that RESTORE takes.", {.tips = tips::kVaries}},
     {"restore", restore, min_words(4), kWrite | kGrows | kRewritten, {key(use::kOverwrite)},
      kRestoreSyntax, "Creates a key from what DUMP gave.", {.categories = category::kDangerous}},
     {"restore-asking", restore, min_words(4), kWrite | kGrows | kRewritten | kAsking, {key(use::kOverwrite)},

@@ -249,7 +249,7 @@ constexpr Command kCommands[] = {
      "key owner [TOKEN token]", "Gives up one hold on a lock. The last passes it to the next waiter."},
     {"lock.info", describe, exactly(2), kRead | kFast, {key(use::kRead)},
      "key", "Gives a lock's owner, token, holds, time to live and number of waiters.",
-     {.tips = "nondeterministic_output"}},
+     {.tips = tips::kVaries}},
 };
 // clang-format on
 

@@ -82,7 +82,7 @@ Status throttle(Call& call) {
 constexpr Command kCommands[] = {
     {"cl.throttle", throttle, min_words(5), kWrite | kGrows | kFast | kRewritten, {key(use::kReadUpdate)},
      "key max_burst count period [quantity]", "Allows so many actions in a period of seconds, and a burst.",
-     {.categories = category::kString, .tips = "nondeterministic_output"}},
+     {.categories = category::kString, .tips = tips::kVaries}},
 };
 // clang-format on
 

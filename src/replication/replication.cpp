@@ -23,8 +23,8 @@ Replication::Replication(Engine& engine)
       on_save_(engine.feature<Durability>().save_aux, std::bind_front(&Replication::save_position, this)),
       on_load_(engine.feature<Durability>().aux_loaded, std::bind_front(&Replication::load_position, this)),
       on_started_(engine.feature<Durability>().started, [this] { resume_from_loaded_position(); }) {
-  engine.config.min_replicas_to_write.on_change([this] { return choose_guards(), std::nullopt; });
-  engine.config.min_replicas_max_lag.on_change([this] { return choose_guards(), std::nullopt; });
+  engine.config.min_replicas_to_write.on_change([this] { choose_guards(); });
+  engine.config.min_replicas_max_lag.on_change([this] { choose_guards(); });
   follow(*engine.config.replicaof, false);
 }
 

@@ -30,7 +30,7 @@ void report_download(const PrimaryLink& link, Info& info) {
   info.add(kSection, "master_sync_total_bytes", total);
   info.add(kSection, "master_sync_read_bytes", read);
   info.add(kSection, "master_sync_left_bytes", std::max<int64_t>(total - read, 0));
-  info.add(kSection, "master_sync_perc", fmt::format("{:.2f}", percent));
+  info.add(kSection, "master_sync_perc", percent);
   info.add(kSection, "master_sync_last_io_seconds_ago", link.silent_seconds());
 }
 

@@ -214,10 +214,10 @@ constexpr Command kCommands[] = {
     {"xadd", xadd, min_words(5), kWrite | kGrows | kFast | kRewritten, {key(use::kUpdate)},
      "key [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [IDMPAUTO producer | IDMP producer message] "
      "[MAXLEN|MINID [= | ~] threshold [LIMIT count]] *|id field value [field value ...]",
-     "Adds an entry to the end of a stream.", {.tips = "nondeterministic_output"}},
+     "Adds an entry to the end of a stream.", {.tips = tips::kVaries}},
     {"xtrim", xtrim, min_words(4), kWrite | kRewritten, {key(use::kRemove)},
      "key MAXLEN|MINID [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
-     "Removes a stream's oldest entries.", {.tips = "nondeterministic_output"}},
+     "Removes a stream's oldest entries.", {.tips = tips::kVaries}},
     {"xsetid", xsetid, min_words(3), kWrite | kGrows | kFast, {key(use::kUpdate)},
      "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", "Sets a stream's last ID and counters."},
 };

@@ -221,10 +221,10 @@ constexpr Command kCommands[] = {
     {"xclaim", xclaim, min_words(6), kWrite | kFast | kRewritten, {key(use::kUpdate)},
      "key group consumer min-idle-time id [id ...] [IDLE ms] [TIME unix-time-milliseconds] [RETRYCOUNT count] "
      "[FORCE] [JUSTID] [LASTID id]",
-     "Hands the named pending entries to a consumer.", {.tips = "nondeterministic_output"}},
+     "Hands the named pending entries to a consumer.", {.tips = tips::kVaries}},
     {"xautoclaim", xautoclaim, min_words(6), kWrite | kFast | kRewritten, {key(use::kRemove)},
      "key group consumer min-idle-time start [COUNT count] [JUSTID]",
-     "Hands idle pending entries to a consumer.", {.tips = "nondeterministic_output"}},
+     "Hands idle pending entries to a consumer.", {.tips = tips::kVaries}},
 };
 // clang-format on
 

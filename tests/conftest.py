@@ -1,9 +1,14 @@
 import os
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 
-from support.server import REDIS, VALKEY, Server
+from support import resp
+from support.server import REDIS, REDKITE, VALKEY, Server
+
+LUA_COMMANDS = {b"EVAL", b"EVALSHA", b"EVAL_RO", b"EVALSHA_RO", b"FCALL", b"FCALL_RO", b"FUNCTION", b"SCRIPT"}
+WITHOUT_LUA = "the server was built with -DREDKITE_LUA=OFF"
 
 
 def pytest_addoption(parser):
@@ -26,6 +31,34 @@ def redis_program():
 @pytest.fixture(scope="session")
 def valkey_program():
     return peer(VALKEY)
+
+
+@pytest.fixture(scope="session")
+def lacks_lua():
+    if not REDKITE.name.startswith("redkite"):
+        return False
+    return b"`EVAL " not in subprocess.run([REDKITE, "--commands"], capture_output=True, check=True).stdout
+
+
+@pytest.fixture
+def needs_lua(lacks_lua):
+    """For a test that needs Lua without sending any of its commands."""
+    if lacks_lua:
+        pytest.skip(WITHOUT_LUA)
+
+
+@pytest.fixture(autouse=True)
+def skip_at_first_lua_command(lacks_lua, monkeypatch):
+    """Tests clean up with SCRIPT FLUSH and FUNCTION FLUSH, so those do not count."""
+    encode = resp.encode
+
+    def encode_or_skip(*arguments):
+        if arguments and resp.to_bytes(arguments[0]).upper() in LUA_COMMANDS and arguments[1:] != ("FLUSH",):
+            pytest.skip(WITHOUT_LUA)
+        return encode(*arguments)
+
+    if lacks_lua:
+        monkeypatch.setattr(resp, "encode", encode_or_skip)
 
 
 @pytest.fixture

@@ -52,6 +52,7 @@ def test_other_commands_are_our_own(tables):
     assert [name for name in ours.keys() - theirs.keys() if not name.startswith(OWN_PREFIXES)] == []
 
 
+@pytest.mark.usefixtures("needs_lua")
 def test_every_command_in_scope_is_there(pair, tables):
     docs = documented(pair[1].control.run("COMMAND", "DOCS"))
     wanted = {name for name, fields in docs if fields[b"group"] not in GROUPS_OUT_OF_SCOPE}

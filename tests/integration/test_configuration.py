@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 from support.resp import Error
 from support.server import REDKITE, ROOT
 
@@ -30,6 +32,11 @@ def run_redkite(*args):
 
 def test_the_settings_reference_is_current():
     assert run_redkite("--settings").stdout == (ROOT / "docs/settings.md").read_text(), "run `make docs`"
+
+
+@pytest.mark.usefixtures("needs_lua")
+def test_the_commands_reference_is_current():
+    assert run_redkite("--commands").stdout == (ROOT / "docs/commands.md").read_text(), "run `make docs`"
 
 
 def test_a_file_gives_the_values_that_redis_reads(start_server, start_redis, tmp_path):

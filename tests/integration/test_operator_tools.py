@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from support import resp
-from support.server import REDKITE, ROOT, free_port
+from support.server import ROOT, free_port
 from support.wait import wait_until
 
 EXPORTER = "prometheus-redis-exporter"
@@ -146,9 +146,3 @@ def test_prometheus_exporter_scrapes_without_an_error(exporter_program, server, 
         assert line in metrics
     for name in ["memory_used_bytes", "slowlog_length", "latency_percentiles_usec", "connected_clients_details"]:
         assert any(line.startswith(f"redis_{name}") for line in metrics), name
-
-
-def test_commands_option_prints_the_reference():
-    page = subprocess.run([REDKITE, "--commands"], capture_output=True, text=True, check=True).stdout
-    assert page.startswith("# Commands\n")
-    assert "\n- `GET key`: " in page

@@ -1,5 +1,6 @@
 #include "redkite/base/text.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include <fmt/core.h>
@@ -62,10 +63,11 @@ std::string uppercase(std::string_view text) {
 
 std::vector<std::string_view> split_at(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
-  for (size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-    const size_t end = text.find_first_of(separators, start);
-    pieces.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
+  while (!text.empty()) {
+    // Not string_view's find_first_of, which calls memchr for each byte.
+    const size_t size = std::ranges::find_first_of(text, separators) - text.begin();
+    if (size > 0) pieces.push_back(text.substr(0, size));
+    text.remove_prefix(std::min(size + 1, text.size()));
   }
   return pieces;
 }

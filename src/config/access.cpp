@@ -48,11 +48,13 @@ void restore(const std::vector<Change>& changes) {
 
 NamedValues config_get(const Config& config, std::span<const std::string_view> patterns) {
   NamedValues found;
-  const auto add = [&](std::string_view name, const AnySetting& setting) {
-    const auto is_same = [&](const auto& entry) { return equals_ignoring_case(entry.first, name); };
-    if (std::ranges::none_of(found, is_same)) found.emplace_back(name, setting.print());
-  };
   for (const std::string_view pattern : patterns) {
+    const size_t earlier = found.size();
+    const auto add = [&](std::string_view name, const AnySetting& setting) {
+      const auto is_same = [&](const auto& entry) { return equals_ignoring_case(entry.first, name); };
+      if (std::ranges::none_of(std::span(found).first(earlier), is_same))
+        found.emplace_back(name, setting.print());
+    };
     if (pattern.find_first_of("*?[") == std::string_view::npos) {
       if (const AnySetting* setting = config.find(pattern)) add(pattern, *setting);
       continue;

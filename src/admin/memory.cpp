@@ -92,7 +92,8 @@ Status memory_malloc_stats(Call& call) {
                        slab.held_bytes());
   };
   return call.reply().verbatim(describe("Slab of keys", memory::entries) +
-                               describe("Slab of collections and tables", memory::chunks) +
+                               describe("Slab of tables", memory::segments) +
+                               describe("Slab of collections", memory::chunks) +
                                fmt::format("Heap: {} bytes in use\n", heap::used_bytes()));
 }
 
@@ -116,7 +117,7 @@ constexpr Command kCommands[] = {
      "", "Gives the allocators' figures.", {.tips = tips::kShardReport}},
     {"memory|purge", memory_purge, exactly(2), 0, {},
      "", "Frees spare buffers and gives empty pages back to the system.",
-     {.tips = "request_policy:all_shards response_policy:all_succeeded"}},
+     {.tips = tips::kEveryShard}},
     {"memory|help", help, exactly(2), kAnyTime, {}, "", "Lists these subcommands."},
 };
 // clang-format on

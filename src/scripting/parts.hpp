@@ -1,3 +1,4 @@
+// What the files of EVAL and FCALL share.
 #pragma once
 
 #include "redkite/engine/call.hpp"

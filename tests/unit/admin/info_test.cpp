@@ -55,6 +55,8 @@ TEST_F(InfoFigures, FragmentationCountsThePagesOfTablesToo) {
   const size_t held =
       memory::entries.held_bytes() + memory::segments.held_bytes() + memory::chunks.held_bytes();
   EXPECT_EQ(MemoryReport(engine).slab_slack, held - memory::slab_bytes());
+  EXPECT_THAT(run("MEMORY MALLOC-STATS"),
+              HasSubstr(fmt::format("Slab of tables: {} bytes", memory::segments.live_bytes())));
 }
 
 TEST_F(InfoFigures, TextFromOutsideStaysOnItsLine) {

@@ -40,11 +40,11 @@ Status swapdb(Call& call) {
 
 Status keys(Call& call) {
   RK_TRY(check_glob(call.arg(1)));
-  const ScanOptions options{.pattern = call.arg(1)};
+  const NamePattern pattern(call.arg(1));
   const auto open = call.reply().open();
   size_t count = 0;
   table_of(call).for_each([&](const Entry& entry) {
-    if (!options.matches(entry.key()) || call.keyspace().has_expired(entry)) return;
+    if (!pattern.matches(entry.key()) || call.keyspace().has_expired(entry)) return;
     call.reply().bulk(entry.key());
     ++count;
   });

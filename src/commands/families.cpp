@@ -13,6 +13,7 @@ AddFamily add_counter_commands;
 AddFamily add_database_commands;
 AddFamily add_expiry_commands;
 AddFamily add_geo_commands;
+AddFamily add_geo_search_commands;
 AddFamily add_hash_commands;
 AddFamily add_hash_expiry_commands;
 AddFamily add_hyperloglog_commands;
@@ -42,6 +43,7 @@ void install_commands(Engine& engine) {
   add_database_commands(table);
   add_expiry_commands(table);
   add_geo_commands(table);
+  add_geo_search_commands(table);
   add_hash_commands(table);
   add_hash_expiry_commands(table);
   add_hyperloglog_commands(table);

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numbers>
 #include <string_view>
 
 namespace rk::geo {
 namespace {
 
 constexpr int kFinestBits = 26;
-constexpr double kEarthRadiusMeters = 6372797.560856;
 constexpr double kHalfEquatorMeters = 20037726.37;
-constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 // Degrees from -limit to limit, cut into 2^bits steps.
 struct Axis {
@@ -83,29 +80,25 @@ struct Bounds {
   double north;
 };
 
-Bounds bounds_of(const Area& area) {
-  const auto [longitude, latitude] = area.center;
-  const double height = area.half_height_meters / kEarthRadiusMeters / kRadiansPerDegree;
+Bounds bounds_of(const Shape& shape) {
+  const auto [longitude, latitude] = shape.center;
+  const double height = shape.half_height_meters / kEarthRadiusMeters / kRadiansPerDegree;
   const double nearest_pole = latitude < 0 ? latitude - height : latitude + height;
-  const double width = area.half_width_meters / kEarthRadiusMeters /
+  const double width = shape.half_width_meters / kEarthRadiusMeters /
                        std::cos(nearest_pole * kRadiansPerDegree) / kRadiansPerDegree;
   return {longitude - width, longitude + width, latitude - height, latitude + height};
 }
 
-// A grid whose cells are a little larger than the area. They get narrower toward the poles.
-int grid_bits_for(const Area& area) {
+// A grid whose cells are a little larger than the shape. They get narrower toward the poles.
+int grid_bits_for(const Shape& shape) {
   double reach =
-      area.is_box ? std::hypot(area.half_width_meters, area.half_height_meters) : area.half_width_meters;
+      shape.is_box ? std::hypot(shape.half_width_meters, shape.half_height_meters) : shape.half_width_meters;
   if (reach == 0) return kFinestBits;
   int bits = -1;
   for (; reach < kHalfEquatorMeters; reach *= 2) ++bits;
-  if (std::abs(area.center.latitude) > 66) --bits;
-  if (std::abs(area.center.latitude) > 80) --bits;
+  if (std::abs(shape.center.latitude) > 66) --bits;
+  if (std::abs(shape.center.latitude) > 80) --bits;
   return std::clamp(bits, 1, kFinestBits);
-}
-
-double meters_along_meridian(Point a, Point b) {
-  return kEarthRadiusMeters * std::abs(b.latitude * kRadiansPerDegree - a.latitude * kRadiansPerDegree);
 }
 
 // ZADD may have stored any score. Those out of range convert as they do on x86-64.
@@ -138,6 +131,10 @@ std::string geohash_text(Point point) {
   return text + '0';  // Too few bits are left for the last letter.
 }
 
+double meters_along_meridian(Point a, Point b) {
+  return kEarthRadiusMeters * std::abs(b.latitude * kRadiansPerDegree - a.latitude * kRadiansPerDegree);
+}
+
 // The haversine formula.
 double meters_between(Point a, Point b) {
   const double across = std::sin((b.longitude * kRadiansPerDegree - a.longitude * kRadiansPerDegree) / 2);
@@ -145,41 +142,28 @@ double meters_between(Point a, Point b) {
   const double from = a.latitude * kRadiansPerDegree;
   const double to = b.latitude * kRadiansPerDegree;
   const double along = std::sin((to - from) / 2);
-  return 2 * kEarthRadiusMeters *
-         std::asin(std::sqrt(along * along + std::cos(from) * std::cos(to) * across * across));
+  const double haversine = along * along + std::cos(from) * std::cos(to) * across * across;
+  return 2 * kEarthRadiusMeters * std::asin(std::sqrt(std::min(haversine, 1.0)));  // Rounding can pass 1.
 }
 
-std::optional<double> Area::meters_to(Point point) const {
-  if (is_box && (meters_along_meridian(point, center) > half_height_meters ||
-                 meters_between(point, {center.longitude, point.latitude}) > half_width_meters)) {
-    return std::nullopt;
-  }
-  const double meters = meters_between(center, point);
-  if (!is_box && meters > half_width_meters) return std::nullopt;
-  return meters;
-}
-
-std::vector<ScoreSpan> Area::cover() const {
-  const Bounds bounds = bounds_of(*this);
-  GridCell home(center, grid_bits_for(*this));
+Cover::Cover(const Shape& shape) {
+  const Bounds bounds = bounds_of(shape);
+  GridCell home(shape.center, grid_bits_for(shape));
   const bool falls_short = home.moved(0, 1).north() < bounds.north ||
                            home.moved(0, -1).south() > bounds.south ||
                            home.moved(1, 0).east() < bounds.east || home.moved(-1, 0).west() > bounds.west;
-  if (falls_short && home.bits > 1) home = GridCell(center, home.bits - 1);
+  if (falls_short && home.bits > 1) home = GridCell(shape.center, home.bits - 1);
 
   constexpr std::pair<int, int> kMoves[] = {{0, 0}, {0, 1},  {0, -1}, {1, 0},  {-1, 0},
                                             {1, 1}, {-1, 1}, {1, -1}, {-1, -1}};
-  std::vector<ScoreSpan> spans;
-  spans.reserve(std::size(kMoves));
   for (const auto& [east, north] : kMoves) {
     const bool out_of_reach =
         (north > 0 && home.north() > bounds.north) || (north < 0 && home.south() < bounds.south) ||
         (east > 0 && home.east() > bounds.east) || (east < 0 && home.west() < bounds.west);
     if (out_of_reach && home.bits > 1) continue;
     const ScoreSpan span = home.moved(east, north).scores();
-    if (std::ranges::find(spans, span) == spans.end()) spans.push_back(span);
+    if (std::count(cells.begin(), cells.begin() + size, span) == 0) cells.at(size++) = span;
   }
-  return spans;
 }
 
 }  // namespace rk::geo

@@ -5,11 +5,14 @@
 // must equal Redis's.
 #pragma once
 
-#include <optional>
+#include <array>
+#include <numbers>
 #include <string>
-#include <vector>
 
 namespace rk::geo {
+
+inline constexpr double kEarthRadiusMeters = 6372797.560856;
+inline constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 struct Point {
   double longitude = 0;
@@ -25,6 +28,7 @@ Point point_of(double score);
 std::string geohash_text(Point point);
 
 double meters_between(Point a, Point b);
+double meters_along_meridian(Point a, Point b);
 
 // The scores from `min` up to, but not including, `max`.
 struct ScoreSpan {
@@ -34,18 +38,23 @@ struct ScoreSpan {
   bool operator==(const ScoreSpan&) const = default;
 };
 
-// A circle or a box to search.
-struct Area {
+// A circle or a box.
+struct Shape {
   Point center;
   bool is_box = false;
   // How far it reaches from the center. For a circle both are the radius.
   double half_width_meters = 0;
   double half_height_meters = 0;
+};
 
-  // The distance from the center, if the point is inside.
-  std::optional<double> meters_to(Point point) const;
-  // Up to nine cells that cover the area, in the order in which Redis lists unsorted results.
-  std::vector<ScoreSpan> cover() const;
+// The cells that cover a shape, in the order in which Redis lists unsorted results.
+struct Cover {
+  static constexpr size_t kMostCells = 9;
+
+  explicit Cover(const Shape& shape);
+
+  std::array<ScoreSpan, kMostCells> cells;
+  size_t size = 0;
 };
 
 }  // namespace rk::geo

@@ -52,15 +52,15 @@ Status hdel(Call& call) {
 }
 
 // What a counter starts from: the field as it is, or else zero.
-Element counter_field(const Call& call, const Hash& hash) {
-  return find_field(call, hash, call.arg(2)).value_or(Element{.value = "0"});
+Hash::Field counter_field(const Call& call, const Hash& hash) {
+  return find_field(call, hash, call.arg(2)).value_or(Hash::Field{StoredText("0")});
 }
 
 Status hincrby(Call& call) {
   static constexpr Error kNotCounter{"ERR hash value is not an integer"};
   const int64_t increment = RK_TRY(parse_integer(call.arg(3)));
   auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHincrby));
-  const Element old = counter_field(call, *hash);
+  const Hash::Field old = counter_field(call, *hash);
   int64_t value = RK_TRY(parse_integer(old.value, kNotCounter));
   if (__builtin_add_overflow(value, increment, &value)) return err::kOverflow;
   hash->set({call.arg(2), NumberText(value), old.deadline});
@@ -75,7 +75,7 @@ Status hincrbyfloat(Call& call) {
   if (!increment) return err::kNotFloat;
   if (!std::isfinite(*increment)) return kNotFinite;
   auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHincrbyFloat));
-  const Element old = counter_field(call, *hash);
+  const Hash::Field old = counter_field(call, *hash);
   const std::optional<long double> value = to_long_double(old.value);
   if (!value) return kNotCounter;
   if (!std::isfinite(*value + *increment)) return err::kNanOrInfinity;
@@ -110,7 +110,8 @@ Status hexists(Call& call) {
 
 Status hstrlen(Call& call) {
   const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
-  return call.reply().integer(find_field(call, *hash, call.arg(2)).value_or(Element{}).value.size());
+  const auto field = find_field(call, *hash, call.arg(2));
+  return call.reply().integer(field ? field->value.view().size() : 0);
 }
 
 Status hlen(Call& call) { return call.reply().integer(RK_TRY(call.read<Hash>(call.arg(1)))->size()); }
@@ -119,13 +120,13 @@ template <bool kNames, bool kValues>
 Status list_fields(Call& call) {
   const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
   size_t count = hash->size();
-  if (hash->entry() != nullptr && hash->entry()->due_at() < call.now()) {
-    hash->for_each([&](const Element& field) { count -= is_hidden(call, field); });
+  if (hash.exists() && hash->entry()->first_field_deadline() < call.now()) {
+    hash->for_each([&](const Element& field) { count -= is_hidden(call, field.deadline); });
   }
   Reply& reply = call.reply();
   reply.header(kNames && kValues ? Reply::Shape::kMap : Reply::Shape::kArray, count);
   hash->for_each([&](const Element& field) {
-    if (is_hidden(call, field)) return;
+    if (is_hidden(call, field.deadline)) return;
     if (kNames) reply.bulk(field.name);
     if (kValues) reply.bulk(field.value);
   });
@@ -160,7 +161,7 @@ Status hscan(Call& call) {
       RK_TRY(parse_scan_options(Args(hash.exists() ? call.args_from(3) : Argv()), Type::kHash));
   return reply_with_page(call.reply(), [&](FunctionRef<void(std::string_view)> add) {
     return hash->scan(cursor, options.count, [&](const Element& field) {
-      if (is_hidden(call, field) || !options.matches(field.name)) return;
+      if (is_hidden(call, field.deadline) || !options.matches(field.name)) return;
       add(field.name);
       if (!options.without_values) add(field.value);
     });
@@ -169,8 +170,8 @@ Status hscan(Call& call) {
 
 constexpr uint32_t kReadsField = kRead | kFast | kByMember;
 constexpr uint32_t kStoresField = kWrite | kGrows | kFast | kByMember;
-constexpr Command::Extras kAnyOrder{.tips = "nondeterministic_output_order"};
-constexpr Command::Extras kByChance{.tips = "nondeterministic_output"};
+constexpr Command::Extras kAnyOrder{.tips = tips::kUnordered};
+constexpr Command::Extras kByChance{.tips = tips::kVaries};
 
 // clang-format off
 constexpr Command kCommands[] = {
@@ -204,7 +205,7 @@ constexpr Command kCommands[] = {
      "key", "Gives the value of every field.", kAnyOrder},
     {"hrandfield", hrandfield, min_words(2), kRead, {key(use::kRead)},
      "key [count [WITHVALUES]]", "Gives random fields; a negative count allows repeats.", kByChance},
-    {"hscan", hscan, min_words(3), kRead, {key(use::kRead)},
+    {"hscan", hscan, min_words(3), kRead | kQuick, {key(use::kRead)},
      "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", "Walks a hash a page at a time.", kByChance},
 };
 // clang-format on

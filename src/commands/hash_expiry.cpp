@@ -73,7 +73,7 @@ Status hexpire(Call& call) {
   Retiming retiming(call, hash, request.deadline);
   call.reply().array(request.fields.size());
   for (const std::string_view name : request.fields) {
-    const std::optional<Element> field = find_field(call, *hash, name);
+    const auto field = find_field(call, *hash, name);
     call.reply().integer(!field                                 ? kNoSuchField
                          : request.may_replace(field->deadline) ? retiming.apply(name)
                                                                 : kRefused);
@@ -87,7 +87,7 @@ Status hpersist(Call& call) {
   Retiming retiming(call, hash, kNever);
   call.reply().array(names.size());
   for (const std::string_view name : names) {
-    const std::optional<Element> field = find_field(call, *hash, name);
+    const auto field = find_field(call, *hash, name);
     call.reply().integer(!field                      ? kNoSuchField
                          : field->deadline == kNever ? kNoDeadline
                                                      : retiming.apply(name));
@@ -103,7 +103,7 @@ Status httl(Call& call) {
   const Argv names = RK_TRY(parse_field_list(call));
   call.reply().array(names.size());
   for (const std::string_view name : names) {
-    const std::optional<Element> field = find_field(call, *hash, name);
+    const auto field = find_field(call, *hash, name);
     if (!field || field->deadline == kNever) {
       call.reply().integer(field ? kNoDeadline : kNoSuchField);
     } else {
@@ -119,7 +119,7 @@ Status hgetex(Call& call) {
   Retiming retiming(call, hash, request.deadline);
   call.reply().array(request.words.size());
   for (const std::string_view name : request.words) {
-    const std::optional<Element> field = find_field(call, *hash, name);
+    const auto field = find_field(call, *hash, name);
     reply_with_value(call.reply(), field);
     if (!field || request.expiry == ExpiryOption::kNone) continue;
     if (request.deadline != kNever || field->deadline != kNever) retiming.apply(name);
@@ -172,7 +172,7 @@ Status hsetex(Call& call) {
   for (size_t i = 0; i < words.size(); i += 2) {
     UnixMs deadline = is_past ? kNever : request.deadline;
     if (request.expiry == ExpiryOption::kKeepTtl)
-      deadline = find_field(call, *hash, words[i]).value_or(Element{}).deadline;
+      deadline = find_field(call, *hash, words[i]).value_or(Hash::Field{}).deadline;
     hash->set({words[i], words[i + 1], deadline});
     hash.mention(words[i]);
   }
@@ -192,7 +192,7 @@ Status hsetex(Call& call) {
 }
 
 constexpr uint32_t kRetimes = kWrite | kFast | kRewritten;
-constexpr Command::Extras kByClock{.tips = "nondeterministic_output"};
+constexpr Command::Extras kByClock{.tips = tips::kVaries};
 constexpr std::string_view kKeyAndFields = "key FIELDS numfields field [field ...]";
 
 // clang-format off

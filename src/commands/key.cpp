@@ -114,7 +114,7 @@ Status freq(Call& call, const Entry& entry) {
 }
 
 constexpr Command::Extras kSummed{.tips = "request_policy:multi_shard response_policy:agg_sum"};
-constexpr Command::Extras kVaries{.tips = "nondeterministic_output"};
+constexpr Command::Extras kVaries{.tips = tips::kVaries};
 
 // clang-format off
 constexpr Command kCommands[] = {

@@ -16,14 +16,20 @@ class LengthTable {
  public:
   LengthTable(std::string_view a, std::string_view b)
       : words_(b.size() / 64 + 1), bits_((a.size() + 1) * words_, UINT64_MAX) {
-    std::array<std::vector<uint64_t>, 256> places;
-    for (const unsigned char c : a) places[c].resize(words_);
+    // For each byte that a has, a row of bits that say where b has it. Row 0 is for all other bytes.
+    std::array<uint16_t, 256> row_of{};
+    uint16_t rows = 1;
+    for (const unsigned char c : a) {
+      const bool is_new = row_of[c] == 0;
+      row_of[c] = is_new ? rows : row_of[c];
+      rows += is_new ? 1 : 0;
+    }
+    std::vector<uint64_t> places(rows * words_);
     for (size_t j = 0; j < b.size(); ++j) {
-      auto& of_byte = places[static_cast<unsigned char>(b[j])];
-      if (!of_byte.empty()) of_byte[j / 64] |= uint64_t{1} << j % 64;
+      places[row_of[static_cast<unsigned char>(b[j])] * words_ + j / 64] |= uint64_t{1} << j % 64;
     }
     for (size_t i = 0; i < a.size(); ++i) {
-      const auto& matches = places[static_cast<unsigned char>(a[i])];
+      const uint64_t* matches = &places[row_of[static_cast<unsigned char>(a[i])] * words_];
       __uint128_t sum = 0;
       for (size_t word = 0; word < words_; ++word) {
         const uint64_t above = bits_[i * words_ + word];

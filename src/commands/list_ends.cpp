@@ -110,13 +110,13 @@ Result<bool> move_element(Call& call, const Side& from, const Side& to) {
   auto source = RK_TRY(call.edit<List>(call.arg(1), from.pop));
   if (!source.exists()) return false;
   auto target = RK_TRY(call.edit<List>(call.arg(2), to.push));
-  const std::string_view element = source->peek(from.end);
+  const StoredText element = source->peek(from.end);
   call.reply().bulk(element);
   if (source->entry() != target->entry()) {
     target->push(to.end, element);
     source->pop(from.end);
   } else {
-    const std::string copy(element);
+    const std::string copy(element.view());
     source->pop(from.end);
     target->push(to.end, copy);
   }

@@ -28,8 +28,9 @@ Result<ScanOptions> parse_scan_options(Args args, std::optional<Type> scanned) {
       if (count < 1) return err::kSyntax;
       options.count = count;
     } else if (args.take("MATCH", 1)) {
-      options.pattern = args.next();
-      RK_TRY(check_glob(options.pattern));
+      const std::string_view glob = args.next();
+      RK_TRY(check_glob(glob));
+      options.pattern = NamePattern(glob);
     } else if (!scanned && args.take("TYPE", 1)) {
       options.type = args.next();
     } else if (args.take("NOVALUES")) {

@@ -8,10 +8,26 @@ namespace rk {
 
 Result<Cursor> parse_cursor(std::string_view text);
 
-struct ScanOptions {
-  bool matches(std::string_view name) const { return pattern == "*" || glob_matches(pattern, name); }
+// A glob, with its plain beginning set apart: that alone rules out most names, and quickly.
+class NamePattern {
+ public:
+  explicit NamePattern(std::string_view glob)
+      : glob_(glob), prefix_(glob.substr(0, glob.find_first_of("*?[\\"))) {}
+  NamePattern() = default;
 
-  std::string_view pattern = "*";
+  bool matches(std::string_view name) const {
+    return glob_ == "*" || (same_bytes(name.substr(0, prefix_.size()), prefix_) && glob_matches(glob_, name));
+  }
+
+ private:
+  std::string_view glob_ = "*";
+  std::string_view prefix_;
+};
+
+struct ScanOptions {
+  bool matches(std::string_view name) const { return pattern.matches(name); }
+
+  NamePattern pattern;
   size_t count = 10;
   std::optional<std::string_view> type;  // Only for SCAN.
   bool without_values = false;           // Only for HSCAN.

@@ -128,7 +128,7 @@ Status sscan(Call& call) {
   });
 }
 
-constexpr Command::Extras kByChance{.tips = "nondeterministic_output"};
+constexpr Command::Extras kByChance{.tips = tips::kVaries};
 
 // clang-format off
 constexpr Command kCommands[] = {
@@ -147,10 +147,10 @@ constexpr Command kCommands[] = {
     {"smismember", smismember, min_words(3), kRead | kFast | kByMember, {key(use::kRead)},
      "key member [member ...]", "Tells which of several members a set has."},
     {"smembers", smembers, exactly(2), kRead, {key(use::kRead)},
-     "key", "Gives every member.", {.tips = "nondeterministic_output_order"}},
+     "key", "Gives every member.", {.tips = tips::kUnordered}},
     {"srandmember", srandmember, min_words(2), kRead, {key(use::kRead)},
      "key [count]", "Gives random members; a negative count allows repeats.", kByChance},
-    {"sscan", sscan, min_words(3), kRead, {key(use::kRead)},
+    {"sscan", sscan, min_words(3), kRead | kQuick, {key(use::kRead)},
      "key cursor [MATCH pattern] [COUNT count]", "Walks a set a page at a time.", kByChance},
 };
 // clang-format on

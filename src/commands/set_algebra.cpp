@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "commands/algebra.hpp"
 #include "commands/repeated_keys.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/command_table.hpp"
@@ -15,95 +16,89 @@ constexpr Event kSinterStore{"sinterstore", kSetEvents};
 constexpr Event kSunionStore{"sunionstore", kSetEvents};
 constexpr Event kSdiffStore{"sdiffstore", kSetEvents};
 
-using Operands = std::span<View<Set>>;
-// Visits each member of the result once.
-using Operation = void(Operands, Set::Visitor);
+using algebra::Batch;
+using algebra::Operand;
+using Sets = std::vector<Operand>;
+using Operation = void(Sets&, algebra::BatchVisitor);
 
-Result<std::vector<View<Set>>> read_sets(Call& call, Argv keys) {
+Result<Sets> read_sets(Call& call, Argv keys) {
   RK_TRY(refuse_absurd_repeats(call, keys));
-  std::vector<View<Set>> sets;
+  Sets sets;
   sets.reserve(keys.size());
-  for (const std::string_view key : keys) sets.push_back(RK_TRY(call.read<Set>(key)));
+  for (const std::string_view key : keys) sets.push_back({RK_TRY(call.read<Set>(key))->entry()});
   return sets;
 }
 
 // Smallest first, and each key once.
-Operands distinct_by_size(Operands sets) {
-  const auto rank = [](const View<Set>& set) { return std::pair(set->size(), set->entry()); };
-  std::ranges::sort(sets, {}, rank);
-  const auto same = [](const View<Set>& a, const View<Set>& b) { return a->entry() == b->entry(); };
+algebra::Operands distinct_by_size(Sets& sets) {
+  std::ranges::sort(sets, {}, [](const Operand& set) { return std::pair(set.size(), set.entry); });
+  const auto same = [](const Operand& a, const Operand& b) { return a.entry == b.entry; };
   return {sets.begin(), std::unique(sets.begin(), sets.end(), same)};
 }
 
-bool is_in_all(Operands sets, std::string_view name) {
-  return std::ranges::all_of(sets, [name](const View<Set>& set) { return set->contains(name); });
+void intersect(Sets& sets, algebra::BatchVisitor visit) {
+  algebra::intersect(distinct_by_size(sets), algebra::Aggregate::kSum, visit);
 }
 
-void add_all(Operands sets, Set& result) {
-  for (const View<Set>& set : sets) set->for_each([&](const Element& member) { result.add(member.name); });
-}
-
-void intersect(Operands sets, Set::Visitor visit) {
-  sets = distinct_by_size(sets);
-  sets[0]->for_each([&](const Element& member) {
-    if (is_in_all(sets.subspan(1), member.name)) visit(member);
-  });
-}
-
-void unite(Operands sets, Set::Visitor visit) {
-  Owned<Set> all;
-  add_all(sets, *all);
-  all->for_each(visit);
-  all->free_at_once();
-}
-
-void subtract(Operands sets, Set::Visitor visit) {
-  // Adding a member to a set costs about this many lookups.
-  constexpr size_t kLookupsPerAdd = 4;
-  const Set& first = *sets[0];
-  Operands others = distinct_by_size(sets.subspan(1));
-  size_t other_members = 0;
-  for (const View<Set>& other : others) other_members += other->size();
-
-  // Many small sets are quicker to merge than to search one by one.
-  Owned<Set> merged;
-  if (others.size() > 1 && first.size() * (others.size() - 1) > other_members * kLookupsPerAdd) {
-    add_all(std::exchange(others, {}), *merged);
-  }
-  first.for_each([&](const Element& member) {
-    const auto has_it = [&](const View<Set>& other) { return other->contains(member.name); };
-    if (std::ranges::none_of(others, has_it) && (!merged->exists() || !merged->contains(member.name)))
-      visit(member);
-  });
-  merged->free_at_once();
-}
+void subtract(Sets& sets, algebra::BatchVisitor visit) { algebra::subtract(sets, visit); }
 
 template <Operation kOperation>
 Status combine(Call& call) {
-  auto sets = RK_TRY(read_sets(call, call.args_from(1)));
+  Sets sets = RK_TRY(read_sets(call, call.args_from(1)));
   Reply& reply = call.reply();
   const Reply::Open header = reply.open();
   size_t count = 0;
-  kOperation(sets, [&](const Element& member) {
-    reply.bulk(member.name);
-    ++count;
+  kOperation(sets, [&](const Batch& batch) {
+    for (const std::string_view name : batch.names_held()) reply.bulk(name);
+    count += batch.size;
   });
   return reply.close(header, count, Reply::Shape::kSet);
 }
 
-template <Operation kOperation>
-void collect(Operands sets, Set& result) {
-  kOperation(sets, [&](const Element& member) { result.add(member.name); });
+void load(Set& set, std::span<const Scored> distinct) {
+  std::vector<Element> members(distinct.size());
+  std::ranges::transform(distinct, members.begin(), [](Scored member) { return Element{member.name}; });
+  set.load(members, members.size());
 }
 
-template <void kFill(Operands, Set&), const Event& kEvent>
+template <Operation kOperation>
+void collect(Sets& sets, Set& result) {
+  algebra::Collection members;
+  kOperation(sets, [&](const Batch& batch) { members.append(batch); });
+  load(result, members.elements());
+}
+
+void unite(Sets& sets, Set& result) {
+  algebra::Collection members;
+  members.unite(sets, algebra::Aggregate::kSum);
+  load(result, members.elements());
+}
+
+template <void kFill(Sets&, Set&), const Event& kEvent>
 Status combine_into_key(Call& call) {
-  auto sets = RK_TRY(read_sets(call, call.args_from(2)));
+  Sets sets = RK_TRY(read_sets(call, call.args_from(2)));
   Owned<Set> result;
   kFill(sets, *result);
   const size_t size = result->size();
   call.store(call.arg(1), result, kEvent);
   return call.reply().integer(size);
+}
+
+Status sunion(Call& call) {
+  algebra::Collection all;
+  all.unite(RK_TRY(read_sets(call, call.args_from(1))), algebra::Aggregate::kSum);
+  std::vector<Scored>& members = all.elements();
+  if (members.size() <= Set::kMaxPackedCount) {
+    // Integers come in the order that a set of them would have.
+    const auto number = [](Scored member) { return to_integer(member.name); };
+    const auto is_number = [number](Scored member) { return number(member).has_value(); };
+    std::sort(members.begin(), std::ranges::find_if_not(members, is_number),
+              [number](Scored a, Scored b) { return number(a) < number(b); });
+  }
+  Reply& reply = call.reply();
+  reply.set(members.size());
+  for (const Scored& member : members) reply.bulk(member.name);
+  return kOk;
 }
 
 // SINTERCARD numkeys key [key ...] [LIMIT limit]
@@ -121,32 +116,24 @@ Status sintercard(Call& call) {
   }
   if (limit == 0) limit = SIZE_MAX;
 
-  auto all_sets = RK_TRY(read_sets(call, keys));
-  const Operands sets = distinct_by_size(all_sets);
-  size_t count = 0;
-  Cursor cursor = 0;
-  do {
-    cursor = sets[0]->scan(cursor, limit, [&](const Element& member) {
-      if (count < limit && is_in_all(sets.subspan(1), member.name)) ++count;
-    });
-  } while (cursor != 0 && count < limit);
-  return call.reply().integer(count);
+  Sets sets = RK_TRY(read_sets(call, keys));
+  return call.reply().integer(algebra::count_common(distinct_by_size(sets), limit));
 }
 
-constexpr Command::Extras kAnyOrder{.tips = "nondeterministic_output_order"};
+constexpr Command::Extras kAnyOrder{.tips = tips::kUnordered};
 constexpr std::array<KeySpec, 3> kTargetAndSources = {key(use::kOverwrite), keys(use::kRead, 2)};
 
 // clang-format off
 constexpr Command kCommands[] = {
     {"sinter", combine<intersect>, min_words(2), kRead, {keys(use::kRead)},
      "key [key ...]", "Gives the members that all the sets have.", kAnyOrder},
-    {"sunion", combine<unite>, min_words(2), kRead, {keys(use::kRead)},
+    {"sunion", sunion, min_words(2), kRead, {keys(use::kRead)},
      "key [key ...]", "Gives the members that any of the sets has.", kAnyOrder},
     {"sdiff", combine<subtract>, min_words(2), kRead, {keys(use::kRead)},
      "key [key ...]", "Gives the members that only the first set has.", kAnyOrder},
     {"sinterstore", combine_into_key<collect<intersect>, kSinterStore>, min_words(3), kWrite | kGrows, kTargetAndSources,
      "destination key [key ...]", "Stores the members that all the sets have."},
-    {"sunionstore", combine_into_key<add_all, kSunionStore>, min_words(3), kWrite | kGrows, kTargetAndSources,
+    {"sunionstore", combine_into_key<unite, kSunionStore>, min_words(3), kWrite | kGrows, kTargetAndSources,
      "destination key [key ...]", "Stores the members that any of the sets has."},
     {"sdiffstore", combine_into_key<collect<subtract>, kSdiffStore>, min_words(3), kWrite | kGrows, kTargetAndSources,
      "destination key [key ...]", "Stores the members that only the first set has."},

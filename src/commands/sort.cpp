@@ -38,8 +38,8 @@ class Pattern {
     if (entry == nullptr || entry->type() != (field_.empty() ? Type::kString : Type::kHash))
       return std::nullopt;
     if (field_.empty()) return entry->value();
-    const std::optional<Element> found = View<Hash>(entry)->find(field_);
-    return found ? std::optional(found->value) : std::nullopt;
+    found_ = View<Hash>(entry)->find(field_);
+    return found_ ? std::optional(found_->value.view()) : std::nullopt;
   }
 
  private:
@@ -47,6 +47,7 @@ class Pattern {
   size_t star_;
   std::string_view field_;
   std::string key_;
+  std::optional<Hash::Field> found_;
 };
 
 struct SortOptions {

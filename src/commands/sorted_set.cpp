@@ -170,7 +170,9 @@ Status zscan(Call& call) {
     return set->scan(cursor, options.count, [&](Scored element) {
       if (!options.matches(element.name)) return;
       add_word(element.name);
-      if (!prints_all_digits) return add_word(NumberText(element.score));
+      const bool is_plain_integer = std::abs(element.score) < 1e15 &&
+                                    element.score == static_cast<double>(static_cast<int64_t>(element.score));
+      if (!prints_all_digits || is_plain_integer) return add_word(NumberText(element.score));
       char text[32];
       add_word(
           {text, std::to_chars(text, std::end(text), element.score, std::chars_format::general, 17).ptr});
@@ -179,7 +181,7 @@ Status zscan(Call& call) {
 }
 
 constexpr uint32_t kReadsMember = kRead | kFast | kByMember;
-constexpr Command::Extras kUnpredictable{.tips = "nondeterministic_output"};
+constexpr Command::Extras kUnpredictable{.tips = tips::kVaries};
 
 // clang-format off
 constexpr Command kCommands[] = {
@@ -201,7 +203,7 @@ constexpr Command kCommands[] = {
      "key member [WITHSCORE]", "Gives a member's rank, from the highest score."},
     {"zrandmember", zrandmember, min_words(2), kRead | kQuick, {key(use::kRead)},
      "key [count [WITHSCORES]]", "Gives random members; a negative count allows repeats.", kUnpredictable},
-    {"zscan", zscan, min_words(3), kRead, {key(use::kRead)},
+    {"zscan", zscan, min_words(3), kRead | kQuick, {key(use::kRead)},
      "key cursor [MATCH pattern] [COUNT count]", "Walks the members and scores, a page at a time.", kUnpredictable},
 };
 // clang-format on

@@ -1,88 +1,44 @@
 // Union, intersection and difference of sorted sets and plain sets.
 #include <algorithm>
-#include <cmath>
-#include <memory_resource>
-#include <unordered_map>
 
+#include "commands/algebra.hpp"
 #include "commands/repeated_keys.hpp"
 #include "commands/sorted_set.hpp"
-#include "redkite/base/hash.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "redkite/types/set.hpp"
 
 namespace rk {
 namespace {
 
+using algebra::Aggregate;
+using algebra::Operand;
+
 enum class Operation { kUnion, kIntersection, kDifference };
 enum class Output { kReply, kStore, kCount };
-enum class Aggregate { kSum, kMin, kMax, kCount };
 
 // By `Operation`.
 constexpr Event kStores[] = {
     {"zunionstore", kSortedSetEvents}, {"zinterstore", kSortedSetEvents}, {"zdiffstore", kSortedSetEvents}};
 
-// A sorted set, or a plain set whose members all score 1.
-struct Input {
-  bool is_plain() const { return entry != nullptr && entry->type() == Set::kType; }
-  size_t size() const { return is_plain() ? View<Set>(entry)->size() : View<SortedSet>(entry)->size(); }
-
-  std::optional<double> score_of(std::string_view name) const {
-    if (!is_plain()) return View<SortedSet>(entry)->score_of(name);
-    return View<Set>(entry)->contains(name) ? std::optional(1.0) : std::nullopt;
-  }
-
-  // The name dies with the visit.
-  void for_each(FunctionRef<void(Scored)> visit) const {
-    if (!is_plain()) return View<SortedSet>(entry)->visit({0, size()}, Order::kAscending, visit);
-    View<Set>(entry)->for_each([visit](const Element& member) { visit({member.name, 1}); });
-  }
-
-  // A walk that can stop early.
-  Cursor scan(Cursor cursor, FunctionRef<void(std::string_view)> visit) const {
-    constexpr size_t kPage = 64;
-    const auto visit_name = [visit](const auto& element) { visit(element.name); };
-    return is_plain() ? View<Set>(entry)->scan(cursor, kPage, visit_name)
-                      : View<SortedSet>(entry)->scan(cursor, kPage, visit_name);
-  }
-
-  const Entry* entry;
-  double weight = 1;
-};
-
 struct Request {
-  std::span<const Input> others() const { return std::span(inputs).subspan(1); }
-
-  double weigh(const Input& input, double score) const {
-    return aggregate == Aggregate::kCount ? input.weight : input.weight * score;
-  }
-
-  std::vector<Input> inputs;
+  std::vector<Operand> inputs;
   Aggregate aggregate = Aggregate::kSum;
   bool with_scores = false;
   size_t limit = 0;
 };
 
-// Infinities that cancel out, or meet a weight of zero, give zero.
-double zero_if_nan(double score) { return std::isnan(score) ? 0 : score; }
-
-double fold(Aggregate aggregate, double so_far, double score) {
-  if (aggregate == Aggregate::kMin) return std::min(so_far, score);
-  if (aggregate == Aggregate::kMax) return std::max(so_far, score);
-  return zero_if_nan(so_far + score);
-}
-
 // numkeys key [key ...]
-Status take_inputs(Call& call, Args& args, std::vector<Input>& inputs) {
+Status take_inputs(Call& call, Args& args, std::vector<Operand>& inputs) {
   const int64_t count = RK_TRY(parse_integer(args.next()));
   if (count < 1) return fail("ERR at least 1 input key is needed for '{}' command", lowercase(call.arg(0)));
   if (static_cast<size_t>(count) > args.remaining()) return err::kSyntax;
   RK_TRY(refuse_absurd_repeats(call, args.rest().first(count)));
   inputs.reserve(count);
   for (const std::string_view key : args.next(count)) {
-    const Input input{call.read_any(key)};
-    if (input.entry != nullptr && !input.is_plain() && input.entry->type() != SortedSet::kType)
+    const Entry* entry = call.read_any(key);
+    if (entry != nullptr && entry->type() != Set::kType && entry->type() != SortedSet::kType)
       return err::kWrongType;
-    inputs.push_back(input);
+    inputs.push_back({entry});
   }
   return kOk;
 }
@@ -105,7 +61,7 @@ Result<Request> parse_request(Call& call, Operation operation, Output output) {
   const bool combines_scores = operation != Operation::kDifference && output != Output::kCount;
   while (args.more()) {
     if (combines_scores && args.take("WEIGHTS", request.inputs.size())) {
-      for (Input& input : request.inputs) input.weight = RK_TRY(parse_double(args.next(), kBadWeight));
+      for (Operand& input : request.inputs) input.weight = RK_TRY(parse_double(args.next(), kBadWeight));
     } else if (combines_scores && args.take("AGGREGATE", 1)) {
       request.aggregate = RK_TRY(take_aggregate(args));
     } else if (output == Output::kReply && args.take("WITHSCORES")) {
@@ -117,95 +73,32 @@ Result<Request> parse_request(Call& call, Operation operation, Output output) {
     }
   }
   // Smallest first: an intersection is quickest so, and sums round as they do in Redis.
-  if (operation != Operation::kDifference) std::ranges::stable_sort(request.inputs, {}, &Input::size);
+  if (operation != Operation::kDifference) std::ranges::stable_sort(request.inputs, {}, &Operand::size);
   return request;
 }
 
-// Works out the elements of a result, in no order, and owns their names.
-class Combination {
- public:
-  Combination(const Request& request, Operation operation) {
-    if (operation == Operation::kUnion)
-      unite(request);
-    else if (operation == Operation::kIntersection)
-      intersect(request);
-    else
-      subtract(request);
-  }
-
-  std::vector<Scored>& elements() { return elements_; }
-
- private:
-  void add(std::string_view name, double score) {
-    char* copy = static_cast<char*>(arena_.allocate(name.size(), 1));
-    elements_.push_back({{copy, name.copy(copy, name.size())}, score});
-  }
-
-  void unite(const Request& request) {
-    std::pmr::unordered_map<std::string_view, size_t, StringHash> positions(request.inputs.back().size(),
-                                                                            &arena_);
-    for (const Input& input : request.inputs) {
-      input.for_each([&](Scored element) {
-        const double score = zero_if_nan(request.weigh(input, element.score));
-        if (const auto known = positions.find(element.name); known != positions.end()) {
-          double& so_far = elements_[known->second].score;
-          so_far = fold(request.aggregate, so_far, score);
-        } else {
-          add(element.name, score);
-          positions.emplace(elements_.back().name, elements_.size() - 1);
-        }
-      });
-    }
-  }
-
-  void intersect(const Request& request) {
-    request.inputs[0].for_each([&](Scored element) {
-      double score = zero_if_nan(request.weigh(request.inputs[0], element.score));
-      for (const Input& other : request.others()) {
-        const auto found = other.score_of(element.name);
-        if (!found) return;
-        score = fold(request.aggregate, score, request.weigh(other, *found));
-      }
-      add(element.name, score);
-    });
-  }
-
-  // An input smaller than the first is cheaper to walk once than to ask about every element.
-  void subtract(const Request& request) {
-    const Input& first = request.inputs[0];
-    Owned<Set> excluded;
-    std::vector<Input> asked;
-    for (const Input& other : request.others()) {
-      if (request.others().size() == 1 || other.size() >= first.size()) {
-        asked.push_back(other);
-      } else {
-        other.for_each([&](Scored element) { excluded->add(element.name); });
-      }
-    }
-    asked.push_back({excluded->entry()});
-    first.for_each([&](Scored element) {
-      const auto has_it = [&](const Input& other) { return other.score_of(element.name).has_value(); };
-      if (std::ranges::none_of(asked, has_it)) add(element.name, element.score);
-    });
-  }
-
-  std::pmr::monotonic_buffer_resource arena_;
-  std::vector<Scored> elements_;
-};
+void work_out(const Request& request, Operation operation, algebra::Collection& result) {
+  if (operation == Operation::kUnion) return result.unite(request.inputs, request.aggregate);
+  const auto append = [&result](const algebra::Batch& batch) { result.append(batch); };
+  if (operation == Operation::kDifference) return algebra::subtract(request.inputs, append);
+  algebra::intersect(request.inputs, request.aggregate, append);
+}
 
 template <Operation kOperation>
 Status combine(Call& call) {
   const Request request = RK_TRY(parse_request(call, kOperation, Output::kReply));
-  Combination result(request, kOperation);
+  algebra::Collection result;
+  work_out(request, kOperation, result);
   std::vector<Scored>& elements = result.elements();
-  std::sort(elements.begin(), elements.end());
+  if (!std::is_sorted(elements.begin(), elements.end())) std::sort(elements.begin(), elements.end());
   std::ranges::for_each(elements, ScoredReply(call.reply(), elements.size(), request.with_scores));
   return kOk;
 }
 
 template <Operation kOperation>
 Status combine_and_store(Call& call) {
-  Combination result(RK_TRY(parse_request(call, kOperation, Output::kStore)), kOperation);
+  algebra::Collection result;
+  work_out(RK_TRY(parse_request(call, kOperation, Output::kStore)), kOperation, result);
   SortedSet::Loader loader(result.elements().size());
   for (const auto& [name, score] : result.elements()) loader.add(name, score);
   return store_sorted_set(call, call.arg(1), loader, kStores[static_cast<size_t>(kOperation)]);
@@ -214,15 +107,7 @@ Status combine_and_store(Call& call) {
 Status zintercard(Call& call) {
   const Request request = RK_TRY(parse_request(call, Operation::kIntersection, Output::kCount));
   const size_t limit = request.limit == 0 ? SIZE_MAX : request.limit;
-  size_t count = 0;
-  Cursor cursor = 0;
-  do {
-    cursor = request.inputs[0].scan(cursor, [&](std::string_view name) {
-      const auto has_it = [name](const Input& other) { return other.score_of(name).has_value(); };
-      if (count < limit && std::ranges::all_of(request.others(), has_it)) ++count;
-    });
-  } while (cursor != 0 && count < limit);
-  return call.reply().value(count);
+  return call.reply().value(algebra::count_common(request.inputs, limit));
 }
 
 constexpr std::array<KeySpec, 3> kInputs = {counted_keys(use::kRead, 1)};

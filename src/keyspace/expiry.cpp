@@ -4,6 +4,7 @@
 
 #include "redkite/base/hash.hpp"
 #include "redkite/keyspace/keyspace.hpp"
+#include "redkite/types/hash.hpp"
 
 namespace rk {
 namespace {
@@ -41,7 +42,7 @@ Entry* Keyspace::expire(int db, Entry* entry, uint64_t hash, bool whole_backlog)
     return nullptr;
   }
   while (entry->due_at() < now_) {
-    drop_due_fields(db, entry, hash);
+    entry = drop_due_fields(db, entry, hash);
     if (!tables_[db]->entries.holds(entry, hash)) return nullptr;
     if (!whole_backlog) break;
   }
@@ -57,19 +58,21 @@ void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
   key.close(cause == Cause::kExpiry ? kExpired : kEvicted, 1, false);
 }
 
-void Keyspace::drop_due_fields(int db, Entry* entry, uint64_t hash) {
+// Gives the entry's address afterwards, which is stale if that was its last field.
+Entry* Keyspace::drop_due_fields(int db, Entry* entry, uint64_t hash) {
   dropped_key_ = entry->key();
   OpenKey& key = open_found(db, dropped_key_, hash, entry, Cause::kExpiry);
-  key.before_change();  // First, for a snapshot: naming the due fields takes them out of next_deadline.
-  const std::vector<std::string> fields = entry->box()->due_fields(now_);
-  if (fields.empty()) return key.close(kFieldsExpired, 0, false);
+  Hash value(key, Hash::kType);
+  const std::vector<std::string> fields = value.due_fields(now_);
   for (const std::string& field : fields) {
-    entry->box()->remove_field(field);
+    value.erase(field);
     key.mention(field);
   }
   stats.expired_fields += fields.size();
-  signals.dropped(db, dropped_key_, fields);
-  key.close(kFieldsExpired, 1, entry->box()->size() == 0);
+  entry = key.entry();
+  if (!fields.empty()) signals.dropped(db, dropped_key_, fields);
+  key.close(kFieldsExpired, fields.empty() ? 0 : 1, value.empty());
+  return entry;
 }
 
 }  // namespace rk

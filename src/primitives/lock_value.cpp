@@ -12,11 +12,11 @@ std::optional<Lock> Lock::in(const Entry& entry) {
   bool marked = false;
   hash->for_each([&](const Element& field) {
     if (field.name == kMarkField) marked = field.value == kMark;
-    if (field.name == kOwnerField) lock.owner = field.value;
     if (field.name == kTokenField) lock.token = to_integer(field.value).value_or(0);
     if (field.name == kHoldsField) lock.holds = to_integer(field.value).value_or(0);
   });
-  if (!marked || lock.owner.empty() || lock.token <= 0 || lock.holds <= 0) return std::nullopt;
+  if (const auto owner = marked ? hash->find(kOwnerField) : std::nullopt) lock.owner = owner->value;
+  if (lock.owner.view().empty() || lock.token <= 0 || lock.holds <= 0) return std::nullopt;
   return lock;
 }
 

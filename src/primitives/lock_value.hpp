@@ -17,7 +17,7 @@ struct Lock {
   // Nothing if the entry holds any other value.
   static std::optional<Lock> in(const Entry& entry);
 
-  std::string_view owner;  // Dies when the key changes.
+  StoredText owner;  // Dies when the key changes.
   int64_t token = 0;
   int64_t holds = 0;
 };

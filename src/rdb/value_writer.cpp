@@ -11,7 +11,7 @@ namespace rk::rdb {
 namespace {
 
 // Fields' deadlines are written as distances from any time that is no later than the first.
-UnixMs base_deadline_of(const Entry& entry) { return entry.boxed() ? entry.box()->next_deadline() : kNever; }
+UnixMs base_deadline_of(const Entry& entry) { return entry.first_field_deadline(); }
 
 template <Value T>
 void write_collection(Output& out, Code code, const Entry& entry) {

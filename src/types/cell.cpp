@@ -12,6 +12,7 @@ void Cell::copy_from(const Entry& source) {
     value.copy(overwrite(value.size(), source.deadline()), value.size());
   }
   home_->entry()->set_type(source.type());
+  if (source.packs_deadlines()) home_->entry()->set_packs_deadlines();
 }
 
 void Cell::take_from(Cell& source) {

@@ -42,8 +42,8 @@ class ChunkedList::Reading final : public Frozen {
   bool read_some(FunctionRef<void(const Element&)> visit) override {
     for (const size_t end = std::min(next_ + kChunksPerRead, chunks_.size()); next_ < end; ++next_) {
       const Run run(chunks_[next_]->bytes());
-      run.walk(End::kFront, 0, run.count(), [visit](size_t, std::string_view element) {
-        visit({.name = element});
+      run.walk(End::kFront, 0, run.count(), [visit](size_t, const RunElement& element) {
+        visit({.name = element.text()});
         return true;
       });
       let_go(chunks_[next_]);
@@ -140,7 +140,7 @@ size_t ChunkedList::remove(size_t nearest, End from, size_t limit, std::string_v
   size_t searched = 0;
   for (; searched < available && removed < limit; ++searched) {
     const size_t at = from == End::kFront ? start + searched : start - searched;
-    const Matches matches = run(at).find(from, limit - removed, element);
+    const Matches matches = run(at).find(from, limit - removed, RunElement(element));
     removed += matches.size();
     if (matches.size() == index_[at].count) {
       vacate(at);
@@ -155,7 +155,7 @@ size_t ChunkedList::remove(size_t nearest, End from, size_t limit, std::string_v
 
 bool ChunkedList::has_room(size_t at, std::string_view element) const {
   return index_[at].count < Run::kMaxCount &&
-         index_[at].chunk->size + Run::stored_size(element) + 1 <= kFullRunBytes;
+         index_[at].chunk->size + RunElement(element).stored_size() + 1 <= kFullRunBytes;
 }
 
 void ChunkedList::insert_in_new_chunk(size_t at, std::string_view element) {

@@ -20,7 +20,7 @@ std::string_view List::encoding() const {
   return boxed() && box<ChunkedList>().packed_bytes() + size() > kLargestListpack ? "quicklist" : "listpack";
 }
 
-std::string_view List::at(size_t index) const {
+StoredText List::at(size_t index) const {
   if (!boxed()) return Run(bytes()).at(index);
   const auto& chunks = box<ChunkedList>();
   const size_t at = chunks.index().find(index);
@@ -43,7 +43,7 @@ void List::visit_elements(End from, size_t skipped, size_t count, Visit visit) c
     const size_t base = chunks.index().first_index_of(at);
     const size_t begin = std::max(first, base) - base;
     const size_t end = std::min(last - base, run.count());
-    const auto visit_in_run = [&](size_t place, std::string_view element) {
+    const auto visit_in_run = [&](size_t place, const RunElement& element) {
       return visit(base + place, element);
     };
     if (!run.walk(from, begin, end, visit_in_run)) return;
@@ -52,8 +52,8 @@ void List::visit_elements(End from, size_t skipped, size_t count, Visit visit) c
 }
 
 void List::walk(End from, size_t skipped, size_t count, FunctionRef<void(std::string_view)> visit) const {
-  visit_elements(from, skipped, count, [visit](size_t, std::string_view element) {
-    visit(element);
+  visit_elements(from, skipped, count, [visit](size_t, const RunElement& element) {
+    visit(element.text());
     return true;
   });
 }
@@ -63,9 +63,10 @@ void List::for_each(FunctionRef<void(const Element&)> visit) const {
 }
 
 void List::search(End from, size_t count, std::string_view element, FunctionRef<bool(size_t)> found) const {
-  visit_elements(from, 0, count, [element, found](size_t index, std::string_view candidate) {
-    return !same_element(candidate, element) || found(index);
-  });
+  visit_elements(from, 0, count,
+                 [sought = RunElement(element), found](size_t index, const RunElement& candidate) {
+                   return candidate != sought || found(index);
+                 });
 }
 
 std::optional<size_t> List::find(End from, std::string_view element) const {
@@ -102,7 +103,7 @@ void List::keep(size_t first, size_t count) {
 size_t List::remove(End from, size_t limit, std::string_view element) {
   if (limit == 0) return 0;
   if (!boxed()) {
-    const Matches matches = Run(bytes()).find(from, limit, element);
+    const Matches matches = Run(bytes()).find(from, limit, RunElement(element));
     for (const size_t index : matches) erase(index, 1);
     return matches.size();
   }

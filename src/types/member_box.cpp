@@ -20,16 +20,10 @@ void MemberBox::insert_all(std::span<const Element> elements) {
 
 std::unique_ptr<Box> MemberBox::clone() const {
   auto copy = std::make_unique<MemberBox>();
-  copy->outgrew_packing = outgrew_packing;
   copy->members.reserve(size());
   members.table().for_each(
       [&](const Member& member) { copy->members.insert(to_element(member), hash_of(member.key())); });
   return copy;
-}
-
-void MemberBox::remove_field(std::string_view field) {
-  const uint64_t hash = hash_of(field);
-  if (const Member* member = find(field, hash)) members.erase(member, hash);
 }
 
 }  // namespace rk

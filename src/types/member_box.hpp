@@ -27,14 +27,8 @@ class MemberBox final : public Box {
   UnixMs next_deadline() const override {
     return members.table().timed_count() == 0 ? kNever : members.table().earliest();
   }
-  std::vector<std::string> due_fields(UnixMs now) override { return members.due_names(now); }
-  void remove_field(std::string_view field) override;
 
   MemberTable members;
-  // False for a hash that is boxed only because of its fields' deadlines.
-  bool outgrew_packing = false;
 };
-
-inline Element to_element(const Member& member) { return {member.key(), member.value(), member.deadline()}; }
 
 }  // namespace rk

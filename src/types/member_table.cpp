@@ -14,8 +14,6 @@ Member* make_member(const Element& element) {
   return member;
 }
 
-Element element_of(const Member& member) { return {member.key(), member.value(), member.deadline()}; }
-
 }  // namespace
 
 // Walks the table. Ahead of the cursor, a mark means that the member is not part of the frozen content.
@@ -32,14 +30,14 @@ class MemberTable::Reading final : public Frozen {
   bool read_some(FunctionRef<void(const Element&)> visit) override {
     for (size_t count = 0; count < kMembersPerRead && !preserved_.empty(); ++count) {
       Member* copy = preserved_.back();
-      visit(element_of(*copy));
+      visit(to_element(*copy));
       preserved_bytes_ -= copy->total_size();
       Member::destroy(copy);
       preserved_.pop_back();
     }
     if (walking_) {
       cursor_ = members_.table_.scan(cursor_, kMembersPerRead, [visit](Member& member) {
-        member.marked() ? member.set_marked(false) : visit(element_of(member));
+        member.marked() ? member.set_marked(false) : visit(to_element(member));
       });
       walking_ = cursor_ != 0;
     }
@@ -52,7 +50,7 @@ class MemberTable::Reading final : public Frozen {
 
   void preserve(Member& member, uint64_t hash) {
     if (member.marked() || !has_yet_to_reach(hash)) return;
-    preserved_.push_back(make_member(element_of(member)));
+    preserved_.push_back(make_member(to_element(member)));
     preserved_bytes_ += member.total_size();
     member.set_marked(true);
   }

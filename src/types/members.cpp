@@ -29,6 +29,16 @@ bool Members::contains(std::string_view name) const {
   return PackedStrings(bytes()).find(name, hash_of(name)).has_value();
 }
 
+Subset Members::contains_each(std::span<const std::string_view> names) const {
+  if (boxed()) {
+    Member* found[Subset::kCapacity];
+    return box<MemberBox>().members.table().find_each(names, found);
+  }
+  Subset present;
+  for (size_t i = 0; i < names.size(); ++i) present.add_if(contains(names[i]), i);
+  return present;
+}
+
 void Members::prefetch(std::span<const std::string_view> names) const {
   constexpr size_t kMostWorthFetching = 128;
   if (!boxed()) return;
@@ -47,7 +57,8 @@ Cursor Members::scan(Cursor cursor, size_t count, Visitor visit) const {
     const PackedIntegers integers(bytes());
     for (size_t i = 0; i < integers.size(); ++i) visit({NumberText(integers.at(i))});
   } else {
-    PackedStrings(bytes()).for_each(visit);
+    const PackedStrings strings(bytes());
+    strings.visit(strings.first(), strings.size(), visit);
   }
   return 0;
 }
@@ -57,7 +68,7 @@ void Members::visit_random(Visitor visit) const {
   const size_t index = random_below(size());
   if (holds_integers()) return visit({NumberText(PackedIntegers(bytes()).at(index))});
   const PackedStrings strings(bytes());
-  visit(strings.at(strings.place_of(index)));
+  strings.visit(strings.place_of(index), index + 1, visit);
 }
 
 void Members::visit_sample(size_t count, bool repeats, Visitor visit) const {
@@ -106,24 +117,17 @@ bool Members::erase(std::string_view name) {
   return true;
 }
 
-void Members::free_at_once() {
-  if (!boxed()) return;
-  MemberTable& members = change_box<MemberBox>().members;
-  std::destroy_at(&members);
-  std::construct_at(&members);
+void Members::pack(std::span<const Element> elements, MemberPart last) {
+  size_t size = PackedStrings::empty_bytes(last);
+  for (const Element& element : elements) size += PackedStrings::bytes_for(element, last);
+  PackedStrings::write(overwrite(size, deadline()), elements, last);
+  if (last == kDeadlinePart) note_packed_deadlines();
 }
 
-void Members::pack(std::span<const Element> elements, bool with_values) {
-  size_t size = sizeof(PackedHeader);
-  for (const Element& element : elements) size += PackedStrings::bytes_for(element, with_values);
-  PackedStrings::write(overwrite(size, deadline()), elements, with_values);
-}
-
-void Members::append_packed(const Element& element, uint64_t hash, bool with_values) {
-  if (empty()) return pack({&element, 1}, with_values);
+void Members::append_packed(const Element& element, uint64_t hash, MemberPart last) {
+  if (empty()) return pack({&element, 1}, last);
   const size_t old_size = bytes().size();
-  PackedStrings::append(resize(old_size + PackedStrings::bytes_for(element, with_values)), old_size, element,
-                        hash);
+  PackedStrings::append(resize(old_size + PackedStrings::bytes_for(element, last)), old_size, element, hash);
 }
 
 MemberBox& Members::change_table(size_t expected) {

@@ -114,6 +114,15 @@ size_t PackedScores::count_before(const Cut& cut) const {
   return low;
 }
 
+void PackedScores::count_below_each(std::span<const double> ascending, size_t* counts) const {
+  size_t rank = 0;
+  size_t offset = content_offset(0);
+  for (const double score : ascending) {
+    while (rank < count_ && element_at(rank, offset).score < score) offset += content_size(rank++);
+    *counts++ = rank;
+  }
+}
+
 void PackedScores::visit(Ranks ranks, Order order, FunctionRef<void(Scored)> visitor) const {
   if (order == Order::kAscending) {
     size_t offset = content_offset(ranks.begin);

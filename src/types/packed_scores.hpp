@@ -53,6 +53,7 @@ class PackedScores {
   size_t size() const { return count_; }
   std::optional<Ranked> find(std::string_view name) const;
   size_t count_before(const Cut& cut) const;
+  void count_below_each(std::span<const double> ascending, size_t* counts) const;
   void visit(Ranks ranks, Order order, FunctionRef<void(Scored)> visitor) const;
 
   // These work in place. `insert` needs room after `bytes`; `erase` gives the size that is left.

@@ -107,6 +107,24 @@ size_t RankTree::count_before(const Cut& cut) const {
   return rank + count_before(leaf, cut);
 }
 
+// Goes on along a leaf for as long as the scores stay within it.
+void RankTree::count_below_each(std::span<const double> ascending, size_t* counts) const {
+  const Leaf* leaf = nullptr;
+  size_t before_leaf = 0;
+  size_t in_leaf = 0;
+  for (const double score : ascending) {
+    if (leaf != nullptr && score <= score_of(leaf->slots[leaf->size - 1].as<Member>())) {
+      while (score_of(leaf->slots[in_leaf].as<Member>()) < score) ++in_leaf;
+    } else if (size() > 0) {
+      const Cut cut(Cut::kBefore, score);
+      before_leaf = 0;
+      leaf = &descend(cut, before_leaf);
+      in_leaf = count_before(*leaf, cut);
+    }
+    *counts++ = before_leaf + in_leaf;
+  }
+}
+
 size_t RankTree::rank_of(const Member* member) const {
   size_t rank = 0;
   const Leaf& leaf = descend(Cut(Cut::kAfter, scored(member)), rank);

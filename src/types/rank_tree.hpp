@@ -34,6 +34,7 @@ class RankTree {
   size_t memory_bytes() const { return node_bytes_; }
 
   size_t count_before(const Cut& cut) const;
+  void count_below_each(std::span<const double> ascending, size_t* counts) const;
   // The member must be in the tree.
   size_t rank_of(const Member* member) const;
   void visit(Ranks ranks, Order order, FunctionRef<void(Scored)> visitor) const;

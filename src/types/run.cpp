@@ -12,14 +12,17 @@ std::optional<size_t> add_up(const uint8_t* sizes, size_t count) {
   uint64_t lanes = 0;  // Four 16-bit sums, which a run is too short to overflow.
   uint64_t long_ones = 0;
   for (; count >= 8; sizes += 8, count -= 8) {
-    const auto word = load<uint64_t>(sizes);
+    auto word = load<uint64_t>(sizes);
+    if (const uint64_t unusual = word & word << 1 & word << 2 & word << 3 & kLowBits << 7; unusual != 0) {
+      long_ones |= (~word - kLowBits) & unusual;
+      word -= (unusual >> 7) * RunElement::kNumber;
+    }
     lanes += (word & kEvenBytes) + (word >> 8 & kEvenBytes);
-    long_ones |= (~word - kLowBits) & word & kLowBits << 7;
   }
   size_t total = lanes * 0x0001000100010001 >> 48;
   for (size_t i = 0; i < count; ++i) {
-    total += sizes[i];
-    long_ones |= sizes[i] == Run::kLong ? 1 : 0;
+    total += sizes[i] < RunElement::kNumber ? sizes[i] : sizes[i] - RunElement::kNumber;
+    long_ones |= sizes[i] == RunElement::kLong ? 1 : 0;
   }
   if (long_ones != 0) return std::nullopt;
   return total;
@@ -37,6 +40,15 @@ struct Move {
 
 }  // namespace
 
+void RunElement::write(char* to) const {
+  if (size_byte_ == kLong) {
+    store<uint32_t>(to, text_.size());
+    to += sizeof(uint32_t);
+  }
+  copy_bytes(to,
+             is_number() ? std::string_view(reinterpret_cast<const char*>(&number_), stored_size()) : text_);
+}
+
 size_t Run::offset_of(size_t index) const {
   if (index <= count_ / 2) {
     if (const auto before = add_up(sizes(), index)) return *before;
@@ -48,10 +60,10 @@ size_t Run::offset_of(size_t index) const {
   return offset;
 }
 
-Matches Run::find(End from, size_t limit, std::string_view element) const {
+Matches Run::find(End from, size_t limit, const RunElement& element) const {
   Matches matches;
-  walk(from, 0, count_, [&](size_t index, std::string_view candidate) {
-    if (same_element(candidate, element)) matches.indexes[matches.count++] = index;
+  walk(from, 0, count_, [&](size_t index, const RunElement& candidate) {
+    if (candidate == element) matches.indexes[matches.count++] = index;
     return matches.count < limit;
   });
   if (from == End::kFront) std::reverse(matches.indexes, matches.indexes + matches.count);
@@ -83,9 +95,8 @@ void Splice::write(const char* from, char* to) const {
 
   to[size() - 1] = static_cast<char>(count());
   if (!added_) return;
-  *size_byte = static_cast<char>(std::min<size_t>(added_->size(), Run::kLong));
-  if (added_->size() >= Run::kLong) store<uint32_t>(to + cut_begin_, added_->size());
-  added_->copy(between.to - added_->size(), added_->size());
+  store(size_byte, added_->size_byte());
+  added_->write(to + cut_begin_);
 }
 
 }  // namespace rk

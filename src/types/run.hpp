@@ -3,8 +3,9 @@
 //   element 0, element 1, ...   size 0, size 1, ...   count:1
 //
 // Each size is one byte. They sit together, so that finding an element adds up a cache line or two instead of
-// stepping through the data. An element of 255 bytes or more has the size 255, and starts with its true size
-// in four bytes. No bytes at all are a run of no elements.
+// stepping through the data. An element of 240 bytes or more has the size 255, and starts with its true size
+// in four bytes. An integer is kept in one to eight bytes, and has 240 added to that size. No bytes at all
+// are a run of no elements.
 #pragma once
 
 #include <cstdint>
@@ -13,15 +14,56 @@
 
 #include "redkite/base/bytes.hpp"
 #include "redkite/types/list.hpp"
+#include "types/packed_number.hpp"
 
 namespace rk {
 
-// Looks at the last bytes first: a list's elements often share a size and a prefix.
-inline bool same_element(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  if (a.size() < 4) return a.empty() || (a.back() == b.back() && a == b);
-  return load<uint32_t>(a.end() - 4) == load<uint32_t>(b.end() - 4) && a == b;
-}
+// An element as a run keeps it. It is a view of the run, or of the text that it was made from.
+class RunElement {
+ public:
+  static constexpr uint8_t kNumber = 240;
+  static constexpr uint8_t kLong = 255;
+
+  explicit RunElement(std::string_view text) : RunElement(text.size() < kNumber ? text.size() : kLong, text) {
+    if (const std::optional<int64_t> number = number_to_pack(text))
+      *this = RunElement(*number, signed_width(*number));
+  }
+  static RunElement read(uint8_t size_byte, const char* data) {
+    if (size_byte < kNumber) [[likely]]
+      return {size_byte, {data, size_byte}};
+    if (size_byte == kLong) return {kLong, {data + sizeof(uint32_t), load<uint32_t>(data)}};
+    return RunElement(load_signed(data, size_byte - kNumber), size_byte - kNumber);
+  }
+
+  uint8_t size_byte() const { return size_byte_; }
+  // Apart from the size byte.
+  size_t stored_size() const {
+    if (is_number()) return size_byte_ - kNumber;
+    return text_.size() + (size_byte_ == kLong ? sizeof(uint32_t) : 0);
+  }
+  StoredText text() const { return is_number() ? StoredText(number_) : StoredText(text_); }
+  void write(char* to) const;
+
+  // Looks at the last bytes first: a list's elements often share a size and a prefix.
+  bool operator==(const RunElement& other) const {
+    if (size_byte_ != other.size_byte_) return false;
+    if (is_number()) return number_ == other.number_;
+    const std::string_view a = text_;
+    const std::string_view b = other.text_;
+    if (a.size() < 4) return a.empty() || (a.back() == b.back() && a == b);
+    return load<uint32_t>(a.end() - 4) == load<uint32_t>(b.end() - 4) && a == b;
+  }
+
+ private:
+  RunElement(size_t size_byte, std::string_view text) : size_byte_(size_byte), text_(text) {}
+  explicit RunElement(int64_t number, size_t width) : size_byte_(kNumber + width), number_(number) {}
+
+  bool is_number() const { return size_byte_ >= kNumber && size_byte_ != kLong; }
+
+  uint8_t size_byte_;
+  std::string_view text_;
+  int64_t number_ = 0;
+};
 
 // Indexes into a run, highest first, so that erasing one leaves the others true.
 struct Matches {
@@ -36,30 +78,24 @@ struct Matches {
 class Run {
  public:
   static constexpr size_t kMaxCount = UINT8_MAX;
-  static constexpr uint8_t kLong = UINT8_MAX;
 
   explicit Run(std::string_view bytes)
       : data_(bytes.data()),
         count_(bytes.empty() ? 0 : static_cast<uint8_t>(bytes.back())),
         data_bytes_(bytes.empty() ? 0 : bytes.size() - count_ - 1) {}
 
-  // The bytes that an element takes, apart from its size byte.
-  static size_t stored_size(std::string_view element) {
-    return element.size() + (element.size() >= kLong ? sizeof(uint32_t) : 0);
-  }
-
   size_t count() const { return count_; }
   size_t data_bytes() const { return data_bytes_; }
   // `index` may be count().
   size_t offset_of(size_t index) const;
 
-  std::string_view at(size_t index) const {
+  StoredText at(size_t index) const {
     size_t offset = offset_of(index);
-    return read(index, offset);
+    return read(index, offset).text();
   }
 
   // Up to `limit` elements that equal `element`: those nearest to an end.
-  Matches find(End from, size_t limit, std::string_view element) const;
+  Matches find(End from, size_t limit, const RunElement& element) const;
 
   // Calls visit(index, element) for the indexes in [first, last), starting at either end, until it returns
   // false. Returns whether it never did.
@@ -73,7 +109,8 @@ class Run {
       return true;
     }
     for (size_t index = last; index-- > first;) {
-      offset = sizes()[index] == kLong ? offset_of(index) : offset - sizes()[index];
+      offset = sizes()[index] == RunElement::kLong ? offset_of(index)
+                                                   : offset - sizes()[index] % RunElement::kNumber;
       if (size_t start = offset; !visit(index, read(index, start))) return false;
     }
     return true;
@@ -83,14 +120,10 @@ class Run {
   const uint8_t* sizes() const { return reinterpret_cast<const uint8_t*>(data_ + data_bytes_); }
 
   // Moves `offset` on to the next element.
-  std::string_view read(size_t index, size_t& offset) const {
-    size_t size = sizes()[index];
-    if (size == kLong) [[unlikely]] {
-      size = load<uint32_t>(data_ + offset);
-      offset += sizeof(uint32_t);
-    }
-    offset += size;
-    return {data_ + offset - size, size};
+  RunElement read(size_t index, size_t& offset) const {
+    const RunElement element = RunElement::read(sizes()[index], data_ + offset);
+    offset += element.stored_size();
+    return element;
   }
 
   const char* data_;
@@ -108,7 +141,7 @@ class Splice {
   size_t count() const { return old_count_ - removed_ + (added_ ? 1 : 0); }
   size_t size() const { return old_data_bytes_ + data_growth() + count() + 1; }
 
-  ptrdiff_t data_growth() const { return (added_ ? Run::stored_size(*added_) : 0) - (cut_end_ - cut_begin_); }
+  ptrdiff_t data_growth() const { return (added_ ? added_->stored_size() : 0) - (cut_end_ - cut_begin_); }
   // Whether it is less work to move the data before the change than the data after it.
   bool is_near_front() const { return cut_begin_ < old_data_bytes_ - cut_end_; }
 
@@ -118,7 +151,7 @@ class Splice {
  private:
   size_t first_;
   size_t removed_;
-  std::optional<std::string_view> added_;
+  std::optional<RunElement> added_;
   size_t old_count_;
   size_t old_data_bytes_;
   size_t cut_begin_;

@@ -29,7 +29,7 @@ bool Set::add(std::string_view name) {
   if (boxed() || size() == kMaxPackedStrings || name.size() > kMaxPackedLength) {
     change_table().members.insert({name}, hash);
   } else {
-    append_packed({name}, hash, false);
+    append_packed({name}, hash, kNamePart);
   }
   return true;
 }
@@ -41,7 +41,7 @@ bool Set::add_integer(int64_t number) {
   if (integers.size() == kMaxPackedCount) {
     const NumberText name(number);
     change_table().members.insert({name}, hash_of(name));
-  } else if (integers.size() > 0 && PackedIntegers::width_for(number) <= integers.width()) {
+  } else if (integers.size() > 0 && signed_width(number) <= integers.width()) {
     const size_t offset = integers.offset_of(index);
     char* room = splice(offset, 0, integers.width());
     std::memcpy(room, &number, integers.width());
@@ -61,7 +61,7 @@ void Set::add_first_string(std::string_view name) {
     change_table().members.insert({name}, hash_of(name));
     return;
   }
-  if (count == 0) return append_packed({name}, hash_of(name), false);
+  if (count == 0) return append_packed({name}, hash_of(name), kNamePart);
   const PackedIntegers integers(bytes());
   std::vector<NumberText> texts;
   for (size_t i = 0; i < count; ++i) texts.emplace_back(integers.at(i));
@@ -69,12 +69,11 @@ void Set::add_first_string(std::string_view name) {
   elements.reserve(count + 1);
   for (const NumberText& text : texts) elements.push_back({text});
   elements.push_back({name});
-  pack(elements, false);
+  pack(elements, kNamePart);
 }
 
 void Set::pack_integers(std::span<const int64_t> sorted) {
-  const size_t width =
-      std::max(PackedIntegers::width_for(sorted.front()), PackedIntegers::width_for(sorted.back()));
+  const size_t width = std::max(signed_width(sorted.front()), signed_width(sorted.back()));
   PackedIntegers::write(overwrite(PackedIntegers::bytes_for(sorted.size(), width), deadline()), sorted,
                         width);
 }
@@ -103,7 +102,7 @@ bool Set::try_to_pack(std::span<const Element> elements) {
   }
   const auto is_long = [](const Element& element) { return element.name.size() > kMaxPackedLength; };
   if (elements.size() > kMaxPackedStrings || std::ranges::any_of(elements, is_long)) return false;
-  pack(elements, false);
+  pack(elements, kNamePart);
   return true;
 }
 

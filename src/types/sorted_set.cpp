@@ -27,6 +27,23 @@ std::optional<double> SortedSet::score_of(std::string_view name) const {
   return found ? std::optional(found->score) : std::nullopt;
 }
 
+Subset SortedSet::scores_of(std::span<const std::string_view> names, double* scores) const {
+  Subset present;
+  if (boxed()) {
+    Member* found[Subset::kCapacity];
+    present = box<ScoreIndex>().table().find_each(names, found);
+    for (const size_t i : present) scores[i] = rk::score_of(found[i]);
+    return present;
+  }
+  const PackedScores packed(bytes());
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto found = packed.find(names[i]);
+    if (found) scores[i] = found->score;
+    present.add_if(found.has_value(), i);
+  }
+  return present;
+}
+
 std::optional<Ranked> SortedSet::rank_of(std::string_view name) const {
   if (!boxed()) return PackedScores(bytes()).find(name);
   const auto& index = box<ScoreIndex>();
@@ -37,6 +54,11 @@ std::optional<Ranked> SortedSet::rank_of(std::string_view name) const {
 
 size_t SortedSet::count_before(const Cut& cut) const {
   return boxed() ? box<ScoreIndex>().tree().count_before(cut) : PackedScores(bytes()).count_before(cut);
+}
+
+void SortedSet::count_below_each(std::span<const double> ascending, size_t* counts) const {
+  if (boxed()) return box<ScoreIndex>().tree().count_below_each(ascending, counts);
+  PackedScores(bytes()).count_below_each(ascending, counts);
 }
 
 void SortedSet::visit(Ranks ranks, Order order, FunctionRef<void(Scored)> visitor) const {

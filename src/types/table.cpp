@@ -30,6 +30,50 @@ bool compact_segments() {
   });
 }
 
+// Each round looks at one more bucket for all the keys still in doubt.
+template <class R>
+Subset Table<R>::find_each(std::span<const std::string_view> keys, R** found) const {
+  if (size_ == 0) return {};
+  struct Probe {
+    uint64_t hash;
+    SegmentRef segment;
+    unsigned bucket;
+    uint8_t tag;
+  };
+  std::array<Probe, Subset::kCapacity> probes;
+  std::array<uint8_t, Subset::kCapacity> in_doubt;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const uint64_t hash = hash_of(keys[i]);
+    const SegmentRef segment = segment_of(hash * salt_);
+    probes[i] = {hash, segment, segment.home_of(hash * salt_), Bucket::tag_of(hash * salt_)};
+    prefetch_line(&segment.bucket(probes[i].bucket));
+    in_doubt[i] = i;
+  }
+  for (size_t round = 0, count = keys.size(); round < kMaxBuckets && count > 0; ++round) {
+    for (const uint8_t i : std::span(in_doubt).first(std::exchange(count, 0))) {
+      Probe& probe = probes[i];
+      if (round > 0) probe.bucket = probe.segment.after(probe.bucket);
+      const Bucket& bucket = probe.segment.bucket(probe.bucket);
+      in_doubt[count] = i;
+      count += static_cast<int>(bucket.tagged(probe.tag).empty()) & static_cast<int>(bucket.overflow != 0);
+    }
+  }
+  Subset likely;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Bucket& bucket = probes[i].segment.bucket(probes[i].bucket);
+    const SlotSet tagged = bucket.tagged(probes[i].tag);
+    found[i] = static_cast<R*>(bucket.at(*tagged % Bucket::kSlots));
+    likely.add_if(!tagged.empty(), i);
+  }
+  for (const size_t i : likely) prefetch_line(found[i]);
+  Subset present;
+  for (const size_t i : likely) {
+    if (!same_bytes(found[i]->key(), keys[i])) found[i] = find(keys[i], probes[i].hash);
+    present.add_if(found[i] != nullptr, i);
+  }
+  return present;
+}
+
 template <class R>
 void Table<R>::insert(R* record, uint64_t hash) {
   const uint64_t position = hash * salt_;
@@ -112,37 +156,40 @@ template <class R>
 Cursor Table<R>::scan(Cursor cursor, size_t count, FunctionRef<void(R&)> visit) const {
   if (size_ == 0 || cursor >> (64 - kCursorShift) != 0) return 0;
   uint64_t position = cursor << kCursorShift;
-  size_t visited = 0;
   do {
-    position = scan_segment(position, count - visited, [&](R& record) {
-      ++visited;
-      visit(record);
-    });
-  } while (position != 0 && visited < count);
+    position = scan_segment(position, count, visit);
+  } while (position != 0 && count > 0);
   return position >> kCursorShift;
 }
 
 // Visits the records from position `from` to the end of some bucket of that segment, and gives that end.
+// Takes their number off `wanted`.
 template <class R>
-uint64_t Table<R>::scan_segment(uint64_t from, size_t count, FunctionRef<void(R&)> visit) const {
+uint64_t Table<R>::scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(R&)> visit) const {
   const SegmentRef segment = segment_of(from);
   const unsigned buckets = segment.bucket_count();
   const uint64_t start = from & ~(UINT64_MAX >> segment.depth());
-  if (from == start && count >= segment->size) {
+  if (from == start && wanted >= segment->size) {
+    wanted -= segment->size;
     visit_buckets<R>(segment, 0, buckets, visit);
     return end_of_segment(from, segment.depth());
   }
-  constexpr size_t kUsualBucketRecords = 5;
   const unsigned first = segment.home_of(from);
-  const uint64_t last = std::min<size_t>(first + count / kUsualBucketRecords, buckets - 1);
+  const size_t further = std::min<size_t>(wanted, segment->size) * buckets / std::max(segment->size, 1U);
+  const uint64_t last = std::min<size_t>(first + further, buckets - 1);
   const uint64_t end = start + ((((last + 1) << 16) + buckets - 1) / buckets << (48 - segment.depth()));
   // Records of these buckets may have overflowed into later ones, and others into these.
   unsigned reach = last - first + 1;
   while (reach < buckets && segment.bucket((first + reach - 1) % buckets).overflow != 0) ++reach;
+  std::array<R*, kMaxSegmentRecords> records;
+  size_t count = 0;
   visit_buckets<R>(segment, first, reach, [&](R& record) {
-    const uint64_t position = hash_of(record.key()) * salt_;
-    if (position >= from && position <= end - 1) visit(record);
+    records[count] = &record;
+    count += hash_of(record.key()) * salt_ - from <= end - 1 - from ? 1 : 0;
   });
+  // Topping up a page that is a little short would read its last buckets again.
+  wanted -= last < buckets - 1 && count > wanted / 2 ? wanted : std::min(wanted, count);
+  for (size_t i = 0; i < count; ++i) visit(*records[i]);
   return end;
 }
 

@@ -34,19 +34,28 @@ constexpr size_t buckets_for(size_t records) {
 // The position bit that tells a segment of this depth from its buddy.
 constexpr uint64_t buddy_bit(unsigned depth) { return uint64_t{1} << (64 - depth); }
 
-// Visits the records of `count` buckets from `first` on, wrapping round, and fetches ahead of itself.
+// Visits the records of `count` buckets from `first` on, wrapping round, and fetches ahead of itself. Listing
+// them first saves a mispredicted branch at each bucket.
 template <class R, class Visit>
 void visit_buckets(SegmentRef segment, unsigned first, unsigned count, Visit visit) {
-  constexpr unsigned kAhead = 4;
-  for (unsigned step = 0, fetched = first, visited = first; step < count + kAhead; ++step) {
-    if (step < count) {
-      const Bucket& bucket = segment.bucket(std::exchange(fetched, segment.after(fetched)));
-      for (const unsigned slot : bucket.used()) prefetch_line(bucket.at(slot));
+  constexpr size_t kAhead = 24;
+  std::array<R*, kMaxSegmentRecords> records;
+  size_t size = 0;
+  for (unsigned index = first; count-- > 0; index = segment.after(index)) {
+    const Bucket& bucket = segment.bucket(index);
+    for (unsigned slot = 0; slot < Bucket::kSlots; ++slot) {
+      records[size] = static_cast<R*>(bucket.at(slot));
+      size += bucket.tags[slot] != 0 ? 1 : 0;
     }
-    if (step >= kAhead) {
-      const Bucket& bucket = segment.bucket(std::exchange(visited, segment.after(visited)));
-      for (const unsigned slot : bucket.used()) visit(*static_cast<R*>(bucket.at(slot)));
-    }
+  }
+  const auto fetch = [](const R* record) {
+    prefetch_line(record);
+    prefetch_line(reinterpret_cast<const char*>(record) + 24);
+  };
+  std::for_each_n(records.begin(), std::min(size, kAhead), fetch);
+  for (size_t i = 0; i < size; ++i) {
+    if (i + kAhead < size) fetch(records[i + kAhead]);
+    visit(*records[i]);
   }
 }
 
@@ -101,17 +110,10 @@ void Table<R>::resize_directory(unsigned depth) {
 template <class R>
 size_t Table<R>::dissolve(Segment* segment, Placed* out) {
   size_t count = 0;
-  for (const Bucket& bucket : segment->buckets()) {
-    timed_ -= std::popcount(bucket.timed);
-    for (const unsigned slot : bucket.used()) out[count++].record = static_cast<R*>(bucket.at(slot));
-  }
-  constexpr size_t kAhead = 24;
-  for (size_t i = 0; i < count; ++i) {
-    const auto* ahead = reinterpret_cast<const char*>(out[std::min(i + kAhead, count - 1)].record);
-    prefetch_line(ahead);
-    prefetch_line(ahead + 24);
-    out[i].position = hash_of(out[i].record->key()) * salt_;
-  }
+  visit_buckets<R>(SegmentRef(segment), 0, segment->bucket_count, [&](R& record) {
+    out[count++] = {&record, hash_of(record.key()) * salt_};
+  });
+  for (const Bucket& bucket : segment->buckets()) timed_ -= std::popcount(bucket.timed);
   evictable_ -= segment->evictable;
   timed_evictable_ -= segment->timed_evictable;
   free_segment(segment);

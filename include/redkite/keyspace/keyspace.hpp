@@ -180,7 +180,7 @@ class Keyspace {
   // Gives what is left of the entry.
   Entry* expire(int db, Entry* entry, uint64_t hash, bool whole_backlog);
   void drop(int db, Entry* entry, uint64_t hash, Cause cause);
-  void drop_due_fields(int db, Entry* entry, uint64_t hash);
+  Entry* drop_due_fields(int db, Entry* entry, uint64_t hash);
   void note_deadline(UnixMs due) { next_deadline_ = due < next_deadline_ ? due : next_deadline_; }
 
   std::vector<std::unique_ptr<KeyTable>> tables_;

@@ -39,10 +39,6 @@ class Box : public Garbage {
 
   // For hash fields with deadlines: no field falls due before this.
   virtual UnixMs next_deadline() const { return kNever; }
-  // Names some of the fields whose deadline is before `now`. The keyspace passes each to remove_field, and
-  // asks again until next_deadline has moved on.
-  virtual std::vector<std::string> due_fields(UnixMs /*now*/) { return {}; }
-  virtual void remove_field(std::string_view /*field*/) {}
 
  private:
   friend Frozen;

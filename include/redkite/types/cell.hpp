@@ -70,6 +70,8 @@ class Cell {
   }
   // Like resize, as part of a change that has already begun.
   char* refit(size_t size) { return reshape(size, deadline()); }
+  // Once the bytes are as Record::packs_deadlines describes.
+  void note_packed_deadlines() { home_->entry()->set_packs_deadlines(); }
   // For a change that has touched more than one element.
   void count_more_changes(size_t count) { changes_ += count; }
   // Keeps the leading bytes.

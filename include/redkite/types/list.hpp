@@ -1,13 +1,15 @@
 // A sequence of strings. A short one is a single Run inside its entry; a long one is a ChunkedList of them.
 // Either costs about a byte per element.
 //
-// Indexes count from the front and must be in range. An element passed in must not be a view of this list.
+// Indexes count from the front and must be in range. An element passed in must not be a view of this list,
+// and the view that a visitor gets dies with the visit.
 #pragma once
 
 #include <optional>
 #include <string_view>
 
 #include "redkite/types/cell.hpp"
+#include "redkite/types/stored_text.hpp"
 
 namespace rk {
 
@@ -27,8 +29,8 @@ class List : public Cell {
   // As OBJECT ENCODING answers.
   std::string_view encoding() const;
 
-  std::string_view at(size_t index) const;
-  std::string_view peek(End end) const { return at(end == End::kFront ? 0 : size() - 1); }
+  StoredText at(size_t index) const;
+  StoredText peek(End end) const { return at(end == End::kFront ? 0 : size() - 1); }
   // Visits `count` elements, starting `skipped` elements away from one end and moving toward the other.
   void walk(End from, size_t skipped, size_t count, FunctionRef<void(std::string_view)> visit) const;
   void for_each(FunctionRef<void(const Element&)> visit) const;

@@ -12,6 +12,8 @@
 
 namespace rk {
 
+inline Element to_element(const Member& member) { return {member.key(), member.value(), member.deadline()}; }
+
 class MemberTable {
  public:
   MemberTable();

@@ -14,17 +14,25 @@ namespace rk {
 
 class MemberBox;
 
+// What a packed value keeps of a member, in order. A layout is named by its last part.
+enum MemberPart : uint8_t { kNamePart, kValuePart, kDeadlinePart };
+
 class Members : public Cell {
  public:
   using Visitor = FunctionRef<void(const Element&)>;
 
   static constexpr bool kVanishesWhenEmpty = true;
+  // Redis's default thresholds, so that values keep their order for as long as they do there.
+  static constexpr size_t kMaxPackedCount = 512;
+  static constexpr size_t kMaxPackedLength = 64;
 
   using Cell::Cell;
 
   size_t size() const;
   bool empty() const { return size() == 0; }
   bool contains(std::string_view name) const;
+  // Which of up to 64 names are members. Faster than asking about each.
+  Subset contains_each(std::span<const std::string_view> names) const;
   // A hint that these names are about to be looked up.
   void prefetch(std::span<const std::string_view> names) const;
 
@@ -38,18 +46,12 @@ class Members : public Cell {
 
   // Returns whether it was there.
   bool erase(std::string_view name);
-  // For a scratch value that is done with. Left as garbage, such values could pile up faster than they go.
-  void free_at_once();
 
  protected:
-  // Redis's default thresholds, so that values keep their order for as long as they do there.
-  static constexpr size_t kMaxPackedCount = 512;
-  static constexpr size_t kMaxPackedLength = 64;
-
   bool holds_integers() const;
-  // Replaces the content. Without `with_values` only names are kept.
-  void pack(std::span<const Element> elements, bool with_values);
-  void append_packed(const Element& element, uint64_t hash, bool with_values);
+  // Replaces the content.
+  void pack(std::span<const Element> elements, MemberPart last);
+  void append_packed(const Element& element, uint64_t hash, MemberPart last);
   // The table to change, made from the packed members if need be, with room for `expected` in all.
   MemberBox& change_table(size_t expected = 0);
 };

@@ -20,6 +20,8 @@ enum class Type : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream };
 // As TYPE answers.
 std::string_view type_name(Type type);
 
+inline constexpr size_t kFirstDeadlineAt = 2;
+
 template <bool kStamped>
 class Record {
  public:
@@ -44,14 +46,24 @@ class Record {
   UnixMs deadline() const {
     return has(kTimed) ? load<UnixMs>(bytes() + header_size() - sizeof(UnixMs)) : kNever;
   }
+  // None of a hash's fields falls due before this. It is kNever exactly when none has a deadline.
+  UnixMs first_field_deadline() const {
+    if (boxed()) return box()->next_deadline();
+    return packs_deadlines() ? load<UnixMs>(value().data() + kFirstDeadlineAt) : kNever;
+  }
   // When the record, or a part of its value, next needs expiring.
   UnixMs due_at() const {
-    const UnixMs part = boxed() ? box()->next_deadline() : kNever;
+    const UnixMs part = first_field_deadline();
     return part < deadline() ? part : deadline();
   }
 
-  Type type() const { return static_cast<Type>(flags_ & kTypeBits); }
+  Type type() const { return packs_deadlines() ? Type::kHash : static_cast<Type>(flags_ & kTypeBits); }
   void set_type(Type type) { flags_ = (flags_ & ~kTypeBits) | static_cast<uint8_t>(type); }
+
+  // Whether this is a packed hash with room for its fields' deadlines, the first of which lies at
+  // kFirstDeadlineAt. set_type ends that.
+  bool packs_deadlines() const { return (flags_ & kTypeBits) == kTypeBits; }
+  void set_packs_deadlines() { flags_ |= kTypeBits; }
 
   bool boxed() const { return has(kBoxed); }
   void set_boxed(bool on) { set(kBoxed, on); }

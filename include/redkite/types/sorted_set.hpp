@@ -7,10 +7,12 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "redkite/base/subset.hpp"
 #include "redkite/types/cell.hpp"
 #include "redkite/types/score_order.hpp"
 
@@ -33,8 +35,12 @@ class SortedSet : public Cell {
   std::string_view encoding() const { return boxed() ? "skiplist" : "listpack"; }
 
   std::optional<double> score_of(std::string_view name) const;
+  // Which of up to 64 names are there, with their scores. Faster than asking about each.
+  Subset scores_of(std::span<const std::string_view> names, double* scores) const;
   std::optional<Ranked> rank_of(std::string_view name) const;
   size_t count_before(const Cut& cut) const;
+  // For each score, how many elements have a lower one. Quickest when the scores lie close together.
+  void count_below_each(std::span<const double> ascending, size_t* counts) const;
 
   // `ranks` must lie within the set.
   void visit(Ranks ranks, Order order, FunctionRef<void(Scored)> visitor) const;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "redkite/base/function_ref.hpp"
+#include "redkite/base/subset.hpp"
 #include "redkite/types/bucket.hpp"
 #include "redkite/types/record.hpp"
 
@@ -89,6 +90,8 @@ class Table {
   R* find(std::string_view key, uint64_t hash) const {
     return probe(hash, [key](const R* record) { return same_bytes(record->key(), key); }).record();
   }
+  // Faster than finding them one by one. `found` is filled in only for the keys that are there.
+  Subset find_each(std::span<const std::string_view> keys, R** found) const;
   // Compares addresses only, so `record` may be stale.
   bool holds(const R* record, uint64_t hash) const { return locate(record, hash).bucket != nullptr; }
 
@@ -192,7 +195,7 @@ class Table {
   void shrink(uint64_t position);
   void resize_directory(unsigned depth);
 
-  uint64_t scan_segment(uint64_t from, size_t count, FunctionRef<void(R&)> visit) const;
+  uint64_t scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(R&)> visit) const;
   void sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due);
 
   Directory directory_;

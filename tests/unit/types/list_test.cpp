@@ -65,8 +65,10 @@ class Twins {
   }
 
   std::string any_element() {
+    if (below(4) == 0)
+      return std::to_string(static_cast<int64_t>(below(300) * 0x9e3779b97f4a7c15) >> below(64));
     if (below(8) == 0) return "common";
-    std::string element(below(50) == 0 ? 253 + below(4) : below(longest_), static_cast<char>(random_()));
+    std::string element(below(50) == 0 ? 238 + below(20) : below(longest_), static_cast<char>(random_()));
     if (!element.empty()) element[below(element.size())] = static_cast<char>(random_());
     return element;
   }
@@ -74,7 +76,7 @@ class Twins {
   void pop_many() {
     const End end = any_end();
     for (size_t count = std::min(below(200), model_.size()); count > 0; --count) {
-      RC_ASSERT(list_->peek(end) == model_[index_from(end, 0)]);
+      RC_ASSERT(list_->peek(end).view() == model_[index_from(end, 0)]);
       list_->pop(end);
       end == End::kFront ? model_.pop_front() : model_.pop_back();
     }
@@ -93,7 +95,7 @@ class Twins {
     const size_t index = any_index();
     model_[index] = any_element();
     list_->set(index, model_[index]);
-    RC_ASSERT(list_->at(index) == model_[index]);
+    RC_ASSERT(list_->at(index).view() == model_[index]);
   }
 
   void erase() {

@@ -56,6 +56,7 @@ class Dice {
     const uint64_t choice = below(choices);
     return std::to_string(static_cast<int64_t>(choice * 0x9e3779b97f4a7c15) >> (choice % 64));
   }
+  std::string value(size_t longest) { return below(2) == 0 ? integer(5000) : text(longest); }
   std::string name(size_t choices) {
     const size_t choice = below(choices);
     return choice == 0 ? "" : std::string(choice % 60, 'n') + std::to_string(choice);
@@ -103,11 +104,11 @@ TEST(Hash, ActsAsAMapInOrderOfArrival) {
     const size_t longest = *rc::gen::element(3, 64, 64, 65, 400);
     Modelled<Hash> hash;
     for (size_t step = 0; step < choices + 50; ++step) {
-      const std::string name = dice.name(choices);
+      const std::string name = dice.below(3) == 0 ? dice.integer(choices) : dice.name(choices);
       const auto found = hash.value->find(name);
       RC_ASSERT(found.has_value() == hash.model.contains(name));
-      if (found) RC_ASSERT(std::string(found->value) == hash.model[name].first);
-      dice.below(5) == 0 ? hash.erase(name) : hash.put({name, dice.text(longest)});
+      if (found) RC_ASSERT(std::string(found->value.view()) == hash.model[name].first);
+      dice.below(5) == 0 ? hash.erase(name) : hash.put({name, dice.value(longest)});
     }
     hash.check();
     if (hash.value->encoding() == "listpack") RC_ASSERT(names_of(*hash.value) == hash.arrivals);
@@ -119,37 +120,78 @@ TEST(Hash, StaysPackedUpToItsLimits) {
   const auto longest = [](int i) { return std::string(60, 'x') + std::to_string(1000 + i); };
   for (int i = 0; i < 512; ++i) hash->set({longest(i), longest(i + 1)});
   EXPECT_EQ(hash->encoding(), "listpack");
-  EXPECT_EQ(hash->find(longest(511)).value_or(Element{}).value, longest(512));
+  EXPECT_EQ(hash->find(longest(511)).value_or(Hash::Field{}).value.view(), longest(512));
+  for (int i = 0; i < 512; ++i) hash->set_field_deadline(longest(i), (UnixMs{1} << 47) + i);
+  EXPECT_EQ(hash->encoding(), "listpackex");
+  EXPECT_EQ(hash->find(longest(511)).value_or(Hash::Field{}).deadline, (UnixMs{1} << 47) + 511);
   hash->set({"one", "more"});
   EXPECT_EQ(hash->encoding(), "hashtable");
-  EXPECT_EQ(hash->changes(), 513);
+  EXPECT_EQ(hash->changes(), 1025);
 }
 
 TEST(Hash, NamesExactlyTheFieldsThatAreDue) {
   EXPECT_TRUE(rc::check([] {
     Dice dice;
     const size_t choices = *rc::gen::element(3, 30, 300);
+    const size_t longest = *rc::gen::element(5, 64, 300);
     Modelled<Hash> hash;
-    hash.put({"first", "value", 500});
-    for (size_t step = 0; step < choices; ++step) {
-      const std::string name = dice.name(choices);
-      const UnixMs deadline = dice.below(4) == 0 ? kNever : 1 + dice.below(1000);
-      if (hash.model.contains(name)) {
+    for (size_t step = 0; step < 2 * choices; ++step) {
+      const std::string name = dice.below(3) == 0 ? dice.integer(choices) : dice.name(choices);
+      const UnixMs deadline = step < choices / 3 || dice.below(4) == 0 ? kNever : dice.below(50) * 20;
+      if (dice.below(6) == 0) {
+        hash.erase(name);
+      } else if (hash.model.contains(name) && dice.below(2) == 0) {
         hash.value->set_field_deadline(name, hash.model[name].second = deadline);
       } else {
-        hash.put({name, dice.text(300), deadline});
+        hash.put({name, dice.value(longest), deadline});
       }
+      if (hash.value->encoding() != "listpackex") continue;
+      UnixMs first = kNever;
+      for (const auto& field : hash.model) first = std::min(first, field.second.second);
+      RC_ASSERT(hash.value->entry()->due_at() == first);
     }
-    Box& box = *hash.value->entry()->box();
     for (UnixMs now = 0; now < 1400; now += 333) {
-      while (box.next_deadline() < now) {
-        for (const std::string& field : box.due_fields(now)) box.remove_field(field);
+      while (hash.value->exists() && hash.value->entry()->due_at() < now) {
+        for (const std::string& field : hash.value->due_fields(now)) hash.value->erase(field);
       }
       std::erase_if(hash.model, [now](const auto& field) { return field.second.second < now; });
       hash.check();
     }
     RC_ASSERT(!hash.value->has_field_deadlines());
   }));
+}
+
+TEST(Hash, KeepsNumbersAndTheirLookAlikesExactly) {
+  Owned<Hash> hash;
+  const Names texts = {"0",
+                       "7",
+                       "8",
+                       "-1",
+                       "-0",
+                       "007",
+                       "+1",
+                       "1023",
+                       "1024",
+                       "-1025",
+                       "9223372036854775807",
+                       "-9223372036854775808",
+                       "9223372036854775808"};
+  for (const std::string& text : texts) hash->set({text, text});
+  EXPECT_EQ(names_of(*hash), texts);
+  for (const std::string& text : texts)
+    EXPECT_EQ(hash->find(text).value_or(Hash::Field{}).value.view(), text);
+}
+
+TEST(Hash, TakesItsPackedDeadlinesAlongWhenCopiedOrMoved) {
+  Owned<Hash> hash, copy, moved;
+  hash->set({"field", "value", 500});
+  copy->copy_from(*hash->entry());
+  moved->take_from(*hash);
+  for (const Entry* entry : {copy->entry(), moved->entry()}) {
+    EXPECT_EQ(entry->type(), Type::kHash);
+    EXPECT_EQ(entry->due_at(), 500);
+  }
+  EXPECT_EQ(hash->entry()->due_at(), kNever);
 }
 
 TEST(Set, ActsAsASet) {
@@ -164,6 +206,15 @@ TEST(Set, ActsAsASet) {
       dice.below(5) == 0 ? set.erase(name) : set.put({name});
     }
     set.check();
+    Names asked(dice.below(Subset::kCapacity + 1));
+    Subset expected;
+    for (size_t i = 0; i < asked.size(); ++i) {
+      asked[i] = dice.below(2) == 0 ? dice.name(choices) : dice.integer(choices);
+      expected.add_if(set.model.contains(asked[i]), i);
+    }
+    const bool as_expected =
+        set.value->contains_each(std::vector<std::string_view>(asked.begin(), asked.end())) == expected;
+    RC_ASSERT(as_expected);
     if (set.value->encoding() == "intset") {
       RC_ASSERT(std::ranges::is_sorted(names_of(*set.value), {}, to_integer));
     }

@@ -12,6 +12,7 @@ struct Waiters::Waiter {
         db(call.db()),
         type(wait.type),
         holds_up_queue(wait.holds_up_queue),
+        team(wait.team),
         on_timeout(wait.on_timeout),
         timer(waiters.engine_.scheduler,
               [&waiters, &session = call.session()] { waiters.time_out(session); }) {
@@ -24,6 +25,7 @@ struct Waiters::Waiter {
   int db;
   std::optional<Type> type;
   bool holds_up_queue;
+  std::optional<std::string> team;
   void (*on_timeout)(Call&);
   Timer timer;
   std::vector<std::string> words;
@@ -59,7 +61,8 @@ void Waiters::add(Call& call, const Wait& wait) {
     Queue& sessions = place.second.sessions;
     if (!sessions.empty() && sessions.back() == &session) continue;
     waiter.places.emplace_back(&place, sessions.insert(sessions.end(), &session));
-    if (!wait.type) ++place.second.untyped;
+    ++place.second.waiting_for(wait.type);
+    if (waiter.team) ++place.second.teams[*waiter.team].size;
   }
   if (wait.timeout_ms > 0) waiter.timer.start(wait.timeout_ms);
   session.blocked = true;
@@ -74,7 +77,8 @@ void Waiters::forget(Session& session) {
     auto& [key, queue] = *place;
     const bool was_first = position == queue.sessions.begin();
     queue.sessions.erase(position);
-    if (!waiter.type) --queue.untyped;
+    --queue.waiting_for(waiter.type);
+    if (waiter.team && --queue.teams[*waiter.team].size == 0) queue.teams.erase(*waiter.team);
     if (queue.sessions.empty()) {
       queues_[waiter.db].erase(queues_[waiter.db].find(key));
     } else if (was_first && waiter.holds_up_queue && !serving_) {
@@ -125,17 +129,25 @@ void Waiters::serve_key(int db, const std::string& key) {
   if (found == queues_[db].end()) return;
   KeyQueue& queue = found->second;
   queue.ready = false;
+  const uint64_t round = ++rounds_;
+  size_t disappointed = 0;
   // The queue goes with its last waiter, so it is not touched after that one's turn.
   bool last = false;
   for (auto next = queue.sessions.begin(); !last;) {
+    const Entry* entry = engine_.keyspace.find(db, key);
+    const size_t hopeful = queue.untyped + (entry != nullptr ? queue.waiting_for(entry->type()) : 0);
+    if (hopeful == 0 || disappointed == queue.sessions.size()) return;
     Session& session = **next++;
     last = next == queue.sessions.end();
     const Waiter& waiter = *waiting_.at(&session);
-    const Entry* entry = engine_.keyspace.find(db, key);
-    if (entry == nullptr && queue.untyped == 0) return;
     if (waiter.type && (entry == nullptr || entry->type() != waiter.type)) continue;
+    Team* team = waiter.team ? &queue.teams[*waiter.team] : nullptr;
+    if (team != nullptr && team->disappointed_in_round == round) continue;
     retry(session);
-    if (session.blocked && waiter.holds_up_queue) return;
+    if (!session.blocked) continue;
+    if (waiter.holds_up_queue) return;
+    if (team != nullptr) team->disappointed_in_round = round;
+    disappointed += team != nullptr ? team->size : 1;
   }
 }
 

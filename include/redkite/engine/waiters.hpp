@@ -2,6 +2,7 @@
 // command that changed one of its keys. If the handler waits again, it keeps its place and its deadline.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <list>
 #include <optional>
@@ -28,6 +29,8 @@ struct Wait {
   int64_t timeout_ms = 0;  // Zero means none.
   // While this waiter goes on waiting, those behind it are not tried.
   bool holds_up_queue = false;
+  // Waiters of one team want the same thing from a key, so when one finds nothing, the rest are not tried.
+  std::optional<std::string_view> team;
   // The words to run again, if not the original ones: XREAD's `$` has to become an ID.
   Argv retry_as;
   // Writes the reply when time runs out. The default is a null array.
@@ -68,8 +71,16 @@ class Waiters {
 
  private:
   struct Waiter;
+  struct Team {
+    size_t size = 0;
+    uint64_t disappointed_in_round = 0;
+  };
   struct KeyQueue {
+    size_t& waiting_for(std::optional<Type> type) { return type ? typed[static_cast<size_t>(*type)] : untyped; }
+
     Queue sessions;
+    StringMap<Team> teams;
+    std::array<size_t, static_cast<size_t>(Type::kStream) + 1> typed{};
     size_t untyped = 0;
     bool ready = false;
   };
@@ -84,6 +95,7 @@ class Waiters {
   std::unordered_map<Session*, std::unique_ptr<Waiter>> waiting_;
   std::deque<std::pair<int, std::string>> ready_;
   std::deque<uint64_t> out_of_turn_;  // Sessions' IDs.
+  uint64_t rounds_ = 0;  // Of trying a key's waiters.
   bool serving_ = false;
   decltype(Keyspace::Signals::changed)::Listener on_change_;
   decltype(Keyspace::Signals::before_flush)::Listener on_flush_;

@@ -280,7 +280,9 @@ Status xreadgroup(Call& call) {
     call.session().state.get<ClaimAlarm>(call.engine()).set(call, options.keys[0], claimable_at);
   }
   // With no type, so that the stream's deletion ends the wait with an error.
-  return call.wait({.keys = options.keys, .timeout_ms = *options.timeout_ms});
+  return call.wait({.keys = options.keys,
+                    .timeout_ms = *options.timeout_ms,
+                    .team = options.claim_idle_ms ? std::nullopt : options.group});
 }
 
 // clang-format off

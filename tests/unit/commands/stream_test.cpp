@@ -73,6 +73,26 @@ TEST_F(StreamCommands, BlockedConsumersTakeTurns) {
   EXPECT_EQ(run("XPENDING s g"), R"([2, "1-0", "2-0", [["first", "1"], ["second", "1"]]])");
 }
 
+TEST_F(StreamCommands, AGroupWithNothingLeftHoldsUpNoOtherWaiter) {
+  fill(0);
+  run("XGROUP CREATE s h $");
+  std::vector<Client*> waiters;
+  for (const std::string group : {"g", "g", "g", "h", "h"}) {
+    waiters.push_back(&connect());
+    waiters.back()->run("XREADGROUP GROUP " + group + " c BLOCK 0 STREAMS s >");
+  }
+  Client& reader = connect();
+  reader.run("XREAD BLOCK 0 STREAMS s $");
+
+  run("XADD s 1 n 1");
+  for (Client* served : {waiters[0], waiters[3], &reader}) EXPECT_THAT(served->next_reply(), HasSubstr("1-0"));
+  run("XADD s 2 n 2");
+  for (Client* served : {waiters[1], waiters[4]}) EXPECT_THAT(served->next_reply(), HasSubstr("2-0"));
+  EXPECT_EQ(waiters[2]->next_reply(), kBlocked);
+  run("XGROUP DESTROY s g");
+  EXPECT_THAT(waiters[2]->next_reply(), StartsWith("-NOGROUP"));
+}
+
 TEST_F(StreamCommands, AFlushEndsAConsumersWaitButNotAReaders) {
   fill(0);
   Client& consumer = connect();

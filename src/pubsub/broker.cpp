@@ -1,6 +1,7 @@
 #include "redkite/pubsub/broker.hpp"
 
 #include "redkite/base/glob.hpp"
+#include "redkite/base/prefixes.hpp"
 #include "redkite/engine/info.hpp"
 #include "redkite/engine/session.hpp"
 
@@ -17,6 +18,10 @@ size_t send_to_all(const std::vector<Session*>& sessions, std::initializer_list<
     session->deliver(encoded.view());
   }
   return sessions.size();
+}
+
+std::string plain_start_of(std::string_view pattern) {
+  return std::string(pattern.substr(0, pattern.find_first_of("*?[\\")));
 }
 
 void describe(const Session& session, SessionFacts& facts) {
@@ -42,6 +47,7 @@ void Broker::subscribe(Session& session, Topic topic, std::string_view name) {
   auto& named = *subscribers_[static_cast<size_t>(topic)].try_emplace(std::string(name)).first;
   if (!places_of(session, topic).try_emplace(&named, named.second.size()).second) return;
   named.second.push_back(&session);
+  if (topic == Topic::kPattern) patterns_[plain_start_of(name)].insert(&named);
   if (session.state.get<Subscriptions>().total++ > 0) return;
   if (session.kind == ClientClass::kNormal) session.kind = ClientClass::kPubsub;
   if (client_count_++ == 0) audience_changed();
@@ -59,11 +65,20 @@ void Broker::unsubscribe(Session& session, Topic topic, std::string_view name) {
   sessions[place.mapped()] = last;
   sessions.pop_back();
   if (last != &session) places_of(*last, topic)[&*named] = place.mapped();
-  if (sessions.empty()) all.erase(named);
+  if (sessions.empty()) {
+    if (topic == Topic::kPattern) forget_pattern(*named);
+    all.erase(named);
+  }
 
   if (--session.state.get<Subscriptions>().total > 0) return;
   if (session.kind == ClientClass::kPubsub) session.kind = ClientClass::kNormal;
   if (--client_count_ == 0) audience_changed();
+}
+
+void Broker::forget_pattern(Subscribers::reference pattern) {
+  const auto alike = patterns_.find(plain_start_of(pattern.first));
+  alike->second.erase(&pattern);
+  if (alike->second.empty()) patterns_.erase(alike);
 }
 
 void Broker::unsubscribe_from_everything(Session& session) {
@@ -96,10 +111,13 @@ size_t Broker::send_to_channel(Topic topic, std::string_view kind, std::string_v
 
 size_t Broker::publish(std::string_view channel, std::string_view message) const {
   size_t deliveries = send_to_channel(Topic::kChannel, "message", channel, message);
-  for (const auto& [pattern, sessions] : subscribers(Topic::kPattern)) {
-    if (glob_matches(pattern, channel))
-      deliveries += send_to_all(sessions, {"pmessage", pattern, channel, message});
-  }
+  for_each_prefix_of(channel, patterns_, [&](const auto& alike) {
+    for (const auto* named : alike.second) {
+      const auto& [pattern, sessions] = *named;
+      if (glob_matches(pattern, channel))
+        deliveries += send_to_all(sessions, {"pmessage", pattern, channel, message});
+    }
+  });
   return deliveries;
 }
 

@@ -1,5 +1,6 @@
 #include "pubsub/tracking.hpp"
 
+#include "redkite/base/prefixes.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/info.hpp"
@@ -79,7 +80,9 @@ void Tracking::stop(Session& session) {
   for (const std::string& prefix : tracker->prefixes) {
     std::set<Tracker*>& others = prefixes_[prefix].trackers;
     others.erase(tracker);
-    if (others.empty()) prefixes_.erase(prefix);
+    if (!others.empty()) continue;
+    changed_prefixes_.erase(prefix);
+    prefixes_.erase(prefix);
   }
   trackers_.erase(session.id);
   if (!trackers_.empty()) return;
@@ -116,11 +119,12 @@ void Tracking::trim(size_t most_keys) {
 
 void Tracking::note_change(std::string_view key, uint64_t author) {
   invalidate(key, author);
-  for (auto& [text, prefix] : prefixes_) {
-    if (!key.starts_with(text)) continue;
+  for_each_prefix_of(key, prefixes_, [&](auto& named) {
+    auto& [text, prefix] = named;
+    if (prefix.changed_keys.empty()) changed_prefixes_.emplace(text, &prefix);
     uint64_t& only_author = prefix.changed_keys.emplace(key, author).first->second;
     if (only_author != author) only_author = kNobody;
-  }
+  });
 }
 
 void Tracking::invalidate(std::string_view key, uint64_t author) {
@@ -138,16 +142,15 @@ void Tracking::invalidate_everything() {
 
 void Tracking::broadcast() {
   std::vector<std::string_view> keys;
-  for (auto& [text, prefix] : prefixes_) {
-    if (prefix.changed_keys.empty()) continue;
-    for (Tracker* tracker : prefix.trackers) {
+  for (const auto& [text, prefix] : std::exchange(changed_prefixes_, {})) {
+    for (Tracker* tracker : prefix->trackers) {
       keys.clear();
-      for (const auto& [key, author] : prefix.changed_keys) {
+      for (const auto& [key, author] : prefix->changed_keys) {
         if (!tracker->no_loop || author != tracker->session->id) keys.emplace_back(key);
       }
       if (!keys.empty()) tell(*tracker, keys);
     }
-    prefix.changed_keys.clear();
+    prefix->changed_keys.clear();
   }
 }
 

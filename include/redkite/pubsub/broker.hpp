@@ -3,7 +3,9 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "redkite/base/hash.hpp"
@@ -51,10 +53,13 @@ class Broker {
   static Places& places_of(Session& session, Topic topic);
   size_t send_to_channel(Topic topic, std::string_view kind, std::string_view channel,
                          std::string_view message) const;
+  void forget_pattern(Subscribers::reference pattern);
   void unsubscribe_from_everything(Session& session);
   void add_info(Info& info) const;
 
   std::array<Subscribers, kEveryTopic.size()> subscribers_;
+  // By the plain text that they start with, so that a message meets only those that it may match.
+  std::map<std::string, std::unordered_set<Subscribers::pointer>, std::less<>> patterns_;
   size_t client_count_ = 0;
   Listener<&Hooks::session_closed> on_close_;
   Listener<&Hooks::session_reset> on_reset_;

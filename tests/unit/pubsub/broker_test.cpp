@@ -4,6 +4,7 @@
 #include <set>
 
 #include "conversation/conversation.hpp"
+#include "redkite/base/glob.hpp"
 
 namespace rk::test {
 namespace {
@@ -21,6 +22,28 @@ TEST_F(Pubsub, EachSubscriberGetsTheMessageInItsOwnProtocol) {
 
   EXPECT_EQ(old_client.next_reply(), R"(["message", "news", "hi"])");
   EXPECT_EQ(new_client.next_reply(), R"(>["message", "news", "hi"])");
+}
+
+TEST_F(Pubsub, AMessageMeetsEveryPatternThatMatches) {
+  std::mt19937 random(1);
+  const auto word = [&random](std::string_view letters) {
+    std::string text(1 + random() % 5, ' ');
+    for (char& letter : text) letter = letters[random() % letters.size()];
+    return text;
+  };
+  Client& listener = connect();
+  std::set<std::string> patterns;
+  for (int round = 0; round < 2000; ++round) {
+    const std::string pattern = word("aabbc*?[]");
+    const bool is_new = patterns.insert(pattern).second;
+    if (!is_new) patterns.erase(pattern);
+    listener.run((is_new ? "PSUBSCRIBE " : "PUNSUBSCRIBE ") + pattern);
+    const std::string channel = word("abc");
+    const auto matches = [&channel](const std::string& each) { return glob_matches(each, channel); };
+    ASSERT_EQ(run("PUBLISH " + channel + " hi"), std::to_string(std::ranges::count_if(patterns, matches)));
+    while (listener.next_reply() != kBlocked) {
+    }
+  }
 }
 
 TEST_F(Pubsub, PublishingIsJournaledOnlyForReplicas) {

@@ -75,6 +75,13 @@ std::optional<uint64_t> entries_added_through(const StreamContent& stream, Strea
   return stream.entries_added - stream.log.size() + (id == first ? 1 : 0);
 }
 
+// ACKED can take nothing that some group has yet to read, so a backlog need not be searched.
+TrimRule bounded(TrimRule rule, const StreamContent& stream, References references) {
+  if (references != References::kRespect) return rule;
+  for (const auto& [name, group] : stream.groups) rule.ceiling = std::min(rule.ceiling, group.last_delivered);
+  return rule;
+}
+
 }  // namespace
 
 const ConsumerGroup* StreamContent::find_group(std::string_view name) const {
@@ -125,12 +132,12 @@ void StreamContent::erase_references(StreamId id) {
 
 bool StreamContent::can_trim(TrimRule rule, References references) const {
   rule.whole_blocks &= references == References::kKeep;
-  return log.can_trim(rule, [&](StreamId id) { return references == References::kRespect && is_needed(id); });
+  return log.can_trim(bounded(rule, *this, references), [&](StreamId id) { return references == References::kRespect && is_needed(id); });
 }
 
 Trimmed StreamContent::trim(const TrimRule& rule, References references) {
   if (references == References::kKeep) return log.trim(rule);
-  return log.trim_each(rule, [&](StreamId id) {
+  return log.trim_each(bounded(rule, *this, references), [&](StreamId id) {
     if (references == References::kRespect) return !is_needed(id);
     erase_references(id);
     return true;

@@ -120,7 +120,7 @@ void StreamLog::erase(StreamId id) {
 }
 
 bool StreamLog::is_trimmable(const TrimRule& rule, StreamId id) const {
-  return rule.max_length ? size_ > *rule.max_length : id < rule.min_id;
+  return id <= rule.ceiling && (rule.max_length ? size_ > *rule.max_length : id < rule.min_id);
 }
 
 bool StreamLog::is_trimmable(const TrimRule& rule, const StreamBlock& block) const {

@@ -22,6 +22,7 @@ struct TrimRule {
   StreamId min_id;
   bool whole_blocks = false;
   size_t limit = 0;  // Stops before a block that would take it past this many entries. Zero means no limit.
+  StreamId ceiling = StreamId::max();  // Looks no further. Not for `trim`.
 };
 
 struct Trimmed {

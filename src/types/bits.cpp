@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "redkite/base/bytes.hpp"
 #include "types/widest_instructions.hpp"
@@ -165,8 +166,11 @@ std::optional<uint64_t> find_first(std::string_view bytes, Range range, bool bit
 // A block at a time, so that the partial result stays in the processor's nearest cache.
 void combine(Operation operation, std::span<const std::string_view> sources, std::span<char> out) {
   const bool first_apart = sets_first_against_others(operation);
-  const auto folded = sources.subspan(first_apart ? 1 : 0);
+  std::vector<std::string_view> folded(sources.begin() + (first_apart ? 1 : 0), sources.end());
   for (size_t offset = 0; offset < out.size(); offset += kBlockBytes) {
+    // Sources that have ended are all zeros, and one has the same effect as many.
+    const auto has_ended = [offset](std::string_view source) { return source.size() <= offset; };
+    if (std::erase_if(folded, has_ended) > 0) folded.emplace_back();
     const size_t size = std::min(kBlockBytes, out.size() - offset);
     const size_t lanes = (size + sizeof(Lanes) - 1) / sizeof(Lanes);
     Window window(offset, lanes);
@@ -174,7 +178,7 @@ void combine(Operation operation, std::span<const std::string_view> sources, std
     alignas(32) Lanes seen[kBlockLanes];
     std::memcpy(result, window.onto(folded[0]), lanes * sizeof(Lanes));
     if (operation == Operation::kInExactlyOne) std::memcpy(seen, result, lanes * sizeof(Lanes));
-    for (const std::string_view source : folded.subspan(1)) {
+    for (const std::string_view source : std::span(folded).subspan(1)) {
       fold(first_apart ? Operation::kOr : operation, result, seen, window.onto(source), lanes);
     }
     if (first_apart || operation == Operation::kNot)

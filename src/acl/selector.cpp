@@ -17,11 +17,13 @@ Status Selector::apply(std::string_view rule, CommandTable& commands) {
   if (is("allkeys") || is("~*") || is("resetkeys")) {
     all_keys_ = !is("resetkeys");
     keys_.clear();
+    key_places_.clear();
     return kOk;
   }
   if (is("allchannels") || is("&*") || is("resetchannels")) {
     all_channels_ = !is("resetchannels");
     channels_.clear();
+    known_channels_.clear();
     return kOk;
   }
   if (is("allcommands")) return commands_.apply("+@all", commands);
@@ -55,11 +57,9 @@ Status Selector::add_key_pattern(std::string_view rule) {
   if (rights == 0) return kBadRule;
 
   const std::string_view glob = tilde == std::string_view::npos ? "" : rule.substr(tilde + 1);
-  if (const auto known = std::ranges::find(keys_, glob, &KeyPattern::glob); known != keys_.end()) {
-    known->rights |= rights;
-  } else {
-    keys_.push_back({std::string(glob), rights});
-  }
+  const auto [place, is_new] = key_places_.emplace(glob, keys_.size());
+  if (is_new) keys_.push_back({place->first, 0});
+  keys_[place->second].rights |= rights;
   return kOk;
 }
 
@@ -68,7 +68,7 @@ Status Selector::add_channel_pattern(std::string_view glob) {
       "Adding a pattern after the * pattern (or the 'allchannels' flag) is not valid and does not have any "
       "effect. Try 'resetchannels' to start with an empty list of channels"};
   if (all_channels_) return kAfterAllChannels;
-  if (std::ranges::count(channels_, glob) == 0) channels_.emplace_back(glob);
+  if (known_channels_.emplace(glob).second) channels_.emplace_back(glob);
   return kOk;
 }
 
@@ -113,9 +113,9 @@ Denial Selector::check_channels(const CommandEntry& command, Argv argv) const {
 }
 
 bool Selector::allows_channel(std::string_view name, bool is_pattern) const {
-  return all_channels_ || std::ranges::any_of(channels_, [&](const std::string& glob) {
-           return is_pattern ? glob == name : glob_matches(glob, name);
-         });
+  if (all_channels_) return true;
+  if (is_pattern) return known_channels_.contains(name);
+  return std::ranges::any_of(channels_, [name](const std::string& glob) { return glob_matches(glob, name); });
 }
 
 bool Selector::reads_all_keys() const {

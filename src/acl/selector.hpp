@@ -2,6 +2,8 @@
 #pragma once
 
 #include <compare>
+#include <map>
+#include <set>
 
 #include "acl/command_rules.hpp"
 
@@ -56,6 +58,9 @@ class Selector {
   CommandRules commands_;
   std::vector<KeyPattern> keys_;
   std::vector<std::string> channels_;
+  // For finding repeats. The lists keep the order given.
+  std::map<std::string, size_t> key_places_;
+  std::set<std::string, std::less<>> known_channels_;
   bool all_keys_ = false;
   bool all_channels_;
 };

@@ -60,6 +60,7 @@ Status User::apply(std::string_view rule, Engine& engine) {
   } else if (is("nopass") || is("resetpass")) {
     any_password_ = is("nopass");
     password_hashes_.clear();
+    known_hashes_.clear();
   } else if (is("sanitize-payload") || is("skip-sanitize-payload")) {
     skips_sanitizing_ = is("skip-sanitize-payload");
   } else if (is("clearselectors")) {
@@ -81,9 +82,11 @@ Status User::apply_password_rule(std::string_view rule) {
   const char sign = rule.front();
   std::string hash = sign == '>' || sign == '<' ? hash_password(rule.substr(1)) : std::string(rule.substr(1));
   if (!is_password_hash(hash)) return kBadHash;
-  if (sign == '<' || sign == '!')
-    return std::erase(password_hashes_, hash) > 0 ? Status(kOk) : kNoSuchPassword;
-  if (std::ranges::count(password_hashes_, hash) == 0) password_hashes_.push_back(std::move(hash));
+  if (sign == '<' || sign == '!') {
+    std::erase(password_hashes_, hash);
+    return known_hashes_.erase(hash) > 0 ? Status(kOk) : kNoSuchPassword;
+  }
+  if (known_hashes_.insert(hash).second) password_hashes_.push_back(std::move(hash));
   any_password_ = false;
   return kOk;
 }

@@ -1,6 +1,7 @@
 // A user: passwords, kept only as SHA-256 hashes, and selectors, any one of which may allow a call.
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "acl/selector.hpp"
@@ -52,7 +53,8 @@ class User {
   bool on_ = false;
   bool any_password_ = false;
   bool skips_sanitizing_ = false;  // Only reported: RESTORE checks every payload.
-  std::vector<std::string> password_hashes_;
+  std::vector<std::string> password_hashes_;  // In the order given.
+  std::set<std::string> known_hashes_;
   std::vector<Selector> selectors_;
 };
 

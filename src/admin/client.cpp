@@ -73,7 +73,7 @@ Result<bool> parse_either(std::string_view word, std::string_view yes, std::stri
 
 struct KillFilter {
   bool matches(Call& call, const Session& session) const {
-    return (!id || id == session.id) && (!type || type == type_of(session)) &&
+    return (!type || type == type_of(session)) &&
            (!address || address == session.peer.address) &&
            (!local_address || local_address == session.peer.local_address) &&
            (!user || user == facts_of(call.engine(), session).user) &&
@@ -120,8 +120,13 @@ Result<KillFilter> parse_kill_filter(Engine& engine, Args args) {
 
 size_t kill_matching(Call& call, const KillFilter& filter) {
   std::vector<Session*> victims;
-  for (const auto& [id, session] : call.engine().sessions()) {
-    if (filter.matches(call, *session)) victims.push_back(session);
+  const auto consider = [&](Session* session) {
+    if (session != nullptr && filter.matches(call, *session)) victims.push_back(session);
+  };
+  if (filter.id) {
+    consider(call.engine().find_session(*filter.id));
+  } else {
+    for (const auto& [id, session] : call.engine().sessions()) consider(session);
   }
   for (Session* victim : victims)
     victim->close(victim == &call.session() ? Session::Closing::kAfterOutput : Session::Closing::kNow);

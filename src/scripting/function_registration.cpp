@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "scripting/functions.hpp"
 #include "scripting/read_only.hpp"
@@ -16,7 +17,11 @@ constexpr Error kBadName{
     "character long"};
 
 // Null except while a library's code runs. A library can keep register_function for later.
-std::vector<Function>* registered = nullptr;
+struct Registered {
+  std::vector<Function>& functions;
+  std::set<std::string> lowercase_names;
+};
+Registered* registered = nullptr;
 
 bool is_valid_name(std::string_view name) {
   return !name.empty() &&
@@ -78,12 +83,10 @@ int register_function(lua_State* lua) {
   require(lua, lua_isfunction(lua, 2), "second argument to redis.register_function must be a function");
   function.name = text_at(lua, 1);
   if (!is_valid_name(function.name)) raise_reply(lua, kBadName.text);
-  const auto is_namesake = [&](const Function& other) {
-    return equals_ignoring_case(other.name, function.name);
-  };
-  require(lua, std::ranges::none_of(*registered, is_namesake), "Function already exists in the library");
+  const bool is_new = registered->lowercase_names.insert(lowercase(function.name)).second;
+  require(lua, is_new, "Function already exists in the library");
   function.reference = luaL_ref(lua, LUA_REGISTRYINDEX);
-  registered->push_back(std::move(function));
+  registered->functions.push_back(std::move(function));
   return 0;
 }
 
@@ -128,7 +131,8 @@ Status register_functions(Sandbox& sandbox, const Clock& clock, std::string_view
   lua_State* lua = sandbox.state();
   push_globals_for_loading(lua);
   redirect_read_only(lua, LUA_GLOBALSINDEX);
-  registered = &functions;
+  Registered so_far{functions};
+  registered = &so_far;
   const int64_t deadline_ns = clock.steady_ns() + kLongestLoadNs;
   const auto failure = sandbox.call(0, [&](lua_State* thread) {
     if (clock.steady_ns() > deadline_ns) sandbox.abort_call(thread, "ERR FUNCTION LOAD timeout");

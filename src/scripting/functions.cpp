@@ -38,9 +38,9 @@ Status Functions::install(std::span<const std::string> sources, Policy policy) {
     for (const auto& [name, functions] : added) release(functions);
     return status;
   }
-  for (auto old = libraries_.begin(); old != libraries_.end();) {
-    const auto library = old++;
-    if (policy == Policy::kFlush || added.contains(library->first)) remove(library);
+  while (policy == Policy::kFlush && !libraries_.empty()) remove(libraries_.begin());
+  for (const auto& [library, functions] : added) {
+    if (const auto old = libraries_.find(library); old != libraries_.end()) remove(old);
   }
   for (const auto& [library, functions] : added) {
     for (const Function& function : functions) by_name_[lowercase(function.name)] = {&function, library};

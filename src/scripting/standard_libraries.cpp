@@ -9,6 +9,7 @@
 #include "scripting/guards.hpp"
 #include "scripting/libraries.hpp"
 #include "scripting/read_only.hpp"
+#include "scripting/sandbox.hpp"
 
 extern "C" {
 #include <lua5.1/lua-bitop.h>
@@ -66,6 +67,14 @@ int matching(lua_State* lua) {
 
 int find(lua_State* lua) { return lua_toboolean(lua, 4) != 0 ? original(lua) : matching(lua); }
 
+// Lua would copy a byte at a time, for seconds, before it ran out of memory.
+int rep(lua_State* lua) {
+  const auto count = static_cast<double>(lua_tointeger(lua, 2));
+  if (static_cast<double>(text_at(lua, 1).size()) * count > static_cast<double>(Sandbox::of(lua).limit_bytes()))
+    raise(lua, "result is larger than lua-memory-limit allows");
+  return original(lua);
+}
+
 // The library negates a negative width, which overflows for the lowest (CVE-2024-31449).
 int tohex(lua_State* lua) {
   if (lua_isnumber(lua, 2) != 0) {
@@ -116,6 +125,7 @@ constexpr Guard kGuards[] = {
     {"string", "gmatch", matching},
     {"string", "gsub", matching},
     {"string", "match", matching},
+    {"string", "rep", rep},
     {"table", "insert", writing_to_table},
 };
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from bench import durability, every_command, footprint, scripts, stock
+from bench import durability, every_command, footprint, scaling, scripts, stock
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
 
@@ -267,4 +267,5 @@ SUITES = [
     Suite("commands", every_command.ROWS, mean_goal=2.5, row_goal=1.5, seconds=0.025, rounds=3),
     Suite("features", FEATURES, row_goal=1.0, rounds=3),
     Suite("stock", STOCK),
+    Suite("scaling", scaling.ROWS),
 ]

@@ -52,7 +52,7 @@ class User {
   std::string name_;
   bool on_ = false;
   bool any_password_ = false;
-  bool skips_sanitizing_ = false;  // Only reported: RESTORE checks every payload.
+  bool skips_sanitizing_ = false;             // Only reported: RESTORE checks every payload.
   std::vector<std::string> password_hashes_;  // In the order given.
   std::set<std::string> known_hashes_;
   std::vector<Selector> selectors_;

@@ -73,8 +73,7 @@ Result<bool> parse_either(std::string_view word, std::string_view yes, std::stri
 
 struct KillFilter {
   bool matches(Call& call, const Session& session) const {
-    return (!type || type == type_of(session)) &&
-           (!address || address == session.peer.address) &&
+    return (!type || type == type_of(session)) && (!address || address == session.peer.address) &&
            (!local_address || local_address == session.peer.local_address) &&
            (!user || user == facts_of(call.engine(), session).user) &&
            (!min_age_seconds || age_seconds(call.engine(), session) >= min_age_seconds) &&

@@ -65,7 +65,7 @@ class Tracking {
   KeyReaders readers_;
   std::map<std::string, Prefix, std::less<>> prefixes_;
   std::map<std::string_view, Prefix*> changed_prefixes_;  // In this turn.
-  uint64_t author_ = kNobody;  // The session whose command is running.
+  uint64_t author_ = kNobody;                             // The session whose command is running.
   Timer trimmer_;
   Listener<&Hooks::before_run> before_run_;
   Listener<&Hooks::after_run> after_run_;

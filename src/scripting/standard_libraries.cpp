@@ -70,7 +70,8 @@ int find(lua_State* lua) { return lua_toboolean(lua, 4) != 0 ? original(lua) : m
 // Lua would copy a byte at a time, for seconds, before it ran out of memory.
 int rep(lua_State* lua) {
   const auto count = static_cast<double>(lua_tointeger(lua, 2));
-  if (static_cast<double>(text_at(lua, 1).size()) * count > static_cast<double>(Sandbox::of(lua).limit_bytes()))
+  if (static_cast<double>(text_at(lua, 1).size()) * count >
+      static_cast<double>(Sandbox::of(lua).limit_bytes()))
     raise(lua, "result is larger than lua-memory-limit allows");
   return original(lua);
 }

@@ -132,7 +132,8 @@ void StreamContent::erase_references(StreamId id) {
 
 bool StreamContent::can_trim(TrimRule rule, References references) const {
   rule.whole_blocks &= references == References::kKeep;
-  return log.can_trim(bounded(rule, *this, references), [&](StreamId id) { return references == References::kRespect && is_needed(id); });
+  return log.can_trim(bounded(rule, *this, references),
+                      [&](StreamId id) { return references == References::kRespect && is_needed(id); });
 }
 
 Trimmed StreamContent::trim(const TrimRule& rule, References references) {

@@ -76,7 +76,9 @@ class Waiters {
     uint64_t disappointed_in_round = 0;
   };
   struct KeyQueue {
-    size_t& waiting_for(std::optional<Type> type) { return type ? typed[static_cast<size_t>(*type)] : untyped; }
+    size_t& waiting_for(std::optional<Type> type) {
+      return type ? typed[static_cast<size_t>(*type)] : untyped;
+    }
 
     Queue sessions;
     StringMap<Team> teams;
@@ -95,7 +97,7 @@ class Waiters {
   std::unordered_map<Session*, std::unique_ptr<Waiter>> waiting_;
   std::deque<std::pair<int, std::string>> ready_;
   std::deque<uint64_t> out_of_turn_;  // Sessions' IDs.
-  uint64_t rounds_ = 0;  // Of trying a key's waiters.
+  uint64_t rounds_ = 0;               // Of trying a key's waiters.
   bool serving_ = false;
   decltype(Keyspace::Signals::changed)::Listener on_change_;
   decltype(Keyspace::Signals::before_flush)::Listener on_flush_;

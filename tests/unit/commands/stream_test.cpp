@@ -85,7 +85,8 @@ TEST_F(StreamCommands, AGroupWithNothingLeftHoldsUpNoOtherWaiter) {
   reader.run("XREAD BLOCK 0 STREAMS s $");
 
   run("XADD s 1 n 1");
-  for (Client* served : {waiters[0], waiters[3], &reader}) EXPECT_THAT(served->next_reply(), HasSubstr("1-0"));
+  for (Client* served : {waiters[0], waiters[3], &reader})
+    EXPECT_THAT(served->next_reply(), HasSubstr("1-0"));
   run("XADD s 2 n 2");
   for (Client* served : {waiters[1], waiters[4]}) EXPECT_THAT(served->next_reply(), HasSubstr("2-0"));
   EXPECT_EQ(waiters[2]->next_reply(), kBlocked);

@@ -247,6 +247,7 @@ ROWS = [
         f"{family}/{job.name}",
         partial(growth, job),
         [measure("CPU", job.needs), measure("memory", max(job.needs, FACTOR))],
+        repeats=3,
         only_peer=OURS,
     )
     for family, jobs in FAMILIES.items()

@@ -27,9 +27,9 @@ Upkeep::Upkeep(Engine& engine)
   const Config& config = engine.config;
   for (const AnySetting* setting : std::initializer_list<const AnySetting*>{
            &config.maxmemory, &config.maxmemory_policy, &config.lfu_log_factor, &config.lfu_decay_time}) {
-    setting->on_change([this] { return apply_settings(), std::nullopt; });
+    setting->on_change([this] { apply_settings(); });
   }
-  config.maxmemory_protected_prefixes.on_change([this] { return evictor_.unpin_all(), std::nullopt; });
+  config.maxmemory_protected_prefixes.on_change([this] { evictor_.unpin_all(); });
   evictor_.protect([&prefixes = *config.maxmemory_protected_prefixes](const Entry& entry) {
     return std::ranges::any_of(
         prefixes, [&entry](const std::string& prefix) { return entry.key().starts_with(prefix); });

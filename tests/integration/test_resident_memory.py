@@ -1,4 +1,5 @@
 import pytest
+
 from support.wait import wait_until
 
 MB = 1 << 20

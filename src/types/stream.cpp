@@ -60,6 +60,13 @@ struct StreamBox final : Box {
   StreamContent content;
 };
 
+struct ErasedGroup final : Garbage {
+  explicit ErasedGroup(ConsumerGroup&& group) : group(std::move(group)) {}
+  bool release_some() override { return group.release_some(); }
+
+  ConsumerGroup group;
+};
+
 bool has_deletions_from(const StreamContent& stream, StreamId id) {
   return !stream.log.empty() && stream.max_deleted_id != StreamId{} && id <= stream.max_deleted_id;
 }
@@ -128,6 +135,13 @@ void StreamContent::erase(StreamId id) {
 
 void StreamContent::erase_references(StreamId id) {
   for (auto& [name, group] : groups) group.erase_pending(id);
+}
+
+void StreamContent::erase_group(std::string_view name) {
+  constexpr size_t kQuickToFreeBytes = size_t{256} * 1024;
+  const auto node = groups.extract(groups.find(name));
+  if (node.mapped().memory_bytes() > kQuickToFreeBytes)
+    garbage::add(std::make_unique<ErasedGroup>(std::move(node.mapped())));
 }
 
 bool StreamContent::can_trim(TrimRule rule, References references) const {

@@ -37,6 +37,8 @@ struct StreamContent {
   void erase(StreamId id);
   // Takes the ID off every group's pending list.
   void erase_references(StreamId id);
+  // The group must exist. A large one is freed in slices.
+  void erase_group(std::string_view name);
   Trimmed trim(const TrimRule& rule, References references);
   // Moves the group on to `id`, the first entry that it has not read.
   void advance(ConsumerGroup& group, StreamId id) const;

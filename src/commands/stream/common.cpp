@@ -69,11 +69,6 @@ Status no_such_group(std::string_view key, std::string_view group) {
   return fail("NOGROUP No such consumer group '{}' for key name '{}'", before_nul(group), before_nul(key));
 }
 
-Status bad_subcommand_options(const Call& call) {
-  return fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.", call.arg(1),
-              uppercase(call.arg(0)));
-}
-
 Result<Edit<Stream>> edit_as_reader(Call& call, std::string_view key) {
   auto stream = call.edit<Stream>(key, event::kQuiet);
   call.count_read(key, !stream.ok() || stream->exists());

@@ -30,7 +30,6 @@ bool take_references(Args& args, std::optional<References>& references);
 
 Status no_key_or_group(std::string_view key, std::string_view group, std::string_view context = "");
 Status no_such_group(std::string_view key, std::string_view group);
-Status bad_subcommand_options(const Call& call);
 
 // Opens a stream for bookkeeping that Redis counts as a read.
 Result<Edit<Stream>> edit_as_reader(Call& call, std::string_view key);

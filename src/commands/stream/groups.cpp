@@ -13,8 +13,7 @@ constexpr Event kDeleteConsumer{"xgroup-delconsumer", kStreamEvents, /*quiet=*/t
 
 constexpr Error kNoStream{
     "ERR The XGROUP subcommand requires the key to exist. Note that for CREATE you may want to use the "
-    "MKSTREAM "
-    "option to create an empty stream automatically."};
+    "MKSTREAM option to create an empty stream automatically."};
 constexpr Error kGroupExists{"BUSYGROUP Consumer Group name already exists"};
 constexpr Error kBadEntriesRead{"ERR value for ENTRIESREAD must be positive or -1"};
 
@@ -33,7 +32,7 @@ Result<GroupOptions> parse_group_options(const Call& call, bool creating) {
       options.entries_read = RK_TRY(parse_integer(args.next()));
       if (options.entries_read < -1) return kBadEntriesRead;
     } else {
-      return bad_subcommand_options(call);
+      return too_many_arguments(call);
     }
   }
   return options;
@@ -58,7 +57,7 @@ Status create_group(Call& call) {
   const GroupOptions options = RK_TRY(parse_group_options(call, /*creating=*/true));
   auto stream = RK_TRY(call.edit<Stream>(call.arg(2), kCreate));
   if (!stream.exists() && !options.make_stream) return kNoStream;
-  if (call.arg_count() > 8) return bad_subcommand_options(call);
+  if (call.arg_count() > 8) return too_many_arguments(call);
   const StreamId id = call.arg(4) == "$" ? stream->content().last_id : RK_TRY(parse_id(call.arg(4)));
   if (stream->content().find_group(call.arg(3)) != nullptr) return kGroupExists;
   if (!stream.exists()) stream.announce_as(kCreateWithStream);
@@ -69,7 +68,7 @@ Status create_group(Call& call) {
 Status set_group_id(Call& call) {
   const GroupOptions options = RK_TRY(parse_group_options(call, /*creating=*/false));
   auto stream = RK_TRY(edit_stream_with_group(call, kSetId));
-  if (call.arg_count() > 7) return bad_subcommand_options(call);
+  if (call.arg_count() > 7) return too_many_arguments(call);
   const StreamId id = call.arg(4) == "$" ? stream->content().last_id : RK_TRY(parse_bound(call.arg(4)));
   place_group(stream->change(), call.arg(3), id, options);
   return call.reply().ok();
@@ -79,7 +78,7 @@ Status destroy_group(Call& call) {
   auto stream = RK_TRY(call.edit<Stream>(call.arg(2), kDestroy));
   if (!stream.exists()) return kNoStream;
   if (stream->content().find_group(call.arg(3)) == nullptr) return call.reply().integer(0);
-  stream->change().groups.erase(std::string(call.arg(3)));
+  stream->change().erase_group(call.arg(3));
   wake_readers(call, call.arg(2));
   return call.reply().integer(1);
 }

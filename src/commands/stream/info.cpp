@@ -195,9 +195,9 @@ void reply_full_group(Reply& reply, const StreamContent& stream, std::string_vie
 Result<size_t> parse_full_options(const Call& call) {
   constexpr size_t kDefaultCount = 10;
   Args args(call.args_from(3));
-  if (!args.take("FULL")) return bad_subcommand_options(call);
+  if (!args.take("FULL")) return too_many_arguments(call);
   if (!args.more()) return kDefaultCount;
-  if (args.remaining() != 2 || !args.take("COUNT")) return bad_subcommand_options(call);
+  if (args.remaining() != 2 || !args.take("COUNT")) return too_many_arguments(call);
   const int64_t count = RK_TRY(parse_integer(args.next()));
   return count < 0 ? kDefaultCount : count == 0 ? SIZE_MAX : count;
 }
@@ -230,13 +230,13 @@ Status xinfo_stream(Call& call) {
 constexpr Command kCommands[] = {
     {"xpending", xpending, min_words(3), kRead, {key(use::kRead)},
      "key group [[IDLE min-idle-time] start end count [consumer]]", "Sums up, or lists, a group's pending entries.",
-     {.tips = "nondeterministic_output"}},
+     {.tips = tips::kVaries}},
     {"xinfo", nullptr, min_words(2), 0, {}, "", "Describes a stream and its readers."},
     {"xinfo|stream", xinfo_stream, min_words(3), kRead, {key(use::kRead, 2)},
      "key [FULL [COUNT count]]", "Describes a stream."},
     {"xinfo|groups", xinfo_groups, exactly(3), kRead, {key(use::kRead, 2)}, "key", "Describes a stream's groups."},
     {"xinfo|consumers", xinfo_consumers, exactly(4), kRead, {key(use::kRead, 2)},
-     "key group", "Describes a group's consumers.", {.tips = "nondeterministic_output"}},
+     "key group", "Describes a group's consumers.", {.tips = tips::kVaries}},
     {"xinfo|help", help, exactly(2), kAnyTime, {}, "", "Lists these subcommands."},
 };
 // clang-format on

@@ -138,6 +138,18 @@ TEST_F(StreamCommands, ABlockedClaimWaitsForTheEndOfAPause) {
   EXPECT_THAT(claimer.next_reply(), HasSubstr("1-0"));
 }
 
+TEST_F(StreamCommands, ALargeGroupIsFreedInSlices) {
+  fill(5000);
+  run("XREADGROUP GROUP g c STREAMS s >");
+  advance(10);
+  const uint64_t collected = garbage::collected_objects();
+  EXPECT_EQ(run("XGROUP DESTROY s g"), "1");
+  EXPECT_EQ(run("XINFO GROUPS s"), "[]");
+  advance(10);
+  EXPECT_EQ(garbage::pending_objects(), 0U);
+  EXPECT_GT(garbage::collected_objects(), collected);
+}
+
 TEST_F(StreamCommands, DeliveriesReplicateAsOneClaim) {
   fill(3);
   run("XREADGROUP GROUP g c COUNT 2 STREAMS s >");

@@ -88,7 +88,10 @@ Status write_fields(Call& call, std::span<const Step> steps, size_t needed_bytes
       call.reply().integer(old);
     } else if (const std::optional<int64_t> value = new_value(step, old)) {
       if (*value != old || string->size() < needed_bytes)
-        step.field.write(string->modify(needed_bytes), *value);
+        step.field.write(string->size() < needed_bytes
+                             ? string->modify(needed_bytes)
+                             : string->modify_part(step.field.offset / 8, step.field.end_byte()),
+                         *value);
       string.announce_as(kSetBit);
       call.reply().integer(step.action == Step::kSet ? old : *value);
     } else {

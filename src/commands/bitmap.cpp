@@ -16,7 +16,8 @@ Status setbit(Call& call) {
   const bool bit = call.arg(3) == "1";
   auto string = RK_TRY(call.edit<String>(call.arg(1), kSetBit));
   const bool old = bits::get(string->view(), offset);
-  if (bit != old || offset / 8 >= string->size()) bits::set(string->modify(offset / 8 + 1), offset, bit);
+  if (bit != old || offset / 8 >= string->size())
+    bits::set(string->modify_part(offset / 8, offset / 8 + 1), offset, bit);
   return call.reply().integer(old);
 }
 

@@ -17,6 +17,11 @@ void OpenKey::before_change() {
   table_->walk->pass_on_early(table_->db_in_snapshot, *entry_);
 }
 
+void OpenKey::before_patch(size_t offset, size_t count) {
+  if (table_->walk_has_yet_to_reach(hash_) && !entry_->marked())
+    table_->walk->pass_on_before_patch(table_->db_in_snapshot, *entry_, offset, count);
+}
+
 void OpenKey::adopt(Entry* entry) {
   if (entry_ != nullptr) {
     if (entry != entry_) ++keyspace_.layout_changes_;

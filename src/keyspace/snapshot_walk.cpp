@@ -1,8 +1,16 @@
 #include "redkite/keyspace/snapshot_walk.hpp"
 
+#include <algorithm>
 #include <cassert>
 
 namespace rk {
+namespace {
+
+bool is_long_string(const Entry& entry) {
+  return entry.type() == Type::kString && entry.value().size() > SnapshotWalk::kLongestCopiedString;
+}
+
+}  // namespace
 
 SnapshotWalk::SnapshotWalk(Keyspace& keyspace, Sink& sink) : sink_(&sink) {
   for (int db = keyspace.database_count() - 1; db >= 0; --db) {
@@ -52,8 +60,7 @@ bool SnapshotWalk::preview(size_t key_count, FunctionRef<void(const Entry&)> vis
 
 void SnapshotWalk::pass_on(int db, Entry& entry) {
   if (sink_ == nullptr) return;
-  if (entry.type() != Type::kString || entry.value().size() <= kLongestCopiedString)
-    return sink_->take(db, entry);
+  if (!is_long_string(entry)) return sink_->take(db, entry);
   lent_.push_back(&entry);
   sink_->borrow(db, entry);
 }
@@ -62,6 +69,13 @@ void SnapshotWalk::pass_on_early(int db, Entry& entry) {
   const bool was_lent = std::erase(lent_, &entry) > 0;
   if (sink_ != nullptr) was_lent ? sink_->recall(entry) : sink_->take(db, entry);
   entry.set_marked(true);
+}
+
+void SnapshotWalk::pass_on_before_patch(int db, Entry& entry, size_t offset, size_t count) {
+  if (sink_ == nullptr || !is_long_string(entry) || count > kLongestCopiedString)
+    return pass_on_early(db, entry);
+  if (std::ranges::find(lent_, &entry) == lent_.end()) pass_on(db, entry);
+  sink_->preserve(entry, offset, count);
 }
 
 void SnapshotWalk::finish_table() {

@@ -28,6 +28,9 @@ class SnapshotRun final : private SnapshotWalk::Sink {
  private:
   void take(int db, const Entry& entry) override;
   void borrow(int db, const Entry& entry) override;
+  void preserve(const Entry& entry, size_t offset, size_t count) override {
+    writer.copy_borrowed_part(entry, offset, count);
+  }
   void recall(const Entry& entry) override { writer.copy_borrowed(entry); }
   void preview_some();
   void walk_some();

@@ -155,6 +155,10 @@ void FileWriter::borrow_string(int db, const Entry& entry, KeyUse use) {
   state_->queue_large_value(db, entry, use);
 }
 
+void FileWriter::copy_borrowed_part(const Entry& entry, size_t offset, size_t count) {
+  for (LargeValue& large : state_->large_values) large.value->preserve(entry, offset, count);
+}
+
 void FileWriter::copy_borrowed(const Entry& entry) {
   for (LargeValue& large : state_->large_values) large.value->let_go_of(entry);
 }

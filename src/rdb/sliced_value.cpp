@@ -1,5 +1,7 @@
 #include "rdb/sliced_value.hpp"
 
+#include <map>
+
 #include "rdb/streams.hpp"
 #include "rdb/value_writer.hpp"
 
@@ -11,15 +13,29 @@ class SlicedString final : public SlicedValue {
   explicit SlicedString(const Entry& entry) : source_(&entry), rest_(entry.value()) {}
 
   bool write_some(Output& out) override {
-    constexpr size_t kSliceBytes = size_t{256} * 1024;
-    if (!std::exchange(started_, true)) out.length(rest_.size());
+    if (written_ == 0) out.length(rest_.size());
     const std::string_view slice = rest_.substr(0, kSliceBytes);
-    out.buffer.append(slice);
+    char* to = out.buffer.reserve(slice.size());
+    out.buffer.commit(to + slice.copy(to, slice.size()));
+    for (auto old = old_pieces_.begin(); old != old_pieces_.end() && old->first < written_ + slice.size();
+         old = old_pieces_.erase(old)) {
+      old->second.copy(to + (old->first - written_), kPieceBytes);
+    }
+    written_ += slice.size();
     rest_.remove_prefix(slice.size());
     return !rest_.empty();
   }
 
-  size_t preserved_bytes() const override { return copy_.size(); }
+  size_t preserved_bytes() const override {
+    return copy_.size() + old_pieces_.size() * (kPieceBytes + kBookkeepingBytes);
+  }
+
+  void preserve(const Entry& entry, size_t offset, size_t count) override {
+    if (&entry != source_) return;
+    for (size_t at = std::max(offset - offset % kPieceBytes, written_); at < offset + count;
+         at += kPieceBytes)
+      old_pieces_.try_emplace(at, rest_.substr(at - written_, kPieceBytes));
+  }
 
   void let_go_of(const Entry& entry) override {
     if (&entry != source_) return;
@@ -29,10 +45,15 @@ class SlicedString final : public SlicedValue {
   }
 
  private:
+  static constexpr size_t kPieceBytes = 256;
+  static constexpr size_t kSliceBytes = 1024 * kPieceBytes;
+  static constexpr size_t kBookkeepingBytes = 96;
+
   const Entry* source_;
+  size_t written_ = 0;
   std::string_view rest_;
+  std::map<size_t, std::string> old_pieces_;  // By offset: those of `rest_` that have changed.
   Buffer copy_;
-  bool started_ = false;
 };
 
 class SlicedCollection final : public SlicedValue {

@@ -13,7 +13,12 @@ std::string_view String::encoding() const {
 }
 
 void String::write_at(size_t offset, std::string_view text) {
-  text.copy(modify(offset + text.size()).data() + offset, text.size());
+  text.copy(modify_part(offset, offset + text.size()).data() + offset, text.size());
+}
+
+std::span<char> String::modify_part(size_t first, size_t end) {
+  if (!exists() || end > size()) return modify(end);
+  return {patch_bytes(first, end - first), size()};
 }
 
 std::span<char> String::modify(size_t min_size) {

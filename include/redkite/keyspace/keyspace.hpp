@@ -63,6 +63,7 @@ class OpenKey final : public Home {
   explicit OpenKey(Keyspace& keyspace) : keyspace_(keyspace) {}
 
   void before_change() override;
+  void before_patch(size_t offset, size_t count) override;
   void adopt(Entry* entry) override;
 
   void erase();

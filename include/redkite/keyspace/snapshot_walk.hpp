@@ -20,9 +20,10 @@ class SnapshotWalk {
    public:
     // Must be done with the entry when it returns, so it either writes a box out or freezes it.
     virtual void take(int db, const Entry& entry) = 0;
-    // For a string that is too long to copy at once. Its bytes stay put until the next step, or until
-    // `recall` says that they are about to change.
+    // For a string that is too long to copy at once. It stays put until the next step. Before that,
+    // `preserve` warns that some of its bytes are about to change in place, and `recall` of any other change.
     virtual void borrow(int db, const Entry& entry) = 0;
+    virtual void preserve(const Entry& entry, size_t offset, size_t count) = 0;
     virtual void recall(const Entry& entry) = 0;
 
    protected:
@@ -48,6 +49,7 @@ class SnapshotWalk {
 
   void pass_on(int db, Entry& entry);
   void pass_on_early(int db, Entry& entry);
+  void pass_on_before_patch(int db, Entry& entry, size_t offset, size_t count);
   void finish_table();
 
   Sink* sink_;

@@ -35,8 +35,9 @@ class FileWriter {
   // Both are done with the entry when they return. The second freezes a large value for `write_some`.
   void add(int db, const Entry& entry, KeyUse use);
   void add_in_slices(int db, const Entry& entry, KeyUse use);
-  // `write_some` reads this string in place, until `copy_borrowed` takes what is left of it.
+  // `write_some` reads this string in place, so call one of the other two before any of it changes.
   void borrow_string(int db, const Entry& entry, KeyUse use);
+  void copy_borrowed_part(const Entry& entry, size_t offset, size_t count);
   void copy_borrowed(const Entry& entry);
   // Raises the version for a key that will be added later. Before the first bytes go, that saves revising
   // them.

@@ -22,6 +22,8 @@ class Home {
   Entry* entry() const { return entry_; }
 
   virtual void before_change() = 0;
+  // Instead of that, if only these bytes of the value change, in place.
+  virtual void before_patch(size_t /*offset*/, size_t /*count*/) { before_change(); }
   // The entry is new, or has been reshaped.
   virtual void adopt(Entry* entry) = 0;
 
@@ -58,6 +60,12 @@ class Cell {
   }
 
   char* change_bytes() { return begin_change()->value_data(); }
+  // The same, with a promise to change only `count` of them, from `offset`.
+  char* patch_bytes(size_t offset, size_t count) {
+    ++changes_;
+    home_->before_patch(offset, count);
+    return home_->entry()->value_data();
+  }
   template <std::derived_from<Box> B>
   B& change_box() {
     return static_cast<B&>(*begin_change()->box());

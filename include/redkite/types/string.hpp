@@ -26,6 +26,9 @@ class String : public Cell {
   void write_at(size_t offset, std::string_view text);
   // All the bytes, to change in place, after padding with zeros to at least `min_size`.
   std::span<char> modify(size_t min_size = 0);
+  // The same, to change only those from `first` up to `end`, which spares a snapshot the copying of the
+  // others.
+  std::span<char> modify_part(size_t first, size_t end);
 };
 
 }  // namespace rk

@@ -21,6 +21,7 @@ class WriteGate : public ::testing::Test {
       EXPECT_TRUE(saved.emplace(std::pair(db, entry.key()), entry.value()).second);
     }
     void borrow(int db, const Entry& entry) override { take(db, entry); }
+    void preserve(const Entry& /*entry*/, size_t /*offset*/, size_t /*count*/) override {}
     void recall(const Entry& /*entry*/) override {}
 
     Content saved;

@@ -178,9 +178,38 @@ TEST_P(LongValues, AreWrittenInSlicesAndAsTheyWere) {
   }
 }
 
+TEST_P(LongValues, KeepOnlyThePiecesThatWritesInPlaceChange) {
+  std::mt19937 random(1);
+  const auto patch = [&] {
+    const size_t at = random() % 3'000'000;
+    run(fmt::format("SETRANGE long {} {}", at, std::string(random() % 600, 'a' + random() % 26)));
+    run(fmt::format("SETBIT long {} 1", random() % 24'000'000));
+    run(fmt::format("BITFIELD long INCRBY i64 {} -1", at / 256 * 2048 + 2045));  // Across two pieces.
+    run(fmt::format("SETRANGE long 3001000 {}", random() % 1000));
+    run(fmt::format("BF.ADD filter {}", random()));
+  };
+  run("SETRANGE long 3001000 end");
+  run("BF.RESERVE filter 0.01 2000000");
+  for (const int rounds_before_change : {1, 8, 16, 1000}) {
+    SlowTarget target(engine, RdbUse::kDumpFile);
+    target.full = true;
+    engine.feature<Snapshots>().request(target);
+    for (int round = 0; round < rounds_before_change && !target.finished; ++round) {
+      for (int i = 0; i < 10; ++i) patch();
+      target.full = false;
+      advance(1);
+      ASSERT_LT(held_bytes(), 1'000'000U);
+    }
+    run(GetParam());
+    target.take_the_rest(*this);
+    ASSERT_TRUE(target.content_in_bytes(1 << 20) == target.content_at_start) << rounds_before_change;
+    run("SETRANGE long 3001000 end");
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Changes, LongValues,
-                         ::testing::Values("BITFIELD long INCRBY u8 #4999999 1", "DEL long s",
-                                           "RENAME long other", "FLUSHALL"));
+                         ::testing::Values("APPEND long more", "DEL long s", "RENAME long other",
+                                           "FLUSHALL"));
 
 TEST(SaveRules, SaveOnceBothTimeAndChangesHavePassed) {
   const ScratchFolder folder;

@@ -40,9 +40,7 @@ void SnapshotRun::borrow(int db, const Entry& entry) {
 // A key that changes meanwhile reaches the writer at once, so none escapes.
 void SnapshotRun::preview_some() {
   constexpr size_t kKeys = 8192;
-  previewing_ = walk_->preview(kKeys, [this](const Entry& entry) {
-    if (entry.boxed()) writer.foresee(entry);
-  });
+  previewing_ = walk_->preview(kKeys, [this](const Entry& entry) { writer.foresee(entry); });
 }
 
 // Values may be of any size, so the last step's bytes decide how many keys the next one takes.

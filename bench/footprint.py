@@ -24,7 +24,7 @@ def overhead(data: Dataset, items: str, data_bytes: int, lab: Lab, program: Path
     with lab.server(program) as server:
         empty = server.resident_bytes()
         fill(lab, server, data)
-        time.sleep(0.12)  # One turn of housekeeping, to finish a resize.
+        time.sleep(0.25)  # Two turns of housekeeping, to finish a resize and return what was kept for growth.
         per_item = float(server.resident_bytes() - empty)
     for letter in items:
         per_item /= lab.size(data.variables[letter])

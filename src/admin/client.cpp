@@ -11,13 +11,13 @@ namespace {
 Status client_id(Call& call) { return call.reply().value(call.session().id); }
 
 Status client_getname(Call& call) {
-  const std::string& name = call.session().name;
+  const std::string& name = ClientNames::of(call.session()).name;
   return name.empty() ? call.reply().null() : call.reply().bulk(name);
 }
 
 Status client_setname(Call& call) {
   if (!is_one_printable_word(call.arg(2))) return kBadClientName;
-  call.session().name = call.arg(2);
+  call.session().state.get<ClientNames>().name = call.arg(2);
   return call.reply().ok();
 }
 
@@ -27,7 +27,8 @@ Status client_setinfo(Call& call) {
     return fail("ERR Unrecognized option '{}'", call.arg(2));
   if (!is_one_printable_word(call.arg(3)))
     return fail("ERR {} cannot contain spaces, newlines or special characters.", call.arg(2));
-  (is_name ? call.session().library_name : call.session().library_version) = call.arg(3);
+  auto& names = call.session().state.get<ClientNames>();
+  (is_name ? names.library_name : names.library_version) = call.arg(3);
   return call.reply().ok();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/numbers.hpp"
+#include "redkite/commands/client_name.hpp"
 #include "redkite/engine/waiters.hpp"
 
 namespace rk {
@@ -67,13 +68,14 @@ size_t memory_bytes_of(const Session& session) { return sizeof session + session
 void write_client_line(Buffer& out, Engine& engine, Session& session) {
   const SessionFacts facts = facts_of(engine, session);
   const Transaction& transaction = session.transaction;
+  const ClientNames& names = ClientNames::of(session);
   const size_t unsent = session.output.size();
   const auto add = [&out](std::string_view name, const auto& value) { write_field(out, name, value); };
   add("id", session.id);
   add("addr", session.peer.address);
   add("laddr", session.peer.local_address);
   add("fd", session.peer.fd);
-  add("name", session.name);
+  add("name", names.name);
   add("age", age_seconds(engine, session));
   add("idle", (engine.now() - session.last_active_at) / 1000);
   add("flags", flag_letters(session, facts.flags));
@@ -98,8 +100,8 @@ void write_client_line(Buffer& out, Engine& engine, Session& session) {
   add("user", facts.user);
   add("redir", facts.redirect);
   add("resp", session.reply().speaks_resp3() ? 3 : 2);
-  add("lib-name", session.library_name);
-  add("lib-ver", session.library_version);
+  add("lib-name", names.library_name);
+  add("lib-ver", names.library_version);
   add("io-thread", 0);
   add("tot-net-in", session.bytes_in);
   add("tot-net-out", session.bytes_out);

@@ -21,7 +21,7 @@ Status memory_usage(Call& call) {
   if (entry == nullptr) return call.reply().null();
   constexpr size_t kTableSlotBytes = sizeof(Entry*) + 1;  // A pointer and its tag.
   const size_t box_bytes = entry->boxed() ? entry->box()->memory_bytes() : 0;
-  return call.reply().value(kTableSlotBytes + Slab::good_size(entry->total_size()) + box_bytes);
+  return call.reply().value(kTableSlotBytes + Slab::size_taken(entry, entry->total_size()) + box_bytes);
 }
 
 Status memory_stats(Call& call) {

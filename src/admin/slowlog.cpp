@@ -5,6 +5,7 @@
 
 #include "admin/parts.hpp"
 #include "admin/redaction.hpp"
+#include "redkite/commands/client_name.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/info.hpp"
 #include "redkite/engine/session.hpp"
@@ -62,7 +63,7 @@ class Slowlog {
     if (threshold_us < 0 || duration_us < threshold_us || (call.command().flags & kSkipSlowlog) != 0) return;
     const Session& session = call.session();
     entries.push_front({next_id_++, call.now() / 1000, duration_us, abridged_words(call),
-                        session.peer.address, session.name});
+                        session.peer.address, ClientNames::of(session).name});
     while (std::ssize(entries) > *call.config().slowlog_max_len) entries.pop_back();
     const double duration_ms = static_cast<double>(duration_us) / 1000;
     totals_ = {totals_.count + 1, std::max(totals_.longest_ms, duration_ms), totals_.sum_ms + duration_ms};

@@ -116,11 +116,17 @@ void Slab::release(void* block, size_t size) {
   }
 }
 
-void* Slab::resize(void* block, size_t old_size, size_t new_size) {
+size_t Slab::size_taken(const void* block, size_t size) {
+  return size <= kLargestSlot ? Page::holding(block)->slot_bytes : good_size(size);
+}
+
+void* Slab::resize(void* block, size_t old_size, size_t new_size, size_t spare_bytes) {
   if (good_size(old_size) == good_size(new_size)) return block;
+  if (new_size > old_size && new_size <= size_taken(block, old_size)) return block;
   if (std::min(old_size, new_size) > kLargestSlot)
     return spare_blocks::resize(block, good_size(old_size), good_size(new_size));
-  void* moved = std::memcpy(allocate(new_size), block, std::min(old_size, new_size));
+  const size_t wanted = std::max(new_size, std::min(new_size + spare_bytes, kLargestSlot));
+  void* moved = std::memcpy(allocate(wanted), block, std::min(old_size, new_size));
   release(block, old_size);
   return moved;
 }

@@ -62,7 +62,7 @@ Status hello(Call& call) {
     RK_TRY(call.engine().hooks.authenticate(session, greeting.credentials[0], greeting.credentials[1]));
   }
   if (!session.authenticated) return kNotAuthenticated;
-  if (greeting.name) session.name = *greeting.name;
+  if (greeting.name) session.state.get<ClientNames>().name = *greeting.name;
   Reply& reply = call.reply();
   if (greeting.protocol) reply.speak_resp3(greeting.protocol == 3);
   reply.map(7);
@@ -82,7 +82,7 @@ Status reset(Call& call) {
   if (session.kind == ClientClass::kReplica || session.replays) return kNotNormal;
   session.transaction.clear();
   session.db = 0;
-  session.name.clear();
+  session.state.get<ClientNames>().name.clear();
   session.replies = Session::Replies::kOn;
   session.no_touch = session.no_evict = false;
   session.reply().speak_resp3(false);

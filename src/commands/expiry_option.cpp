@@ -5,7 +5,7 @@
 namespace rk {
 
 bool ExpiryOption::take(Args& args, Kind bare) {
-  constexpr std::string_view kKeywords[] = {"", "EX", "PX", "EXAT", "PXAT", "KEEPTTL", "PERSIST"};
+  static constexpr std::string_view kKeywords[] = {"", "EX", "PX", "EXAT", "PXAT", "KEEPTTL", "PERSIST"};
   for (const Kind kind : {kEx, kPx, kExAt, kPxAt, bare}) {
     if ((kind_ != kNone && kind_ != kind) || !args.take(kKeywords[kind], kind == bare ? 0 : 1)) continue;
     kind_ = kind;

@@ -42,7 +42,7 @@ struct Comparison {
   enum Kind { kNone, kIfEq, kIfNe, kIfDigestEq, kIfDigestNe };
 
   bool take(Args& args) {
-    constexpr std::string_view kKeywords[] = {"", "IFEQ", "IFNE", "IFDEQ", "IFDNE"};
+    static constexpr std::string_view kKeywords[] = {"", "IFEQ", "IFNE", "IFDEQ", "IFDNE"};
     for (const Kind each : {kIfEq, kIfNe, kIfDigestEq, kIfDigestNe}) {
       if ((kind != kNone && kind != each) || !args.take(kKeywords[each], 1)) continue;
       *this = {each, args.next()};

@@ -16,6 +16,13 @@ Status multi(Call& call) {
   return call.reply().ok();
 }
 
+// The transaction counts as one command, which does all that its commands do.
+uint32_t exec_flags(const Call& call) {
+  const Transaction& transaction = call.session().transaction;
+  return (call.command().flags | (transaction.any_flags & (kWrite | kGrows | kMayReplicate))) &
+         ~(transaction.lacking_flags & kAnyTime);
+}
+
 void run_queued(Call& call, const Transaction& transaction) {
   static std::vector<std::string_view> argv;  // Kept for its storage: transactions do not nest.
   Session& session = call.session();
@@ -78,7 +85,7 @@ constexpr Command kCommands[] = {
     {"multi", multi, exactly(1), kPrepares | kRunsInMulti, {},
      "", "Starts to queue commands."},
     {"exec", exec, exactly(1), kNoScript | kAnyTime | kSkipSlowlog | kRunsInMulti, {},
-     "", "Runs the queued commands as one, unless a watched key has changed."},
+     "", "Runs the queued commands as one, unless a watched key has changed.", {.find_flags = exec_flags}},
     {"discard", discard, exactly(1), kPrepares | kRunsInMulti, {},
      "", "Drops the queued commands."},
     {"watch", watch, min_words(2), kPrepares | kRunsInMulti, {keys(use::kPeek)},

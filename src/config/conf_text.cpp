@@ -10,16 +10,11 @@
 #include <unistd.h>
 
 #include "config/words.hpp"
+#include "redkite/base/system_call.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
 namespace {
-
-template <class Number>
-Number checked(Number result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category());
-  return result;
-}
 
 struct OpenFile {
   ~OpenFile() { close(descriptor); }

@@ -14,8 +14,17 @@ constexpr size_t kMostBytesPrefetched = 512;
 
 // A prefetch holds the processor up until its address is translated, but those of a burst wait together.
 constexpr size_t kBurst = 16;
-// How many lookups ahead each step runs, since each needs what the one before fetched.
-constexpr std::array<size_t, 4> kDistances = {3 * kBurst, 2 * kBurst, kBurst, 0};
+
+// Each step needs what the one before it fetched, and so runs one burst behind it.
+enum Step { kFetchBucket, kFetchEntry, kFetchValue, kFetchMember };
+constexpr size_t lookups_ahead(Step step) { return (kFetchMember - step) * kBurst; }
+
+// Entries of about this size need no step of their own for the value.
+constexpr size_t kSmallEntryBytes = 80;
+
+bool reads_collections(Group group) {
+  return group != Group::kGeneric && group != Group::kString && group != Group::kBitmap;
+}
 
 void prefetch_rest(const Entry& entry) {
   const auto* bytes = reinterpret_cast<const char*>(&entry);
@@ -23,15 +32,6 @@ void prefetch_rest(const Entry& entry) {
   for (size_t offset = kLineBytes; offset < last; offset += kLineBytes) prefetch_line(bytes + offset);
   prefetch_line(bytes + last);
   if (entry.boxed()) prefetch_line(entry.box());
-}
-
-// memcmp is a call, and names are a few bytes long.
-bool same_name(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  for (size_t i = 0; i < a.size(); ++i) {
-    if (a[i] != b[i]) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
 
   lookup_count_ = ready_ = used_ = 0;
   reached_ = {};
-  goes_deep_ = false;
+  goes_deep_ = may_insert_ = false;
   std::string_view last_name;
   CommandEntry* last_found = nullptr;
   for (size_t i = 0, first_word = 0; i < size_; first_word = word_ends[i++]) {
@@ -61,7 +61,7 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
     request.argv = {parser_.words().data() + first_word, word_ends[i] - first_word};
     request.command = nullptr;
     if (request.argv.empty()) continue;
-    if (!same_name(request.argv[0], last_name)) last_found = commands.find(last_name = request.argv[0]);
+    if (!same_bytes(request.argv[0], last_name)) last_found = commands.find(last_name = request.argv[0]);
     request.command = CommandTable::descend(last_found, request.argv);
     if (size_ > 1 || request.argv.size() > 3) plan_lookups(request);
     request.lookups_end = lookup_count_;
@@ -75,13 +75,14 @@ void Batch::prefer_own_names(CommandTable& commands) {
   }
 }
 
-inline void Batch::plan_lookups(Request& request) {
+[[gnu::flatten]] inline void Batch::plan_lookups(Request& request) {
   const CommandEntry* command = request.command;
   if (command == nullptr || !command->accepts(request.argv.size())) return;
   const std::string_view* member = nullptr;
   if ((command->flags & kByMember) != 0 && request.argv.size() > 2) member = &request.argv[2];
   if ((command->flags & kByLastMember) != 0) member = &request.argv.back();
-  goes_deep_ |= command->group > Group::kBitmap;
+  may_insert_ |= (command->flags & kGrows) != 0;
+  goes_deep_ |= reads_collections(command->group);
   const auto plan = [&](size_t index, uint16_t /*use*/) {
     if (lookup_count_ == kMostLookups) return;
     members_[lookup_count_] = member;
@@ -90,41 +91,53 @@ inline void Batch::plan_lookups(Request& request) {
   const KeySpec& first = command->keys[0];
   const bool one_key = first.kind == KeySpec::Kind::kRange && first.index == 1 && first.last == 0 &&
                        command->keys[1].kind == KeySpec::Kind::kNone;
-  one_key ? plan(1, 0) : static_cast<void>(command->for_each_key(request.argv, plan));
+  if (one_key) return plan(1, 0);
+  command->for_each_key(request.argv, plan);
 }
 
 void Batch::prefetch_burst(size_t needed, const Keyspace& keyspace, int db) {
   ready_ = std::max(needed, ready_ + kBurst);
   const Table<Entry>& table = keyspace.table(db);
-  const uint64_t layout = keyspace.layout(db);
-  const auto step = [&](size_t index, auto take) {
-    const size_t until = std::min(ready_ + kDistances[index], lookup_count_);
-    for (size_t at = std::exchange(reached_[index], until); at < until; ++at)
-      take(lookups_[at], members_[at]);
+  // The lookups that are to take this step now.
+  const auto due_for = [&](Step step) {
+    const size_t until = std::min(ready_ + lookups_ahead(step), lookup_count_);
+    return std::span(&lookups_[0] + std::exchange(reached_[step], until), &lookups_[0] + until);
+  };
+  const auto guess = [&](KeyHint& lookup) {
+    lookup.likely = table.likely_record(lookup.hash);
+    lookup.version = keyspace.version_for(db, lookup.likely);
   };
   const auto current = [&](KeyHint& lookup) {
-    if (std::exchange(lookup.layout, layout) != layout) lookup.likely = table.likely_record(lookup.hash);
+    if (lookup.version != keyspace.version_for(db, lookup.likely)) guess(lookup);
     return lookup.likely;
   };
+  const auto member_of = [&](const KeyHint& lookup) { return members_[&lookup - lookups_.data()]; };
 
-  const size_t unhashed = reached_[0];
-  step(0, [](KeyHint& lookup, auto) { lookup.hash = hash_of(*lookup.key); });
-  for (size_t at = unhashed; at < reached_[0]; ++at) table.prefetch_bucket(lookups_[at].hash);
-  step(1, [&](KeyHint& lookup, auto) {
-    lookup.likely = table.prefetch_record(lookup.hash);
-    lookup.layout = layout;
-  });
-  if (!goes_deep_ && memory::entries.live_bytes() <= table.size() * kLineBytes * 5 / 4) return;
-  step(2, [&](KeyHint& lookup, const std::string_view* member) {
+  // Addresses are worked out first, so that the prefetches follow each other closely.
+  const std::span unhashed = due_for(kFetchBucket);
+  for (KeyHint& lookup : unhashed) lookup.hash = hash_of(*lookup.key);
+  for (const KeyHint& lookup : unhashed) table.prefetch_bucket(lookup.hash);
+  const std::span hashed = due_for(kFetchEntry);
+  for (KeyHint& lookup : hashed) guess(lookup);
+  for (const KeyHint& lookup : hashed) {
+    if (lookup.likely != nullptr) {
+      Table<Entry>::prefetch_record(lookup.likely);
+    } else if (may_insert_) {
+      table.prefetch_for_insertion(lookup.hash);
+    }
+  }
+  if (!goes_deep_ && memory::entries.live_bytes() <= table.size() * kSmallEntryBytes) return;
+  for (KeyHint& lookup : due_for(kFetchValue)) {
     const Entry* entry = current(lookup);
-    if (entry == nullptr) return;
+    if (entry == nullptr) continue;
     prefetch_rest(*entry);
-    if (member != nullptr && entry->boxed()) entry->box()->prefetch(*member, PrefetchStep::kBucket);
-  });
-  step(3, [&](KeyHint& lookup, const std::string_view* member) {
-    const Entry* entry = member != nullptr ? current(lookup) : nullptr;
-    if (entry != nullptr && entry->boxed()) entry->box()->prefetch(*member, PrefetchStep::kRecord);
-  });
+    if (const auto* member = member_of(lookup); member != nullptr && entry->boxed())
+      entry->box()->prefetch(*member, PrefetchStep::kBucket);
+  }
+  for (KeyHint& lookup : due_for(kFetchMember)) {
+    const Entry* entry = member_of(lookup) != nullptr ? current(lookup) : nullptr;
+    if (entry != nullptr && entry->boxed()) entry->box()->prefetch(*member_of(lookup), PrefetchStep::kRecord);
+  }
 }
 
 }  // namespace rk

@@ -51,6 +51,7 @@ class Batch {
   size_t lookup_count_ = 0;
   size_t ready_ = 0;
   size_t used_ = 0;
+  bool may_insert_ = false;
   bool goes_deep_ = false;         // Whether the first lines of an entry may not be all that is needed.
   std::array<size_t, 4> reached_;  // How many lookups have taken each step.
 };

@@ -21,11 +21,7 @@ Call::Call(Engine& engine, Session& session, CommandEntry& command, Argv argv, R
 const Config& Call::config() const { return engine_.config; }
 
 uint32_t Call::flags() const {
-  if (command_.extras.find_flags != nullptr) return command_.extras.find_flags(*this);
-  const Transaction& transaction = session_.transaction;
-  if (!transaction.open || command_.name != "exec") return command_.flags;
-  return (command_.flags | (transaction.any_flags & (kWrite | kGrows | kMayReplicate))) &
-         ~(transaction.lacking_flags & kAnyTime);
+  return command_.extras.find_flags != nullptr ? command_.extras.find_flags(*this) : command_.flags;
 }
 
 bool Call::is_recorded() const { return engine_.journal.active() && !session_.replays && !unrecorded_; }

@@ -23,9 +23,8 @@ constexpr Error kNotAuthenticated{"NOAUTH Authentication required."};
 constexpr Error kNotInMulti{"ERR Command not allowed inside a transaction"};
 constexpr Error kDebugClosed{
     "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", you can run it "
-    "from a "
-    "local connection, otherwise you need to set this option in the configuration file, and then restart the "
-    "server."};
+    "from a local connection, otherwise you need to set this option in the configuration file, and then "
+    "restart the server."};
 
 // A web page can make a browser post to a port on localhost, and the lines of its body would run as commands.
 bool is_http(std::string_view name) {
@@ -63,9 +62,9 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
   if (depth_ == batches_.size()) batches_.push_back(std::make_unique<Batch>());
   Batch& batch = *batches_[depth_++];
   // Inside another session's command, time has to stand still for that one, and its keys have to stay.
+  const bool nested = depth_ > 1;
   const UnixMs outer_now = engine_.now();
-  const bool hides_expiry = depth_ > 1 && engine_.keyspace.expiry_mode == ExpiryMode::kRemove;
-  if (hides_expiry) engine_.keyspace.expiry_mode = ExpiryMode::kHide;
+  const auto outer_mode = nested ? engine_.upkeep().impose(ExpiryMode::kHide) : std::nullopt;
   engine_.read_clock();
   session.last_active_at = engine_.now();
   Stopwatch stopwatch(engine_);
@@ -93,8 +92,11 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
       if (!session.can_run() || session.authenticated != limits.authenticated) break;
     }
   }
-  if (--depth_ > 0) engine_.keyspace.set_now(outer_now);
-  if (hides_expiry && !engine_.upkeep().held()) engine_.keyspace.expiry_mode = ExpiryMode::kRemove;
+  --depth_;
+  if (nested) {
+    engine_.keyspace.set_now(outer_now);
+    engine_.upkeep().impose(outer_mode);
+  }
   return done;
 }
 
@@ -181,18 +183,17 @@ void Dispatcher::refuse(Session& session, const Request& request, const Error& e
 
 inline void Dispatcher::run_outermost(Call& call, Stopwatch& stopwatch) {
   Session& session = call.session();
-  Keyspace& keyspace = engine_.keyspace;
   Journal& journal = engine_.journal;
   const int64_t offset_before = journal.offset();
-  if (session.replays) keyspace.expiry_mode = ExpiryMode::kIgnore;
+  const bool replays = session.replays;
+  const auto outer_mode = replays ? engine_.upkeep().impose(ExpiryMode::kIgnore) : std::nullopt;
   session.running = true;
   journal.begin_unit();
   const Status status = invoke(call, stopwatch);
   journal.end_unit();
   if (!status.ok()) call.reply().error(status.error());
   session.running = false;
-  if (session.replays)
-    keyspace.expiry_mode = engine_.upkeep().held() ? ExpiryMode::kHide : ExpiryMode::kRemove;
+  if (replays) engine_.upkeep().impose(outer_mode);
   // A read that merely expired a key has nothing of its own to wait for.
   if (journal.offset() != offset_before && (call.command().flags & kRead) == 0)
     session.last_write_offset = journal.offset();

@@ -53,7 +53,7 @@ void Engine::end_turn() {
     scheduler.run_due(now_ns);
   }
   if (waiters_->has_ready()) waiters_->serve_ready();
-  upkeep_->plan(false);
+  upkeep_->plan();
   hooks.end_of_turn();
   journal.flush();
 }
@@ -61,7 +61,7 @@ void Engine::end_turn() {
 void Engine::tick() {
   ticker_.start(1000 / *config.hz);
   stats.peak_memory_bytes = std::max(stats.peak_memory_bytes, memory::used_bytes());
-  upkeep_->plan(true);
+  upkeep_->tidy();
   hooks.tick();
 }
 

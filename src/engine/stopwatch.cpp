@@ -73,11 +73,14 @@ void Stopwatch::settle_run(int64_t elapsed_ns) {
   const int64_t each_ns = elapsed_ns / static_cast<int64_t>(run_size_);
   const size_t bucket = CommandStats::bucket_of(each_ns);
   const bool tracking = *engine_.config.latency_tracking;
-  for (CommandStats* stats : std::span(run_.data(), std::exchange(run_size_, 0))) {
-    stats->total_ns += each_ns;
+  // Neighbours are usually the same command, and each update would wait for the last.
+  for (size_t at = 0, size = std::exchange(run_size_, 0), count = 0; at < size; at += count) {
+    CommandStats* stats = run_[at];
+    for (count = 1; at + count < size && run_[at + count] == stats;) ++count;
+    stats->total_ns += each_ns * static_cast<int64_t>(count);
     if (!tracking) continue;
     if (stats->histogram == nullptr) stats->histogram = std::make_unique<CommandStats::Histogram>();
-    ++(*stats->histogram)[bucket];
+    (*stats->histogram)[bucket] += count;
   }
 }
 

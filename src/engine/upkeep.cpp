@@ -45,16 +45,25 @@ void Upkeep::apply_settings() {
   limit_bytes_ = *config.maxmemory;
   ceiling_bytes_ = SIZE_MAX;
 }
+void Upkeep::apply_expiry_mode() {
+  keyspace_.expiry_mode = imposed_mode_.value_or(held() ? ExpiryMode::kHide : ExpiryMode::kRemove);
+}
+
+std::optional<ExpiryMode> Upkeep::impose(std::optional<ExpiryMode> mode) {
+  std::swap(imposed_mode_, mode);
+  apply_expiry_mode();
+  return mode;
+}
 
 void Upkeep::hold() {
   ++holds_;
-  if (keyspace_.expiry_mode == ExpiryMode::kRemove) keyspace_.expiry_mode = ExpiryMode::kHide;
+  apply_expiry_mode();
   holds_changed();
 }
 
 void Upkeep::release() {
-  if (--holds_ == 0 && keyspace_.expiry_mode == ExpiryMode::kHide)
-    keyspace_.expiry_mode = ExpiryMode::kRemove;
+  --holds_;
+  apply_expiry_mode();
   ceiling_bytes_ = SIZE_MAX;
   holds_changed();
 }
@@ -100,13 +109,20 @@ Upkeep::Room Upkeep::evict_until(int64_t stop_ns) {
   return room;
 }
 
-void Upkeep::plan(bool thorough) {
-  tidying_ |= thorough;
+void Upkeep::tidy() {
+  tidying_ = true;
+  memory::tend_pages();
+  if (backlog_) return;
+  planned_for_ = engine_.now();
+  timer_.start();
+}
+
+void Upkeep::plan() {
   if (backlog_) return;
   const UnixMs deadline = held() || !sweeps ? kNever : keyspace_.next_deadline();
   UnixMs wanted = deadline == kNever ? kNever : std::max(deadline + 1, next_sweep_at_);
-  if (thorough || garbage::pending_objects() > 0) wanted = engine_.now();
-  if (wanted >= planned_for_ && !thorough) return;
+  if (garbage::pending_objects() > 0) wanted = engine_.now();
+  if (wanted >= planned_for_) return;
   planned_for_ = wanted;
   timer_.start(wanted - engine_.now());
 }
@@ -141,9 +157,10 @@ bool Upkeep::step(int64_t stop_ns) {
   if (!held() && may_be_over_limit()) more |= evict_until(stop_ns) == Room::kComing;
   // Not while pages are emptying by themselves.
   if (!more) more = keyspace_.compact_some() || (tidying_ && compact_segments());
-  const bool keep_none = tidying_ && !more;
-  more |= memory::return_some_pages(keep_none ? 0 : kPagesKeptWhileBusy);
-  more |= spare_blocks::return_some(keep_none ? 0 : spare_bytes_kept_while_busy());
+  const bool finishing = tidying_ && !more;
+  more |=
+      memory::return_some_pages(std::max(memory::pages_worth_keeping(), finishing ? 0 : kPagesKeptWhileBusy));
+  more |= spare_blocks::return_some(finishing ? 0 : spare_bytes_kept_while_busy());
   tidying_ &= more;
   return more;
 }

@@ -174,6 +174,7 @@ void Waiters::interrupt(Session& session, const Error& error) {
   CommandStats& stats = waiting_.at(&session)->command.stats;
   ++stats.calls;
   ++stats.failed;
+  ++engine_.stats.commands;
   if (session.replies == Session::Replies::kOn) session.reply().error(error);
   release(session);
 }

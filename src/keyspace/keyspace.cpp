@@ -23,7 +23,8 @@ Keyspace::~Keyspace() = default;
   const uint64_t hash = hinted ? hints_[0].hash : hash_of(key);
   if (hinted) {
     const KeyHint& hint = std::exchange(hints_, hints_.subspan(1))[0];
-    if (hint.likely != nullptr && hint.layout == layout(db) && same_bytes(hint.likely->key(), key))
+    if (hint.version == version_for(db, hint.likely) &&
+        (hint.likely == nullptr || same_bytes(hint.likely->key(), key)))
       return {hint.likely, hash};
   }
   return {tables_[db]->entries.find(key, hash), hash};
@@ -90,6 +91,7 @@ OpenKey& Keyspace::open_found(int db, std::string_view key, uint64_t hash, Entry
 }
 
 void Keyspace::load(int db, Entry* entry) {
+  ++births_;
   tables_[db]->entries.insert(entry, hash_of(entry->key()));
   note_deadline(entry->due_at());
 }

@@ -29,6 +29,7 @@ void OpenKey::adopt(Entry* entry) {
   } else {
     entry->set_marked(table_->walk_has_yet_to_reach(hash_));
     keyspace_.usage.note_birth(*entry, keyspace_.now_);
+    ++keyspace_.births_;
     table_->entries.insert(entry, hash_);
   }
   entry_ = entry;

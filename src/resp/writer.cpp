@@ -66,10 +66,8 @@ Ok RespWriter::bulk(std::string_view bytes) {
 
 Ok RespWriter::large_bulk(std::string_view bytes) {
   out_.commit(put_header(out_.reserve(kLongestHeader), '$', static_cast<int64_t>(bytes.size())));
-  const size_t sent = send_directly(bytes);
-  const size_t sent_of_string = std::min(sent, bytes.size());
-  out_.append(bytes.substr(sent_of_string));
-  out_.append(kCrlf.substr(sent - sent_of_string));
+  out_.append(bytes.substr(send_directly(bytes)));
+  out_.append(kCrlf);
   return kOk;
 }
 

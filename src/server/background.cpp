@@ -1,8 +1,6 @@
 #include "server/background.hpp"
 
-#include <cerrno>
 #include <cstdlib>
-#include <system_error>
 #include <utility>
 
 #include <fcntl.h>
@@ -10,13 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "redkite/base/system_call.hpp"
+
 namespace rk {
 namespace {
-
-int checked(int result, const char* what) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), what);
-  return result;
-}
 
 int await_start(pid_t child, int from_child) {
   if (char ready = 0; read(from_child, &ready, 1) == 1) return EXIT_SUCCESS;

@@ -22,6 +22,14 @@ constexpr size_t kLargeOutputBytes = size_t{16} * 1024;
 // So that one large reply neither holds up the loop nor exists twice.
 constexpr size_t kMostEncryptedAtOnce = size_t{256} * 1024;
 
+// A refused TLS client can be told why only after its handshake, but maxclients no longer counts it.
+constexpr int64_t kMsToHearRefusal = 1000;
+
+bool may_time_out(const Session& session) {
+  return session.kind == ClientClass::kNormal && !session.blocked && !session.postponed && !session.replays &&
+         session.idle_timeout_exemptions == 0;
+}
+
 iovec part_for(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
 bool is_temporary(int error) { return error == EAGAIN || error == EINTR; }
@@ -52,10 +60,12 @@ void Connection::on_ready(uint32_t epoll_events) {
   // A long command of this very session may be serving the others meanwhile.
   if (fd_ < 0 || session_.running) return;
   if ((epoll_events & EPOLLOUT) != 0) socket_full_ = false;
-  if ((epoll_events & ~EPOLLOUT) != 0) receive();
   // Small replies leave together at the end of the turn: a client on this machine is then woken once, not for
   // each.
-  session_.output.size() >= kLargeOutputBytes&& session_.may_send() ? settle() : wake();
+  if (!std::exchange(woken_, true)) owner_.answer_later(*this);
+  if ((epoll_events & ~EPOLLOUT) != 0) receive();
+  if (session_.output.size() >= kLargeOutputBytes && session_.may_send()) return settle();
+  wake();  // A long command may have ended our place in the list, by serving others meanwhile.
 }
 
 void Connection::wake() {
@@ -100,16 +110,41 @@ void Connection::run(std::string_view bytes) {
   stalled_ = !session_.can_run() && !session_.input.empty();
 }
 
+void Connection::end_turn() {
+  woken_ = false;
+  settle();
+}
+
+void Connection::check_timeouts() {
+  if (!session_.output.empty()) session_.enforce_output_limit();
+  if (session_.closing != Session::Closing::kNo && in_handshake() &&
+      engine_.now() - session_.connected_at > kMsToHearRefusal)
+    session_.close();
+  const int64_t timeout_ms = *engine_.config.timeout * 1000;
+  if (timeout_ms > 0 && caller_ == nullptr && may_time_out(session_) &&
+      engine_.now() - session_.last_active_at > timeout_ms) {
+    log::verbose("Closing client {} at {}: it has been idle for too long", session_.id,
+                 session_.peer.address);
+    session_.close();
+  }
+}
+
+void Connection::leave() {
+  if (caller_ != nullptr) caller_->on_gone();
+  if (woken_ || resuming_) owner_.forget_plans_for(*this);
+}
+
 void Connection::resume() {
   resuming_ = false;
   run({});
   wake();
 }
 
-size_t Connection::send(std::span<iovec> parts) {
+size_t Connection::send(std::span<iovec> parts, int flags) {
+  flags |= MSG_NOSIGNAL;
   const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-  const ssize_t count = parts.size() == 1 ? ::send(fd_, parts[0].iov_base, parts[0].iov_len, MSG_NOSIGNAL)
-                                          : sendmsg(fd_, &message, MSG_NOSIGNAL);
+  const ssize_t count = parts.size() == 1 ? ::send(fd_, parts[0].iov_base, parts[0].iov_len, flags)
+                                          : sendmsg(fd_, &message, flags);
   if (count < 0 && !is_temporary(errno)) fail(std::strerror(errno));
   const size_t sent = std::max<ssize_t>(count, 0);
   size_t offered = 0;
@@ -123,8 +158,8 @@ size_t Connection::send(std::span<iovec> parts) {
 
 size_t Connection::send_directly(Buffer& output, std::string_view bytes) {
   if (socket_full_ || tls_ != nullptr || session_.closing != Session::Closing::kNo) return 0;
-  iovec parts[] = {part_for(output.view()), part_for(bytes), part_for("\r\n")};
-  const size_t sent = send(parts);
+  iovec parts[] = {part_for(output.view()), part_for(bytes)};
+  const size_t sent = send(parts, MSG_MORE);
   const size_t sent_of_output = std::min(sent, output.size());
   output.consume(sent_of_output);
   return sent - sent_of_output;
@@ -137,8 +172,7 @@ void Connection::settle() {
   Buffer& output = session_.output;
   if (!output.empty() && session_.closing != Closing::kNow) session_.enforce_output_limit();
   if (tls_ != nullptr) send_records();
-  if (!output.empty() && session_.closing != Closing::kNow && !socket_full_)
-    session_.may_send() ? send_output() : wake();
+  if (!output.empty() && session_.closing != Closing::kNow && !socket_full_) send_output();
   if (output.empty()) output.release();
 
   // A client that has stopped sending still gets the replies to what it sent, but nothing waits on its
@@ -153,6 +187,7 @@ void Connection::settle() {
 }
 
 void Connection::send_output() {
+  if (!session_.may_send()) return wake();
   session_.last_active_at = engine_.now();
   if (tls_ != nullptr) return encrypt_output();
   iovec part = part_for(session_.output.view());

@@ -44,15 +44,18 @@ class Connection final : public Pollable, public Link {
   void resume();
   // Sends what it may, then closes the socket or chooses what to wait for.
   void settle();
+  // The settling that `wake` asked for.
+  void end_turn();
+  void check_timeouts();
+  // The last call before destruction.
+  void leave();
 
  private:
-  friend Connections;
-
   void receive();
   void end_input();
   void run(std::string_view bytes);
   void send_output();
-  size_t send(std::span<iovec> parts);
+  size_t send(std::span<iovec> parts, int flags = 0);
   void wait_for(uint32_t epoll_events);
   void fail(std::string_view reason);
   void hang_up();

@@ -1,6 +1,7 @@
 #include "server/connections.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "redkite/base/log.hpp"
 #include "redkite/config/config.hpp"
@@ -11,19 +12,11 @@ namespace {
 // Also how much of one client's pipeline runs before the next client's turn.
 constexpr size_t kReadBufferBytes = size_t{64} * 1024;
 
-// A refused TLS client can be told why only after its handshake, but maxclients no longer counts it.
-constexpr int64_t kMsToHearRefusal = 1000;
-
 // Calls `serve` for those in the list now. Those that join meanwhile stay for the next time.
-void drain(std::vector<Connection*>& list, FunctionRef<void(Connection&)> serve) {
+void drain(std::vector<Connection*>& list, auto serve) {
   const size_t count = list.size();
-  for (size_t i = 0; i < count; ++i) serve(*list[i]);
+  for (size_t i = 0; i < count; ++i) std::invoke(serve, *list[i]);
   list.erase(list.begin(), list.begin() + static_cast<ptrdiff_t>(count));
-}
-
-bool may_time_out(const Session& session) {
-  return session.kind == ClientClass::kNormal && !session.blocked && !session.postponed && !session.replays &&
-         session.idle_timeout_exemptions == 0;
 }
 
 }  // namespace
@@ -54,7 +47,7 @@ std::span<char> Connections::read_buffer() {
 
 bool Connections::turn(int64_t wait_until_ns) {
   const bool busy = poller_.poll(wait_until_ns);
-  drain(resumable_, [](Connection& connection) { connection.resume(); });
+  drain(resumable_, &Connection::resume);
   engine_.end_turn();
   settle_woken();
   remove_closed();
@@ -74,17 +67,19 @@ void Connections::serve_meanwhile() {
 }
 
 void Connections::settle_woken() {
-  drain(woken_, [](Connection& connection) {
-    connection.woken_ = false;
-    connection.settle();
-  });
+  // Those who asked go first: a publisher can then send its next messages while its subscribers are served.
+  drain(asking_, &Connection::end_turn);
+  drain(woken_, &Connection::end_turn);
+}
+
+void Connections::forget_plans_for(Connection& connection) {
+  std::erase(woken_, &connection);
+  std::erase(resumable_, &connection);
 }
 
 void Connections::remove_closed() {
   drain(closed_, [this](Connection& connection) {
-    if (connection.caller_ != nullptr) connection.caller_->on_gone();
-    if (connection.woken_) std::erase(woken_, &connection);
-    if (connection.resuming_) std::erase(resumable_, &connection);
+    connection.leave();
     all_.erase(&connection);
   });
 }
@@ -96,19 +91,7 @@ void Connections::check_clients() {
   if (idle || ++checks_ % *config.hz == 0) Buffer::drop_spares();
   if (const int64_t limit = config.maxmemory_clients->bytes(*config.maxmemory); limit > 0)
     evict_clients(limit);
-  for (const auto& [connection, owned] : all_) {
-    Session& session = connection->session();
-    if (!session.output.empty()) session.enforce_output_limit();
-    if (session.closing != Session::Closing::kNo && connection->in_handshake() &&
-        engine_.now() - session.connected_at > kMsToHearRefusal)
-      session.close();
-    if (*config.timeout > 0 && connection->caller_ == nullptr && may_time_out(session) &&
-        engine_.now() - session.last_active_at > *config.timeout * 1000) {
-      log::verbose("Closing client {} at {}: it has been idle for too long", session.id,
-                   session.peer.address);
-      session.close();
-    }
-  }
+  for (const auto& [connection, owned] : all_) connection->check_timeouts();
 }
 
 void Connections::evict_clients(size_t limit_bytes) {

@@ -32,9 +32,11 @@ class Connections {
 
   // For Connection.
   std::span<char> read_buffer();
+  void answer_later(Connection& connection) { asking_.push_back(&connection); }
   void settle_later(Connection& connection) { woken_.push_back(&connection); }
   void resume_later(Connection& connection) { resumable_.push_back(&connection); }
   void remove_later(Connection& connection) { closed_.push_back(&connection); }
+  void forget_plans_for(Connection& connection);
 
  private:
   void serve_meanwhile();
@@ -47,6 +49,7 @@ class Connections {
   Poller poller_;
   std::vector<std::unique_ptr<char[]>> read_buffers_;  // One for each level of serve_meanwhile.
   size_t depth_ = 0;
+  std::vector<Connection*> asking_;  // Woken by their own input.
   std::vector<Connection*> woken_;
   std::vector<Connection*> resumable_;
   std::vector<Connection*> closed_;

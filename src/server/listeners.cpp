@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "redkite/base/log.hpp"
+#include "redkite/base/system_call.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/info.hpp"
 #include "server/connections.hpp"
@@ -44,10 +45,15 @@ class Listeners::Socket final : public Pollable {
         pause_(connections.engine().scheduler, [this] { wait_for(EPOLLIN); }) {
     acceptor_.set_option(asio::socket_base::reuse_address(true));
     if (endpoint.protocol().family() == AF_INET6) acceptor_.set_option(asio::ip::v6_only(true));
+    if (!is_unix_) apply_tcp_options();
     acceptor_.bind(endpoint);
     acceptor_.listen(static_cast<int>(*config_.tcp_backlog));
     acceptor_.non_blocking(true);
     connections.poller().add(acceptor_.native_handle(), EPOLLIN, *this);
+  }
+
+  void apply_tcp_options() {
+    set_tcp_options(acceptor_.native_handle(), static_cast<int>(*config_.tcp_keepalive));
   }
 
   void close() {
@@ -63,9 +69,8 @@ class Listeners::Socket final : public Pollable {
       const int fd = accept4(acceptor_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
       if (fd < 0) return back_off(errno);
       starved_ = false;
-      connections_.accept(
-          is_unix_ ? unix_peer(fd) : tcp_peer(fd, remote, static_cast<int>(*config_.tcp_keepalive)),
-          tls_ == nullptr ? nullptr : tls_->new_stream(TlsStream::Role::kServer));
+      connections_.accept(is_unix_ ? unix_peer(fd) : tcp_peer(fd, remote),
+                          tls_ == nullptr ? nullptr : tls_->new_stream(TlsStream::Role::kServer));
     }
   }
 
@@ -101,6 +106,7 @@ Listeners::Listeners(asio::io_context& io, Connections& connections, const TlsSe
     : io_(io),
       connections_(connections),
       tls_(tls),
+      end_of_turn_(connections.engine().scheduler, [this] { retired_.clear(); }),
       on_info_(connections.engine().hooks.info, [this](Info& info) { describe(info); }) {
   const Config& config = connections.engine().config;
   if (const Objection objection = open_tcp()) throw std::runtime_error(*objection);
@@ -113,6 +119,9 @@ Listeners::Listeners(asio::io_context& io, Connections& connections, const TlsSe
   };
   config.port.on_change(move_port);
   config.tls_port.on_change(move_port);
+  config.tcp_keepalive.on_change([this] {
+    for (const auto& socket : tcp_) socket->apply_tcp_options();
+  });
   config.bind.on_change([this] { return open_tcp(); });
 }
 
@@ -123,6 +132,7 @@ Listeners::~Listeners() {
 Objection Listeners::open_tcp() {
   const Config& config = connections_.engine().config;
   for (auto& socket : std::exchange(tcp_, {})) retired_.emplace_back(std::move(socket))->close();
+  if (!retired_.empty()) end_of_turn_.start();
   if (Objection objection = open_port(*config.port, nullptr)) return objection;
   // One CONFIG SET may move `port` first, before TLS is set up for the `tls-port` that it also gives.
   return tls_.serves() ? open_port(*config.tls_port, &tls_) : std::nullopt;
@@ -161,19 +171,16 @@ void Listeners::describe(Info& info) const {
 void Listeners::open_unix() {
   const Config& config = connections_.engine().config;
   const char* path = config.unixsocket->c_str();
-  const auto check = [](bool done) {
-    if (!done) throw std::system_error(errno, std::generic_category());
-  };
   try {
     // What a killed server left behind; but never somebody's file.
     if (struct stat old{}; lstat(path, &old) == 0 && S_ISSOCK(old.st_mode)) unlink(path);
     unix_ = std::make_unique<Socket>(io_, connections_, asio::local::stream_protocol::endpoint(path));
-    if (*config.unixsocketperm != 0) check(chmod(path, *config.unixsocketperm) == 0);
+    if (*config.unixsocketperm != 0) checked(chmod(path, *config.unixsocketperm));
     if (config.unixsocketgroup->empty()) return;
     const group* owners = getgrnam(config.unixsocketgroup->c_str());
     if (owners == nullptr)
       throw std::runtime_error("unixsocketgroup: there is no group " + *config.unixsocketgroup);
-    check(chown(path, -1, owners->gr_gid) == 0);
+    checked(chown(path, -1, owners->gr_gid));
   } catch (const std::system_error& error) {
     throw std::runtime_error(fmt::format("Cannot listen on {}: {}", path, error.code().message()));
   }

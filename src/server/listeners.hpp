@@ -35,6 +35,7 @@ class Listeners {
   const TlsSettings& tls_;
   std::vector<std::unique_ptr<Socket>> tcp_;
   std::vector<std::unique_ptr<Socket>> retired_;  // Closed, but the poller may still name them in this turn.
+  Timer end_of_turn_;
   std::unique_ptr<Socket> unix_;
   Listener<&Hooks::info> on_info_;
 };

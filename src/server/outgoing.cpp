@@ -91,8 +91,9 @@ class Attempt final : public Caller, public std::enable_shared_from_this<Attempt
   void hand_over(const tcp::endpoint& remote) {
     const Config& config = engine_.config;
     engine_.read_clock();
+    set_tcp_options(socket_.native_handle(), static_cast<int>(*config.tcp_keepalive));
     Connection& connection = means_.connections.add(
-        tcp_peer(socket_.release(), remote, static_cast<int>(*config.tcp_keepalive)),
+        tcp_peer(socket_.release(), remote),
         *config.tls_replication ? means_.tls.new_stream(TlsStream::Role::kClient) : nullptr);
     session_ = &connection.session();
     connection.give_to(shared_from_this());

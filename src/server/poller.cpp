@@ -1,21 +1,16 @@
 #include "server/poller.hpp"
 
 #include <array>
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "redkite/base/system_call.hpp"
+
 namespace rk {
 namespace {
-
-int checked(int result, const char* call) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
-  return result;
-}
 
 void control(int epoll_fd, int operation, int fd, uint32_t events, Pollable* target) {
   epoll_event event{.events = events, .data = {.ptr = target}};

@@ -17,14 +17,16 @@ std::string text_of(const tcp::endpoint& endpoint) {
                                     : fmt::format("{}:{}", host, endpoint.port());
 }
 
-Peer tcp_peer(int fd, const tcp::endpoint& remote, int keepalive_seconds) {
+void set_tcp_options(int fd, int keepalive_seconds) {
   set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-  if (keepalive_seconds > 0) {
-    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_seconds);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, std::max(keepalive_seconds / 3, 1));
-    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 3);
-  }
+  set_option(fd, SOL_SOCKET, SO_KEEPALIVE, keepalive_seconds > 0 ? 1 : 0);
+  if (keepalive_seconds == 0) return;
+  set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_seconds);
+  set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, std::max(keepalive_seconds / 3, 1));
+  set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
+Peer tcp_peer(int fd, const tcp::endpoint& remote) {
   tcp::endpoint local;
   socklen_t size = local.capacity();
   getsockname(fd, local.data(), &size);

@@ -11,7 +11,9 @@ namespace rk {
 
 std::string text_of(const asio::ip::tcp::endpoint& endpoint);
 
-// Sets a connected socket's options, and describes it.
-Peer tcp_peer(int fd, const asio::ip::tcp::endpoint& remote, int keepalive_seconds);
+// A listening socket passes these on to the connections that it accepts.
+void set_tcp_options(int fd, int keepalive_seconds);
+
+Peer tcp_peer(int fd, const asio::ip::tcp::endpoint& remote);
 
 }  // namespace rk

@@ -25,9 +25,9 @@ void Cell::take_from(Cell& source) {
   source.reshape(0, kNever);
 }
 
-char* Cell::resize(size_t size) {
+char* Cell::resize(size_t size, size_t spare_bytes) {
   begin_change();
-  return reshape(size, deadline());
+  return reshape(size, deadline(), spare_bytes);
 }
 
 char* Cell::splice(size_t offset, size_t removed, size_t added) {
@@ -55,17 +55,14 @@ void Cell::hold(Box* box, UnixMs deadline) {
   home_->entry()->set_boxed(true);
 }
 
-char* Cell::reshape(size_t size, UnixMs deadline) {
-  Entry* entry = home_->entry();
-  if (entry == nullptr) {
-    entry = Entry::make(home_->key(), size, deadline);
-    entry->set_type(type_);
-  } else if (entry->value().size() == size && entry->deadline() == deadline) {
-    return entry->value_data();
-  } else {
-    entry = Entry::reshape(entry, size, deadline);
-  }
-  home_->adopt(entry);
+char* Cell::reshape(size_t size, UnixMs deadline, size_t spare_bytes) {
+  Entry* const old = home_->entry();
+  const bool keeps_deadline = old != nullptr && old->deadline() == deadline;
+  if (keeps_deadline && old->value().size() == size) return old->value_data();
+  Entry* const entry = old != nullptr ? Entry::reshape(old, size, deadline, spare_bytes)
+                                      : Entry::make(home_->key(), size, deadline);
+  if (old == nullptr) entry->set_type(type_);
+  if (entry != old || !keeps_deadline) home_->adopt(entry);
   return entry->value_data();
 }
 

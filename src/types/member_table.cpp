@@ -66,8 +66,10 @@ class MemberTable::Reading final : public Frozen {
 MemberTable::MemberTable() : table_(random_bits() | 1) {}
 
 void MemberTable::prefetch(std::string_view name, PrefetchStep step) const {
-  if (step == PrefetchStep::kBucket) return table_.prefetch_bucket(hash_of(name));
-  table_.prefetch_record(hash_of(name));
+  const uint64_t hash = hash_of(name);
+  if (step == PrefetchStep::kBucket) return table_.prefetch_bucket(hash);
+  if (const Member* likely = table_.likely_record(hash)) return Table<Member>::prefetch_record(likely);
+  table_.prefetch_for_insertion(hash);
 }
 
 const Member* MemberTable::insert(const Element& element, uint64_t hash) {

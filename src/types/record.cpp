@@ -50,14 +50,15 @@ Record<kStamped>* Record<kStamped>::make(std::string_view key, size_t value_size
 }
 
 template <bool kStamped>
-Record<kStamped>* Record<kStamped>::reshape(Record* record, size_t value_size, UnixMs deadline) {
+Record<kStamped>* Record<kStamped>::reshape(Record* record, size_t value_size, UnixMs deadline,
+                                            size_t spare_bytes) {
   const size_t key_size = record->key_size();
   const size_t old_size = record->total_size();
   const uint8_t flags = (record->flags_ & ~(kWide | kTimed)) | shape_for(key_size, value_size, deadline);
   const size_t size = header_size(flags) + key_size + value_size;
   Record* shaped = nullptr;
   if (header_size(flags) == record->header_size()) {
-    shaped = static_cast<Record*>(slab<kStamped>().resize(record, old_size, size));
+    shaped = static_cast<Record*>(slab<kStamped>().resize(record, old_size, size, spare_bytes));
   } else {
     shaped = static_cast<Record*>(slab<kStamped>().allocate(size));
     std::memcpy(shaped->bytes(), record->bytes(), kSizesAt);

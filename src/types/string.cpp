@@ -13,7 +13,7 @@ std::string_view String::encoding() const {
 }
 
 void String::write_at(size_t offset, std::string_view text) {
-  text.copy(modify_part(offset, offset + text.size()).data() + offset, text.size());
+  copy_bytes(modify_part(offset, offset + text.size()).data() + offset, text);
 }
 
 std::span<char> String::modify_part(size_t first, size_t end) {
@@ -24,7 +24,7 @@ std::span<char> String::modify_part(size_t first, size_t end) {
 std::span<char> String::modify(size_t min_size) {
   const size_t old_size = size();
   if (exists() && min_size <= old_size) return {change_bytes(), old_size};
-  char* data = resize(min_size);
+  char* data = resize(min_size, old_size / 4);  // What has grown once tends to go on growing.
   std::fill(data + old_size, data + min_size, '\0');
   return {data, min_size};
 }

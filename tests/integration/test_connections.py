@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -121,3 +122,25 @@ def test_requests_are_small_before_auth(start_server, request_bytes, message):
     assert client.read().startswith("WRONGPASS")
     assert client.read() == f"ERR Protocol error: {message}"
     assert client.is_closed()
+
+
+def seconds_to_keepalive_probe(client):
+    """The kernel's timer on the server's end, which it lists by local and remote port, or None."""
+    client.run("PING")
+    ports = [f"{client.socket.getpeername()[1]:04X}", f"{client.socket.getsockname()[1]:04X}"]
+
+    def timer():
+        sockets = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
+        return next(fields[5] for fields in sockets if [fields[1][-4:], fields[2][-4:]] == ports).split(":")
+
+    wait_until(lambda: timer()[0] != "01")  # The reply is not yet acknowledged.
+    kind, ticks = timer()
+    return int(ticks, 16) / 100 if kind == "02" else None
+
+
+def test_new_connections_follow_tcp_keepalive(server, client):
+    assert 280 < seconds_to_keepalive_probe(client) <= 300
+    client.run("CONFIG", "SET", "tcp-keepalive", 70)
+    assert 50 < seconds_to_keepalive_probe(server.client()) <= 70
+    client.run("CONFIG", "SET", "tcp-keepalive", 0)
+    assert seconds_to_keepalive_probe(server.client()) is None

@@ -120,3 +120,17 @@ def test_a_client_that_leaves_during_a_large_reply_is_forgotten(server, client):
         leaver.send("GET", "k")
         assert leaver.read_raw(1) == b"$"
     wait_until(lambda: client.info("clients")["connected_clients"] == "1")
+
+
+def test_a_pipeline_sees_keys_that_it_has_just_made_moved_or_swapped_in(client):
+    client.pipeline([("SELECT", 1), ("SET", "swapped", "s"), ("SELECT", 0), ("SET", "other", "o")])
+    reads = [("GET", "made"), ("GET", "renamed"), ("GET", "swapped")]
+    steps = [*reads, ("SET", "made", "m"), *reads, ("RENAME", "made", "renamed"), *reads, ("SWAPDB", 0, 1), *reads]
+
+    assert client.pipeline([*steps, ("SELECT", 1), *reads]) == [
+        *(None, None, None, "OK"),
+        *(b"m", None, None, "OK"),
+        *(None, b"m", None, "OK"),
+        *(None, None, b"s", "OK"),
+        *(None, b"m", None),
+    ]

@@ -56,13 +56,14 @@ inline char* copy_bytes(char* to, std::string_view bytes) {
 inline bool same_bytes(std::string_view a, std::string_view b) {
   const size_t size = a.size();
   if (size != b.size()) return false;
-  if (size > 16 || size < 4) return a == b;
-  const auto same_ends = [&]<class Word>(Word) {
-    const size_t last = size - sizeof(Word);
-    return ((load<Word>(a.data()) ^ load<Word>(b.data())) |
+  if (size > 32 || size < 2) return a == b;
+  const auto same_ends = [&]<class Word>(Word, size_t inset) {
+    const size_t last = size - sizeof(Word) - inset;
+    return ((load<Word>(a.data() + inset) ^ load<Word>(b.data() + inset)) |
             (load<Word>(a.data() + last) ^ load<Word>(b.data() + last))) == 0;
   };
-  return size >= 8 ? same_ends(uint64_t{}) : same_ends(uint32_t{});
+  if (size < 8) return size < 4 ? same_ends(uint16_t{}, 0) : same_ends(uint32_t{}, 0);
+  return same_ends(uint64_t{}, 0) && (size <= 16 || same_ends(uint64_t{}, 8));
 }
 
 }  // namespace rk

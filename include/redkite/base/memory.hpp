@@ -24,5 +24,8 @@ size_t resident_bytes();
 // Gives a few of the slabs' empty pages back to the kernel, until only `kept` are left for reuse. Returns
 // whether more are waiting.
 bool return_some_pages(size_t kept = 0);
+size_t pages_worth_keeping();
+// Once a tick: turns memory that has settled into huge pages.
+void tend_pages();
 
 }  // namespace rk::memory

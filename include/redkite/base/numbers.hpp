@@ -16,8 +16,8 @@ inline std::optional<int64_t> to_integer(std::string_view text) {
   const bool negative = text.starts_with('-');
   const std::string_view digits = text.substr(negative ? 1 : 0);
   if (digits.empty() || digits.size() > 19 || (digits[0] == '0' && text.size() > 1)) return std::nullopt;
-  uint64_t magnitude =
-      0;  // Nineteen digits always fit, so unlike from_chars this checks for overflow only once.
+  // Nineteen digits always fit, so unlike from_chars this checks for overflow only once.
+  uint64_t magnitude = 0;
   for (const char c : digits) {
     if (c < '0' || c > '9') return std::nullopt;
     magnitude = magnitude * 10 + (c - '0');

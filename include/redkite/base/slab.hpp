@@ -25,8 +25,10 @@ class Slab {
 
   void* allocate(size_t size);
   void release(void* block, size_t size);
-  // Keeps the leading bytes, like realloc.
-  void* resize(void* block, size_t old_size, size_t new_size);
+  // Keeps the leading bytes, like realloc. A block that has to move gets up to `spare_bytes` to grow into.
+  void* resize(void* block, size_t old_size, size_t new_size, size_t spare_bytes = 0);
+  // Like good_size, but with the block's spare bytes.
+  static size_t size_taken(const void* block, size_t size);
 
   size_t live_bytes() const { return live_bytes_; }
   size_t held_bytes() const { return held_bytes_; }

@@ -108,10 +108,6 @@ class Session {
   std::string last_replay_error;
   int idle_timeout_exemptions = 0;
 
-  std::string name;
-  std::string library_name;
-  std::string library_version;
-
   UnixMs last_active_at;
   const CommandEntry* last_command = nullptr;
   int64_t last_write_offset = 0;  // In the journal.

@@ -2,6 +2,8 @@
 // compaction and giving memory back.
 #pragma once
 
+#include <optional>
+
 #include "redkite/base/memory.hpp"
 #include "redkite/engine/scheduler.hpp"
 #include "redkite/keyspace/evictor.hpp"
@@ -28,15 +30,20 @@ class Upkeep {
   void release();
   bool held() const { return holds_ > 0; }
   Signal<void()> holds_changed;
+  // Overrules the holds, if given a mode. Returns what to pass in to undo that.
+  std::optional<ExpiryMode> impose(std::optional<ExpiryMode> mode);
   bool sweeps = true;  // DEBUG SET-ACTIVE-EXPIRE
 
-  // Call at the end of each turn, and with `thorough` on each tick.
-  void plan(bool thorough);
+  // Call at the end of each turn.
+  void plan();
+  // Call on each tick.
+  void tidy();
 
  private:
   enum class Room { kEnough, kComing, kNone };
 
   void apply_settings();
+  void apply_expiry_mode();
   size_t counted_bytes() const;
   Room evict_until(int64_t stop_ns);
   void run_slice();
@@ -49,6 +56,7 @@ class Upkeep {
   size_t limit_bytes_ = 0;
   size_t ceiling_bytes_ = 0;  // Eviction may fall behind, but not let memory grow past this.
   int holds_ = 0;
+  std::optional<ExpiryMode> imposed_mode_;
   bool out_of_room_ = false;
   bool backlog_ = false;
   bool tidying_ = false;  // After a tick: going on until all spare memory is back with the kernel.

@@ -40,8 +40,8 @@ struct Notification {
 struct KeyHint {
   const std::string_view* key;
   uint64_t hash;
-  Entry* likely;    // Null if the key seemed absent.
-  uint64_t layout;  // Keyspace::layout at that time; `likely` is stale if it has changed since.
+  Entry* likely;     // Null if the key was absent.
+  uint64_t version;  // Keyspace::version_for at that time; `likely` is stale if it has changed since.
 };
 
 // One database's keys. It is an object of its own because a flush or swap passes it on whole.
@@ -132,8 +132,10 @@ class Keyspace {
 
   // The next lookups will probably be of these very views, in this order.
   void expect(std::span<const KeyHint> hints) { hints_ = hints; }
-  // Changes whenever an entry of this database may have moved or gone.
-  uint64_t layout(int db) const { return layout_changes_ * tables_.size() + db; }
+  // Changes whenever an entry of this database may have moved or gone, and for null also when one has come.
+  uint64_t version_for(int db, const Entry* likely) const {
+    return (layout_changes_ + (likely == nullptr ? births_ : 0)) * tables_.size() + db;
+  }
 
   // For Edit. `key` must stay valid until it is closed.
   OpenKey& open(int db, std::string_view key, bool touch = true);
@@ -190,6 +192,7 @@ class Keyspace {
   UnixMs next_deadline_ = kNever;
   uint64_t change_count_ = 0;
   uint64_t layout_changes_ = 1;
+  uint64_t births_ = 0;
   std::span<const KeyHint> hints_;
   std::vector<Entry*> due_;
   std::string dropped_key_;

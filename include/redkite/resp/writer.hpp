@@ -28,8 +28,8 @@ class RespWriter : public Reply {
   Ok close(Open open, size_t count, Shape shape = Shape::kArray) final;
 
  protected:
-  // A chance to send the buffer, then a large string, then CRLF, without copying the string. Takes what it
-  // sent off the buffer, and returns how many bytes it sent beyond that.
+  // A chance to send the buffer and then a large string, without copying the string. Takes what it sent off
+  // the buffer, and returns how much of the string it sent. More output always follows.
   virtual size_t send_directly(std::string_view /*bytes*/) { return 0; }
   // Asked before each string once the buffer is large. After a no, strings are left out, so the buffer must
   // never be sent.

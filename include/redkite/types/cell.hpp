@@ -24,7 +24,7 @@ class Home {
   virtual void before_change() = 0;
   // Instead of that, if only these bytes of the value change, in place.
   virtual void before_patch(size_t /*offset*/, size_t /*count*/) { before_change(); }
-  // The entry is new, or has been reshaped.
+  // The entry is new, has moved, or has another deadline.
   virtual void adopt(Entry* entry) = 0;
 
  protected:
@@ -82,8 +82,8 @@ class Cell {
   void note_packed_deadlines() { home_->entry()->set_packs_deadlines(); }
   // For a change that has touched more than one element.
   void count_more_changes(size_t count) { changes_ += count; }
-  // Keeps the leading bytes.
-  char* resize(size_t size);
+  // Keeps the leading bytes. If they have to move, it takes `spare_bytes` more, to grow into later.
+  char* resize(size_t size, size_t spare_bytes = 0);
   // Replaces `removed` bytes at `offset` with room for `added`, and gives that room.
   char* splice(size_t offset, size_t removed, size_t added);
   // Drops the old bytes or box, of whatever type, and gives room for new bytes.
@@ -102,7 +102,7 @@ class Cell {
     home_->before_change();
     return home_->entry();
   }
-  char* reshape(size_t size, UnixMs deadline);
+  char* reshape(size_t size, UnixMs deadline, size_t spare_bytes = 0);
   void hold(Box* box, UnixMs deadline);
 
   const Entry* read_only_ = nullptr;

@@ -31,7 +31,8 @@ class Record {
   // The caller fills in the value.
   static Record* make(std::string_view key, size_t value_size, UnixMs deadline = kNever);
   // Keeps the key, flags, stamp and leading bytes of the value. The record may move.
-  [[nodiscard]] static Record* reshape(Record* record, size_t value_size, UnixMs deadline);
+  [[nodiscard]] static Record* reshape(Record* record, size_t value_size, UnixMs deadline,
+                                       size_t spare_bytes = 0);
   // The same bytes at another address; the old record is gone.
   [[nodiscard]] static Record* relocate(Record* record);
   // Discards the box too, if there is one.

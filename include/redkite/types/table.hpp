@@ -104,7 +104,7 @@ class Table {
   // Makes an empty table ready for this many records.
   void reserve(size_t count);
 
-  // The two steps of a lookup, as hints.
+  // The steps of a lookup, as hints.
   void prefetch_bucket(uint64_t hash) const {
     if (size_ == 0) return;
     const SegmentRef segment = segment_of(hash * salt_);
@@ -112,19 +112,22 @@ class Table {
     prefetch_line(home);
     prefetch_line(home + 1);  // One lookup in six goes on to it.
   }
-  R* prefetch_record(uint64_t hash) const {
-    R* likely = likely_record(hash);
-    if (likely != nullptr) {
-      prefetch_line(likely);
-      prefetch_line(reinterpret_cast<const char*>(likely) + 56);
-    } else if (size_ > 0) {
-      prefetch_line(segment_of(hash * salt_).get());  // For an insertion.
-    }
-    return likely;
-  }
-  // The record that the key probably has, without reading any.
+  // The record that the key probably has, without reading any. Null only if the key is absent.
   R* likely_record(uint64_t hash) const {
-    return probe(hash, [](const R*) { return true; }).record();
+    const Slot first = probe(hash, [](const R*) { return true; });
+    if (first.bucket == nullptr) return nullptr;
+    // Now and then another key has the same tag, and the right record is the second.
+    SlotSet others = first.bucket->tagged(Bucket::tag_of(hash * salt_));
+    ++others;
+    if (!others.empty()) prefetch_line(first.bucket->at(*others));
+    return first.record();
+  }
+  static void prefetch_record(const R* record) {
+    prefetch_line(record);
+    prefetch_line(reinterpret_cast<const char*>(record) + 56);
+  }
+  void prefetch_for_insertion(uint64_t hash) const {
+    if (size_ > 0) prefetch_line(segment_of(hash * salt_).get());
   }
 
   // Visits about `count` records, and gives the cursor to go on from. A whole walk visits no key twice, and

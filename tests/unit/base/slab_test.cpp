@@ -24,6 +24,21 @@ TEST(Slab, ClassesAreTightAndAligned) {
   EXPECT_EQ(slab.held_bytes(), 0U);
 }
 
+TEST(Slab, ABlockGrowsIntoItsSpareBytesAndGivesThemUpOnShrinking) {
+  Slab slab;
+  void* block = slab.resize(slab.allocate(2000), 2000, 3000, 750);
+  EXPECT_GE(Slab::size_taken(block, 3000), 3750U);
+
+  EXPECT_EQ(slab.resize(block, 3000, 3750), block);
+
+  block = slab.resize(block, 3750, 1000);
+  EXPECT_EQ(slab.live_bytes(), Slab::good_size(1000));
+  block = slab.resize(block, 1000, Slab::kLargestSlot - 1, 4000);
+  EXPECT_EQ(slab.live_bytes(), Slab::kLargestSlot);
+  slab.release(block, Slab::kLargestSlot - 1);
+  EXPECT_EQ(slab.held_bytes(), 0U);
+}
+
 TEST(Slab, EvacuationPacksWhatIsLeft) {
   constexpr size_t kSize = 400;
   Slab slab;

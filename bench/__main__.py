@@ -63,7 +63,7 @@ def run_experiment(lab: Lab, experiment: Experiment) -> list[Figure]:
             f"{experiment.name}: {measure.name}" if measure.name else experiment.name,
             measure,
             {name: statistics.median(turn[name][index] for turn in turns) for name in names},
-            in_mean=index == 0,
+            in_mean=experiment.in_mean and index == 0,
         )
         for index, measure in enumerate(experiment.measures)
     ]

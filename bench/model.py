@@ -71,6 +71,7 @@ class Experiment:
     repeats: int = 1
     together: bool = False  # The servers are probed at the same time.
     only_peer: str | None = None
+    in_mean: bool = True  # Its first measure counts toward the suite's mean.
 
 
 @dataclass(frozen=True)

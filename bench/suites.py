@@ -75,6 +75,11 @@ def overhead(name: str, data: Dataset, items: str, data_bytes: int) -> Experimen
     return Experiment(name, probe, [Measure("", f"B over {data_bytes}")])
 
 
+def total(name: str, data: Dataset) -> Experiment:
+    """For a shape with numbers or deadlines, which have no one size to subtract."""
+    return Experiment(name, partial(footprint.overhead, data, "km", 0), [Measure("", "B in all")], in_mean=False)
+
+
 KEY_MEMORY = [
     overhead(f"{name}/{keys // 1000}k", strings(keys, value, key, options), "k", data_bytes)
     for name, key, value, options, data_bytes in [
@@ -94,6 +99,9 @@ ELEMENT_MEMORY = [
     overhead("zset-200k", Shape(4, 200_000).of("zset"), "km", 12),
     overhead("list", Shape(4, 200_000, member="m{m:6}{#21}").of("list"), "km", 28),
     overhead("stream", Shape(4, 200_000, value="{#20}").of("stream"), "km", 20),
+    total("hash-integers", Shape(20_000, 50, member="{m+1000}", value="{k+1000000}").of("hash")),
+    total("hash-8-ttl", with_fills(Shape(100_000, 8).of("hash"), "HEXPIRE <key> 9000 FIELDS 1 <member>")),
+    total("list-integers", Shape(4, 200_000, member="{m+1700000000000}").of("list")),
 ]
 
 EXPIRY = [

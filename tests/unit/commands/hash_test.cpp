@@ -107,6 +107,17 @@ TEST_P(HashCommands, DueFieldsAreHiddenWhereTheyMayNotBeRemoved) {
   EXPECT_THAT(replicated(), IsEmpty());
 }
 
+TEST_P(HashCommands, ACommandSeesWhatIsLeftOfAHashThatJustShrank) {
+  run("HSET h long " + std::string(60, 'x'));
+  run("HPEXPIRE h 5 FIELDS 2 long a");
+  run("HPEXPIRE h 5000 FIELDS 1 b");
+  run("RENAME h renamed");
+  clock.elapsed_ns += 6'000'000;
+
+  EXPECT_EQ(run("RANDOMKEY"), "\"renamed\"");
+  EXPECT_EQ(run("HPTTL renamed FIELDS 3 long a b"), "[-2, -2, 4994]");
+}
+
 TEST_P(HashCommands, AnAbsurdSampleIsRefused) {
   EXPECT_THAT(run("HRANDFIELD h -4000000000000000000 WITHVALUES"), StartsWith("-ERR value is out of range"));
 

@@ -117,8 +117,12 @@ void intersect(Operands operands, Aggregate aggregate, BatchVisitor visit) {
 size_t count_common(Operands operands, size_t limit) {
   size_t count = 0;
   const auto count_batch = [&](Batch& batch) {
-    for (size_t i = 1; i < operands.size() && batch.size > 0; ++i) batch.keep(look_up(operands[i], batch));
-    count += batch.size;
+    Subset common = Subset::first(batch.size);
+    for (size_t i = 1; i < operands.size() && !common.empty(); ++i) {
+      if (i > 1) batch.keep(common);
+      common = look_up(operands[i], batch);
+    }
+    count += common.size();
     return count < limit;
   };
   constexpr size_t kShortestPage = 16;

@@ -14,6 +14,28 @@ uint8_t candidates_in(const Bucket& bucket, bool timed_only) {
   return timed_only ? bucket.evictable & bucket.timed : bucket.evictable;
 }
 
+// One key's way through the buckets, among others that are sought together.
+struct Probe {
+  void start(SegmentRef segment, uint64_t position) {
+    first = &segment.bucket(0);
+    last = first + segment.bucket_count() - 1;
+    bucket = first + segment.home_of(position);
+    tag = Bucket::tag_of(position);
+    prefetch_line(bucket);
+  }
+  SlotSet tagged() const { return bucket->tagged(tag); }
+  // One or zero, worked out without a branch.
+  size_t is_in_doubt() const {
+    return static_cast<size_t>(tagged().empty()) & static_cast<size_t>(bucket->overflow != 0);
+  }
+
+  uint64_t hash;
+  const Bucket* bucket;
+  const Bucket* first;
+  const Bucket* last;
+  uint8_t tag;
+};
+
 }  // namespace
 
 void Directory::point_at(Segment* segment) {
@@ -34,35 +56,30 @@ bool compact_segments() {
 template <class R>
 Subset Table<R>::find_each(std::span<const std::string_view> keys, R** found) const {
   if (size_ == 0) return {};
-  struct Probe {
-    uint64_t hash;
-    SegmentRef segment;
-    unsigned bucket;
-    uint8_t tag;
-  };
   std::array<Probe, Subset::kCapacity> probes;
-  std::array<uint8_t, Subset::kCapacity> in_doubt;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const uint64_t hash = hash_of(keys[i]);
-    const SegmentRef segment = segment_of(hash * salt_);
-    probes[i] = {hash, segment, segment.home_of(hash * salt_), Bucket::tag_of(hash * salt_)};
-    prefetch_line(&segment.bucket(probes[i].bucket));
-    in_doubt[i] = i;
+  for (size_t i = 0; i < keys.size(); ++i) probes[i].hash = hash_of(keys[i]);
+  for (Probe& probe : std::span(probes).first(keys.size())) {
+    const uint64_t position = probe.hash * salt_;
+    probe.start(segment_of(position), position);
   }
-  for (size_t round = 0, count = keys.size(); round < kMaxBuckets && count > 0; ++round) {
-    for (const uint8_t i : std::span(in_doubt).first(std::exchange(count, 0))) {
-      Probe& probe = probes[i];
-      if (round > 0) probe.bucket = probe.segment.after(probe.bucket);
-      const Bucket& bucket = probe.segment.bucket(probe.bucket);
-      in_doubt[count] = i;
-      count += static_cast<int>(bucket.tagged(probe.tag).empty()) & static_cast<int>(bucket.overflow != 0);
+  // Two lists, because a round that read and wrote the same one would wait for its own stores.
+  Probe* lists[2][Subset::kCapacity];
+  size_t count = 0;
+  for (Probe& probe : std::span(probes).first(keys.size())) {
+    lists[0][count] = &probe;
+    count += probe.is_in_doubt();
+  }
+  for (size_t round = 0; round < kMaxBuckets && count > 0; ++round) {
+    for (Probe* probe : std::span(lists[round % 2], std::exchange(count, 0))) {
+      probe->bucket = probe->bucket == probe->last ? probe->first : probe->bucket + 1;
+      lists[1 - round % 2][count] = probe;
+      count += probe->is_in_doubt();
     }
   }
   Subset likely;
   for (size_t i = 0; i < keys.size(); ++i) {
-    const Bucket& bucket = probes[i].segment.bucket(probes[i].bucket);
-    const SlotSet tagged = bucket.tagged(probes[i].tag);
-    found[i] = static_cast<R*>(bucket.at(*tagged % Bucket::kSlots));
+    const SlotSet tagged = probes[i].tagged();
+    found[i] = static_cast<R*>(probes[i].bucket->at(*tagged % Bucket::kSlots));
     likely.add_if(!tagged.empty(), i);
   }
   for (const size_t i : likely) prefetch_line(found[i]);

@@ -31,14 +31,16 @@ RC_GTEST_PROP(GeoArea, FindsWhatTheFullFormulaFindsInEachCell, (uint32_t seed)) 
   }
   // One place lies exactly on the edge.
   const bool is_box = random() % 2 == 0;
-  const double reach = is_box ? meters_between(last, {center.longitude, last.latitude}) : meters_between(center, last);
+  const double reach =
+      is_box ? meters_between(last, {center.longitude, last.latitude}) : meters_between(center, last);
   const Shape shape{center, is_box, reach, is_box ? meters_along_meridian(last, center) : reach};
 
   std::vector<std::string> expected;
   const Cover cover(shape);
   for (const ScoreSpan cell : std::span(cover.cells).first(cover.size)) {
     places->visit({0, places->size()}, Order::kAscending, [&](Scored place) {
-      if (place.score >= cell.min && place.score < cell.max && is_inside(shape, point_of(place.score))) expected.emplace_back(place.name);
+      if (place.score >= cell.min && place.score < cell.max && is_inside(shape, point_of(place.score)))
+        expected.emplace_back(place.name);
     });
   }
   std::vector<std::string> found;

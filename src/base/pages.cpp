@@ -24,8 +24,9 @@ namespace {
 constexpr size_t kRegionPages = kRegionBytes / kPageBytes;
 constexpr size_t kStretchPages = huge_pages::kBytes / kPageBytes;
 constexpr size_t kRegionStretches = kRegionPages / kStretchPages;
-// Below this, huge pages would only make a small server look big.
-constexpr size_t kFewestPagesForHuge = (size_t{8} << 20) / kPageBytes;
+// A huge page makes the unused end of each size class's last page resident. Below this size that waste shows,
+// and small pages cause few TLB misses.
+constexpr size_t kFewestPagesForHuge = (size_t{32} << 20) / kPageBytes;
 constexpr size_t kPagesOfLargeDataSet = (size_t{64} << 20) / kPageBytes;
 constexpr size_t kPagesReturnedAtOnce = 8;
 constexpr uint8_t kTicksBeforeAssembly = 4;

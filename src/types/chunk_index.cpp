@@ -61,7 +61,7 @@ size_t ChunkIndex::drop_vacant(size_t first, size_t last) {
 
 void ChunkIndex::recentre() {
   const size_t room = size_ / 4 + 1;
-  std::vector<Slot> storage(room + size_ + room);
+  decltype(storage_) storage(room + size_ + room);
   std::ranges::copy(slots(), storage.data() + room);
   storage_ = std::move(storage);
   head_ = room;

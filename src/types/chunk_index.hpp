@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "types/chunk_allocator.hpp"
+
 namespace rk {
 
 struct Chunk;
@@ -42,7 +44,7 @@ class ChunkIndex {
   size_t drop_vacant(size_t first, size_t last);
   void recentre();
 
-  std::vector<Slot> storage_;
+  std::vector<Slot, ChunkAllocator<Slot>> storage_;
   size_t head_ = 0;
   size_t size_ = 0;
   size_t element_count_ = 0;

@@ -83,6 +83,7 @@ StreamEntry StreamBlock::at(Offset offset) const {
   entry.id_ = {base_.ms + ms, ms == 0 ? base_.seq + seq : seq};
   entry.names_ = shape % 2 == 0 ? data_ : nullptr;
   entry.body_ = cursor;
+  entry.body_end_ = start + size;
   entry.end_ = offset + size + (size < kLongEntry ? 1 : 5);
   return entry;
 }
@@ -134,7 +135,7 @@ void StreamBlock::append(StreamId id, StreamFields fields) {
 
   size_t body = own_names ? number_size(count) : 0;
   for (size_t i = first; i < fields.size(); i += step) {
-    body += text_size(fields[i]);
+    body += i + 1 < fields.size() ? text_size(fields[i]) : fields[i].size();
     listpack_bytes_ += listpack_text_size(fields[i]);
   }
   // Redis adds flags, the ID's distance from the base, perhaps a field count, and a count of all these items.
@@ -152,7 +153,8 @@ void StreamBlock::append(StreamId id, StreamFields fields) {
 
   char* to = put_number(put_number(put_number(data_ + end_, ms), seq), shape);
   if (own_names) to = put_number(to, count);
-  for (size_t i = first; i < fields.size(); i += step) to = put_text(to, fields[i]);
+  for (size_t i = first; i < fields.size(); i += step)
+    to = i + 1 < fields.size() ? put_text(to, fields[i]) : copy_bytes(to, fields[i]);
   if (size >= kLongEntry) store<uint32_t>(to, size);
   store<uint8_t>(data_ + new_end - 1, std::min<size_t>(size, kLongEntry));
 

@@ -2,10 +2,11 @@
 // same:
 //
 //   block  name count, names, entries
-//   entry  ms - base.ms, seq (less base.seq if ms is the same), body size * 2 + has own names, body, entry
-//   size body   values; or field count and then names and values in turn
+//   entry  ms - base.ms, seq (less base.seq if ms is the same), body size * 2 + own names, body, entry size
+//   body   values; or field count and then names and values in turn
 //
-// Numbers are varints and texts follow their length. The closing size lets a reader walk backwards.
+// Numbers are varints. Texts follow their length, except a body's last, which takes the rest of it. The
+// closing size lets a reader walk backwards.
 //
 // Approximate trimming removes whole blocks, so a block also counts what Redis's listpack of the same entries
 // would hold, deleted ones included, and fills up when that would.
@@ -43,7 +44,7 @@ class StreamEntry {
     const char*& names = shares_names() ? shared_names : values;
     for (uint64_t left = take_number(names); left > 0; --left) {
       const std::string_view name = take_text(names);
-      visit(name, take_text(values));
+      visit(name, left > 1 ? take_text(values) : std::string_view(values, body_end_));
     }
   }
 
@@ -67,6 +68,7 @@ class StreamEntry {
   StreamId id_;
   const char* names_ = nullptr;
   const char* body_ = nullptr;
+  const char* body_end_ = nullptr;
   uint32_t end_ = 0;
 };
 

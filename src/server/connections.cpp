@@ -46,8 +46,8 @@ std::span<char> Connections::read_buffer() {
 }
 
 bool Connections::turn(int64_t wait_until_ns) {
-  const bool busy = poller_.poll(wait_until_ns);
   drain(resumable_, &Connection::resume);
+  const bool busy = poller_.poll(wait_until_ns);
   engine_.end_turn();
   settle_woken();
   remove_closed();

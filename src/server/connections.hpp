@@ -22,8 +22,8 @@ class Connections {
   Connection& add(Peer peer, std::unique_ptr<TlsStream> tls);
   void accept(Peer peer, std::unique_ptr<TlsStream> tls);
 
-  // Serves the ready sockets, then input that had to wait, ends the engine's turn, and sends what waited for
-  // that. Returns whether any socket was ready.
+  // Serves input that had to wait, then the ready sockets, ends the engine's turn, and sends what waited for
+  // that. Returns whether any socket was ready. With waiting input, it must not be told to wait.
   bool turn(int64_t wait_until_ns);
   bool has_waiting_input() const { return !resumable_.empty(); }
 

@@ -144,3 +144,16 @@ def test_new_connections_follow_tcp_keepalive(server, client):
     assert 50 < seconds_to_keepalive_probe(server.client()) <= 70
     client.run("CONFIG", "SET", "tcp-keepalive", 0)
     assert seconds_to_keepalive_probe(server.client()) is None
+
+
+def test_a_paused_write_runs_before_what_is_sent_after_the_pause_ends(server, client):
+    writer, reader = server.client(), server.client()
+    for number in range(100):
+        client.run("CLIENT", "PAUSE", 60_000, "WRITE")
+        writer.send("SET", "k", number)
+        wait_until(lambda: client.info("clients")["blocked_clients"] == "1")
+
+        client.run("CLIENT", "UNPAUSE")
+
+        assert reader.run("GET", "k") == b"%d" % number
+        assert writer.read() == "OK"

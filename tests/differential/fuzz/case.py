@@ -43,6 +43,11 @@ def transaction(body: list[list[bytes]], end: bytes = b"EXEC") -> list[list[byte
     return [[b"MULTI"], *body, [end]]
 
 
+def may_only_lengthen(args: list[bytes]) -> bool:
+    """A refused BITFIELD write can still create or lengthen its key, which Redis hides from WATCH."""
+    return args[0] == b"BITFIELD" and b"FAIL" in map(bytes.upper, args)
+
+
 def generate(seed: int, commands: list[Command], openers: set[str]) -> Case:
     """Each case dwells on a few types and leaves some commands out, so that values get to grow."""
     random = Random(seed)
@@ -53,7 +58,8 @@ def generate(seed: int, commands: list[Command], openers: set[str]) -> Case:
         for each in commands
         if random.random() < (0.8 if each.group in groups else 0.25 * (each.group not in types))
     ]
-    if any(each.name == "watch" for each in chosen):
+    watches = any(each.name == "watch" for each in chosen)
+    if watches:
         chosen = [each for each in chosen if each.name != "xcfgset"]  # It breaks WATCH only here.
     chosen = chosen or commands
 
@@ -68,7 +74,7 @@ def generate(seed: int, commands: list[Command], openers: set[str]) -> Case:
             burst += transaction([args]) if may_block(args) else [args]
         if "multi" in openers and random.random() < 0.5:
             burst += transaction(list(calls(random, chosen, 4)), b"EXEC" if random.random() < 0.9 else b"DISCARD")
-        case += (Step(connection, args) for args in burst)
+        case += (Step(connection, args) for args in burst if not (watches and may_only_lengthen(args)))
     return case
 
 

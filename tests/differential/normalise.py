@@ -87,9 +87,9 @@ def unordered_pairs(reply: Reply) -> Reply:
     return type(reply)(sorted((reply[at : at + 2] for at in range(0, len(reply), 2)), key=show))
 
 
-def scan_page(reply: Reply) -> Reply:
+def scan_page(order: Normaliser) -> Normaliser:
     """Only a scan that ends in one call can be compared, so give it a large COUNT."""
-    return [reply[0], unordered(reply[1])] if isinstance(reply, list) and len(reply) == 2 else reply
+    return lambda reply: [reply[0], order(reply[1])] if isinstance(reply, list) and len(reply) == 2 else reply
 
 
 def hiding(*names: bytes) -> Normaliser:
@@ -121,7 +121,8 @@ def idle_times(reply: Reply) -> Reply:
 COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
     unordered: "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels acl|cat acl|users",
     unordered_pairs: "hgetall config|get",
-    scan_page: "scan sscan hscan zscan",
+    scan_page(unordered): "scan sscan hscan",
+    scan_page(unordered_pairs): "zscan",
     seconds: "ttl expiretime httl hexpiretime object|idletime",
     milliseconds: "pttl pexpiretime hpttl hpexpiretime",
     shape: "randomkey srandmember spop hrandfield zrandmember time lastsave client|id acl|genpass object|freq",

@@ -73,7 +73,7 @@ class JsonEncoder {
       const NumberText digits(*integer);
       if (std::ssize(digits.view()) <= options_.number_precision) return out_.add(digits);
     }
-    char text[32];
+    char text[64];
     const auto printed =
         std::to_chars(text, std::end(text), number, std::chars_format::general, options_.number_precision);
     out_.add({text, printed.ptr});

@@ -3,12 +3,12 @@
 
 #include <fmt/core.h>
 
-#include "redkite/admin/reference.hpp"
-#include "redkite/app/install.hpp"
+#include "app/install.hpp"
+#include "features/admin/command_info/reference.hpp"
+#include "features/persistence/install.hpp"
 #include "redkite/config/startup.hpp"
 #include "redkite/engine/engine.hpp"
-#include "redkite/persistence/install.hpp"
-#include "redkite/server/process.hpp"
+#include "server/process/process.hpp"
 
 namespace rk {
 namespace {

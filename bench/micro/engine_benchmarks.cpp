@@ -5,9 +5,9 @@
 
 #include <benchmark/benchmark.h>
 
-#include "redkite/app/install.hpp"
+#include "app/install.hpp"
 #include "redkite/base/hash.hpp"
-#include "redkite/base/memory.hpp"
+#include "redkite/base/memory/memory.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/config/access.hpp"
 #include "redkite/engine/engine.hpp"

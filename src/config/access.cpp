@@ -21,8 +21,8 @@ std::string failure(std::string_view name, std::string_view cause) {
   return fmt::format("CONFIG SET failed (possibly related to argument '{}') - {}", name, cause);
 }
 
-Objection plan(const Config& config, std::span<const std::string_view> pairs, bool client_is_local,
-               std::vector<Change>& changes) {
+SettingError plan(const Config& config, std::span<const std::string_view> pairs, bool client_is_local,
+                  std::vector<Change>& changes) {
   if (pairs.size() % 2 != 0) return "syntax error";
   for (size_t i = 0; i < pairs.size(); i += 2) {
     const std::string_view name = pairs[i];
@@ -69,14 +69,14 @@ NamedValues config_get(const Config& config, std::span<const std::string_view> p
   return found;
 }
 
-Objection config_set(Config& config, std::span<const std::string_view> pairs, bool client_is_local) {
+SettingError config_set(Config& config, std::span<const std::string_view> pairs, bool client_is_local) {
   std::vector<Change> changes;
-  if (Objection objection = plan(config, pairs, client_is_local, changes)) return objection;
+  if (SettingError error = plan(config, pairs, client_is_local, changes)) return error;
 
   for (const Change& change : changes) {
-    if (const Objection objection = change.setting->parse(change.new_text)) {
+    if (const SettingError error = change.setting->parse(change.new_text)) {
       restore(changes);
-      return failure(change.name, *objection);
+      return failure(change.name, *error);
     }
   }
 
@@ -87,11 +87,11 @@ Objection config_set(Config& config, std::span<const std::string_view> pairs, bo
   std::stable_partition(changes.begin(), changes.end(),
                         [&](const Change& change) { return change.setting != &config.requirepass; });
   for (size_t i = 0; i < changes.size(); ++i) {
-    if (const Objection objection = changes[i].setting->apply()) {
+    if (const SettingError error = changes[i].setting->apply()) {
       restore(changes);
       // A step sees all settings, so any that ran may have acted on any of the new values.
       for (size_t ran = 0; ran <= i; ++ran) changes[ran].setting->apply();
-      return failure(changes[i].name, *objection);
+      return failure(changes[i].name, *error);
     }
   }
   return {};

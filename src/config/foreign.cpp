@@ -185,7 +185,7 @@ class LackingSetting final : public AnySetting {
  public:
   LackingSetting(Settings* owner, const SettingSpec& spec) : AnySetting(owner, spec) { start_at_default(); }
 
-  Objection parse(std::string_view text) override {
+  SettingError parse(std::string_view text) override {
     if (equals_ignoring_case(text, spec().default_text)) return {};
     return fmt::format("redkite does not have {}, so this can only be '{}'", spec().help,
                        spec().default_text);

@@ -14,7 +14,7 @@ constexpr Domain kClientClassNames = one_of("normal slave pubsub");
 }  // namespace
 
 template <>
-Objection parse_value<Words>(std::string_view text, const Domain&, Words& value) {
+SettingError parse_value<Words>(std::string_view text, const Domain&, Words& value) {
   auto words = split_words(text);
   if (!words) return "unbalanced quotes";
   std::erase(*words, "");
@@ -29,7 +29,7 @@ std::string print_value<Words>(const Words& value) {
 }
 
 template <>
-Objection parse_value<BindAddresses>(std::string_view text, const Domain&, BindAddresses& value) {
+SettingError parse_value<BindAddresses>(std::string_view text, const Domain&, BindAddresses& value) {
   constexpr size_t kMostAddresses = 16;
   const auto words = split_at(text, " ");
   if (words.size() > kMostAddresses) return "Too many bind addresses specified.";
@@ -51,7 +51,7 @@ std::string print_value<BindAddresses>(const BindAddresses& value) {
 }
 
 template <>
-Objection parse_value<SaveRules>(std::string_view text, const Domain&, SaveRules& value) {
+SettingError parse_value<SaveRules>(std::string_view text, const Domain&, SaveRules& value) {
   const auto words = split_at(text, " ");
   if (words.size() % 2 != 0) return "Invalid save parameters";
   SaveRules rules;
@@ -73,7 +73,7 @@ std::string print_value<SaveRules>(const SaveRules& value) {
 
 // Classes that the text does not name keep their limits.
 template <>
-Objection parse_value<OutputLimits>(std::string_view text, const Domain&, OutputLimits& value) {
+SettingError parse_value<OutputLimits>(std::string_view text, const Domain&, OutputLimits& value) {
   const auto words = split_at(text, " ");
   if (words.size() % 4 != 0) return "Wrong number of arguments in buffer limit configuration.";
   OutputLimits limits = value;
@@ -106,8 +106,8 @@ std::string print_value<OutputLimits>(const OutputLimits& value) {
 }
 
 template <>
-Objection parse_value<std::optional<PrimaryAddress>>(std::string_view text, const Domain&,
-                                                     std::optional<PrimaryAddress>& value) {
+SettingError parse_value<std::optional<PrimaryAddress>>(std::string_view text, const Domain&,
+                                                        std::optional<PrimaryAddress>& value) {
   const auto words = split_at(text, " ");
   if (words.empty() || equals_ignoring_case(text, "no one")) {
     value.reset();
@@ -125,7 +125,7 @@ std::string print_value<std::optional<PrimaryAddress>>(const std::optional<Prima
 }
 
 template <>
-Objection parse_value<Percentiles>(std::string_view text, const Domain&, Percentiles& value) {
+SettingError parse_value<Percentiles>(std::string_view text, const Domain&, Percentiles& value) {
   Percentiles percentiles;
   for (std::string_view word : split_at(text, " ")) {
     const auto number = to_number<double>(word);

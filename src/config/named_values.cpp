@@ -79,9 +79,9 @@ constexpr std::pair<char, uint32_t> kEventLetters[] = {
 }  // namespace
 
 template <>
-Objection parse_value<EvictionPolicy>(std::string_view text, const Domain&, EvictionPolicy& value) {
+SettingError parse_value<EvictionPolicy>(std::string_view text, const Domain&, EvictionPolicy& value) {
   int index = 0;
-  if (Objection objection = parse_choice(text, kPolicyNames, index)) return objection;
+  if (SettingError error = parse_choice(text, kPolicyNames, index)) return error;
   value = kPolicies[index];
   return {};
 }
@@ -91,7 +91,7 @@ std::string print_value<EvictionPolicy>(const EvictionPolicy& value) {
 }
 
 template <>
-Objection parse_value<EventClasses>(std::string_view text, const Domain&, uint32_t& value) {
+SettingError parse_value<EventClasses>(std::string_view text, const Domain&, uint32_t& value) {
   uint32_t mask = 0;
   for (const char letter : text) {
     const auto* found = std::ranges::find(kEventLetters, letter, &std::pair<char, uint32_t>::first);
@@ -115,7 +115,7 @@ std::string print_value<EventClasses>(const uint32_t& value) {
 }
 
 template <>
-Objection parse_value<ShutdownOptions>(std::string_view text, const Domain&, ShutdownOptions& value) {
+SettingError parse_value<ShutdownOptions>(std::string_view text, const Domain&, ShutdownOptions& value) {
   constexpr const char* kUnknown =
       "argument(s) must be one of the following: default, save, nosave, now, force";
   if (text.empty()) return kUnknown;
@@ -135,7 +135,7 @@ std::string print_value<ShutdownOptions>(const ShutdownOptions& value) {
 }
 
 template <>
-Objection parse_value<TlsProtocols>(std::string_view text, const Domain&, TlsProtocols& value) {
+SettingError parse_value<TlsProtocols>(std::string_view text, const Domain&, TlsProtocols& value) {
   TlsProtocols protocols;
   for (std::string_view word : split_at(text, " ")) {
     if (!switch_on(kTlsSwitches, word, protocols)) {

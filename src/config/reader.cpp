@@ -19,7 +19,7 @@ namespace {
 
 constexpr int kMostIncludeDepth = 32;
 
-[[noreturn]] void fail(std::string_view origin, std::string_view cause) {
+[[noreturn]] void reject(std::string_view origin, std::string_view cause) {
   throw ConfigError(fmt::format("{}: {}", origin, cause));
 }
 
@@ -59,9 +59,9 @@ std::string why_unknown(const Config& config, std::string_view word) {
 
 void expect_arguments(std::string_view name, const Words& arguments, size_t count, std::string_view origin) {
   if (arguments.size() == count) return;
-  fail(origin,
-       fmt::format("{} takes {} value{}, not {}{}", name, count, count == 1 ? "" : "s", arguments.size(),
-                   arguments.size() > count ? " (a value with spaces needs quotes)" : ""));
+  reject(origin,
+         fmt::format("{} takes {} value{}, not {}{}", name, count, count == 1 ? "" : "s", arguments.size(),
+                     arguments.size() > count ? " (a value with spaces needs quotes)" : ""));
 }
 
 // One word stands for itself, so that `save "60 1"` means `save 60 1`.
@@ -98,7 +98,7 @@ void ConfReader::read_file(const std::string& path, const std::string& named_at)
   try {
     text = read_text_file(path);
   } catch (const std::system_error& error) {
-    fail(named_at, fmt::format("cannot read {}: {}", quote(path), error.code().message()));
+    reject(named_at, fmt::format("cannot read {}: {}", quote(path), error.code().message()));
   }
   read_text(text, path);
 }
@@ -108,12 +108,12 @@ void ConfReader::read_text(std::string_view text, const std::string& source) {
   for (const std::string_view line : split_lines(text)) {
     const std::string origin = fmt::format("{}:{}", source, ++number);
     if (line.find('\0') != std::string_view::npos) {
-      fail(origin, "this is UTF-16 or binary data; save the file as UTF-8 text");
+      reject(origin, "this is UTF-16 or binary data; save the file as UTF-8 text");
     }
     const auto words = directive_words(line);
-    if (!words) fail(origin, "a quote is left open, or closes inside a word");
+    if (!words) reject(origin, "a quote is left open, or closes inside a word");
     if (words->empty()) continue;
-    if (ends_in_comment(*words)) fail(origin, "a comment needs a line of its own");
+    if (ends_in_comment(*words)) reject(origin, "a comment needs a line of its own");
     apply(*words, origin);
   }
 }
@@ -130,16 +130,16 @@ void ConfReader::apply(const Words& words, const std::string& origin) {
     expect_arguments(name, arguments, 2, origin);
     config_.renamed_commands.push_back({arguments, origin});
   } else if (name == "user") {
-    if (arguments.empty()) fail(origin, "user needs a name");
+    if (arguments.empty()) reject(origin, "user needs a name");
     add_user({arguments, origin});
   } else {
-    fail(origin, why_unknown(config_, name));
+    reject(origin, why_unknown(config_, name));
   }
 }
 
 void ConfReader::include(const std::string& pattern, const std::string& origin) {
   if (++include_depth_ > kMostIncludeDepth)
-    fail(origin, "includes nest too deeply; does a file include itself?");
+    reject(origin, "includes nest too deeply; does a file include itself?");
   for (const std::string& path : matching_paths(pattern)) read_file(path, origin);
   --include_depth_;
   save_adds_ = false;  // People include a stock file and then override it.
@@ -161,9 +161,9 @@ void ConfReader::set(AnySetting& setting, const Words& arguments, const std::str
 
   const std::string text = join_arguments(arguments);
   const bool adds = is_save && std::exchange(save_adds_, true) && !text.empty();
-  if (const Objection objection = setting.parse(adds ? setting.print() + ' ' + text : text)) {
+  if (const SettingError error = setting.parse(adds ? setting.print() + ' ' + text : text)) {
     const std::string shown = setting.has(kSensitive) ? "" : ' ' + quote(text);
-    fail(origin, fmt::format("{}{}: {}", setting.name(), shown, *objection));
+    reject(origin, fmt::format("{}{}: {}", setting.name(), shown, *error));
   }
   if (setting.has(kNoEffect)) ignored_.insert(setting.name());
   if (include_depth_ > 0) config_.included.push_back(&setting);

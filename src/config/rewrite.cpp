@@ -91,7 +91,7 @@ std::string rewritten(const Config& config, std::span<const std::string> users, 
 
 }  // namespace
 
-Objection config_rewrite(const Config& config, std::span<const std::string> users) {
+SettingError config_rewrite(const Config& config, std::span<const std::string> users) {
   if (config.file.empty()) return "The server is running without a config file";
   try {
     const std::string& path = config.file;

@@ -22,16 +22,16 @@ std::vector<std::string_view> AnySetting::name_and_aliases() const { return spli
 
 void AnySetting::on_change(ApplyStep step) const { steps_.push_back(std::move(step)); }
 
-Objection AnySetting::apply() const {
+SettingError AnySetting::apply() const {
   for (const ApplyStep& step : steps_) {
-    if (Objection objection = step()) return objection;
+    if (SettingError error = step()) return error;
   }
   return {};
 }
 
 void AnySetting::start_at_default() {
-  if (const Objection objection = parse(spec_.default_text)) {
-    throw std::logic_error("bad default for " + std::string(name()) + ": " + *objection);
+  if (const SettingError error = parse(spec_.default_text)) {
+    throw std::logic_error("bad default for " + std::string(name()) + ": " + *error);
   }
 }
 

@@ -14,7 +14,7 @@
 namespace rk {
 namespace {
 
-Objection store_in_range(int64_t number, const Domain& domain, int64_t& value) {
+SettingError store_in_range(int64_t number, const Domain& domain, int64_t& value) {
   if (number < domain.min || number > domain.max) {
     return fmt::format("argument must be between {} and {} inclusive", domain.min, domain.max);
   }
@@ -24,7 +24,7 @@ Objection store_in_range(int64_t number, const Domain& domain, int64_t& value) {
 
 }  // namespace
 
-Objection parse_choice(std::string_view text, const Domain& domain, int& index) {
+SettingError parse_choice(std::string_view text, const Domain& domain, int& index) {
   const auto names = split_at(domain.choices, " ");
   const auto found = std::ranges::find_if(names, [&](auto name) { return equals_ignoring_case(name, text); });
   if (found == names.end()) {
@@ -39,7 +39,7 @@ std::string print_choice(const Domain& domain, int index) {
 }
 
 template <>
-Objection parse_value<bool>(std::string_view text, const Domain&, bool& value) {
+SettingError parse_value<bool>(std::string_view text, const Domain&, bool& value) {
   const bool yes = equals_ignoring_case(text, "yes");
   if (!yes && !equals_ignoring_case(text, "no")) return "argument must be 'yes' or 'no'";
   value = yes;
@@ -51,7 +51,7 @@ std::string print_value<bool>(const bool& value) {
 }
 
 template <>
-Objection parse_value<int64_t>(std::string_view text, const Domain& domain, int64_t& value) {
+SettingError parse_value<int64_t>(std::string_view text, const Domain& domain, int64_t& value) {
   const auto number = to_integer(text);
   if (!number) return "argument couldn't be parsed into an integer";
   return store_in_range(*number, domain, value);
@@ -62,7 +62,7 @@ std::string print_value<int64_t>(const int64_t& value) {
 }
 
 template <>
-Objection parse_value<Bytes>(std::string_view text, const Domain& domain, int64_t& value) {
+SettingError parse_value<Bytes>(std::string_view text, const Domain& domain, int64_t& value) {
   const auto bytes = to_bytes(text);
   if (!bytes) return "argument must be a memory value";
   return store_in_range(*bytes, domain, value);
@@ -73,7 +73,7 @@ std::string print_value<Bytes>(const int64_t& value) {
 }
 
 template <>
-Objection parse_value<Octal>(std::string_view text, const Domain& domain, int64_t& value) {
+SettingError parse_value<Octal>(std::string_view text, const Domain& domain, int64_t& value) {
   const auto number = to_number<int64_t>(text, 8);
   if (!number) return "argument couldn't be parsed as an octal number";
   if (store_in_range(*number, domain, value)) {
@@ -87,7 +87,7 @@ std::string print_value<Octal>(const int64_t& value) {
 }
 
 template <>
-Objection parse_value<BytesOrPercent>(std::string_view text, const Domain&, BytesOrPercent& value) {
+SettingError parse_value<BytesOrPercent>(std::string_view text, const Domain&, BytesOrPercent& value) {
   const bool is_percent = text.ends_with('%');
   const auto amount = is_percent ? to_number<int64_t>(text.substr(0, text.size() - 1)) : to_bytes(text);
   if (!amount || *amount < 0) return "argument must be a memory or percent value";
@@ -101,7 +101,7 @@ std::string print_value<BytesOrPercent>(const BytesOrPercent& value) {
 }
 
 template <>
-Objection parse_value<std::string>(std::string_view text, const Domain&, std::string& value) {
+SettingError parse_value<std::string>(std::string_view text, const Domain&, std::string& value) {
   value = text;
   return {};
 }
@@ -111,7 +111,7 @@ std::string print_value<std::string>(const std::string& value) {
 }
 
 template <>
-Objection parse_value<FileName>(std::string_view text, const Domain& domain, std::string& value) {
+SettingError parse_value<FileName>(std::string_view text, const Domain& domain, std::string& value) {
   if (std::ssize(text) < domain.min) return "can't be empty";
   if (text.find_first_of(std::string_view("/\\\0", 3)) != text.npos)
     return "can't be a path, just a filename";
@@ -124,10 +124,10 @@ std::string print_value<FileName>(const std::string& value) {
 }
 
 template <>
-Objection parse_value<WorkingDirectory>(std::string_view text, const Domain&, WorkingDirectory&) {
+SettingError parse_value<WorkingDirectory>(std::string_view text, const Domain&, WorkingDirectory&) {
   std::error_code error;
   if (text != ".") std::filesystem::current_path(text, error);
-  return error ? Objection(error.message()) : std::nullopt;
+  return error ? SettingError(error.message()) : std::nullopt;
 }
 template <>
 std::string print_value<WorkingDirectory>(const WorkingDirectory&) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/hash.hpp"
-#include "redkite/base/memory.hpp"
+#include "redkite/base/memory/memory.hpp"
 #include "redkite/engine/renaming.hpp"
 
 namespace rk {

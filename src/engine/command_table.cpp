@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cassert>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
@@ -113,7 +113,7 @@ void CommandTable::add(Group group, std::span<const Command> rows) {
   for (const Command& row : rows) {
     const size_t bar = row.name.find('|');
     CommandEntry* container = bar == std::string_view::npos ? nullptr : find(row.name.substr(0, bar));
-    assert((container != nullptr) == (bar != std::string_view::npos));
+    RK_CHECK((container != nullptr) == (bar != std::string_view::npos));
     CommandEntry& entry = entries_.emplace_back(CommandEntry{row,
                                                              entries_.size(),
                                                              group,
@@ -124,7 +124,7 @@ void CommandTable::add(Group group, std::span<const Command> rows) {
     if (container != nullptr) {
       container->subcommands.push_back(&entry);
     } else {
-      assert(find(row.name) == nullptr);
+      RK_CHECK(find(row.name) == nullptr);
       slots_[slot_for(row.name)] = &entry;
     }
   }

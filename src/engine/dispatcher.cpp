@@ -1,8 +1,7 @@
 #include "redkite/engine/dispatcher.hpp"
 
-#include <cassert>
-
 #include "engine/batch.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/config/access.hpp"
 #include "redkite/engine/call.hpp"
@@ -207,7 +206,7 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
   const Status status = command.run(call);
   if ((command.flags & kWrite) != 0 && !call.rewritten_ &&
       engine_.keyspace.change_count() != changes_before) {
-    assert((command.flags & kRewritten) == 0);
+    RK_DCHECK((command.flags & kRewritten) == 0);
     if (engine_.journal.active() && !call.session().replays) {
       const bool renamed = !engine_.config.renamed_commands.empty() && is_renamed(command);
       const bool copies = !call.encoded_.empty() && !renamed && has_line_ends(call.encoded_, call.argv());

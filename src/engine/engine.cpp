@@ -22,7 +22,7 @@ Engine::Engine(Config& config, const Clock& clock)
 
 Engine::~Engine() = default;
 
-void Engine::welcome(Session& session) {
+void Engine::register_session(Session& session) {
   static constexpr Error kTooManyClients{"ERR max number of clients reached"};
   const bool full = std::ssize(sessions_) >= *config.maxclients;
   sessions_.emplace(session.id, &session);
@@ -34,7 +34,7 @@ void Engine::welcome(Session& session) {
   session.close(Session::Closing::kAfterOutput);
 }
 
-void Engine::dismiss(Session& session) {
+void Engine::unregister_session(Session& session) {
   sessions_.erase(session.id);
   waiters_->forget(session);
   dispatcher.forget(session);

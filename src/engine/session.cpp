@@ -48,7 +48,7 @@ void Session::deliver(std::string_view message) {
 
 void Session::close(Closing when) {
   if (when <= closing) return;
-  if (std::exchange(closing, when) == Closing::kNo) engine_.dismiss(*this);
+  if (std::exchange(closing, when) == Closing::kNo) engine_.unregister_session(*this);
   wake();
 }
 

@@ -38,7 +38,7 @@ void Stopwatch::before(const Call& call) {
     lap_ns();
     coarse_tick_ = clock_.coarse_tick();
   } else if (run_size_ == run_.size() || (run_size_ > 0 && !is_quick(call))) {
-    settle_run(lap_ns());
+    charge_series(lap_ns());
   }
 }
 
@@ -51,24 +51,24 @@ bool Stopwatch::after(Call& call) {
   }
   const int64_t elapsed_ns = lap_ns();
   if (quick && elapsed_ns < kSlowNs) {
-    settle_run(elapsed_ns);
+    charge_series(elapsed_ns);
     return true;
   }
   if (quick) --run_size_;
-  settle_run(0);
+  charge_series(0);
   run_[run_size_++] = &call.command().stats;
-  settle_run(elapsed_ns);
+  charge_series(elapsed_ns);
   engine_.hooks.timed(call, elapsed_ns);
   precise_ = needs_precision(engine_);  // The command may have been CONFIG SET.
   return elapsed_ns >= kSlowNs;
 }
 
 void Stopwatch::pause() {
-  if (run_size_ > 0) settle_run(lap_ns());
+  if (run_size_ > 0) charge_series(lap_ns());
   started_ = false;
 }
 
-void Stopwatch::settle_run(int64_t elapsed_ns) {
+void Stopwatch::charge_series(int64_t elapsed_ns) {
   if (run_size_ == 0) return;
   const int64_t each_ns = elapsed_ns / static_cast<int64_t>(run_size_);
   const size_t bucket = CommandStats::bucket_of(each_ns);

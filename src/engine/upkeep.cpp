@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "redkite/base/spare_blocks.hpp"
+#include "redkite/base/memory/spare_blocks.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
 
@@ -46,7 +46,7 @@ void Upkeep::apply_settings() {
   ceiling_bytes_ = SIZE_MAX;
 }
 void Upkeep::apply_expiry_mode() {
-  keyspace_.expiry_mode = imposed_mode_.value_or(held() ? ExpiryMode::kHide : ExpiryMode::kRemove);
+  keyspace_.expiry_mode = imposed_mode_.value_or(suspended() ? ExpiryMode::kHide : ExpiryMode::kRemove);
 }
 
 std::optional<ExpiryMode> Upkeep::impose(std::optional<ExpiryMode> mode) {
@@ -55,17 +55,17 @@ std::optional<ExpiryMode> Upkeep::impose(std::optional<ExpiryMode> mode) {
   return mode;
 }
 
-void Upkeep::hold() {
-  ++holds_;
+void Upkeep::suspend() {
+  ++suspensions_;
   apply_expiry_mode();
-  holds_changed();
+  suspensions_changed();
 }
 
-void Upkeep::release() {
-  --holds_;
+void Upkeep::resume() {
+  --suspensions_;
   apply_expiry_mode();
   ceiling_bytes_ = SIZE_MAX;
-  holds_changed();
+  suspensions_changed();
 }
 
 size_t Upkeep::counted_bytes() const {
@@ -76,7 +76,7 @@ size_t Upkeep::counted_bytes() const {
 }
 
 bool Upkeep::make_room() {
-  out_of_room_ = !held() && evict_until(0) == Room::kNone;
+  out_of_room_ = !suspended() && evict_until(0) == Room::kNone;
   return !out_of_room_;
 }
 
@@ -119,7 +119,7 @@ void Upkeep::tidy() {
 
 void Upkeep::plan() {
   if (backlog_) return;
-  const UnixMs deadline = held() || !sweeps ? kNever : keyspace_.next_deadline();
+  const UnixMs deadline = suspended() || !sweeps ? kNever : keyspace_.next_deadline();
   UnixMs wanted = deadline == kNever ? kNever : std::max(deadline + 1, next_sweep_at_);
   if (garbage::pending_objects() > 0) wanted = engine_.now();
   if (wanted >= planned_for_) return;
@@ -144,7 +144,7 @@ void Upkeep::run_slice() {
 // Does a little of each kind of work. Returns whether any remains.
 bool Upkeep::step(int64_t stop_ns) {
   bool more = garbage::collect_some();
-  if (!held() && sweeps) {
+  if (!suspended() && sweeps) {
     const UnixMs now = engine_.now();
     // A sweep keeps its cut-off until it is done, or steady expiry would never let it end.
     if (sweeping_until_ == 0 && (now >= next_sweep_at_ || now + kMsBetweenSweeps < next_sweep_at_))
@@ -154,7 +154,7 @@ bool Upkeep::step(int64_t stop_ns) {
     }
     more |= sweeping_until_ != 0;
   }
-  if (!held() && may_be_over_limit()) more |= evict_until(stop_ns) == Room::kComing;
+  if (!suspended() && may_be_over_limit()) more |= evict_until(stop_ns) == Room::kComing;
   // Not while pages are emptying by themselves.
   if (!more) more = keyspace_.compact_some() || (tidying_ && compact_segments());
   const bool finishing = tidying_ && !more;

@@ -24,7 +24,7 @@ Evictor::Outcome Evictor::evict_one(size_t samples) {
   while (!pool_.empty()) {
     const Candidate best = pool_.back();
     pool_.pop_back();
-    if (!keyspace_.table(best.db).holds(best.address, best.hash)) continue;
+    if (!keyspace_.table(best.db).contains_address(best.address, best.hash)) continue;
     Entry& entry = *best.address;
     const bool used_since = keyspace_.usage.badness(entry, keyspace_.now()) < best.badness;
     if (used_since || hash_of(entry.key()) != best.hash || (policy.volatile_only && !entry.has_deadline()))

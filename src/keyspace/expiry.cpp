@@ -4,7 +4,7 @@
 
 #include "redkite/base/hash.hpp"
 #include "redkite/keyspace/keyspace.hpp"
-#include "redkite/types/hash.hpp"
+#include "types/hash/hash.hpp"
 
 namespace rk {
 namespace {
@@ -43,7 +43,7 @@ Entry* Keyspace::expire(int db, Entry* entry, uint64_t hash, bool whole_backlog)
   }
   while (entry->due_at() < now_) {
     entry = drop_due_fields(db, entry, hash);
-    if (!tables_[db]->entries.holds(entry, hash)) return nullptr;
+    if (!tables_[db]->entries.contains_address(entry, hash)) return nullptr;
     if (!whole_backlog) break;
   }
   return entry;

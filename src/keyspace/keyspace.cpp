@@ -1,7 +1,7 @@
 #include "redkite/keyspace/keyspace.hpp"
 
 #include "redkite/base/hash.hpp"
-#include "redkite/base/memory.hpp"
+#include "redkite/base/memory/memory.hpp"
 #include "redkite/keyspace/snapshot_walk.hpp"
 
 namespace rk {
@@ -31,10 +31,10 @@ Keyspace::~Keyspace() = default;
 }
 
 inline Entry* Keyspace::if_live(int db, Found found) {
-  return found.entry == nullptr || found.entry->due_at() >= now_ ? found.entry : settle_due(db, found);
+  return found.entry == nullptr || found.entry->due_at() >= now_ ? found.entry : expire_if_due(db, found);
 }
 
-Entry* Keyspace::settle_due(int db, Found found) {
+Entry* Keyspace::expire_if_due(int db, Found found) {
   if (expiry_mode != ExpiryMode::kRemove) return has_expired(*found.entry) ? nullptr : found.entry;
   for (const auto& open : open_keys_) {
     if (open->edits_ > 0 && open->entry_ == found.entry)
@@ -136,7 +136,7 @@ bool Keyspace::compact_some() {
     const uint64_t hash = hash_of(entry->key());
     // An entry that no database holds is garbage, or still being loaded; it stays.
     for (const auto& table : tables_) {
-      if (table->entries.holds(entry, hash))
+      if (table->entries.contains_address(entry, hash))
         return table->entries.update(entry, Entry::relocate(entry), hash);
     }
   });

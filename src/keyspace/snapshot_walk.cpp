@@ -1,7 +1,8 @@
 #include "redkite/keyspace/snapshot_walk.hpp"
 
 #include <algorithm>
-#include <cassert>
+
+#include "redkite/base/check.hpp"
 
 namespace rk {
 namespace {
@@ -15,7 +16,7 @@ bool is_long_string(const Entry& entry) {
 SnapshotWalk::SnapshotWalk(Keyspace& keyspace, Sink& sink) : sink_(&sink) {
   for (int db = keyspace.database_count() - 1; db >= 0; --db) {
     KeyTable& table = *keyspace.tables_[db];
-    assert(table.walk == nullptr);
+    RK_CHECK(table.walk == nullptr);
     if (table.entries.size() == 0) continue;
     table.walk = this;
     table.db_in_snapshot = db;

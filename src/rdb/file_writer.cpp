@@ -163,7 +163,7 @@ void FileWriter::copy_borrowed(const Entry& entry) {
   for (LargeValue& large : state_->large_values) large.value->let_go_of(entry);
 }
 
-void FileWriter::foresee(const Entry& entry) { state_->choose_code(entry); }
+void FileWriter::raise_version_for(const Entry& entry) { state_->choose_code(entry); }
 
 bool FileWriter::has_unwritten_values() const { return !state_->large_values.empty(); }
 

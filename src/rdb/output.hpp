@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "rdb/codes.hpp"
-#include "redkite/base/buffer.hpp"
 #include "redkite/base/bytes.hpp"
+#include "redkite/base/memory/buffer.hpp"
 
 namespace rk::rdb {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "rdb/output.hpp"
-#include "redkite/types/record.hpp"
+#include "redkite/storage/record.hpp"
 
 namespace rk::rdb {
 

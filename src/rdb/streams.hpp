@@ -7,7 +7,7 @@
 
 #include "rdb/input.hpp"
 #include "rdb/output.hpp"
-#include "redkite/types/stream.hpp"
+#include "types/stream/stream.hpp"
 
 namespace rk::rdb {
 

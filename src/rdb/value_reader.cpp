@@ -9,10 +9,10 @@
 #include "rdb/streams.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/numbers.hpp"
-#include "redkite/types/hash.hpp"
-#include "redkite/types/list.hpp"
-#include "redkite/types/set.hpp"
-#include "redkite/types/sorted_set.hpp"
+#include "types/hash/hash.hpp"
+#include "types/list/list.hpp"
+#include "types/set/set.hpp"
+#include "types/sorted_set/sorted_set.hpp"
 
 namespace rk::rdb {
 namespace {

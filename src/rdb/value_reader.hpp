@@ -2,8 +2,8 @@
 #pragma once
 
 #include "rdb/packed.hpp"
-#include "redkite/types/cell.hpp"
-#include "redkite/types/idempotency.hpp"
+#include "redkite/storage/value_handle.hpp"
+#include "types/stream/idempotency.hpp"
 
 namespace rk::rdb {
 

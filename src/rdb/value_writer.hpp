@@ -2,8 +2,8 @@
 #pragma once
 
 #include "rdb/output.hpp"
-#include "redkite/types/idempotency.hpp"
-#include "redkite/types/record.hpp"
+#include "redkite/storage/record.hpp"
+#include "types/stream/idempotency.hpp"
 
 namespace rk::rdb {
 

@@ -1,4 +1,4 @@
-#include "redkite/server/server.hpp"
+#include "server/server.hpp"
 
 #include <algorithm>
 
@@ -9,10 +9,10 @@
 
 #include "redkite/base/log.hpp"
 #include "redkite/config/config.hpp"
-#include "server/connections.hpp"
-#include "server/listeners.hpp"
-#include "server/outgoing.hpp"
-#include "server/tls_settings.hpp"
+#include "server/net/acceptors.hpp"
+#include "server/net/connections.hpp"
+#include "server/net/outgoing.hpp"
+#include "server/tls/tls_settings.hpp"
 
 namespace rk {
 namespace {
@@ -29,7 +29,7 @@ class Server::Loop {
       : engine_(engine),
         connections_(engine),
         tls_(engine.config),
-        listeners_(io_, connections_, tls_),
+        acceptors_(io_, connections_, tls_),
         on_stop_(engine.hooks.stop, [this] { stop(); }) {
     sockets_.assign(dup(connections_.poller().fd()));
     install_dialer({io_, connections_, tls_, [this] { serve(); }});
@@ -96,8 +96,8 @@ class Server::Loop {
   bool awaiting_sockets_ = false;
   Connections connections_;
   TlsSettings tls_;
-  Listeners listeners_;
-  Listener<&Hooks::stop> on_stop_;
+  Acceptors acceptors_;
+  Subscription<&Hooks::stop> on_stop_;
 };
 
 Server::Server(Engine& engine) : loop_(std::make_unique<Loop>(engine)) {}

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "redkite/app/install.hpp"
+#include "app/install.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/numbers.hpp"
 #include "redkite/base/text.hpp"
@@ -47,7 +47,7 @@ std::string take_reply(Buffer& bytes) {
 Client::Client(TestEngine& engine)
     : engine_(engine),
       session_(engine.engine, this, {.address = "127.0.0.1:50000", .local_address = "127.0.0.1:6379"}) {
-  engine.engine.welcome(session_);
+  engine.engine.register_session(session_);
 }
 
 std::string Client::run(std::string_view line) { return run_words(split_words(line).value()); }

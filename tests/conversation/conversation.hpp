@@ -78,8 +78,8 @@ class TestEngine {
  private:
   std::vector<std::string> events_;
   std::string journal_;
-  Listener<&Keyspace::Signals::notified> on_event_;
-  Listener<&Journal::flushed> on_journal_;
+  Subscription<&Keyspace::Signals::notified> on_event_;
+  Subscription<&Journal::flushed> on_journal_;
   std::deque<Client> clients_;
 };
 

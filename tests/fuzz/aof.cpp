@@ -5,14 +5,14 @@
 
 #include <sys/mman.h>
 
+#include "app/families.hpp"
 #include "conversation/conversation.hpp"
+#include "features/persistence/aof/manifest.hpp"
+#include "features/persistence/install.hpp"
 #include "fuzz/target.hpp"
-#include "persistence/manifest.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/text.hpp"
-#include "redkite/commands/families.hpp"
-#include "redkite/persistence/install.hpp"
-#include "redkite/types/garbage.hpp"
+#include "redkite/storage/garbage.hpp"
 
 namespace rk::test {
 namespace {

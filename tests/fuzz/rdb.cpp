@@ -1,10 +1,10 @@
 // The input is an RDB file, or else a payload for RESTORE without its seal. Whatever is accepted must be fit
 // to use.
 
+#include "features/persistence/load/rdb_load.hpp"
 #include "fuzz/shared_engine.hpp"
 #include "fuzz/target.hpp"
 #include "rdb/codes.hpp"
-#include "redkite/persistence/rdb_load.hpp"
 #include "redkite/rdb/file_reader.hpp"
 #include "redkite/rdb/payload.hpp"
 

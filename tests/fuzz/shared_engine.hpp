@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conversation/conversation.hpp"
-#include "redkite/types/garbage.hpp"
+#include "redkite/storage/garbage.hpp"
 
 namespace rk::test {
 

@@ -16,18 +16,18 @@ template <class R, class... Values>
 class Signal<R(Values...)> {
  public:
   // Must not outlive its signal. It may start or stop listening from inside any callback.
-  class Listener {
+  class Subscription {
    public:
-    Listener(Signal& signal, std::function<R(Values...)> callback, bool listening = true)
+    Subscription(Signal& signal, std::function<R(Values...)> callback, bool listening = true)
         : signal_(signal), callback_(std::move(callback)) {
       listen(listening);
     }
-    Listener(const Listener&) = delete;
-    ~Listener() { listen(false); }
+    Subscription(const Subscription&) = delete;
+    ~Subscription() { listen(false); }
 
     void listen(bool listening) {
       if (listening == std::exchange(listening_, listening)) return;
-      Listener** link = &signal_.first_;
+      Subscription** link = &signal_.first_;
       while (*link != nullptr && *link != this) link = &(*link)->next_;
       *link = listening ? this : next_;
       if (listening) next_ = nullptr;
@@ -38,14 +38,14 @@ class Signal<R(Values...)> {
 
     Signal& signal_;
     std::function<R(Values...)> callback_;
-    Listener* next_ = nullptr;
+    Subscription* next_ = nullptr;
     bool listening_ = false;
   };
 
   bool heard() const { return first_ != nullptr; }
 
   R operator()(Values... values) const {
-    for (const Listener* listener = first_; listener != nullptr; listener = listener->next_) {
+    for (const Subscription* listener = first_; listener != nullptr; listener = listener->next_) {
       if constexpr (std::is_void_v<R>) {
         listener->callback_(values...);
       } else if (R outcome = listener->callback_(values...); !outcome.ok()) {
@@ -56,7 +56,7 @@ class Signal<R(Values...)> {
   }
 
  private:
-  Listener* first_ = nullptr;
+  Subscription* first_ = nullptr;
 };
 
 }  // namespace rk

@@ -1,4 +1,4 @@
-// What CONFIG GET, SET and REWRITE do. An objection is the text of the error reply, after "ERR "; it may hold
+// What CONFIG GET, SET and REWRITE do. An error is the text of the error reply, after "ERR "; it may hold
 // a client's bytes, so the reply writer must still keep it to one line.
 #pragma once
 
@@ -20,10 +20,10 @@ constexpr bool admits(Access access, bool client_is_local) {
 }
 
 // Takes names and values in turn, and changes all of them or none.
-Objection config_set(Config& config, std::span<const std::string_view> pairs, bool client_is_local);
+SettingError config_set(Config& config, std::span<const std::string_view> pairs, bool client_is_local);
 
 // Brings the conf file up to date, keeping its comments and order. It is replaced in one step, or not at all.
 // `users` takes the place of the file's `user` lines: one whole line each, as ACL LIST gives them.
-Objection config_rewrite(const Config& config, std::span<const std::string> users);
+SettingError config_rewrite(const Config& config, std::span<const std::string> users);
 
 }  // namespace rk

@@ -53,7 +53,7 @@ class Settings {
 
 class AnySetting {
  public:
-  using ApplyStep = std::function<Objection()>;
+  using ApplyStep = std::function<SettingError()>;
 
   AnySetting(Settings* owner, const SettingSpec& spec);
   AnySetting(const AnySetting&) = delete;
@@ -65,23 +65,23 @@ class AnySetting {
   std::vector<std::string_view> name_and_aliases() const;
   bool has(SettingFlag flag) const { return (spec_.flags & flag) != 0; }
 
-  // Stores a value without running apply steps. An objection leaves the old one.
-  virtual Objection parse(std::string_view text) = 0;
+  // Stores a value without running apply steps. An error leaves the old one.
+  virtual SettingError parse(std::string_view text) = 0;
   virtual std::string print() const = 0;
 
-  // Adds a step that CONFIG SET runs once it has stored all of its values, if this one changed. An objection
+  // Adds a step that CONFIG SET runs once it has stored all of its values, if this one changed. An error
   // fails the call: its old values come back and the steps run again. Startup runs no steps.
   void on_change(ApplyStep step) const;
   // For a step that cannot object.
   template <class Step>
   requires std::is_void_v<std::invoke_result_t<Step>>
   void on_change(Step step) const {
-    on_change([step]() -> Objection {
+    on_change([step]() -> SettingError {
       step();
       return std::nullopt;
     });
   }
-  Objection apply() const;
+  SettingError apply() const;
 
  protected:
   void start_at_default();
@@ -108,21 +108,22 @@ class Setting final : public AnySetting {
   // For commands that change a setting themselves, such as REPLICAOF. Checks nothing and runs no steps.
   void set(Value value) { value_ = std::move(value); }
 
-  Objection parse(std::string_view text) override {
+  SettingError parse(std::string_view text) override {
     if constexpr (std::is_enum_v<Kind>) {
       int index = static_cast<int>(value_);
-      Objection objection = parse_choice(text, spec().domain, index);
+      SettingError error = parse_choice(text, spec().domain, index);
       value_ = static_cast<Kind>(index);
-      return objection;
+      return error;
     } else if constexpr (std::is_same_v<Kind, int64_t>) {
       const Domain& domain = spec().domain;
-      Objection objection = parse_value<Kind>(text, has(kClamped) ? between(0, INT32_MAX) : domain, value_);
+      SettingError error =
+          parse_value<Kind>(text, has(kClamped) ? between(0, INT32_MAX) : domain, value_);
       if (value_ < domain.min) value_ = domain.min;
       if (value_ > domain.max) value_ = domain.max;
-      return objection;
+      return error;
     } else if constexpr (std::is_same_v<Kind, FileName>) {
-      const Objection objection = parse_value<Kind>(text, spec().domain, value_);
-      return objection ? std::string(name()) + " " + *objection : objection;
+      const SettingError error = parse_value<Kind>(text, spec().domain, value_);
+      return error ? std::string(name()) + " " + *error : error;
     } else {
       return parse_value<Kind>(text, spec().domain, value_);
     }

@@ -15,7 +15,7 @@
 namespace rk {
 
 // Why a value was turned down, or nothing if it was taken.
-using Objection = std::optional<std::string>;
+using SettingError = std::optional<std::string>;
 
 using Words = std::vector<std::string>;
 
@@ -113,11 +113,11 @@ using ValueOf = typename Reading<Kind>::Value;
 
 // Defined in src/config/*values.cpp for each kind above, and for bool, int64_t and std::string.
 template <class Kind>
-Objection parse_value(std::string_view text, const Domain& domain, ValueOf<Kind>& value);
+SettingError parse_value(std::string_view text, const Domain& domain, ValueOf<Kind>& value);
 template <class Kind>
 std::string print_value(const ValueOf<Kind>& value);
 
-Objection parse_choice(std::string_view text, const Domain& domain, int& index);
+SettingError parse_choice(std::string_view text, const Domain& domain, int& index);
 std::string print_choice(const Domain& domain, int index);
 
 }  // namespace rk

@@ -16,7 +16,7 @@ class Session;
 // These are called within a loop turn, never from inside `dial`, and each may drop the Outgoing.
 struct DialEvents {
   // To send, append to the session's `output` and call `wake`. The session is no client, and in no list,
-  // until you set `replays` and pass it to Engine::welcome.
+  // until you set `replays` and pass it to Engine::register_session.
   std::function<void(Session&)> connected;
   // Instead of the dispatcher. The bytes die on return. Also called while a long command serves others.
   std::function<void(std::string_view bytes)> received;

@@ -9,8 +9,8 @@
 #include "redkite/engine/hooks.hpp"
 #include "redkite/engine/journal.hpp"
 #include "redkite/engine/scheduler.hpp"
-#include "redkite/engine/slots.hpp"
 #include "redkite/engine/stats.hpp"
+#include "redkite/engine/type_map.hpp"
 #include "redkite/keyspace/keyspace.hpp"
 
 namespace rk {
@@ -19,11 +19,11 @@ class Upkeep;
 class Waiters;
 struct Config;
 
-// A member `Listener<&Hooks::tick> on_tick_` listens for as long as its owner lives.
+// A member `Subscription<&Hooks::tick> on_tick_` listens for as long as its owner lives.
 template <class Owner, class S>
-typename S::Listener listener_type(S Owner::*);
+typename S::Subscription subscription_type(S Owner::*);
 template <auto kSignal>
-using Listener = decltype(listener_type(kSignal));
+using Subscription = decltype(subscription_type(kSignal));
 
 class Engine {
  public:
@@ -41,9 +41,9 @@ class Engine {
   Upkeep& upkeep() { return *upkeep_; }
 
   // Counts a new client and asks the features about it. If refused, it gets the error and is closed.
-  void welcome(Session& session);
+  void register_session(Session& session);
   // Tells the features that it is gone; Session::close calls this.
-  void dismiss(Session& session);
+  void unregister_session(Session& session);
   // By ID. Closing a session removes it, so collect first and close afterwards.
   const std::map<uint64_t, Session*>& sessions() const { return sessions_; }
   Session* find_session(uint64_t id) const;
@@ -81,8 +81,8 @@ class Engine {
   std::unique_ptr<Waiters> waiters_;
   std::unique_ptr<Upkeep> upkeep_;
   Timer ticker_;
-  Listener<&Keyspace::Signals::dropped> on_drop_;
-  Slots features_;
+  Subscription<&Keyspace::Signals::dropped> on_drop_;
+  TypeMap features_;
 };
 
 }  // namespace rk

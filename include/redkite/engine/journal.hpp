@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "redkite/base/buffer.hpp"
+#include "redkite/base/memory/buffer.hpp"
 #include "redkite/base/signal.hpp"
 #include "redkite/resp/argv.hpp"
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "redkite/base/buffer.hpp"
+#include "redkite/base/memory/buffer.hpp"
 #include "redkite/base/time.hpp"
 #include "redkite/config/values.hpp"
-#include "redkite/engine/slots.hpp"
+#include "redkite/engine/type_map.hpp"
 #include "redkite/resp/request_parser.hpp"
 #include "redkite/resp/writer.hpp"
 
@@ -121,7 +121,7 @@ class Session {
   bool output_overflowed = false;      // A reply was cut short, so the session closes without sending it.
   size_t output_queued_elsewhere = 0;  // For a replica. It counts towards the output limit.
   Transaction transaction;
-  Slots state;
+  TypeMap state;
 
  private:
   friend class Dispatcher;

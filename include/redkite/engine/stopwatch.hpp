@@ -28,7 +28,7 @@ class Stopwatch {
   void pause();
 
  private:
-  void settle_run(int64_t elapsed_ns);
+  void charge_series(int64_t elapsed_ns);
   int64_t lap_ns();
   bool is_quick(const Call& call) const;
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "redkite/base/memory.hpp"
+#include "redkite/base/memory/memory.hpp"
 #include "redkite/engine/scheduler.hpp"
 #include "redkite/keyspace/evictor.hpp"
 
@@ -24,13 +24,13 @@ class Upkeep {
   // Whether make_room has just failed: for scripts, which cannot evict.
   bool is_over_limit() const { return out_of_room_ && may_be_over_limit(); }
 
-  // While any hold is in place, nothing is expired or evicted, and keys that are due read as absent.
-  // Replicas, loading and CLIENT PAUSE each take one.
-  void hold();
-  void release();
-  bool held() const { return holds_ > 0; }
-  Signal<void()> holds_changed;
-  // Overrules the holds, if given a mode. Returns what to pass in to undo that.
+  // While suspended, nothing is expired or evicted, and keys that are due read as absent.
+  // Replicas, loading and CLIENT PAUSE each suspend it, and it resumes when all have resumed.
+  void suspend();
+  void resume();
+  bool suspended() const { return suspensions_ > 0; }
+  Signal<void()> suspensions_changed;
+  // Overrules any suspension, if given a mode. Returns what to pass in to undo that.
   std::optional<ExpiryMode> impose(std::optional<ExpiryMode> mode);
   bool sweeps = true;  // DEBUG SET-ACTIVE-EXPIRE
 
@@ -55,7 +55,7 @@ class Upkeep {
   Timer timer_;
   size_t limit_bytes_ = 0;
   size_t ceiling_bytes_ = 0;  // Eviction may fall behind, but not let memory grow past this.
-  int holds_ = 0;
+  int suspensions_ = 0;
   std::optional<ExpiryMode> imposed_mode_;
   bool out_of_room_ = false;
   bool backlog_ = false;

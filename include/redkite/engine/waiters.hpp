@@ -99,9 +99,9 @@ class Waiters {
   std::deque<uint64_t> out_of_turn_;  // Sessions' IDs.
   uint64_t rounds_ = 0;               // Of trying a key's waiters.
   bool serving_ = false;
-  decltype(Keyspace::Signals::changed)::Listener on_change_;
-  decltype(Keyspace::Signals::before_flush)::Listener on_flush_;
-  decltype(Keyspace::Signals::before_swap)::Listener on_swap_;
+  decltype(Keyspace::Signals::changed)::Subscription on_change_;
+  decltype(Keyspace::Signals::before_flush)::Subscription on_flush_;
+  decltype(Keyspace::Signals::before_swap)::Subscription on_swap_;
 };
 
 }  // namespace rk

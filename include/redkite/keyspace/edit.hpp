@@ -17,11 +17,11 @@
 namespace rk {
 
 // A value of whatever type, for commands that only delete, move or time it.
-struct AnyValue : Cell {
+struct AnyValue : ValueHandle {
   static constexpr Type kType = Type::kString;
   static constexpr bool kVanishesWhenEmpty = false;
 
-  using Cell::Cell;
+  using ValueHandle::ValueHandle;
 };
 
 template <Value T>

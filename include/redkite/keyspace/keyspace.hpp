@@ -10,8 +10,8 @@
 #include "redkite/base/signal.hpp"
 #include "redkite/keyspace/event.hpp"
 #include "redkite/keyspace/usage.hpp"
-#include "redkite/types/cell.hpp"
-#include "redkite/types/table.hpp"
+#include "redkite/storage/table.hpp"
+#include "redkite/storage/value_handle.hpp"
 
 namespace rk {
 
@@ -58,7 +58,7 @@ struct KeyTable final : Garbage {
 };
 
 // A key that is being edited. All live edits of one key share it, so each sees what the others did.
-class OpenKey final : public Home {
+class OpenKey final : public ValueOwner {
  public:
   explicit OpenKey(Keyspace& keyspace) : keyspace_(keyspace) {}
 
@@ -178,7 +178,7 @@ class Keyspace {
 
   Found locate(int db, std::string_view key);
   Entry* if_live(int db, Found found);
-  Entry* settle_due(int db, Found found);
+  Entry* expire_if_due(int db, Found found);
   OpenKey& open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause);
   // Gives what is left of the entry.
   Entry* expire(int db, Entry* entry, uint64_t hash, bool whole_backlog);

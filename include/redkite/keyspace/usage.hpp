@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "redkite/base/eviction_policy.hpp"
-#include "redkite/types/record.hpp"
+#include "redkite/storage/record.hpp"
 
 namespace rk {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "redkite/rdb/format.hpp"
-#include "redkite/types/idempotency.hpp"
-#include "redkite/types/record.hpp"
+#include "redkite/storage/record.hpp"
+#include "types/stream/idempotency.hpp"
 
 namespace rk::rdb {
 

@@ -9,8 +9,8 @@
 
 #include "redkite/base/function_ref.hpp"
 #include "redkite/rdb/format.hpp"
-#include "redkite/types/idempotency.hpp"
-#include "redkite/types/record.hpp"
+#include "redkite/storage/record.hpp"
+#include "types/stream/idempotency.hpp"
 
 namespace rk::rdb {
 
@@ -41,7 +41,7 @@ class FileWriter {
   void copy_borrowed(const Entry& entry);
   // Raises the version for a key that will be added later. Before the first bytes go, that saves revising
   // them.
-  void foresee(const Entry& entry);
+  void raise_version_for(const Entry& entry);
   bool has_unwritten_values() const;
   void write_some();
   // No key may follow, and no value be unwritten.

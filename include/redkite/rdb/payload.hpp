@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "redkite/base/status.hpp"
-#include "redkite/types/idempotency.hpp"
-#include "redkite/types/record.hpp"
+#include "redkite/storage/record.hpp"
+#include "types/stream/idempotency.hpp"
 
 namespace rk::rdb {
 

@@ -1,7 +1,7 @@
 // Writes replies and commands as RESP.
 #pragma once
 
-#include "redkite/base/buffer.hpp"
+#include "redkite/base/memory/buffer.hpp"
 #include "redkite/resp/argv.hpp"
 #include "redkite/resp/reply.hpp"
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "redkite/base/buffer.hpp"
 #include "redkite/base/glob.hpp"
+#include "redkite/base/memory/buffer.hpp"
 #include "redkite/base/numbers.hpp"
 #include "redkite/base/signal.hpp"
 #include "redkite/base/text.hpp"
@@ -84,8 +84,8 @@ TEST(Buffer, ASmallNeedLeavesALargeSpareAlone) {
 TEST(Signal, AListenerMayLeaveWhileItIsCalled) {
   Signal<void()> signal;
   std::string heard;
-  Signal<void()>::Listener once(signal, [&] { heard += 'a', once.listen(false); });
-  const Signal<void()>::Listener always(signal, [&] { heard += 'b'; });
+  Signal<void()>::Subscription once(signal, [&] { heard += 'a', once.listen(false); });
+  const Signal<void()>::Subscription always(signal, [&] { heard += 'b'; });
   signal();
   signal();
   EXPECT_EQ(heard, "abb");

@@ -1,4 +1,4 @@
-#include "redkite/base/slab.hpp"
+#include "redkite/base/memory/slab.hpp"
 
 #include <cstring>
 #include <set>

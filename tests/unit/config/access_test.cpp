@@ -120,9 +120,9 @@ TEST_F(ConfigAccess, AFailedStepUndoesTheWholeCall) {
   std::vector<int64_t> applied;
   config->maxmemory.on_change([&] {
     applied.push_back(*config->maxmemory);
-    return Objection();
+    return SettingError();
   });
-  config->port.on_change([&] { return *config->port == 1 ? Objection("in use") : Objection(); });
+  config->port.on_change([&] { return *config->port == 1 ? SettingError("in use") : SettingError(); });
 
   EXPECT_THAT(set({"maxmemory", "7", "port", "1"}), EndsWith("'port') - in use"));
   EXPECT_THAT(applied, ElementsAre(7, 0));
@@ -133,7 +133,7 @@ TEST_F(ConfigAccess, TheSameValueRunsStepsOnlyToRereadAFile) {
   int runs = 0;
   const auto count = [&] {
     ++runs;
-    return Objection();
+    return SettingError();
   };
   config->port.on_change(count);
   config->tls_cert_file.on_change(count);

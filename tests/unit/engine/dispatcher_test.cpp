@@ -1,6 +1,6 @@
+#include "app/install.hpp"
 #include "conversation/conversation.hpp"
-#include "redkite/app/install.hpp"
-#include "redkite/base/heap.hpp"
+#include "redkite/base/memory/heap.hpp"
 
 namespace rk::test {
 namespace {
@@ -107,8 +107,8 @@ TEST_F(Dispatching, JournalsAWriteWithWrongLineEndsProperly) {
   run("INCR n");
   for (size_t at = proper.find('\n'); at != std::string::npos; at = proper.find('\n', at + 1)) {
     std::string journaled;
-    const Listener<&Journal::flushed> log(engine.journal.flushed,
-                                          [&](std::string_view bytes) { journaled += bytes; });
+    const Subscription<&Journal::flushed> log(engine.journal.flushed,
+                                              [&](std::string_view bytes) { journaled += bytes; });
 
     engine.dispatcher.receive(connect().session(), std::string(proper).replace(at, 1, "?"));
     end_turn();

@@ -1,5 +1,5 @@
 #include "conversation/conversation.hpp"
-#include "redkite/base/memory.hpp"
+#include "redkite/base/memory/memory.hpp"
 
 namespace rk::test {
 namespace {

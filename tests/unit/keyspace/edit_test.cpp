@@ -5,9 +5,9 @@
 
 #include <gmock/gmock.h>
 
-#include "redkite/base/memory.hpp"
+#include "redkite/base/memory/memory.hpp"
 #include "redkite/keyspace/snapshot_walk.hpp"
-#include "redkite/types/string.hpp"
+#include "types/string/string.hpp"
 
 namespace rk {
 namespace {
@@ -55,8 +55,8 @@ class WriteGate : public ::testing::Test {
 
 TEST_F(WriteGate, AnEditThatChangesNothingTellsNobody) {
   int told = 0;
-  const decltype(keyspace.signals.changed)::Listener listener(keyspace.signals.changed,
-                                                              [&](auto...) { ++told; });
+  const decltype(keyspace.signals.changed)::Subscription listener(keyspace.signals.changed,
+                                                                  [&](auto...) { ++told; });
   EXPECT_FALSE(edit("k").exists());
   EXPECT_EQ(told, 0);
   EXPECT_EQ(keyspace.table(0).size(), 0U);

@@ -1,0 +1,31 @@
+// The process's memory as a whole.
+#pragma once
+
+#include <cstddef>
+
+#include "redkite/base/memory/heap.hpp"
+#include "redkite/base/memory/slab.hpp"
+
+namespace rk::memory {
+
+// Keyspace entries only. Compaction moves them.
+inline constinit Slab entries;
+// Tables' segments only. Compaction moves them too.
+inline constinit Slab segments;
+// Everything else that holds data: members, chunks and tree nodes. These stay where they are.
+inline constinit Slab chunks;
+
+inline size_t slab_bytes() { return entries.live_bytes() + segments.live_bytes() + chunks.live_bytes(); }
+// What INFO reports as used_memory, and what maxmemory limits.
+inline size_t used_bytes() { return heap::used_bytes() + slab_bytes(); }
+
+size_t resident_bytes();
+
+// Gives a few of the slabs' empty pages back to the kernel, until only `kept` are left for reuse. Returns
+// whether more are waiting.
+bool return_some_pages(size_t kept = 0);
+size_t pages_worth_keeping();
+// Once a tick: turns memory that has settled into huge pages.
+void tend_pages();
+
+}  // namespace rk::memory

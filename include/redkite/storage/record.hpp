@@ -1,0 +1,117 @@
+// A key, its value and its deadline in one allocation, behind a header of a few bytes:
+//
+//   narrow  flags:1 [stamp:4] key size:1 value size:1 [deadline:8] key value
+//   wide    flags:1 [stamp:4] key size:4 value size:4  deadline:8  key value
+//
+// A wide record always has room for a deadline, so that EXPIRE never copies a large value.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "redkite/base/bytes.hpp"
+#include "redkite/base/time.hpp"
+#include "redkite/storage/box.hpp"
+
+namespace rk {
+
+enum class Type : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream };
+
+// As TYPE answers.
+std::string_view type_name(Type type);
+
+inline constexpr size_t kFirstDeadlineAt = 2;
+
+template <bool kStamped>
+class Record {
+ public:
+  Record() = delete;
+  Record(const Record&) = delete;
+
+  // The caller fills in the value.
+  static Record* make(std::string_view key, size_t value_size, UnixMs deadline = kNever);
+  // Keeps the key, flags, stamp and leading bytes of the value. The record may move.
+  [[nodiscard]] static Record* reshape(Record* record, size_t value_size, UnixMs deadline,
+                                       size_t spare_bytes = 0);
+  // The same bytes at another address; the old record is gone.
+  [[nodiscard]] static Record* relocate(Record* record);
+  // Discards the box too, if there is one.
+  static void destroy(Record* record);
+
+  std::string_view key() const { return {bytes() + header_size(), key_size()}; }
+  std::string_view value() const { return {bytes() + header_size() + key_size(), value_size()}; }
+  char* value_data() { return bytes() + header_size() + key_size(); }
+  size_t total_size() const { return header_size() + key_size() + value_size(); }
+
+  bool has_deadline() const { return has(kTimed); }
+  UnixMs deadline() const {
+    return has(kTimed) ? load<UnixMs>(bytes() + header_size() - sizeof(UnixMs)) : kNever;
+  }
+  // None of a hash's fields falls due before this. It is kNever exactly when none has a deadline.
+  UnixMs first_field_deadline() const {
+    if (boxed()) return box()->next_deadline();
+    return packs_deadlines() ? load<UnixMs>(value().data() + kFirstDeadlineAt) : kNever;
+  }
+  // When the record, or a part of its value, next needs expiring.
+  UnixMs due_at() const {
+    const UnixMs part = first_field_deadline();
+    return part < deadline() ? part : deadline();
+  }
+
+  Type type() const { return packs_deadlines() ? Type::kHash : static_cast<Type>(flags_ & kTypeBits); }
+  void set_type(Type type) { flags_ = (flags_ & ~kTypeBits) | static_cast<uint8_t>(type); }
+
+  // Whether this is a packed hash with room for its fields' deadlines, the first of which lies at
+  // kFirstDeadlineAt. set_type ends that.
+  bool packs_deadlines() const { return (flags_ & kTypeBits) == kTypeBits; }
+  void set_packs_deadlines() { flags_ |= kTypeBits; }
+
+  bool boxed() const { return has(kBoxed); }
+  void set_boxed(bool on) { set(kBoxed, on); }
+  Box* box() const { return load<Box*>(value().data()); }
+
+  // Tells a running snapshot to pass over this record: it is saved already, or is newer than the snapshot.
+  bool marked() const { return has(kMarked); }
+  void set_marked(bool on) { set(kMarked, on); }
+
+  // Eviction found that it must not take this record.
+  bool pinned() const { return has(kPinned); }
+  void set_pinned(bool on) { set(kPinned, on); }
+
+  // What the eviction policy remembers of the record's use.
+  uint32_t stamp() const requires kStamped { return load<uint32_t>(bytes() + 1); }
+  void set_stamp(uint32_t stamp) requires kStamped { store(bytes() + 1, stamp); }
+
+ private:
+  enum Flag : uint8_t { kTypeBits = 7, kTimed = 8, kWide = 16, kBoxed = 32, kMarked = 64, kPinned = 128 };
+
+  static constexpr size_t kSizesAt = kStamped ? 5 : 1;
+
+  static constexpr size_t header_size(uint8_t flags) {
+    return kSizesAt + ((flags & kWide) != 0 ? 16 : 2 + (flags & kTimed));
+  }
+  static_assert(kTimed == sizeof(UnixMs), "header_size adds the flag as the deadline's size");
+  static uint8_t shape_for(size_t key_size, size_t value_size, UnixMs deadline);
+  void write_header(uint8_t flags, size_t key_size, size_t value_size, UnixMs deadline);
+
+  bool has(Flag flag) const { return (flags_ & flag) != 0; }
+  void set(Flag flag, bool on) { flags_ = on ? flags_ | flag : flags_ & ~flag; }
+  const char* bytes() const { return reinterpret_cast<const char*>(this); }
+  char* bytes() { return reinterpret_cast<char*>(this); }
+  size_t header_size() const { return header_size(flags_); }
+  size_t key_size() const {
+    return has(kWide) ? load<uint32_t>(bytes() + kSizesAt) : load<uint8_t>(bytes() + kSizesAt);
+  }
+  size_t value_size() const {
+    return has(kWide) ? load<uint32_t>(bytes() + kSizesAt + 4) : load<uint8_t>(bytes() + kSizesAt + 1);
+  }
+
+  uint8_t flags_;
+};
+
+// A key of a database. Compaction moves entries between commands, so nothing may keep their address.
+using Entry = Record<true>;
+// A field or member of a large collection. It moves only when reshaped to another size.
+using Member = Record<false>;
+
+}  // namespace rk

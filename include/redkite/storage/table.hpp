@@ -1,0 +1,219 @@
+// The hash table of databases and large collections. It owns its records.
+//
+// The top bits of a hash choose a segment through a directory, the next ones a bucket in it. A segment of at
+// most 16 KB is rebuilt on its own when it gets too full or too empty, splitting or merging if need be, so
+// the table never pauses and never exists twice. Records lie in hash order, so a cursor is simply a position
+// among hashes, and stays true through any rebuild.
+//
+// Every `hash` parameter is hash_of(key). Callbacks must not change the table.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "redkite/base/function_ref.hpp"
+#include "redkite/base/subset.hpp"
+#include "redkite/storage/bucket.hpp"
+#include "redkite/storage/record.hpp"
+
+namespace rk {
+
+// Below 2^48. A walk starts at 0, and is over when it gets 0 back.
+using Cursor = uint64_t;
+
+struct Directory;
+
+// The header of a segment; its buckets follow it.
+struct alignas(64) Segment {
+  std::span<Bucket> buckets() { return {reinterpret_cast<Bucket*>(this + 1), bucket_count}; }
+  size_t bytes() const { return (bucket_count + 1) * sizeof(Bucket); }
+
+  Directory* directory;
+  uint64_t position;         // Of any hash that belongs here.
+  UnixMs earliest = kNever;  // As in Bucket.
+  uint32_t bucket_count;
+  uint32_t depth;  // How many leading bits its hashes share.
+  uint32_t size = 0;
+  uint32_t limit;  // The size at which it grows.
+  uint32_t evictable = 0;
+  uint32_t timed_evictable = 0;
+};
+
+// A directory slot. It repeats the segment's shape, so that a lookup need not read the header.
+class SegmentRef {
+ public:
+  SegmentRef() = default;
+  explicit SegmentRef(Segment* segment)
+      : bits_(reinterpret_cast<uintptr_t>(segment) << 16 | segment->depth << 8 | segment->bucket_count) {}
+
+  Segment* get() const { return reinterpret_cast<Segment*>(bits_ >> 16); }
+  Segment* operator->() const { return get(); }
+  unsigned bucket_count() const { return bits_ & 255; }
+  unsigned depth() const { return bits_ >> 8 & 63; }
+  Bucket& bucket(unsigned index) const { return reinterpret_cast<Bucket*>(get() + 1)[index]; }
+  unsigned home_of(uint64_t position) const { return (position << depth() >> 48) * bucket_count() >> 16; }
+  unsigned after(unsigned index) const { return index + 1 == bucket_count() ? 0 : index + 1; }
+
+ private:
+  uint64_t bits_ = 0;
+};
+
+struct Directory {
+  size_t index_of(uint64_t position) const { return position >> 1 >> (63 - depth); }
+  size_t span_of(const Segment& segment) const { return size_t{1} << (depth - segment.depth); }
+  void point_at(Segment* segment);
+
+  std::vector<SegmentRef> slots;
+  unsigned depth = 0;
+};
+
+// Segments leave holes as they outgrow their size classes. This moves those of one page, of whatever tables,
+// and returns whether that freed it. Only between commands.
+bool compact_segments();
+
+template <class R>
+class Table {
+ public:
+  // Tables with the same odd `salt` keep their keys in the same order. Copying one such table into another
+  // crowds a few buckets at a time, unless the other has reserved its size.
+  explicit Table(uint64_t salt = 1) : salt_(salt) {}
+  Table(const Table&) = delete;
+  ~Table();
+
+  size_t size() const { return size_; }
+  size_t timed_count() const { return timed_; }
+  size_t evictable_count(bool timed_only) const { return timed_only ? timed_evictable_ : evictable_; }
+  size_t overhead_bytes() const { return segment_bytes_ + directory_.slots.capacity() * sizeof(SegmentRef); }
+
+  R* find(std::string_view key, uint64_t hash) const {
+    return probe(hash, [key](const R* record) { return same_bytes(record->key(), key); }).record();
+  }
+  // Faster than finding them one by one. `found` is filled in only for the keys that are there.
+  Subset find_each(std::span<const std::string_view> keys, R** found) const;
+  // Compares addresses only, so `record` may be stale.
+  bool contains_address(const R* record, uint64_t hash) const {
+    return locate(record, hash).bucket != nullptr;
+  }
+
+  // The key must be absent.
+  void insert(R* record, uint64_t hash);
+  // Call after a record has moved, or its deadlines or pin have changed.
+  void update(const R* old_address, R* record, uint64_t hash);
+  // Takes the record out; the caller now owns it.
+  void unlink(const R* record, uint64_t hash);
+  // Makes an empty table ready for this many records.
+  void reserve(size_t count);
+
+  // The steps of a lookup, as hints.
+  void prefetch_bucket(uint64_t hash) const {
+    if (size_ == 0) return;
+    const SegmentRef segment = segment_of(hash * salt_);
+    const Bucket* home = &segment.bucket(segment.home_of(hash * salt_));
+    prefetch_line(home);
+    prefetch_line(home + 1);  // One lookup in six goes on to it.
+  }
+  // The record that the key probably has, without reading any. Null only if the key is absent.
+  R* likely_record(uint64_t hash) const {
+    const Slot first = probe(hash, [](const R*) { return true; });
+    if (first.bucket == nullptr) return nullptr;
+    // Now and then another key has the same tag, and the right record is the second.
+    SlotSet others = first.bucket->tagged(Bucket::tag_of(hash * salt_));
+    ++others;
+    if (!others.empty()) prefetch_line(first.bucket->at(*others));
+    return first.record();
+  }
+  static void prefetch_record(const R* record) {
+    prefetch_line(record);
+    prefetch_line(reinterpret_cast<const char*>(record) + 56);
+  }
+  void prefetch_for_insertion(uint64_t hash) const {
+    if (size_ > 0) prefetch_line(segment_of(hash * salt_).get());
+  }
+
+  // Visits about `count` records, and gives the cursor to go on from. A whole walk visits no key twice, and
+  // every key that was there throughout.
+  Cursor scan(Cursor cursor, size_t count, FunctionRef<void(R&)> visit) const;
+  bool is_before(Cursor cursor, uint64_t hash) const { return hash * salt_ >> kCursorShift < cursor; }
+  void for_each(FunctionRef<void(R&)> visit) const { scan(0, SIZE_MAX, visit); }
+
+  // The table must not be empty.
+  R* random() const;
+  // Fills the start of `out` with unpinned records from a random place, and gives their number: zero only if
+  // there are none.
+  size_t sample_evictable(std::span<R*> out, bool timed_only) const;
+
+  // No record falls due before this.
+  UnixMs earliest() const { return earliest_; }
+  // One bounded step of the sweep: adds some records that fell due before `now` to `due`. The caller must
+  // unlink or update each, and call again while earliest() is before `now`.
+  void collect_due(UnixMs now, std::vector<R*>& due);
+
+  // Destroys one segment's records, and says whether all are gone. Only destruction may follow.
+  bool release_some();
+
+ private:
+  static constexpr unsigned kCursorShift = 16;
+
+  struct Slot {
+    R* record() const { return bucket == nullptr ? nullptr : static_cast<R*>(bucket->at(index)); }
+
+    Bucket* bucket = nullptr;
+    unsigned index = 0;
+  };
+  struct Placed {
+    R* record;
+    uint64_t position;  // The salted hash.
+  };
+
+  SegmentRef segment_of(uint64_t position) const { return directory_.slots[directory_.index_of(position)]; }
+
+  template <class Matches>
+  [[gnu::always_inline]] Slot probe(uint64_t hash, Matches matches) const {
+    if (size_ == 0) return {};
+    const uint64_t position = hash * salt_;
+    const SegmentRef segment = segment_of(position);
+    const unsigned home = segment.home_of(position);
+    for (unsigned index = home;;) {
+      Bucket& bucket = segment.bucket(index);
+      for (const unsigned slot : bucket.tagged(Bucket::tag_of(position))) {
+        if (matches(static_cast<R*>(bucket.at(slot)))) return {&bucket, slot};
+      }
+      index = segment.after(index);
+      if (bucket.overflow == 0 || index == home) return {};
+    }
+  }
+  Slot locate(const R* record, uint64_t hash) const {
+    return probe(hash, [record](const R* candidate) { return candidate == record; });
+  }
+
+  void place(SegmentRef segment, Placed placed);
+  void classify(Segment& segment, Slot slot, bool timed, bool evictable);
+  void note_due(Segment& segment, Bucket& bucket, UnixMs due);
+
+  void rebuild(uint64_t position, bool merge_with_buddy);
+  size_t dissolve(Segment* segment, Placed* out);
+  void build(std::span<Placed> records, uint64_t position, unsigned depth);
+  SegmentRef add_segment(size_t record_count, uint64_t position, unsigned depth);
+  void free_segment(Segment* segment);
+  void shrink(uint64_t position);
+  void resize_directory(unsigned depth);
+
+  uint64_t scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(R&)> visit) const;
+  void sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due);
+
+  Directory directory_;
+  uint64_t salt_;
+  size_t size_ = 0;
+  size_t timed_ = 0;
+  size_t evictable_ = 0;
+  size_t timed_evictable_ = 0;
+  size_t deepest_segments_ = 0;
+  size_t segment_bytes_ = 0;
+  UnixMs earliest_ = kNever;
+  uint64_t sweep_position_ = 0;
+  UnixMs earliest_swept_ = kNever;  // What earliest_ becomes when the sweep has been all the way round.
+};
+
+}  // namespace rk

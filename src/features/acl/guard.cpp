@@ -1,0 +1,114 @@
+#include "features/acl/guard.hpp"
+
+#include <algorithm>
+
+#include "features/acl/login.hpp"
+#include "redkite/engine/call.hpp"
+#include "redkite/engine/session.hpp"
+
+namespace rk {
+namespace {
+
+struct Wording {
+  DenialLog::Reason reason;
+  std::string_view subject;
+  std::string_view at_exec;
+};
+
+Wording wording_of(Denial::Kind kind) {
+  using Reason = DenialLog::Reason;
+  if (kind == Denial::Kind::kKey) return {Reason::kKey, "key", "touch the specified keys"};
+  if (kind == Denial::Kind::kChannel) {
+    return {Reason::kChannel, "channel", "access one of the channels used as arguments"};
+  }
+  return {Reason::kCommand, "command", "execute the command or subcommand"};
+}
+
+}  // namespace
+
+Guard::Guard(Engine& engine)
+    : engine_(engine),
+      users_(engine.feature<Users>()),
+      log_(engine.feature<DenialLog>()),
+      review_(engine.scheduler, [this] { listen_if_needed(); }),
+      // It stops listening only between commands: the one that deleted a user may be running as that user.
+      on_change_(users_.changed,
+                 [this] {
+                   on_authorize_.listen(true);
+                   review_.start();
+                 }),
+      on_authenticate_(engine.hooks.authenticate, std::bind_front(&Guard::authenticate, this)),
+      on_authorize_(engine.hooks.authorize, [this](Call& call) { return authorize(call); }),
+      on_authorize_all_keys_(engine.hooks.authorize_all_keys,
+                             std::bind_front(&Guard::authorize_all_keys, this)) {
+  listen_if_needed();
+}
+
+void Guard::listen_if_needed() {
+  on_authorize_.listen(
+      std::ranges::any_of(users_.all(), [](const auto& named) { return named.second->is_restricted(); }));
+}
+
+Status Guard::authenticate(Session& session, std::string_view name, std::string_view password) {
+  static constexpr Error kWrongPassword{"WRONGPASS invalid username-password pair or user is disabled."};
+  // An unknown name costs as much time as a known one.
+  const User nobody("", engine_);
+  const User* user = users_.find(name);
+  if ((user != nullptr ? *user : nobody).accepts(password)) {
+    users_.log_in(session, name);
+    return kOk;
+  }
+  const std::string_view command = session.last_command != nullptr ? session.last_command->name : "auth";
+  log_.record(session, {DenialLog::Reason::kAuth, false, uppercase(command), std::string(name)});
+  return kWrongPassword;
+}
+
+Status Guard::authorize(Call& call) {
+  const User& user = users_.of(call.session());
+  if (!user.is_restricted()) return kOk;
+  const Denial denial = user.check(call.command(), call.argv());
+  return denial ? refuse(call, user, denial) : kOk;
+}
+
+Status Guard::refuse(Call& call, const User& user, Denial denial) {
+  const Wording wording = wording_of(denial.kind);
+  const bool by_command = denial.kind == Denial::Kind::kCommand;
+  const bool in_script = call.origin() == Origin::kScript;
+  const std::string_view object = by_command ? call.command().name : call.arg(denial.index);
+  log_.record(call.session(), {wording.reason, in_script, std::string(object), user.name()});
+
+  if (call.origin() == Origin::kTransaction) {
+    return fail(
+        "NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC call. "
+        "This command is no longer allowed for the following reason: no permission to {}",
+        wording.at_exec);
+  }
+  const std::string_view lead = in_script ? "ERR ACL failure in script:" : "NOPERM";
+  if (by_command)
+    return fail("{} User {} has no permissions to run the '{}' command", lead, user.name(), object);
+  return fail("{} No permissions to access a {}", lead, wording.subject);
+}
+
+Status Guard::authorize_all_keys(Call& call) const {
+  static constexpr Error kSomeKeysOnly{"NOPERM No permissions to access a key"};
+  const Session& session = call.session();
+  if (session.replays || users_.of(session).may_read_all_keys_in(call.command(), call.argv())) return kOk;
+  return kSomeKeysOnly;
+}
+
+bool log_in_by_certificate(Engine& engine, Session& session, std::string_view user) {
+  auto& users = engine.feature<Users>();
+  if (const User* named = users.find(user); named != nullptr && named->is_on()) {
+    users.log_in(session, user);
+    return true;
+  }
+  engine.feature<DenialLog>().record(session,
+                                     {DenialLog::Reason::kCertificate, false, "", std::string(user)});
+  return false;
+}
+
+bool user_may_run(Engine& engine, const Session& session, const CommandEntry& command, Argv argv) {
+  return session.replays || !engine.feature<Users>().of(session).check(command, argv);
+}
+
+}  // namespace rk

@@ -1,0 +1,134 @@
+// INFO's counters: in all, by command and by error.
+
+#include <algorithm>
+#include <numeric>
+
+#include "features/admin/info/info_sections.hpp"
+#include "redkite/config/config.hpp"
+
+namespace rk {
+namespace {
+
+// The totals, and their rates over the last few ticks.
+class Counters {
+ public:
+  explicit Counters(Engine& engine)
+      : engine_(engine),
+        on_tick_(engine.hooks.tick, [this] { take_sample(); }),
+        on_reset_(engine.hooks.reset_stats, [this] {
+          samples_.clear();
+          collected_before_reset_ = garbage::collected_objects();
+        }) {}
+
+  void add_stats(Info& info) const {
+    const Stats& stats = engine_.stats;
+    const Keyspace::Stats& keys = engine_.keyspace.stats;
+    info.add(Info::kMemory, "lazyfreed_objects", garbage::collected_objects() - collected_before_reset_);
+    info.add(Info::kStats, "total_connections_received", stats.connections);
+    info.add(Info::kStats, "total_commands_processed", stats.commands);
+    info.add(Info::kStats, "instantaneous_ops_per_sec", static_cast<uint64_t>(per_second(&Sample::commands)));
+    info.add(Info::kStats, "total_net_input_bytes", stats.bytes_in);
+    info.add(Info::kStats, "total_net_output_bytes", stats.bytes_out);
+    info.add(Info::kStats, "instantaneous_input_kbps", per_second(&Sample::bytes_in) / 1024);
+    info.add(Info::kStats, "instantaneous_output_kbps", per_second(&Sample::bytes_out) / 1024);
+    info.add(Info::kStats, "rejected_connections", stats.rejected_connections);
+    info.add(Info::kStats, "expired_subkeys", keys.expired_fields);
+    info.add(Info::kStats, "expired_keys", keys.expired_keys);
+    info.add(Info::kStats, "evicted_keys", keys.evicted_keys);
+    info.add(Info::kStats, "evicted_clients", stats.evicted_clients);
+    info.add(Info::kStats, "keyspace_hits", keys.hits);
+    info.add(Info::kStats, "keyspace_misses", keys.misses);
+    info.add(Info::kStats, "latest_fork_usec", 0);  // Snapshots need no fork.
+    info.add(Info::kStats, "total_forks", 0);
+    info.add(Info::kStats, "total_error_replies", stats.error_replies);
+    info.add(Info::kStats, "total_reads_processed", stats.reads);
+    info.add(Info::kStats, "total_writes_processed", stats.writes);
+    info.add(Info::kStats, "client_query_buffer_limit_disconnections", stats.input_limit_disconnections);
+    info.add(Info::kStats, "client_output_buffer_limit_disconnections", stats.output_limit_disconnections);
+    info.add(Info::kStats, "eventloop_cycles", stats.loop_turns);
+  }
+
+ private:
+  struct Sample {
+    int64_t at_ns;
+    uint64_t commands;
+    uint64_t bytes_in;
+    uint64_t bytes_out;
+  };
+
+  void take_sample() {
+    constexpr size_t kSamplesKept = 16;
+    const Stats& stats = engine_.stats;
+    if (samples_.size() == kSamplesKept) samples_.erase(samples_.begin());
+    samples_.push_back({engine_.clock.steady_ns(), stats.commands, stats.bytes_in, stats.bytes_out});
+  }
+
+  double per_second(uint64_t Sample::*counter) const {
+    if (samples_.size() < 2) return 0;
+    const Sample& first = samples_.front();
+    const Sample& last = samples_.back();
+    return static_cast<double>(last.*counter - first.*counter) * 1e9 /
+           static_cast<double>(last.at_ns - first.at_ns);
+  }
+
+  Engine& engine_;
+  std::vector<Sample> samples_;
+  uint64_t collected_before_reset_ = garbage::collected_objects();
+  Subscription<&Hooks::tick> on_tick_;
+  Subscription<&Hooks::reset_stats> on_reset_;
+};
+
+double percentile_us(const CommandStats::Histogram& histogram, double percent) {
+  const uint64_t total = std::accumulate(histogram.begin(), histogram.end(), uint64_t{0});
+  const double wanted = std::max(1.0, percent / 100 * static_cast<double>(total));
+  size_t bucket = 0;
+  for (uint64_t seen = histogram[0]; static_cast<double>(seen) < wanted && bucket + 1 < histogram.size();)
+    seen += histogram[++bucket];
+  return static_cast<double>(CommandStats::longest_ns_in(bucket)) / 1000;
+}
+
+void add_command_stats(const CommandEntry& command, Info& info) {
+  const CommandStats& stats = command.stats;
+  if (stats.calls == 0 && stats.rejected == 0 && stats.failed == 0) return;
+  const double each_us =
+      static_cast<double>(stats.total_ns) / 1000 / std::max(1.0, static_cast<double>(stats.calls));
+  info.add(Info::kCommandStats, fmt::format("cmdstat_{}", command.name),
+           fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}", stats.calls,
+                       stats.total_ns / 1000, each_us, stats.rejected, stats.failed));
+}
+
+void add_latency_stats(const CommandEntry& command, const Percentiles& percentiles, Info& info) {
+  if (command.stats.histogram == nullptr || percentiles.empty()) return;
+  std::string figures;
+  for (const double percent : percentiles)
+    figures += fmt::format(",p{}={:.3f}", percent, percentile_us(*command.stats.histogram, percent));
+  info.add(Info::kLatencyStats, fmt::format("latency_percentiles_usec_{}", command.name), figures.substr(1));
+}
+
+void add_error_stats(const Stats& stats, Info& info) {
+  // Scripts choose their own codes.
+  const auto is_reserved = [](char c) { return c == ':' || c == '#' || c == '\r' || c == '\n'; };
+  for (const auto& [code, count] : stats.errors_by_code) {
+    std::string name = "errorstat_" + code;
+    std::ranges::replace_if(name, is_reserved, '_');
+    info.add(Info::kErrorStats, name, fmt::format("count={}", count));
+  }
+}
+
+}  // namespace
+
+void install_counters(Engine& engine) { engine.feature<Counters>(); }
+
+void add_counter_sections(Engine& engine, Info& info) {
+  engine.feature<Counters>().add_stats(info);
+  if (info.wants(Info::kCommandStats)) {
+    for (const CommandEntry& command : engine.commands.all()) add_command_stats(command, info);
+  }
+  if (info.wants(Info::kLatencyStats) && *engine.config.latency_tracking) {
+    for (const CommandEntry& command : engine.commands.all())
+      add_latency_stats(command, *engine.config.latency_tracking_info_percentiles, info);
+  }
+  if (info.wants(Info::kErrorStats)) add_error_stats(engine.stats, info);
+}
+
+}  // namespace rk

@@ -1,0 +1,120 @@
+// Commands on whole databases.
+
+#include "features/keys/database.hpp"
+
+#include "redkite/engine/command_table.hpp"
+#include "types/common/scan_options.hpp"
+
+namespace rk {
+namespace {
+
+const Table<Entry>& table_of(const Call& call) { return call.keyspace().table(call.db()); }
+
+Status dbsize(Call& call) { return call.reply().value(table_of(call).size()); }
+
+Status flush(Call& call, int db) {
+  Args args(call.args_from(1));
+  const bool in_background = args.take("ASYNC");
+  if (!in_background) args.take("SYNC");
+  if (args.more()) return err::kSyntax;
+  call.keyspace().flush(db);
+  call.replay_as_typed();  // Even if nothing was here: a writable replica may have keys of its own.
+  while (!in_background && garbage::collect_some()) {
+  }
+  return call.reply().ok();
+}
+
+Status flushdb(Call& call) { return flush(call, call.db()); }
+
+Status flushall(Call& call) { return flush(call, kAllDatabases); }
+
+Status swapdb(Call& call) {
+  static constexpr Error kBadFirst{"ERR invalid first DB index"};
+  static constexpr Error kBadSecond{"ERR invalid second DB index"};
+  RK_TRY(parse_integer_between(call.arg(1), INT32_MIN, INT32_MAX, kBadFirst));
+  RK_TRY(parse_integer_between(call.arg(2), INT32_MIN, INT32_MAX, kBadSecond));
+  const int first = RK_TRY(parse_database(call, call.arg(1)));
+  call.keyspace().swap(first, RK_TRY(parse_database(call, call.arg(2))));
+  return call.reply().ok();
+}
+
+Status keys(Call& call) {
+  RK_TRY(check_glob(call.arg(1)));
+  const NamePattern pattern(call.arg(1));
+  const auto open = call.reply().open();
+  size_t count = 0;
+  table_of(call).for_each([&](const Entry& entry) {
+    if (!pattern.matches(entry.key()) || call.keyspace().has_expired(entry)) return;
+    call.reply().bulk(entry.key());
+    ++count;
+  });
+  return call.reply().close(open, count);
+}
+
+Status scan(Call& call) {
+  const Cursor cursor = RK_TRY(parse_cursor(call.arg(1)));
+  const ScanOptions options = RK_TRY(parse_scan_options(Args(call.args_from(2)), std::nullopt));
+  std::vector<std::string> expired;
+  reply_with_page(call.reply(), [&](FunctionRef<void(std::string_view)> add) {
+    return table_of(call).scan(cursor, options.count, [&](const Entry& entry) {
+      if (!options.matches(entry.key())) return;
+      if (call.keyspace().has_expired(entry)) {
+        expired.emplace_back(entry.key());
+      } else if (!options.type || equals_ignoring_case(*options.type, type_name(entry.type()))) {
+        add(entry.key());
+      }
+    });
+  });
+  for (const std::string& key : expired) call.keyspace().find(call.db(), key);  // Removes it.
+  return kOk;
+}
+
+Status randomkey(Call& call) {
+  // Where keys are only hidden, all of them may have expired.
+  constexpr int kMostHiddenKeys = 100;
+  Keyspace& keyspace = call.keyspace();
+  for (int hidden = 0; table_of(call).size() > 0;) {
+    const Entry& entry = *table_of(call).random();
+    if (!keyspace.has_expired(entry) || hidden == kMostHiddenKeys) return call.reply().bulk(entry.key());
+    keyspace.find(call.db(), std::string(entry.key()));
+    if (keyspace.expiry_mode == ExpiryMode::kHide) ++hidden;
+  }
+  return call.reply().null();
+}
+
+constexpr uint32_t kRisky = category::kKeyspace | category::kDangerous;
+constexpr Command::Extras kFlushes{.categories = kRisky, .tips = tips::kEveryShard};
+
+// clang-format off
+constexpr Command kServerCommands[] = {
+    {"dbsize", dbsize, exactly(1), kRead | kFast, {},
+     "", "Counts this database's keys.",
+     {.categories = category::kKeyspace, .tips = "request_policy:all_shards response_policy:agg_sum"}},
+    {"flushdb", flushdb, min_words(1), kWrite, {},
+     "[ASYNC | SYNC]", "Deletes this database's keys.", kFlushes},
+    {"flushall", flushall, min_words(1), kWrite, {},
+     "[ASYNC | SYNC]", "Deletes the keys of all databases.", kFlushes},
+    {"swapdb", swapdb, exactly(3), kWrite | kFast, {},
+     "index1 index2", "Exchanges two databases' keys.", {.categories = kRisky}},
+};
+
+constexpr Command kGenericCommands[] = {
+    {"keys", keys, exactly(2), kRead, {},
+     "pattern", "Lists all keys that match a pattern.",
+     {.categories = kRisky, .tips = "request_policy:all_shards nondeterministic_output_order"}},
+    {"scan", scan, min_words(2), kRead, {},
+     "cursor [MATCH pattern] [COUNT count] [TYPE type]", "Lists keys, a page at a time.",
+     {.tips = "nondeterministic_output request_policy:special response_policy:special"}},
+    {"randomkey", randomkey, exactly(1), kRead | kQuick, {},
+     "", "Names some key.", {.tips = "request_policy:all_shards response_policy:special nondeterministic_output"}},
+};
+// clang-format on
+
+}  // namespace
+
+void add_database_commands(CommandTable& table) {
+  table.add(Group::kServer, kServerCommands);
+  table.add(Group::kGeneric, kGenericCommands);
+}
+
+}  // namespace rk

@@ -1,0 +1,57 @@
+#include "features/persistence/snapshot/saving.hpp"
+
+#include "features/persistence/function_sources.hpp"
+#include "features/persistence/key_use.hpp"
+#include "redkite/base/memory/memory.hpp"
+#include "redkite/base/version.hpp"
+#include "redkite/config/config.hpp"
+#include "redkite/engine/engine.hpp"
+
+namespace rk {
+
+IdempotencyLimits stream_defaults(const Config& config) {
+  return {*config.stream_idmp_duration, *config.stream_idmp_maxsize};
+}
+
+rdb::FileWriter::Plan plan_rdb(Engine& engine, RdbUse use) {
+  engine.journal.cut();
+  rdb::FileWriter::Plan plan{
+      .most_compressed_bytes = *engine.config.rdbcompression ? SIZE_MAX : 0,
+      .checksum = *engine.config.rdbchecksum,
+      .stream_defaults = stream_defaults(engine.config),
+      .aux = {{"redis-ver", std::string(kRedisVersion)},
+              {"redkite-ver", std::string(redkite_version())},
+              {"ctime", std::to_string(engine.now() / 1000)},
+              {"used-mem", std::to_string(memory::used_bytes())},
+              {"aof-base", use == RdbUse::kAofBase ? "1" : "0"}},
+      .functions = engine.feature<FunctionSources>().texts(),
+  };
+  engine.feature<Durability>().save_aux(use, plan.aux);
+  for (int db = 0; db < engine.keyspace.database_count(); ++db) {
+    plan.sizes.push_back({engine.keyspace.table(db).size(), engine.keyspace.table(db).timed_count()});
+  }
+  return plan;
+}
+
+void save_rdb_now(Engine& engine, RdbUse use, const Path& path) {
+  constexpr size_t kWriteBytes = size_t{256} * 1024;
+  Replacement file(engine.feature<Disk>(), path);
+  rdb::FileWriter writer(plan_rdb(engine, use));
+  const auto write_until_below = [&](size_t ready_bytes) {
+    while (writer.ready_bytes() >= ready_bytes)
+      writer.drain_some([&](std::string_view bytes) { file.write(bytes); });
+  };
+  const Keyspace& keyspace = engine.keyspace;
+  for (int db = 0; db < keyspace.database_count(); ++db) {
+    keyspace.table(db).for_each([&](const Entry& entry) {
+      writer.add(db, entry, use_of(keyspace, entry));
+      write_until_below(kWriteBytes);
+    });
+  }
+  writer.finish();
+  write_until_below(1);
+  if (const auto header = writer.revised_header()) file.overwrite_start(*header);
+  file.commit();
+}
+
+}  // namespace rk

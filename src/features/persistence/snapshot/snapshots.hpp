@@ -1,0 +1,78 @@
+// Point-in-time snapshots without fork, in slices between commands: `engine.feature<Snapshots>()`. One runs
+// at a time, and the others wait their turn.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string_view>
+
+#include "features/persistence/durability.hpp"
+#include "redkite/engine/engine.hpp"
+
+namespace rk {
+
+class SnapshotJob;
+
+// Where a snapshot's RDB goes. Any of these calls may cancel this target or request another snapshot.
+class SnapshotTarget {
+ public:
+  virtual RdbUse use() const = 0;
+  // This is the moment that the snapshot shows. The journal has just been cut.
+  virtual void start() = 0;
+  // Must take all the bytes. Never called inside a command.
+  virtual void write(std::string_view bytes) = 0;
+  // Bytes taken and not yet passed on; polled. The walk pauses while there are a few megabytes, but keys that
+  // are about to change keep coming. Writers wait for a slow file. They never wait for a replica, which
+  // must be cancelled if its backlog grows too large.
+  virtual size_t backlog_bytes() const = 0;
+  // Replicas only: a file has long been waiting its turn, so the backlog should go somewhere else if it can.
+  virtual void make_way() {}
+  // Files only, before `finish`: the RDB's first bytes, now that its version is known.
+  virtual void revise_header(std::string_view /*header*/) {}
+  // The last call. Not called after `cancel`.
+  virtual void finish() = 0;
+
+ protected:
+  ~SnapshotTarget() = default;
+};
+
+class Snapshots {
+ public:
+  explicit Snapshots(Engine& engine);
+  ~Snapshots();
+
+  // It starts at the end of this turn or later. The target must live until it is finished or cancelled.
+  void request(SnapshotTarget& target);
+  // Returns whether the next request could start at once. Not inside a transaction, a script or an edit.
+  bool start_now();
+  // Does nothing if the target is neither waiting nor running.
+  void cancel(SnapshotTarget& target);
+
+  bool busy() const { return current_ != nullptr || !queue_.empty(); }
+
+ private:
+  struct Request {
+    SnapshotTarget* target;
+    int64_t made_at_ns;
+  };
+
+  void run_slice();
+  void pass_on_output();
+  bool is_file_overdue() const;
+  void end_job();
+  void delay_writers(bool delay);
+
+  Engine& engine_;
+  std::deque<Request> queue_;
+  SnapshotTarget* current_ = nullptr;
+  std::unique_ptr<SnapshotJob> job_;              // Outlives a cancelled `current_` until the next slice.
+  std::unique_ptr<SnapshotWalk> abandoned_walk_;  // The next run waits until it has cleared its marks.
+  int64_t slice_ended_ns_ = 0;
+  bool delaying_writers_ = false;
+  Timer timer_;
+  Subscription<&Hooks::admit> on_admit_;
+  Subscription<&Hooks::count_exempt_memory> on_count_memory_;
+  Subscription<&Hooks::info> on_info_;
+};
+
+}  // namespace rk

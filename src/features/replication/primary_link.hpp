@@ -1,0 +1,78 @@
+// A replica's connection to its primary: greets it, resumes or downloads a snapshot, then follows its stream.
+// Whatever goes wrong, it hangs up, says why, and tries again later.
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "features/replication/snapshot_download.hpp"
+#include "features/replication/stream_player.hpp"
+#include "redkite/config/values.hpp"
+#include "redkite/engine/dialer.hpp"
+
+namespace rk {
+
+class PrimaryLink {
+ public:
+  enum class Stage { kWaiting, kConnecting, kGreeting, kSyncing, kUp };
+
+  // It first connects once the server has loaded its own files.
+  PrimaryLink(Engine& engine, PrimaryAddress address, History& history, Replicas& replicas,
+              uint64_t& received_bytes);
+
+  const PrimaryAddress& address() const { return address_; }
+  Stage stage() const { return stage_; }
+  bool is_up() const { return stage_ == Stage::kUp; }
+  // Null unless the link is up, and unless a snapshot is arriving.
+  StreamPlayer* player() { return player_ ? &*player_ : nullptr; }
+  const SnapshotDownload* download() const { return download_ ? &*download_ : nullptr; }
+
+  size_t unplayed_bytes() const { return is_up() ? input_.size() : 0; }
+  int64_t silent_seconds() const;
+  // Negative if it has never been up.
+  int64_t down_seconds() const;
+  const std::string& last_failure() const { return last_failure_; }
+
+ private:
+  void connect();
+  void greet(Session& session);
+  void send_next_request();
+  void receive(std::string_view bytes);
+  void process_input();
+  bool step();
+  std::optional<std::string> take_line();
+  void hear_reply(const std::string& line);
+  void hear_psync_reply(const std::string& line);
+  void install_snapshot();
+  void go_up();
+  void each_second();
+  void refuse_data(const std::string& reason);
+  void hang_up(std::string reason, int64_t pause_ms = 0);
+
+  Engine& engine_;
+  const PrimaryAddress address_;
+  History& history_;
+  Replicas& replicas_;
+  uint64_t& received_bytes_;
+
+  Stage stage_ = Stage::kWaiting;
+  std::unique_ptr<Outgoing> connection_;
+  Session* session_ = nullptr;
+  Buffer input_;
+  std::deque<std::vector<std::string>> requests_;  // The first awaits its reply.
+  std::string snapshot_id_;
+  int64_t snapshot_offset_ = 0;
+  std::optional<SnapshotDownload> download_;
+  std::optional<StreamPlayer> player_;
+
+  int64_t heard_at_ns_ = 0;
+  std::optional<int64_t> changed_at_ns_;  // When it last went up or down.
+  int64_t retry_ms_ = 0;
+  int64_t refusal_pause_ms_ = 0;
+  std::string last_failure_;
+  Timer retry_;
+  Timer process_later_;
+  Timer each_second_;
+};
+
+}  // namespace rk

@@ -1,0 +1,118 @@
+#include "features/replication/replication.hpp"
+
+#include "redkite/base/log.hpp"
+#include "redkite/config/config.hpp"
+#include "redkite/engine/call.hpp"
+#include "redkite/engine/session.hpp"
+#include "redkite/engine/upkeep.hpp"
+#include "redkite/engine/waiters.hpp"
+
+namespace rk {
+
+Replication::Replication(Engine& engine)
+    : replicas(engine, history),
+      engine_(engine),
+      on_admit_(engine.hooks.admit, std::bind_front(&Replication::admit, this), false),
+      on_transaction_end_(
+          engine.hooks.after_command, [this] { hand_over_stream(); }, false),
+      on_shutdown_(engine.hooks.before_shutdown,
+                   [this](const ShutdownOptions& options) -> Status {
+                     if (!options.now) replicas.let_catch_up();
+                     return kOk;
+                   }),
+      on_save_(engine.feature<Durability>().save_aux, std::bind_front(&Replication::save_position, this)),
+      on_load_(engine.feature<Durability>().aux_loaded, std::bind_front(&Replication::load_position, this)),
+      on_started_(engine.feature<Durability>().started, [this] { resume_from_loaded_position(); }) {
+  engine.config.min_replicas_to_write.on_change([this] { choose_guards(); });
+  engine.config.min_replicas_max_lag.on_change([this] { choose_guards(); });
+  follow(*engine.config.replicaof, false);
+}
+
+void Replication::follow(const std::optional<PrimaryAddress>& primary, bool in_transaction) {
+  link.reset();
+  if (primary) {
+    log::notice("Becoming a replica of {}:{}", primary->host, primary->port);
+    link.emplace(engine_, *primary, history, replicas, received_bytes);
+  }
+  engine_.config.replicaof.set(primary);
+  choose_guards();
+  in_transaction ? on_transaction_end_.listen(true) : hand_over_stream();
+}
+
+void Replication::hand_over_stream() {
+  on_transaction_end_.listen(false);
+  if (std::exchange(follows_, link.has_value()) == link.has_value()) return;
+  replicas.send_own_writes(!follows_);
+  replicas.drop_all();
+  if (follows_) {
+    // Only the primary decides what expires or is evicted.
+    engine_.upkeep().suspend();
+    end_all_waits();
+  } else {
+    log::notice("Becoming a primary at offset {}", history.offset());
+    engine_.upkeep().resume();
+    history.rename(History::new_id());
+  }
+}
+
+// Clients that lose their connection ask Sentinel where the primary is now.
+void Replication::end_all_waits() {
+  static constexpr Error kUnblocked{
+      "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"};
+  for (Session* session : engine_.waiters().sessions()) {
+    engine_.waiters().interrupt(*session, kUnblocked);
+    session->close(Session::Closing::kAfterOutput);
+  }
+}
+
+bool Replication::needs_replicas() const {
+  return !link && *engine_.config.min_replicas_to_write > 0 && *engine_.config.min_replicas_max_lag > 0;
+}
+
+void Replication::choose_guards() { on_admit_.listen(link || needs_replicas()); }
+
+Status Replication::admit(const Call& call) const {
+  static constexpr Error kTooFew{"NOREPLICAS Not enough good replicas to write."};
+  static constexpr Error kReadOnly{"READONLY You can't write against a read only replica."};
+  static constexpr Error kStale{
+      "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."};
+  const Config& config = engine_.config;
+  const uint32_t flags = call.flags();
+  const bool writes = (flags & kWrite) != 0;
+  if (!link)
+    return writes && replicas.count_healthy() < *config.min_replicas_to_write ? Status(kTooFew) : kOk;
+  if (writes && *config.replica_read_only) return kReadOnly;
+  if (!link->is_up() && !*config.replica_serve_stale_data && (flags & kWhileStale) == 0) return kStale;
+  return kOk;
+}
+
+void Replication::save_position(RdbUse use, rdb::AuxFields& fields) {
+  const StreamPlayer* player = link ? link->player() : nullptr;
+  if (use == RdbUse::kAofBase || !history.is_kept() || (player != nullptr && player->is_playing())) return;
+  fields.emplace_back("repl-stream-db", std::to_string(history.selected_db));
+  fields.emplace_back("repl-id", history.id());
+  fields.emplace_back("repl-offset", std::to_string(history.offset()));
+}
+
+void Replication::load_position(RdbUse use, std::string_view name, std::string_view value) {
+  if (use == RdbUse::kAofBase) return;
+  if (name == "repl-id") loaded_.id = value;
+  if (name == "repl-offset") loaded_.offset = to_integer(value).value_or(-1);
+  if (name != "repl-stream-db") return;
+  const int64_t db = to_integer(value).value_or(0);
+  // Redis writes -1 if the stream will select one first.
+  loaded_.db = db >= 0 && db < engine_.keyspace.database_count() ? static_cast<int>(db) : 0;
+  if (use == RdbUse::kReplica) history.selected_db = loaded_.db;
+}
+
+void Replication::resume_from_loaded_position() {
+  if (loaded_.id.size() != History::kIdLength || loaded_.offset < 0) return;
+  history.restart(loaded_.id, loaded_.offset);
+  history.selected_db = loaded_.db;
+  if (link) return;
+  // Replicas that are ahead of the file have writes that we lost, and must not resume.
+  history.rename(History::new_id());
+  replicas.send_own_writes(true);
+}
+
+}  // namespace rk

@@ -1,0 +1,214 @@
+#include "features/scripting/runner.hpp"
+
+#include <algorithm>
+
+#include "features/acl/login.hpp"
+#include "features/scripting/script_result.hpp"
+#include "redkite/base/log.hpp"
+#include "redkite/config/config.hpp"
+#include "redkite/engine/session.hpp"
+#include "redkite/engine/upkeep.hpp"
+
+namespace rk::lua {
+namespace {
+
+constexpr Error kKilled{"ERR Script killed by user with SCRIPT KILL..."};
+
+void push_words(lua_State* lua, Argv words) {
+  lua_createtable(lua, static_cast<int>(words.size()), 0);
+  int index = 0;
+  for (const std::string_view word : words) {
+    push(lua, word);
+    lua_rawseti(lua, -2, ++index);
+  }
+}
+
+void set_global_words(lua_State* lua, Sandbox::Slot name, Argv words) {
+  lua_pushvalue(lua, name);
+  push_words(lua, words);
+  lua_rawset(lua, Sandbox::kGlobals);
+}
+
+}  // namespace
+
+Result<size_t> parse_key_count(const Call& call, const Error& not_integer) {
+  static constexpr Error kNegative{"ERR Number of keys can't be negative"};
+  static constexpr Error kTooMany{"ERR Number of keys can't be greater than number of args"};
+  const int64_t count = RK_TRY(parse_integer(call.arg(2), not_integer));
+  if (count < 0) return kNegative;
+  if (count > std::ssize(call.args_from(3))) return kTooMany;
+  return static_cast<size_t>(count);
+}
+
+Runner::Runner(Engine& engine)
+    : engine_(engine),
+      watch_([this](lua_State* lua) { watch(lua); }),
+      on_admit_(engine.hooks.admit, std::bind_front(&Runner::admit_while_busy, this), false),
+      on_stop_(engine.hooks.stop, [this] { abandon(); }) {}
+
+Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t key_count) {
+  static constexpr Error kMayWrite{"ERR Can not execute a script with write flag using *_ro command."};
+  const ScriptFlags flags = program.flags;
+  const bool read_only_command = (call.command().flags & kRead) != 0;
+  if (read_only_command && flags.declared && !flags.has[ScriptFlags::kNoWrites]) return kMayWrite;
+
+  Execution run{.call = call,
+                .sandbox = sandbox,
+                .program = program,
+                .stopwatch = Stopwatch(engine_),
+                .started_ns = engine_.clock.coarse_tick(),
+                .used_bytes_at_start = memory::used_bytes(),
+                .read_only = read_only_command || flags.has[ScriptFlags::kNoWrites],
+                .out_of_memory = !flags.declared && engine_.upkeep().is_over_limit()};
+  execution_ = &run;
+  reply_.speak_resp3(false);
+  reply_.limit_to(sandbox.limit_bytes());
+  const Status status = execute(call, key_count);
+  execution_ = nullptr;
+
+  call.session().db = call.db();
+  count_error({});
+  reply_.clear();
+  sandbox.tidy();
+  on_admit_.listen(false);
+  return status;
+}
+
+Status Runner::execute(Call& call, size_t key_count) {
+  Sandbox& sandbox = execution_->sandbox;
+  lua_State* lua = sandbox.state();
+  const Argv keys = call.args_from(3).first(key_count);
+  const Argv arguments = call.args_from(3 + key_count);
+  const bool is_function = execution_->program.kind == ProgramKind::kFunction;
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, execution_->program.reference);
+  if (is_function) {
+    push_words(lua, keys);
+    push_words(lua, arguments);
+  } else {
+    set_global_words(lua, Sandbox::kKeysName, keys);
+    set_global_words(lua, Sandbox::kArgvName, arguments);
+  }
+
+  if (const auto failure = sandbox.call(is_function ? 2 : 0, watch_)) {
+    if (failure->from_command) uncounted_error_.clear();
+    if (failure->place.empty()) return fail("{} script: {}", failure->text, execution_->program.name);
+    return fail("{} script: {}, on {}.", failure->text, execution_->program.name, failure->place);
+  }
+  if (const auto text = error_text_at(lua, lua_gettop(lua))) {
+    if (sandbox.is_from_command(lua_gettop(lua))) uncounted_error_.clear();
+    return fail("{}", *text);
+  }
+  return reply_with_result(call, sandbox, reply_.speaks_resp3());
+}
+
+void Runner::count_error(std::string_view text) {
+  if (uncounted_error_.empty() && text.empty()) return;
+  if (!uncounted_error_.empty()) engine_.stats.count_error({uncounted_error_});
+  uncounted_error_ = text;
+}
+
+Status Runner::run_command(Argv argv) {
+  static constexpr Error kUnknown{"ERR Unknown Redis command called from script"};
+  static constexpr Error kWrongArity{"ERR Wrong number of args calling Redis command from script"};
+  static constexpr Error kTooLarge{"ERR The command's reply is larger than lua-memory-limit allows"};
+  CommandEntry* command = engine_.commands.resolve(argv);
+  if (command == nullptr) return kUnknown;
+  const auto reject = [command](Status why) {
+    ++command->stats.rejected;
+    return why;
+  };
+  if (command->run == nullptr || !command->accepts(argv.size())) return reject(kWrongArity);
+
+  reply_.clear();
+  Call call(engine_, execution_->call.session(), *command, argv, reply_, Origin::kScript);
+  if (const Status checked = check(call); !checked.ok()) return reject(checked);
+  if (!execution_->replicates) call.keep_out_of_journal();
+  const Status status = engine_.dispatcher.run_nested(call, execution_->stopwatch);
+  execution_->has_written |= (command->flags & kWrite) != 0;
+  return reply_.overflowed() ? kTooLarge : status;
+}
+
+Status Runner::check(Call& call) {
+  static constexpr Error kForbidden{"ERR This Redis command is not allowed from script"};
+  static constexpr Error kReadOnly{"ERR Write commands are not allowed from read-only scripts."};
+  static constexpr Error kStale{"ERR Can not execute the command on a stale replica"};
+  const uint32_t flags = call.command().flags;
+  if ((flags & kNoScript) != 0) return kForbidden;
+  // A script can catch its end in a coroutine and go on for a moment.
+  if (execution_->killed) return kKilled;
+  if (execution_->read_only && (flags & (kWrite | kMayReplicate)) != 0) return kReadOnly;
+  if (call.session().replays) return kOk;
+  // A script that has begun to write should be able to finish, unless it would take the server down.
+  if (execution_->has_written)
+    return (flags & kGrows) != 0 && has_grown_without_end() ? Status(err::kOutOfMemory) : kOk;
+  if (const Status admitted = engine_.hooks.admit(call); !admitted.ok() && !admitted.is(kPostpone))
+    return admitted.error().code() == "MASTERDOWN" ? kStale : admitted;
+  return execution_->out_of_memory && (flags & kGrows) != 0 ? Status(err::kOutOfMemory) : kOk;
+}
+
+bool Runner::has_grown_without_end() const {
+  return engine_.upkeep().may_be_over_limit() &&
+         memory::used_bytes() > execution_->used_bytes_at_start + execution_->sandbox.limit_bytes();
+}
+
+Result<bool> Runner::is_allowed(Argv argv) {
+  CommandEntry* command = engine_.commands.resolve(argv);
+  if (command == nullptr) return fail("ERR Invalid command passed to redis.acl_check_cmd()");
+  if (!command->accepts(argv.size())) return fail("ERR Wrong number of args for redis.acl_check_cmd()");
+  return user_may_run(engine_, execution_->call.session(), *command, argv);
+}
+
+int64_t Runner::elapsed_ms() const {
+  return (engine_.clock.coarse_tick() - execution_->started_ns) / 1'000'000;
+}
+
+void Runner::watch(lua_State* lua) {
+  Execution& run = *execution_;
+  const int64_t threshold_ms = *engine_.config.busy_reply_threshold;
+  if (!run.busy && threshold_ms > 0 && elapsed_ms() >= threshold_ms && !run.call.session().replays) {
+    log::warning("Script {} is still running after {} ms. Other clients get BUSY", run.program.name,
+                 elapsed_ms());
+    run.busy = true;
+    on_admit_.listen(true);
+  }
+  if (run.busy && !run.killed) {
+    const int64_t now_ns = engine_.clock.coarse_tick();
+    if (std::exchange(run.served_others_ns, now_ns) == now_ns) return;
+    run.stopwatch.pause();
+    engine_.hooks.serve_meanwhile();
+  }
+  if (run.killed) run.sandbox.abort_call(lua, kKilled.text);
+}
+
+Status Runner::busy_error() const {
+  return fail("BUSY Redis is busy running a script. You can only call {} KILL or SHUTDOWN NOSAVE.",
+              execution_->program.kind == ProgramKind::kScript ? "SCRIPT" : "FUNCTION");
+}
+
+Status Runner::admit_while_busy(const Call& call) const {
+  if (call.origin() == Origin::kScript) return kOk;
+  const auto is_nosave = [](std::string_view word) { return equals_ignoring_case(word, "NOSAVE"); };
+  const bool would_save = call.command().name == "shutdown" && std::ranges::none_of(call.argv(), is_nosave);
+  return (call.command().flags & kWhileBusy) == 0 || would_save ? busy_error() : kOk;
+}
+
+Status Runner::kill(ProgramKind kind) {
+  static constexpr Error kNotBusy{"NOTBUSY No scripts in execution right now."};
+  static constexpr Error kUnkillable{
+      "UNKILLABLE Sorry the script already executed write commands against the dataset. You can either wait "
+      "the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command."};
+  if (execution_ == nullptr) return kNotBusy;
+  if (execution_->has_written) return kUnkillable;
+  if (execution_->program.kind != kind) return busy_error();
+  execution_->killed = true;
+  return kOk;
+}
+
+// The server is stopping. A unit that never ends keeps half a script's writes out of the AOF and replicas.
+void Runner::abandon() {
+  if (execution_ == nullptr) return;
+  execution_->killed = true;
+  engine_.journal.begin_unit();
+}
+
+}  // namespace rk::lua

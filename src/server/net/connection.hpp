@@ -1,0 +1,83 @@
+// One socket, plain or TLS: moves bytes between it and its session.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "redkite/engine/session.hpp"
+#include "server/net/poller.hpp"
+#include "server/tls/tls_stream.hpp"
+
+struct iovec;
+
+namespace rk {
+
+class Connections;
+
+// Takes the dispatcher's place on a connection that we opened.
+class Caller {
+ public:
+  virtual void on_open(Session& session) = 0;
+  virtual void on_bytes(std::string_view bytes) = 0;
+  virtual void on_failure(std::string_view reason) = 0;
+  // The last call, just before the session goes.
+  virtual void on_gone() = 0;
+
+ protected:
+  ~Caller() = default;
+};
+
+class Connection final : public Pollable, public Link {
+ public:
+  // Takes over peer.fd, which does not block.
+  Connection(Connections& owner, Peer peer, std::unique_ptr<TlsStream> tls);
+  ~Connection();
+
+  Session& session() { return session_; }
+  void give_to(std::shared_ptr<Caller> caller);
+
+  void on_ready(uint32_t epoll_events) override;
+  void wake() override;
+  size_t send_directly(Buffer& output, std::string_view bytes) override;
+
+  // Runs input that had to wait.
+  void resume();
+  // Sends what it may, then closes the socket or chooses what to wait for.
+  void flush();
+  // The flush that `wake` asked for.
+  void end_turn();
+  void check_timeouts();
+  // The last call before destruction.
+  void leave();
+
+ private:
+  void receive();
+  void end_input();
+  void run(std::string_view bytes);
+  void send_output();
+  size_t send(std::span<iovec> parts, int flags = 0);
+  void wait_for(uint32_t epoll_events);
+  void fail(std::string_view reason);
+  void hang_up();
+
+  bool in_handshake() const { return tls_ != nullptr && tls_->state() == TlsStream::State::kHandshake; }
+  void decrypt(std::string_view bytes);
+  void end_handshake();
+  void encrypt_output();
+  void send_records();
+
+  Connections& owner_;
+  Engine& engine_;
+  Session session_;
+  std::unique_ptr<TlsStream> tls_;
+  std::shared_ptr<Caller> caller_;
+  int fd_;
+  uint32_t awaited_events_;
+  bool stalled_ = false;  // Its input may hold whole requests.
+  bool socket_full_ = false;
+  bool input_ended_ = false;
+  bool woken_ = false;
+  bool resuming_ = false;
+};
+
+}  // namespace rk

@@ -1,0 +1,154 @@
+#include "server/process/process.hpp"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <system_error>
+
+#include <fmt/format.h>
+#include <fmt/os.h>
+#include <sys/resource.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "features/persistence/durability.hpp"
+#include "redkite/base/log.hpp"
+#include "redkite/base/version.hpp"
+#include "redkite/config/config.hpp"
+#include "server/process/background.hpp"
+#include "server/process/supervisor.hpp"
+#include "server/server.hpp"
+
+namespace rk {
+namespace {
+
+// For listeners, data files, the log and the link to a primary.
+constexpr int64_t kOwnDescriptors = 32;
+
+void open_log(const Config& config) {
+  static constexpr std::array kFacilities{LOG_USER,   LOG_LOCAL0, LOG_LOCAL1, LOG_LOCAL2, LOG_LOCAL3,
+                                          LOG_LOCAL4, LOG_LOCAL5, LOG_LOCAL6, LOG_LOCAL7};
+  const auto set_level = [&config]() -> SettingError {
+    log::set_level(static_cast<log::Level>(*config.loglevel));
+    return std::nullopt;
+  };
+  set_level();
+  config.loglevel.on_change(set_level);
+  if (!config.logfile->empty()) log::send_to_file(std::filesystem::absolute(*config.logfile));
+  if (*config.syslog_enabled)
+    log::copy_to_syslog(*config.syslog_ident, kFacilities[static_cast<size_t>(*config.syslog_facility)]);
+}
+
+// Takes all the descriptors that the process may have.
+int64_t most_clients_possible() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return sysconf(_SC_OPEN_MAX) - kOwnDescriptors;
+}
+
+void fit_maxclients(Config& config) {
+  const int64_t possible = most_clients_possible();
+  if (possible < 1)
+    throw std::runtime_error(
+        fmt::format("The limit on open files (ulimit -n) must be over {}", kOwnDescriptors));
+  if (possible < *config.maxclients) {
+    log::warning("Lowering maxclients to {}: {} clients need a limit on open files (ulimit -n) of {}",
+                 possible, *config.maxclients, *config.maxclients + kOwnDescriptors);
+    config.maxclients.set(possible);
+  }
+  config.maxclients.on_change([&config]() -> SettingError {
+    const int64_t most = most_clients_possible();
+    if (*config.maxclients <= most) return std::nullopt;
+    return fmt::format(
+        "The operating system is not able to handle the specified number of clients, try with {}", most);
+  });
+}
+
+// As in Redis, one that cannot be written does not stop the start: distributions' files name paths under
+// /run.
+class PidFile {
+ public:
+  explicit PidFile(const std::string& path) {
+    if (path.empty()) return;
+    try {
+      fmt::file(path, fmt::file::WRONLY | fmt::file::CREATE | fmt::file::TRUNC)
+          .write(text_.data(), text_.size());
+      path_ = std::filesystem::absolute(path);
+    } catch (const std::system_error& error) {
+      log::warning("Cannot write pidfile {}: {}", path, error.code().message());
+    }
+  }
+  PidFile(const PidFile&) = delete;
+  ~PidFile() {
+    std::error_code ignored;
+    if (std::filesystem::is_regular_file(path_, ignored)) std::filesystem::remove(path_, ignored);
+  }
+
+ private:
+  std::string text_ = fmt::format("{}\n", getpid());
+  std::filesystem::path path_;
+};
+
+// Test harnesses wait for the line that starts as Redis's does.
+void log_ready(const Config& config) {
+  Words ways;
+  if (*config.port != 0) ways.push_back(fmt::format("tcp {}", *config.port));
+  if (*config.tls_port != 0) ways.push_back(fmt::format("tls {}", *config.tls_port));
+  if (!config.unixsocket->empty()) ways.push_back("unix " + *config.unixsocket);
+  log::notice("Ready to accept connections {}", fmt::join(ways, ", "));
+}
+
+void serve(Engine& engine, Supervised manager, Background& background) {
+  Server server(engine);
+  // Only now, so that a second server on the same port leaves the first one's file alone.
+  const PidFile pid_file(*engine.config.pidfile);
+  const Subscription<&Durability::started> on_started(engine.feature<Durability>().started, [&] {
+    log_ready(engine.config);
+    background.report_ready();
+  });
+  const Supervisor supervisor(engine, manager);
+  server.run();
+}
+
+// Freeing gigabytes key by key takes seconds that the kernel does not need. The leak checker does need it.
+void exit_without_freeing() {
+#ifndef __SANITIZE_ADDRESS__
+  std::_Exit(EXIT_SUCCESS);
+#endif
+}
+
+}  // namespace
+
+void run_process(Config& config, const Words& log_notes, void (*install_features)(Engine&)) {
+  // A lost terminal ends nothing, and a file size limit acts as a full disk.
+  for (const int number : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  Background background;
+  open_log(config);
+  try {
+    const Supervised manager = find_service_manager(*config.supervised);
+    if (*config.daemonize && manager == Supervised::kNo) {
+      if (config.pidfile->empty()) config.pidfile.set("/var/run/redis.pid");
+      background.detach();
+    }
+    log::notice("redkite {} is starting, with {}", redkite_version(),
+                config.file.empty() ? "no conf file" : config.file);
+    for (const std::string& note : log_notes) log::notice("{}", note);
+    fit_maxclients(config);
+
+    Engine engine(config, system_clock());
+    install_features(engine);
+    serve(engine, manager, background);
+    log::notice("Stopped");
+    exit_without_freeing();
+  } catch (const std::exception& error) {
+    if (!config.logfile->empty() || *config.syslog_enabled) log::warning("{}", error.what());
+    throw;
+  }
+}
+
+}  // namespace rk

@@ -1,0 +1,290 @@
+#include "redkite/storage/table.hpp"
+
+#include <cstdlib>
+
+#include "storage/table_shape.hpp"
+
+namespace rk {
+namespace {
+
+// The first position after the segment that holds `position`; zero after the last.
+uint64_t end_of_segment(uint64_t position, unsigned depth) { return (position | UINT64_MAX >> depth) + 1; }
+
+uint8_t candidates_in(const Bucket& bucket, bool timed_only) {
+  return timed_only ? bucket.evictable & bucket.timed : bucket.evictable;
+}
+
+// One key's way through the buckets, among others that are sought together.
+struct Probe {
+  void start(SegmentRef segment, uint64_t position) {
+    first = &segment.bucket(0);
+    last = first + segment.bucket_count() - 1;
+    bucket = first + segment.home_of(position);
+    tag = Bucket::tag_of(position);
+    prefetch_line(bucket);
+  }
+  SlotSet tagged() const { return bucket->tagged(tag); }
+  // One or zero, worked out without a branch.
+  size_t needs_next_bucket() const {
+    return static_cast<size_t>(tagged().empty()) & static_cast<size_t>(bucket->overflow != 0);
+  }
+
+  uint64_t hash;
+  const Bucket* bucket;
+  const Bucket* first;
+  const Bucket* last;
+  uint8_t tag;
+};
+
+}  // namespace
+
+void Directory::point_at(Segment* segment) {
+  const size_t span = span_of(*segment);
+  std::fill_n(slots.data() + index_of(segment->position) / span * span, span, SegmentRef(segment));
+}
+
+bool compact_segments() {
+  return memory::segments.evacuate_page([](void* block) {
+    const size_t bytes = static_cast<Segment*>(block)->bytes();
+    auto* moved = static_cast<Segment*>(std::memcpy(memory::segments.allocate(bytes), block, bytes));
+    moved->directory->point_at(moved);
+    memory::segments.release(block, bytes);
+  });
+}
+
+// Each round looks at one more bucket for all the keys still in doubt.
+template <class R>
+Subset Table<R>::find_each(std::span<const std::string_view> keys, R** found) const {
+  if (size_ == 0) return {};
+  std::array<Probe, Subset::kCapacity> probes;
+  for (size_t i = 0; i < keys.size(); ++i) probes[i].hash = hash_of(keys[i]);
+  for (Probe& probe : std::span(probes).first(keys.size())) {
+    const uint64_t position = probe.hash * salt_;
+    probe.start(segment_of(position), position);
+  }
+  // Two lists, because a round that read and wrote the same one would wait for its own stores.
+  Probe* lists[2][Subset::kCapacity];
+  size_t count = 0;
+  for (Probe& probe : std::span(probes).first(keys.size())) {
+    lists[0][count] = &probe;
+    count += probe.needs_next_bucket();
+  }
+  for (size_t round = 0; round < kMaxBuckets && count > 0; ++round) {
+    for (Probe* probe : std::span(lists[round % 2], std::exchange(count, 0))) {
+      probe->bucket = probe->bucket == probe->last ? probe->first : probe->bucket + 1;
+      lists[1 - round % 2][count] = probe;
+      count += probe->needs_next_bucket();
+    }
+  }
+  Subset likely;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const SlotSet tagged = probes[i].tagged();
+    found[i] = static_cast<R*>(probes[i].bucket->at(*tagged % Bucket::kSlots));
+    likely.add_if(!tagged.empty(), i);
+  }
+  for (const size_t i : likely) prefetch_line(found[i]);
+  Subset present;
+  for (const size_t i : likely) {
+    if (!same_bytes(found[i]->key(), keys[i])) found[i] = find(keys[i], probes[i].hash);
+    present.add_if(found[i] != nullptr, i);
+  }
+  return present;
+}
+
+template <class R>
+void Table<R>::insert(R* record, uint64_t hash) {
+  const uint64_t position = hash * salt_;
+  if (directory_.slots.empty()) reserve(1);
+  if (const SegmentRef segment = segment_of(position); segment->size >= segment->limit)
+    rebuild(position, false);
+  place(segment_of(position), {record, position});
+  ++size_;
+}
+
+template <class R>
+void Table<R>::place(SegmentRef segment, Placed placed) {
+  unsigned index = segment.home_of(placed.position);
+  for (; segment.bucket(index).free().empty(); index = segment.after(index)) {
+    uint8_t& overflow = segment.bucket(index).overflow;
+    if (overflow != Bucket::kOverflowUnknown) ++overflow;
+  }
+  Bucket& bucket = segment.bucket(index);
+  const unsigned slot = *bucket.free();
+  bucket.tags[slot] = Bucket::tag_of(placed.position);
+  bucket.point(slot, placed.record);
+  ++segment->size;
+  classify(*segment.get(), {&bucket, slot}, placed.record->has_deadline(), !placed.record->pinned());
+  note_due(*segment.get(), bucket, placed.record->due_at());
+}
+
+template <class R>
+void Table<R>::update(const R* old_address, R* record, uint64_t hash) {
+  Segment& segment = *segment_of(hash * salt_).get();
+  const Slot slot = locate(old_address, hash);
+  if (slot.bucket == nullptr) std::abort();  // Going on would corrupt memory.
+  slot.bucket->point(slot.index, record);
+  classify(segment, slot, record->has_deadline(), !record->pinned());
+  note_due(segment, *slot.bucket, record->due_at());
+}
+
+template <class R>
+void Table<R>::unlink(const R* record, uint64_t hash) {
+  const uint64_t position = hash * salt_;
+  const SegmentRef segment = segment_of(position);
+  const Slot slot = locate(record, hash);
+  for (unsigned index = segment.home_of(position); &segment.bucket(index) != slot.bucket;
+       index = segment.after(index)) {
+    uint8_t& overflow = segment.bucket(index).overflow;
+    if (overflow != Bucket::kOverflowUnknown) --overflow;
+  }
+  slot.bucket->tags[slot.index] = 0;
+  classify(*segment.get(), slot, false, false);
+  --size_;
+  if (--segment->size * 100 < segment.bucket_count() * Bucket::kSlots * kLoadToShrink) shrink(position);
+}
+
+// Brings a slot's bits, and the counts of them, up to date.
+template <class R>
+inline void Table<R>::classify(Segment& segment, Slot slot, bool timed, bool evictable) {
+  Bucket& bucket = *slot.bucket;
+  const int was_timed = bucket.timed >> slot.index & 1;
+  const int was_evictable = bucket.evictable >> slot.index & 1;
+  if (was_timed == timed && was_evictable == evictable) return;
+  const int more_timed_evictable = (timed && evictable) - (was_timed & was_evictable);
+  bucket.timed ^= (was_timed ^ timed) << slot.index;
+  bucket.evictable ^= (was_evictable ^ evictable) << slot.index;
+  timed_ += timed - was_timed;
+  evictable_ += evictable - was_evictable;
+  segment.evictable += evictable - was_evictable;
+  timed_evictable_ += more_timed_evictable;
+  segment.timed_evictable += more_timed_evictable;
+}
+
+template <class R>
+inline void Table<R>::note_due(Segment& segment, Bucket& bucket, UnixMs due) {
+  if (due == kNever) return;
+  bucket.note_due(due);
+  segment.earliest = std::min(segment.earliest, due);
+  earliest_ = std::min(earliest_, due);
+  earliest_swept_ = std::min(earliest_swept_, due);
+}
+
+template <class R>
+Cursor Table<R>::scan(Cursor cursor, size_t count, FunctionRef<void(R&)> visit) const {
+  if (size_ == 0 || cursor >> (64 - kCursorShift) != 0) return 0;
+  uint64_t position = cursor << kCursorShift;
+  do {
+    position = scan_segment(position, count, visit);
+  } while (position != 0 && count > 0);
+  return position >> kCursorShift;
+}
+
+// Visits the records from position `from` to the end of some bucket of that segment, and gives that end.
+// Takes their number off `wanted`.
+template <class R>
+uint64_t Table<R>::scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(R&)> visit) const {
+  const SegmentRef segment = segment_of(from);
+  const unsigned buckets = segment.bucket_count();
+  const uint64_t start = from & ~(UINT64_MAX >> segment.depth());
+  if (from == start && wanted >= segment->size) {
+    wanted -= segment->size;
+    visit_buckets<R>(segment, 0, buckets, visit);
+    return end_of_segment(from, segment.depth());
+  }
+  const unsigned first = segment.home_of(from);
+  const size_t further = std::min<size_t>(wanted, segment->size) * buckets / std::max(segment->size, 1U);
+  const uint64_t last = std::min<size_t>(first + further, buckets - 1);
+  const uint64_t end = start + ((((last + 1) << 16) + buckets - 1) / buckets << (48 - segment.depth()));
+  // Records of these buckets may have overflowed into later ones, and others into these.
+  unsigned reach = last - first + 1;
+  while (reach < buckets && segment.bucket((first + reach - 1) % buckets).overflow != 0) ++reach;
+  std::array<R*, kMaxSegmentRecords> records;
+  size_t count = 0;
+  visit_buckets<R>(segment, first, reach, [&](R& record) {
+    records[count] = &record;
+    count += hash_of(record.key()) * salt_ - from <= end - 1 - from ? 1 : 0;
+  });
+  // Topping up a page that is a little short would read its last buckets again.
+  wanted -= last < buckets - 1 && count > wanted / 2 ? wanted : std::min(wanted, count);
+  for (size_t i = 0; i < count; ++i) visit(*records[i]);
+  return end;
+}
+
+template <class R>
+R* Table<R>::random() const {
+  while (true) {
+    const uint64_t position = random_bits();
+    const SegmentRef segment = segment_of(position);
+    const Bucket& bucket = segment.bucket(segment.home_of(position));
+    const unsigned slot = position % Bucket::kSlots;
+    if (bucket.tags[slot] != 0) return static_cast<R*>(bucket.at(slot));
+  }
+}
+
+template <class R>
+size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
+  if (evictable_count(timed_only) == 0) return 0;
+  const auto count_in = [timed_only](SegmentRef segment) {
+    return timed_only ? segment->timed_evictable : segment->evictable;
+  };
+  const uint64_t start = random_bits();
+  SegmentRef segment = segment_of(start);
+  for (uint64_t position = start; count_in(segment) == 0; segment = segment_of(position)) {
+    position = end_of_segment(position, segment.depth());
+  }
+  const size_t wanted = std::min<size_t>(out.size(), count_in(segment));
+  size_t found = 0;
+  for (unsigned index = segment.home_of(start); found < wanted; index = segment.after(index)) {
+    const Bucket& bucket = segment.bucket(index);
+    // From a random slot on, so that the last slots of a full bucket get their turn.
+    const int turn = start % Bucket::kSlots;
+    for (uint8_t bits = std::rotr(candidates_in(bucket, timed_only), turn); bits != 0 && found < wanted;
+         bits &= bits - 1) {
+      out[found] = static_cast<R*>(bucket.at((std::countr_zero(bits) + turn) % Bucket::kSlots));
+      prefetch_line(out[found++]);
+    }
+  }
+  return found;
+}
+
+template <class R>
+void Table<R>::collect_due(UnixMs now, std::vector<R*>& due) {
+  constexpr int kSegmentsPerStep = 256;
+  if (directory_.slots.empty()) return;
+  for (int step = 0; step < kSegmentsPerStep; ++step) {
+    if (sweep_position_ == 0) earliest_swept_ = kNever;
+    Segment& segment = *segment_of(sweep_position_).get();
+    const bool has_due = segment.earliest < now;
+    if (has_due) sweep_segment(segment, now, due);
+    earliest_swept_ = std::min(earliest_swept_, segment.earliest);
+    sweep_position_ = end_of_segment(sweep_position_, segment.depth);
+    if (sweep_position_ == 0) earliest_ = earliest_swept_;
+    if (sweep_position_ == 0 || has_due) return;
+  }
+}
+
+template <class R>
+void Table<R>::sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due) {
+  for (const Bucket& bucket : segment.buckets()) {
+    if (bucket.earliest() >= now) continue;
+    for (const unsigned slot : bucket.used()) prefetch_line(bucket.at(slot));
+  }
+  segment.earliest = kNever;
+  for (Bucket& bucket : segment.buckets()) {
+    if (bucket.earliest() < now) {
+      bucket.due_ticks = 0;
+      for (const unsigned slot : bucket.used()) {
+        R* record = static_cast<R*>(bucket.at(slot));
+        const UnixMs due_at = record->due_at();
+        due_at < now ? due.push_back(record) : note_due(segment, bucket, due_at);
+      }
+    } else {
+      segment.earliest = std::min(segment.earliest, bucket.earliest());
+    }
+  }
+}
+
+template class Table<Entry>;
+template class Table<Member>;
+
+}  // namespace rk

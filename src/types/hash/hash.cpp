@@ -1,0 +1,123 @@
+#include "types/hash/hash.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "types/members/member_box.hpp"
+#include "types/members/packed_members.hpp"
+
+namespace rk {
+
+std::string_view Hash::encoding() const {
+  if (boxed()) return "hashtable";
+  return packs_deadlines() ? "listpackex" : "listpack";
+}
+
+bool Hash::is_short(const Element& field) {
+  return std::max(field.name.size(), field.value.size()) <= kMaxPackedLength;
+}
+
+std::optional<Hash::Field> Hash::find(std::string_view field) const {
+  const uint64_t hash = hash_of(field);
+  if (boxed()) {
+    const Member* member = box<MemberBox>().find(field, hash);
+    if (member == nullptr) return std::nullopt;
+    return Field{StoredText(member->value()), member->deadline()};
+  }
+  const PackedStrings packed(bytes());
+  const auto place = packed.find(field, hash);
+  if (!place) return std::nullopt;
+  return Field{packed.piece(*place, kValuePart).text(), packed.deadline(*place)};
+}
+
+bool Hash::set(const Element& field) {
+  const uint64_t hash = hash_of(field.name);
+  if (boxed() || !is_short(field)) return set_in_table(field, hash);
+  if (field.deadline != kNever) make_room_for_deadlines();
+  const auto place = PackedStrings(bytes()).find(field.name, hash);
+  if (!place) {
+    if (size() == kMaxPackedCount) return set_in_table(field, hash);
+    append_packed(field, hash, last_part());
+    return true;
+  }
+  replace_piece(*place, kValuePart, Piece::of_text(field.value));
+  if (packs_deadlines()) {
+    retime(*place, field.deadline);
+    count_more_changes(-1);  // It is one field.
+  }
+  return false;
+}
+
+bool Hash::set_in_table(const Element& field, uint64_t hash) {
+  MemberBox& table = change_table();
+  const Member* member = table.find(field.name, hash);
+  if (member == nullptr) {
+    table.members.insert(field, hash);
+  } else {
+    table.members.update(member, hash, field.value, field.deadline);
+  }
+  return member == nullptr;
+}
+
+void Hash::set_field_deadline(std::string_view field, UnixMs deadline) {
+  const uint64_t hash = hash_of(field);
+  if (!boxed()) {
+    make_room_for_deadlines();
+    if (const auto place = PackedStrings(bytes()).find(field, hash)) retime(*place, deadline);
+    return;
+  }
+  auto& table = change_box<MemberBox>();
+  const Member* member = table.find(field, hash);
+  // A copy, because the member may move.
+  table.members.update(member, hash, std::string(member->value()), deadline);
+}
+
+std::vector<std::string> Hash::due_fields(UnixMs now) {
+  // A snapshot must hear of it: naming a table's due fields takes them out of its first deadline.
+  if (boxed()) return touch_box<MemberBox>().members.due_names(now);
+  std::vector<std::string> names;
+  for_each([&](const Element& field) {
+    if (field.deadline < now) names.emplace_back(field.name);
+  });
+  return names;
+}
+
+void Hash::make_room_for_deadlines() {
+  if (packs_deadlines()) return;
+  if (empty()) {
+    pack({}, kDeadlinePart);
+  } else {
+    const size_t old_size = bytes().size();
+    PackedStrings::add_deadlines(resize(old_size + sizeof(UnixMs) + size()), old_size);
+    note_packed_deadlines();
+  }
+  count_more_changes(-1);  // The content is the same.
+}
+
+void Hash::replace_piece(PackedPlace place, MemberPart part, const Piece& piece) {
+  const PackedStrings packed(bytes());
+  const size_t offset = packed.offset_of(place, part);
+  const size_t old_size = packed.offset_of(place, part + 1) - offset;
+  char* data = piece.size() == old_size ? change_bytes() : splice(offset, old_size, piece.size()) - offset;
+  PackedStrings::put(data, place, part, piece);
+}
+
+void Hash::retime(PackedPlace place, UnixMs deadline) {
+  const UnixMs old_deadline = PackedStrings(bytes()).deadline(place);
+  replace_piece(place, kDeadlinePart, Piece::of_deadline(deadline));
+  PackedStrings::note_deadline(refit(bytes().size()), old_deadline, deadline);
+}
+
+void Hash::load(std::span<const Element> batch, size_t total) {
+  if (batch.empty()) return;
+  if (boxed() || total > kMaxPackedCount || !std::ranges::all_of(batch, is_short)) {
+    change_table(total).insert_all(batch);
+  } else if (empty()) {
+    const auto is_timed = [](const Element& field) { return field.deadline != kNever; };
+    pack(batch, std::ranges::any_of(batch, is_timed) ? kDeadlinePart : kValuePart);
+  } else {
+    for (const Element& field : batch) set(field);
+  }
+}
+
+}  // namespace rk

@@ -21,6 +21,13 @@ std::string_view type_name(Type type) {
 }
 
 template <bool kStamped>
+Type Record<kStamped>::type_in_value() const {
+  if (!compressed()) return static_cast<Type>(value().back());
+  if (form_before_compression() == Form::kPackedHashWithDeadlines) return Type::kHash;
+  return static_cast<Type>(value().front());
+}
+
+template <bool kStamped>
 uint8_t Record<kStamped>::shape_for(size_t key_size, size_t value_size, UnixMs deadline) {
   return ((key_size | value_size) > UINT8_MAX ? kWide : 0) | (deadline != kNever ? kTimed : 0);
 }

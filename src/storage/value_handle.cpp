@@ -1,28 +1,34 @@
 #include "redkite/storage/value_handle.hpp"
 
+#include "redkite/base/check.hpp"
+
 namespace rk {
 
-void ValueHandle::set_deadline(UnixMs deadline) { reshape(begin_change()->value().size(), deadline); }
+void ValueHandle::set_deadline(UnixMs deadline) {
+  RK_DCHECK(exists());
+  reshape(begin_change()->value().size(), deadline);
+}
 
 void ValueHandle::copy_from(const Entry& source) {
-  const std::string_view value = source.value();
-  if (source.boxed()) {
-    store_box(source.box()->clone().release(), source.deadline());
-  } else {
-    value.copy(overwrite(value.size(), source.deadline()), value.size());
-  }
-  owner_->entry()->set_type(source.type());
-  if (source.packs_deadlines()) owner_->entry()->set_packs_deadlines();
+  std::unique_ptr<Box> clone = source.boxed() ? source.box()->clone() : nullptr;
+  copy_bytes_from(source);
+  if (clone != nullptr) store(owner_->entry()->value_data(), clone.release());
 }
 
 void ValueHandle::take_from(ValueHandle& source) {
+  RK_CHECK(source.exists());
   Entry& taken = *source.begin_change();
-  const bool was_boxed = taken.boxed();
-  taken.set_boxed(false);  // So that the box's address is copied as plain bytes.
-  copy_from(taken);
-  owner_->entry()->set_boxed(was_boxed);
-  taken.set_type(Type::kString);
+  copy_bytes_from(taken);
+  taken.set_form(inline_form(Type::kString));  // Its box, if it had one, is ours now.
   source.reshape(0, kNever);
+}
+
+// Of a box, only the address is copied.
+void ValueHandle::copy_bytes_from(const Entry& source) {
+  RK_CHECK(&source != entry());
+  const std::string_view value = source.value();
+  value.copy(overwrite(value.size(), source.deadline()), value.size());
+  owner_->entry()->set_form(source.form());
 }
 
 char* ValueHandle::resize(size_t size, size_t spare_bytes) {
@@ -44,15 +50,16 @@ char* ValueHandle::splice(size_t offset, size_t removed, size_t added) {
 char* ValueHandle::overwrite(size_t size, UnixMs deadline) {
   if (Entry* old = begin_change()) {
     if (old->boxed()) Box::discard(old->box());
-    old->set_boxed(false);
-    old->set_type(type_);
+    old->set_form(inline_form(type_));
   }
   return reshape(size, deadline);
 }
 
 void ValueHandle::store_box(Box* box, UnixMs deadline) {
-  store(overwrite(sizeof(void*), deadline), box);
-  owner_->entry()->set_boxed(true);
+  char* const value = overwrite(sizeof(void*) + (is_extension(type_) ? sizeof(Type) : 0), deadline);
+  store(value, box);
+  if (is_extension(type_)) store(value + sizeof(void*), type_);
+  owner_->entry()->set_form(boxed_form(type_));
 }
 
 char* ValueHandle::reshape(size_t size, UnixMs deadline, size_t spare_bytes) {
@@ -61,7 +68,7 @@ char* ValueHandle::reshape(size_t size, UnixMs deadline, size_t spare_bytes) {
   if (keeps_deadline && old->value().size() == size) return old->value_data();
   Entry* const entry = old != nullptr ? Entry::reshape(old, size, deadline, spare_bytes)
                                       : Entry::make(owner_->key(), size, deadline);
-  if (old == nullptr) entry->set_type(type_);
+  if (old == nullptr) entry->set_form(inline_form(type_));
   if (entry != old || !keeps_deadline) owner_->adopt(entry);
   return entry->value_data();
 }

@@ -76,14 +76,14 @@ class Waiters {
     uint64_t disappointed_in_round = 0;
   };
   struct KeyQueue {
-    size_t& waiting_for(std::optional<Type> type) {
+    uint32_t& waiting_for(std::optional<Type> type) {
       return type ? typed[static_cast<size_t>(*type)] : untyped;
     }
 
     Queue sessions;
     StringMap<Team> teams;
-    std::array<size_t, static_cast<size_t>(Type::kStream) + 1> typed{};
-    size_t untyped = 0;
+    std::array<uint32_t, kTypeLimit> typed{};
+    uint32_t untyped = 0;
     bool ready = false;
   };
 

@@ -3,6 +3,7 @@
 //   narrow  flags:1 [stamp:4] key size:1 value size:1 [deadline:8] key value
 //   wide    flags:1 [stamp:4] key size:4 value size:4  deadline:8  key value
 //
+// The flags' upper four bits are the value's form (form.hpp).
 // A wide record always has room for a deadline, so that EXPIRE never copies a large value.
 #pragma once
 
@@ -12,15 +13,12 @@
 #include "redkite/base/bytes.hpp"
 #include "redkite/base/time.hpp"
 #include "redkite/storage/box.hpp"
+#include "redkite/storage/form.hpp"
 
 namespace rk {
 
-enum class Type : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream };
-
 // As TYPE answers.
 std::string_view type_name(Type type);
-
-inline constexpr size_t kFirstDeadlineAt = 2;
 
 template <bool kStamped>
 class Record {
@@ -49,8 +47,10 @@ class Record {
   }
   // None of a hash's fields falls due before this. It is kNever exactly when none has a deadline.
   UnixMs first_field_deadline() const {
+    if (form() < Form::kPackedHashWithDeadlines) return kNever;
     if (boxed()) return box()->next_deadline();
-    return packs_deadlines() ? load<UnixMs>(value().data() + kFirstDeadlineAt) : kNever;
+    if (compressed() && form_before_compression() != Form::kPackedHashWithDeadlines) return kNever;
+    return load<UnixMs>(value().data() + kFirstDeadlineAt);
   }
   // When the record, or a part of its value, next needs expiring.
   UnixMs due_at() const {
@@ -58,16 +58,32 @@ class Record {
     return part < deadline() ? part : deadline();
   }
 
-  Type type() const { return packs_deadlines() ? Type::kHash : static_cast<Type>(flags_ & kTypeBits); }
-  void set_type(Type type) { flags_ = (flags_ & ~kTypeBits) | static_cast<uint8_t>(type); }
+  Form form() const { return static_cast<Form>(flags_ >> kFormShift); }
+  // The value's bytes must be as form.hpp describes before anyone asks for the type or a deadline.
+  void set_form(Form form) { flags_ = (flags_ & kFlagBits) | static_cast<uint8_t>(form) << kFormShift; }
 
-  // Whether this is a packed hash with room for its fields' deadlines, the first of which lies at
-  // kFirstDeadlineAt. set_type ends that.
-  bool packs_deadlines() const { return (flags_ & kTypeBits) == kTypeBits; }
-  void set_packs_deadlines() { flags_ |= kTypeBits; }
+  Type type() const {
+    const uint8_t core_type = (flags_ >> kFormShift) % static_cast<uint8_t>(Form::kFirstBoxed);
+    if (core_type < static_cast<uint8_t>(Form::kExtension)) [[likely]]
+      return static_cast<Type>(core_type);
+    return packs_deadlines() ? Type::kHash : type_in_value();
+  }
+  bool packs_deadlines() const { return form() == Form::kPackedHashWithDeadlines; }
 
-  bool boxed() const { return has(kBoxed); }
-  void set_boxed(bool on) { set(kBoxed, on); }
+  // A compressed value answers for its type and deadlines, and nothing else may read it.
+  bool compressed() const { return form() == Form::kCompressed; }
+  // Of a value that is neither boxed nor compressed: the byte with which its compressed form must begin. If
+  // it packs_deadlines(), that form must also have the first of them at kFirstDeadlineAt.
+  char compressed_tag() const {
+    return form() == Form::kExtension ? static_cast<char>(type()) : static_cast<char>(form());
+  }
+  // Of a compressed value: the form to set once all of its old bytes are back.
+  Form form_before_compression() const {
+    const auto tag = load<uint8_t>(value().data());
+    return tag >= kFirstExtensionType ? Form::kExtension : static_cast<Form>(tag);
+  }
+
+  bool boxed() const { return form() >= Form::kFirstBoxed && !compressed(); }
   Box* box() const { return load<Box*>(value().data()); }
 
   // Tells a running snapshot to pass over this record: it is saved already, or is newer than the snapshot.
@@ -83,7 +99,9 @@ class Record {
   void set_stamp(uint32_t stamp) requires kStamped { store(bytes() + 1, stamp); }
 
  private:
-  enum Flag : uint8_t { kTypeBits = 7, kTimed = 8, kWide = 16, kBoxed = 32, kMarked = 64, kPinned = 128 };
+  enum Flag : uint8_t { kWide = 1, kMarked = 2, kPinned = 4, kTimed = 8 };
+  static constexpr uint8_t kFlagBits = 15;
+  static constexpr int kFormShift = 4;
 
   static constexpr size_t kSizesAt = kStamped ? 5 : 1;
 
@@ -93,6 +111,8 @@ class Record {
   static_assert(kTimed == sizeof(UnixMs), "header_size adds the flag as the deadline's size");
   static uint8_t shape_for(size_t key_size, size_t value_size, UnixMs deadline);
   void write_header(uint8_t flags, size_t key_size, size_t value_size, UnixMs deadline);
+
+  Type type_in_value() const;
 
   bool has(Flag flag) const { return (flags_ & flag) != 0; }
   void set(Flag flag, bool on) { flags_ = on ? flags_ | flag : flags_ & ~flag; }

@@ -78,8 +78,8 @@ class ValueHandle {
   }
   // Like resize, as part of a change that has already begun.
   char* refit(size_t size) { return reshape(size, deadline()); }
-  // Once the bytes are as Record::packs_deadlines describes.
-  void note_packed_deadlines() { owner_->entry()->set_packs_deadlines(); }
+  // Once the first field's deadline lies at kFirstDeadlineAt.
+  void note_packed_deadlines() { owner_->entry()->set_form(Form::kPackedHashWithDeadlines); }
   // For a change that has touched more than one element.
   void count_more_changes(size_t count) { changes_ += count; }
   // Keeps the leading bytes. If they have to move, it takes `spare_bytes` more, to grow into later.
@@ -97,12 +97,15 @@ class ValueHandle {
   }
 
  private:
+  friend class ExtensionHandle;
+
   Entry* begin_change() {
     ++changes_;
     owner_->before_change();
     return owner_->entry();
   }
   char* reshape(size_t size, UnixMs deadline, size_t spare_bytes = 0);
+  void copy_bytes_from(const Entry& source);
   void store_box(Box* box, UnixMs deadline);
 
   const Entry* read_only_ = nullptr;
@@ -111,12 +114,39 @@ class ValueHandle {
   Type type_;
 };
 
-// A value type derives from ValueHandle, inherits its constructors and names its kType. If it has `empty()`
-// and sets kVanishesWhenEmpty, the write gate removes its key when an edit leaves it empty.
-template <class T>
-concept Value = std::derived_from<T, ValueHandle> && requires {
-  T::kType;
+// The base of every type but the six core ones. It keeps the type's number behind the bytes, out of sight.
+class ExtensionHandle : public ValueHandle {
+ public:
+  using ValueHandle::ValueHandle;
+
+ protected:
+  std::string_view bytes() const {
+    const std::string_view all = ValueHandle::bytes();
+    return exists() ? all.substr(0, all.size() - sizeof(Type)) : all;
+  }
+  char* refit(size_t size) { return end_with_type(ValueHandle::refit(size + sizeof(Type)), size); }
+  char* resize(size_t size, size_t spare_bytes = 0) {
+    return end_with_type(ValueHandle::resize(size + sizeof(Type), spare_bytes), size);
+  }
+  char* splice(size_t offset, size_t removed, size_t added) {
+    return exists() ? ValueHandle::splice(offset, removed, added) : resize(added);
+  }
+  char* overwrite(size_t size, UnixMs deadline) {
+    return end_with_type(ValueHandle::overwrite(size + sizeof(Type), deadline), size);
+  }
+
+ private:
+  char* end_with_type(char* content, size_t size) const {
+    store(content + size, type_);
+    return content;
+  }
 };
+
+// A value type derives from ValueHandle or ExtensionHandle, inherits its constructors and names its kType. If
+// it has `empty()` and sets kVanishesWhenEmpty, the write gate removes its key when an edit leaves it empty.
+template <class T>
+concept Value = std::derived_from<T, ValueHandle> &&
+    (std::derived_from<T, ExtensionHandle> == is_extension(T::kType));
 
 // Read access to a value. It dies when the key changes.
 template <Value T>

@@ -7,9 +7,9 @@ using ListCommands = Conversation;
 
 TEST_F(ListCommands, BlpopWakesOnPushAndReplicatesAsLpop) {
   Client& waiter = connect();
-  EXPECT_EQ(waiter.packed("BLPOP other jobs 0"), kBlocked);
+  EXPECT_EQ(waiter.run("BLPOP other jobs 0"), kBlocked);
 
-  EXPECT_EQ(packed("RPUSH jobs a"), "1");
+  EXPECT_EQ(run("RPUSH jobs a"), "1");
 
   EXPECT_EQ(waiter.next_reply(), R"(["jobs", "a"])");
   EXPECT_THAT(events(), ElementsAre("rpush jobs", "lpop jobs", "del jobs"));
@@ -17,14 +17,14 @@ TEST_F(ListCommands, BlpopWakesOnPushAndReplicatesAsLpop) {
 }
 
 TEST_F(ListCommands, EveryBlockingCommandReplicatesAsOneThatDoesNotBlock) {
-  packed("RPUSH l 1 2 3 4 5 6 7");
+  run("RPUSH l 1 2 3 4 5 6 7");
   replicated();
 
-  packed("BRPOP l 0");
-  packed("BLMOVE l m left right 0");
-  packed("BRPOPLPUSH l m 0");
-  packed("LMPOP 2 absent l LEFT");
-  packed("BLMPOP 0 1 l RIGHT COUNT 100");
+  run("BRPOP l 0");
+  run("BLMOVE l m left right 0");
+  run("BRPOPLPUSH l m 0");
+  run("LMPOP 2 absent l LEFT");
+  run("BLMPOP 0 1 l RIGHT COUNT 100");
 
   EXPECT_THAT(replicated(),
               ElementsAre("RPOP l", "LMOVE l m LEFT RIGHT", "RPOPLPUSH l m", "LPOP l 1", "RPOP l 3"));
@@ -35,26 +35,26 @@ TEST_F(ListCommands, WaitersAreServedInTheOrderOfTheirComing) {
   Client& gone = connect();
   Client& second = connect();
   Client& third = connect();
-  first.packed("BRPOP jobs 0");
-  gone.packed("BLPOP jobs 0");
-  second.packed("BLMOVE jobs taken LEFT LEFT 0");
-  third.packed("BLMPOP 0 1 jobs LEFT COUNT 5");
+  first.run("BRPOP jobs 0");
+  gone.run("BLPOP jobs 0");
+  second.run("BLMOVE jobs taken LEFT LEFT 0");
+  third.run("BLMPOP 0 1 jobs LEFT COUNT 5");
   gone.disconnect();
 
-  packed("RPUSH jobs a b");
+  run("RPUSH jobs a b");
   EXPECT_EQ(first.next_reply(), R"(["jobs", "b"])");
   EXPECT_EQ(second.next_reply(), R"("a")");
   EXPECT_EQ(third.next_reply(), kBlocked);
 
-  packed("RPUSH jobs c d");
+  run("RPUSH jobs c d");
   EXPECT_EQ(third.next_reply(), R"(["jobs", ["c", "d"]])");
 }
 
 TEST_F(ListCommands, AWaiterKeepsItsDeadlineWhenAnElementComesAndGoes) {
   Client& waiter = connect();
-  waiter.packed("BLPOP jobs 0.5");
+  waiter.run("BLPOP jobs 0.5");
   advance(300);
-  for (const char* line : {"MULTI", "RPUSH jobs a", "LPOP jobs", "EXEC"}) packed(line);
+  for (const char* line : {"MULTI", "RPUSH jobs a", "LPOP jobs", "EXEC"}) run(line);
   replicated();
 
   advance(190);
@@ -63,19 +63,19 @@ TEST_F(ListCommands, AWaiterKeepsItsDeadlineWhenAnElementComesAndGoes) {
   EXPECT_EQ(waiter.next_reply(), "nil");
 
   EXPECT_THAT(replicated(), IsEmpty());
-  EXPECT_EQ(packed("RPUSH jobs b"), "1");
-  EXPECT_EQ(packed("LLEN jobs"), "1");
+  EXPECT_EQ(run("RPUSH jobs b"), "1");
+  EXPECT_EQ(run("LLEN jobs"), "1");
 }
 
 TEST_F(ListCommands, WhatChangesNothingHasNoEffects) {
-  packed("RPUSH l a");
-  packed("SET text x");
+  run("RPUSH l a");
+  run("SET text x");
   events();
   replicated();
 
   for (const char* line : {"LPOP l 0", "LREM l 0 b", "LINSERT l BEFORE b c", "LPUSHX absent a", "LSET l 1 b",
                            "LTRIM absent 0 1", "LMOVE l text LEFT LEFT", "SORT l ALPHA", "SORT l STORE m"}) {
-    packed(line);
+    run(line);
   }
 
   EXPECT_THAT(events(), IsEmpty());

@@ -38,12 +38,12 @@ Waiters::Waiters(Engine& engine)
       queues_(engine.keyspace.database_count()),
       on_change_(
           engine.keyspace.signals.changed, [this](int db, std::string_view key, Cause) { wake(db, key); },
-          false),
+          Initially::kStopped),
       on_flush_(
-          engine.keyspace.signals.before_flush, [this](int db) { wake_all(db); }, false),
+          engine.keyspace.signals.before_flush, [this](int db) { wake_all(db); }, Initially::kStopped),
       on_swap_(
           engine.keyspace.signals.before_swap,
-          [this](int first, int second) { wake_all(first), wake_all(second); }, false) {}
+          [this](int first, int second) { wake_all(first), wake_all(second); }, Initially::kStopped) {}
 
 Waiters::~Waiters() = default;
 

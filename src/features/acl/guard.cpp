@@ -34,7 +34,7 @@ Guard::Guard(Engine& engine)
       // It stops listening only between commands: the one that deleted a user may be running as that user.
       on_change_(users_.changed,
                  [this] {
-                   on_authorize_.listen(true);
+                   on_authorize_.start();
                    review_.start();
                  }),
       on_authenticate_(engine.hooks.authenticate, std::bind_front(&Guard::authenticate, this)),

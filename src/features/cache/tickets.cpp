@@ -16,14 +16,16 @@ Tickets::Tickets(Engine& engine)
           [this](int db, std::string_view key, Cause cause) {
             if (cause == Cause::kCommand) revoke(db, key);
           },
-          false),
-      on_erase_(engine.keyspace.signals.erased_while_absent, std::bind_front(&Tickets::revoke, this), false),
-      on_flush_(engine.keyspace.signals.before_flush, std::bind_front(&Tickets::revoke_all, this), false),
+          Initially::kStopped),
+      on_erase_(engine.keyspace.signals.erased_while_absent, std::bind_front(&Tickets::revoke, this),
+                Initially::kStopped),
+      on_flush_(engine.keyspace.signals.before_flush, std::bind_front(&Tickets::revoke_all, this),
+                Initially::kStopped),
       on_swap_(
           engine.keyspace.signals.before_swap,
-          [this](int first, int second) { revoke_all(first), revoke_all(second); }, false),
+          [this](int first, int second) { revoke_all(first), revoke_all(second); }, Initially::kStopped),
       on_command_(
-          engine.hooks.after_command, [this] { revoke_on_change_of_role(); }, false) {}
+          engine.hooks.after_command, [this] { revoke_on_change_of_role(); }, Initially::kStopped) {}
 
 void Tickets::listen(bool listening) {
   on_change_.listen(listening);

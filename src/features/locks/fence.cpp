@@ -24,7 +24,7 @@ Fence::Fence(Engine& engine)
       on_load_(engine.feature<Durability>().data_loaded, [this] { follow_loaded_keys(); }),
       on_command_(
           engine.hooks.after_run, [this](Call& call, Status) { follow_replay(call); },
-          engine.upkeep().suspended()),
+          engine.upkeep().suspended() ? Initially::kListening : Initially::kStopped),
       on_suspension_(engine.upkeep().suspensions_changed,
                      [this] { on_command_.listen(engine_.upkeep().suspended()); }) {}
 

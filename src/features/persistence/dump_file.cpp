@@ -29,23 +29,23 @@ DumpFile::DumpFile(Engine& engine)
                    [this](std::string_view reason) { note_failure(reason); }}),
       saved_at_(engine.now()),
       on_tick_(
-          engine.hooks.tick, [this] { follow_rules(); }, false),
+          engine.hooks.tick, [this] { follow_rules(); }, Initially::kStopped),
       on_admit_(
-          engine.hooks.admit, [this](Call& call) { return admit(call); }, false),
+          engine.hooks.admit, [this](Call& call) { return admit(call); }, Initially::kStopped),
       after_flush_(
-          engine.hooks.after_command, [this] { save_after_flush(); }, false),
+          engine.hooks.after_command, [this] { save_after_flush(); }, Initially::kStopped),
       on_flush_(
           engine.keyspace.signals.before_flush,
           [this](int db) {
-            if (db == kAllDatabases && !durability_.loading) after_flush_.listen(true);
+            if (db == kAllDatabases && !durability_.loading) after_flush_.start();
           },
-          false),
-      on_loaded_(durability_.data_loaded, [this] { after_flush_.listen(false); }),
+          Initially::kStopped),
+      on_loaded_(durability_.data_loaded, [this] { after_flush_.stop(); }),
       on_started_(durability_.started,
                   [this] {
                     changes_at_save_ = engine_.keyspace.change_count();
-                    on_tick_.listen(true);
-                    on_flush_.listen(true);
+                    on_tick_.start();
+                    on_flush_.start();
                   }),
       on_info_(engine.hooks.info, [this](Info& info) { describe(info); }) {}
 
@@ -74,12 +74,12 @@ void DumpFile::note_success() {
   saved_at_ = engine_.clock.unix_us() / 1000;
   changes_at_save_ = changes_at_begin_;
   background_.failures_in_a_row = 0;
-  on_admit_.listen(false);
+  on_admit_.stop();
 }
 
 void DumpFile::note_failure(std::string_view reason) {
   log::warning("Background saving failed: {}", reason);
-  on_admit_.listen(true);
+  on_admit_.start();
 }
 
 void DumpFile::follow_rules() {
@@ -101,7 +101,7 @@ void DumpFile::follow_rules() {
 // Or a crash would bring back what FLUSHALL removed.
 void DumpFile::save_after_flush() {
   if (engine_.journal.inside_unit()) return;
-  after_flush_.listen(false);
+  after_flush_.stop();
   std::error_code unreadable;
   if (!engine_.config.save->empty() && (saving() || exists(Path(*engine_.config.dbfilename), unreadable))) {
     save_now();

@@ -39,7 +39,8 @@ Lifecycle::Lifecycle(Engine& engine)
       on_start_(engine.hooks.start, [this] { start(); }),
       on_admit_(
           engine.hooks.admit,
-          [](Call& call) { return (call.flags() & kWhileLoading) != 0 ? kOk : Status(kLoading); }, false),
+          [](Call& call) { return (call.flags() & kWhileLoading) != 0 ? kOk : Status(kLoading); },
+          Initially::kStopped),
       on_shutdown_(engine.hooks.before_shutdown,
                    [this](const ShutdownOptions& options) { return prepare_to_stop(options); }),
       on_info_(engine.hooks.info, [this](Info& info) { describe(info); }) {}
@@ -56,7 +57,7 @@ void Lifecycle::start() {
   for (const Path& file : files) log::notice("Loading {}", file.string());
   load_.emplace(engine_, std::move(files), use);
   load_started_at_ = progress_logged_at_ = engine_.now();
-  on_admit_.listen(true);
+  on_admit_.start();
   timer_.start();
 }
 
@@ -85,7 +86,7 @@ void Lifecycle::load_slice() {
   Replacement::remove_abandoned(*engine_.config.appenddirname, *engine_.config.appendfilename);
   aof_.take_over(load_->use == RdbUse::kAofBase);
   load_.reset();
-  on_admit_.listen(false);
+  on_admit_.stop();
   serving_ = true;
   durability_.started();
 }

@@ -34,7 +34,8 @@ class Notifications {
   explicit Notifications(Engine& engine)
       : wanted_(engine.config.notify_keyspace_events),
         broker_(engine.feature<Broker>()),
-        on_event_(engine.keyspace.signals.notified, std::bind_front(&Notifications::announce, this), false),
+        on_event_(engine.keyspace.signals.notified, std::bind_front(&Notifications::announce, this),
+                  Initially::kStopped),
         on_audience_(broker_.audience_changed, [this] { listen_if_wanted(); }) {
     wanted_.on_change([this] { listen_if_wanted(); });
   }

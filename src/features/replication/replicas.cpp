@@ -37,12 +37,13 @@ Replicas::Replicas(Engine& engine, History& history)
             journal_heard_until_ += std::ssize(bytes);
             pass_on(bytes);
           },
-          false),
+          Initially::kStopped),
       on_end_of_turn_(
-          engine.hooks.end_of_turn, [this] { end_turn(); }, false),
+          engine.hooks.end_of_turn, [this] { end_turn(); }, Initially::kStopped),
       on_close_(engine.hooks.session_closed, [this](Session& session) { forget(session); }),
       on_count_memory_(
-          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += held_bytes(); }, false) {
+          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += held_bytes(); },
+          Initially::kStopped) {
   engine.feature<Durability>().count_synced_replicas = [this](int64_t journal_offset) {
     const int64_t count = count_reached(&Replica::synced_offset, journal_offset);
     if (count < std::ssize(all_)) request_ack(journal_offset);

@@ -12,9 +12,9 @@ namespace rk {
 Replication::Replication(Engine& engine)
     : replicas(engine, history),
       engine_(engine),
-      on_admit_(engine.hooks.admit, std::bind_front(&Replication::admit, this), false),
+      on_admit_(engine.hooks.admit, std::bind_front(&Replication::admit, this), Initially::kStopped),
       on_transaction_end_(
-          engine.hooks.after_command, [this] { hand_over_stream(); }, false),
+          engine.hooks.after_command, [this] { hand_over_stream(); }, Initially::kStopped),
       on_shutdown_(engine.hooks.before_shutdown,
                    [this](const ShutdownOptions& options) -> Status {
                      if (!options.now) replicas.let_catch_up();
@@ -36,11 +36,11 @@ void Replication::follow(const std::optional<PrimaryAddress>& primary, bool in_t
   }
   engine_.config.replicaof.set(primary);
   choose_guards();
-  in_transaction ? on_transaction_end_.listen(true) : hand_over_stream();
+  in_transaction ? on_transaction_end_.start() : hand_over_stream();
 }
 
 void Replication::hand_over_stream() {
-  on_transaction_end_.listen(false);
+  on_transaction_end_.stop();
   if (std::exchange(follows_, link.has_value()) == link.has_value()) return;
   replicas.send_own_writes(!follows_);
   replicas.drop_all();

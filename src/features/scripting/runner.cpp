@@ -43,7 +43,7 @@ Result<size_t> parse_key_count(const Call& call, const Error& not_integer) {
 Runner::Runner(Engine& engine)
     : engine_(engine),
       watch_([this](lua_State* lua) { watch(lua); }),
-      on_admit_(engine.hooks.admit, std::bind_front(&Runner::admit_while_busy, this), false),
+      on_admit_(engine.hooks.admit, std::bind_front(&Runner::admit_while_busy, this), Initially::kStopped),
       on_stop_(engine.hooks.stop, [this] { abandon(); }) {}
 
 Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t key_count) {
@@ -70,7 +70,7 @@ Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t 
   count_error({});
   reply_.clear();
   sandbox.tidy();
-  on_admit_.listen(false);
+  on_admit_.stop();
   return status;
 }
 
@@ -169,7 +169,7 @@ void Runner::watch(lua_State* lua) {
     log::warning("Script {} is still running after {} ms. Other clients get BUSY", run.program.name,
                  elapsed_ms());
     run.busy = true;
-    on_admit_.listen(true);
+    on_admit_.start();
   }
   if (run.busy && !run.killed) {
     const int64_t now_ns = engine_.clock.coarse_tick();

@@ -15,7 +15,7 @@ Watches::Watches(Engine& engine)
       watchers_(keyspace_.database_count()),
       on_change_(
           keyspace_.signals.changed, [this](int db, std::string_view key, Cause) { note_change(db, key); },
-          false),
+          Initially::kStopped),
       on_flush_(
           keyspace_.signals.before_flush,
           [this](int flushed) {
@@ -23,7 +23,7 @@ Watches::Watches(Engine& engine)
               if (flushed == db || flushed == kAllDatabases) disturb_existing(db, db);
             }
           },
-          false),
+          Initially::kStopped),
       on_swap_(
           keyspace_.signals.before_swap,
           [this](int first, int second) {
@@ -32,7 +32,7 @@ Watches::Watches(Engine& engine)
               for (const int holder : {first, second}) disturb_existing(db, holder);
             }
           },
-          false),
+          Initially::kStopped),
       on_close_(engine.hooks.session_closed, [this](Session& session) { end(session); }),
       on_reset_(engine.hooks.session_reset, [this](Session& session) { end(session); }),
       on_discard_(engine.hooks.transaction_discarded, [this](Session& session) { end(session); }),

@@ -54,7 +54,7 @@ void Supervisor::report_progress(uint64_t done_bytes, uint64_t total_bytes) {
 }
 
 void Supervisor::report_ready() {
-  on_progress_.listen(false);
+  on_progress_.stop();
   notify("READY=1\nSTATUS=Ready to accept connections");
   if (manager_ == Supervised::kUpstart) std::raise(SIGSTOP);  // Its `expect stop`.
 }

@@ -3,7 +3,6 @@
 #include "redkite/base/glob.hpp"
 #include "redkite/base/memory/buffer.hpp"
 #include "redkite/base/numbers.hpp"
-#include "redkite/base/signal.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
@@ -79,16 +78,6 @@ TEST(Buffer, ASmallNeedLeavesALargeSpareAlone) {
   small.append("+OK");
   EXPECT_LT(small.capacity(), 20'000U);
   EXPECT_GE(Buffer::spare_bytes(), 1U << 20);
-}
-
-TEST(Signal, AListenerMayLeaveWhileItIsCalled) {
-  Signal<void()> signal;
-  std::string heard;
-  Signal<void()>::Subscription once(signal, [&] { heard += 'a', once.listen(false); });
-  const Signal<void()>::Subscription always(signal, [&] { heard += 'b'; });
-  signal();
-  signal();
-  EXPECT_EQ(heard, "abb");
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ class Pause {
   explicit Pause(Engine& engine)
       : engine_(engine),
         timer_(engine.scheduler, [this] { end(); }),
-        on_admit_(engine.hooks.admit, std::bind_front(&Pause::admit, this), false) {}
+        on_admit_(engine.hooks.admit, std::bind_front(&Pause::admit, this), Initially::kStopped) {}
 
   // Pauses add up to the longest and the strictest of them.
   void extend(int64_t duration_ms, bool reads_too) {
@@ -20,7 +20,7 @@ class Pause {
     holds_reads_ |= reads_too;
     ends_at_ = std::max(ends_at_, engine_.now() + duration_ms);
     timer_.start(ends_at_ - engine_.now());
-    on_admit_.listen(true);
+    on_admit_.start();
   }
 
   void end() {
@@ -28,7 +28,7 @@ class Pause {
     holds_reads_ = false;
     ends_at_ = 0;
     timer_.cancel();
-    on_admit_.listen(false);
+    on_admit_.stop();
     engine_.upkeep().resume();
     engine_.dispatcher.resume_postponed();
   }

@@ -80,8 +80,8 @@ class Survey {
     end_.emplace(engine_);
     --engine_.precise_timing_requests;
     timer_.cancel();
-    before_run_.listen(false);
-    on_timed_.listen(false);
+    before_run_.stop();
+    on_timed_.stop();
   }
 
   void report(Reply& reply) const {

@@ -33,8 +33,8 @@ class LatencyMonitor {
             [this](const Call& call, int64_t duration_ns) {
               record((call.command().flags & kFast) != 0 ? "fast-command" : "command", duration_ns);
             },
-            false),
-        on_stall_(engine.hooks.stalled, std::bind_front(&LatencyMonitor::record, this), false) {
+            Initially::kStopped),
+        on_stall_(engine.hooks.stalled, std::bind_front(&LatencyMonitor::record, this), Initially::kStopped) {
     engine.config.latency_monitor_threshold.on_change([this] { listen(); });
     listen();
   }

@@ -28,13 +28,13 @@ class Monitors {
             [this](Call& call) {
               if ((call.command().flags & kSkipMonitor) != 0) show(call);
             },
-            false),
+            Initially::kStopped),
         after_run_(
             engine.hooks.after_run,
             [this](Call& call, Status) {
               if ((call.command().flags & kSkipMonitor) == 0) show(call);
             },
-            false),
+            Initially::kStopped),
         on_close_(engine.hooks.session_closed, [this](Session& session) { remove(session); }),
         on_reset_(engine.hooks.session_reset, [this](Session& session) { remove(session); }),
         on_describe_(engine.hooks.describe_session, [this](const Session& session, SessionFacts& facts) {

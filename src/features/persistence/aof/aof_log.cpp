@@ -14,9 +14,9 @@ AofLog::AofLog(Engine& engine)
       durability_(engine.feature<Durability>()),
       poller_(engine.scheduler, [this] { tick(); }),
       on_journal_(
-          engine.journal.flushed, [this](std::string_view bytes) { append(bytes); }, false),
+          engine.journal.flushed, [this](std::string_view bytes) { append(bytes); }, Initially::kStopped),
       on_tick_(
-          engine.hooks.tick, [this] { tick(); }, false),
+          engine.hooks.tick, [this] { tick(); }, Initially::kStopped),
       on_admit_(
           engine.hooks.admit,
           [this](Call& call) -> Status {
@@ -24,7 +24,7 @@ AofLog::AofLog(Engine& engine)
             return fail("MISCONF Errors writing to the AOF file: {}",
                         (write_error_ ? write_error_ : sync_error_).message());
           },
-          false) {}
+          Initially::kStopped) {}
 
 AofLog::~AofLog() { release_file(); }
 
@@ -35,8 +35,8 @@ void AofLog::switch_to(std::unique_ptr<File> file) {
   }
   size_ = reserved_size_ = file_->size();
   stamped_second_ = 0;
-  on_journal_.listen(true);
-  on_tick_.listen(true);
+  on_journal_.start();
+  on_tick_.start();
 }
 
 void AofLog::release_file() {
@@ -62,8 +62,8 @@ void AofLog::close() {
   write_error_ = sync_error_ = {};
   vouched_ = false;
   poller_.cancel();
-  on_journal_.listen(false);
-  on_tick_.listen(false);
+  on_journal_.stop();
+  on_tick_.stop();
   publish_state();
 }
 

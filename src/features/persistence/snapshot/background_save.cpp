@@ -14,7 +14,8 @@ BackgroundSave::BackgroundSave(Engine& engine, RdbUse use, Steps steps)
       steps_(std::move(steps)),
       poller_(engine.scheduler, [this] { poll(); }),
       on_count_memory_(
-          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += backlog_bytes(); }, false) {}
+          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += backlog_bytes(); },
+          Initially::kStopped) {}
 
 void BackgroundSave::request() {
   if (!std::exchange(active_, true)) snapshots_.request(*this);
@@ -23,7 +24,7 @@ void BackgroundSave::request() {
 void BackgroundSave::cancel() {
   snapshots_.cancel(*this);
   poller_.cancel();
-  on_count_memory_.listen(false);
+  on_count_memory_.stop();
   active_ = false;
   if (job_ == nullptr) return;
   job_->cancelled = true;
@@ -39,7 +40,7 @@ void BackgroundSave::start() {
   } catch (const std::runtime_error& error) {
     return end(error.what());
   }
-  on_count_memory_.listen(true);
+  on_count_memory_.start();
   poller_.start(kPollMs);
 }
 

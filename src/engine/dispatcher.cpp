@@ -145,12 +145,9 @@ inline Status Dispatcher::check(Call& call, Stopwatch& stopwatch) {
   if (!session.authenticated && (flags & kNoAuth) == 0) return kNotAuthenticated;
   if (session.transaction.open && (flags & kNoMulti) != 0) return kNotInMulti;
   RK_TRY(engine_.hooks.authorize(call));
-  if (depth_ == 1 && engine_.upkeep().may_be_over_limit()) {
-    // Even a read takes memory while it is queued.
-    const bool grows =
-        (call.flags() & kGrows) != 0 || (session.transaction.open && (flags & kRunsInMulti) == 0);
+  if (depth_ == 1 && engine_.upkeep().memory_limit().may_be_exceeded()) {
     if ((flags & (kFast | kQuick)) == 0) stopwatch.pause();
-    if (!engine_.upkeep().make_room() && grows) return err::kOutOfMemory;
+    RK_TRY(engine_.upkeep().memory_limit().admit(call));
   }
   if (session.kind == ClientClass::kPubsub && !call.reply().speaks_resp3() &&
       (flags & kWhileSubscribed) == 0) {

@@ -29,10 +29,12 @@ class FakeClock final : public Clock {
   static constexpr UnixMs kStart = 1'800'000'000'000;
 
   int64_t unix_us() const override { return kStart * 1000 + elapsed_ns / 1000; }
-  int64_t steady_ns() const override { return elapsed_ns; }
+  int64_t steady_ns() const override { return elapsed_ns += ns_per_reading; }
   int64_t coarse_tick() const override { return elapsed_ns; }
 
-  int64_t elapsed_ns = 0;
+  mutable int64_t elapsed_ns = 0;
+  // Makes work that watches the clock run out of time, after a known number of looks.
+  int64_t ns_per_reading = 0;
 };
 
 class TestEngine;

@@ -59,7 +59,7 @@ Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t 
                 .started_ns = engine_.clock.coarse_tick(),
                 .used_bytes_at_start = memory::used_bytes(),
                 .read_only = read_only_command || flags.has[ScriptFlags::kNoWrites],
-                .out_of_memory = !flags.declared && engine_.upkeep().is_over_limit()};
+                .out_of_memory = !flags.declared && engine_.upkeep().memory_limit().is_full()};
   execution_ = &run;
   reply_.speak_resp3(false);
   reply_.limit_to(sandbox.limit_bytes());
@@ -147,7 +147,7 @@ Status Runner::check(Call& call) {
 }
 
 bool Runner::has_grown_without_end() const {
-  return engine_.upkeep().may_be_over_limit() &&
+  return engine_.upkeep().memory_limit().may_be_exceeded() &&
          memory::used_bytes() > execution_->used_bytes_at_start + execution_->sandbox.limit_bytes();
 }
 

@@ -1,0 +1,99 @@
+// Keeps the data within `maxmemory`. Memory is reclaimed in this order: garbage, then whatever Reclaimers can
+// free, and only then by evicting keys. A command gets OOM only when all three have nothing left.
+//
+// Commands reclaim what they need before they run, but together for only a moment in each turn of the loop.
+// What is left over then goes to a chore:
+//
+//                     the turn's time is used up
+//        within  ----------------------------------->  behind     Reads go on. So do writes that add data,
+//         ^  |   <-----------------------------------    |        up to a ceiling; above it they are held
+//         |  |            back under the limit           |        back until the chore has caught up.
+//   under |  | nothing to reclaim                        |
+//   again |  v                                           |
+//         full   <----------- nothing to reclaim --------+        Writes that add data get OOM.
+//
+// The ceiling starts just above where the data stood on falling behind, and sinks by half of what is
+// reclaimed. So one huge write does not stop all the others, they cannot keep the server behind, and the data
+// never exceeds the limit by more than a thirty-second of it and two commands' worth.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "redkite/base/memory/memory.hpp"
+#include "redkite/base/status.hpp"
+#include "redkite/engine/chores.hpp"
+#include "redkite/keyspace/evictor.hpp"
+
+namespace rk {
+
+class Call;
+class MemoryLimit;
+
+// A way to free memory that loses no data, such as compression. Registered for as long as it lives.
+class Reclaimer {
+ public:
+  // `step` runs between commands, and takes about 0.1 ms at most. It returns false if it has nothing to
+  // offer now, and must be quick to say so: it is asked again before every eviction. While it returns true
+  // no key is evicted, so it must not go on doing that without freeing anything.
+  Reclaimer(MemoryLimit& limit, std::function<bool()> step);
+  Reclaimer(const Reclaimer&) = delete;
+  ~Reclaimer();
+
+ private:
+  friend MemoryLimit;
+
+  MemoryLimit& limit_;
+  std::function<bool()> step_;
+};
+
+class MemoryLimit {
+ public:
+  // What the commands of one turn may spend on reclaiming.
+  static constexpr int64_t kNsPerTurn = 1'000'000;
+
+  MemoryLimit(Engine& engine, Chores& chores);
+
+  Evictor& evictor() { return evictor_; }
+
+  // Quick enough for every command. It counts transient memory too, so `admit` has the last word.
+  bool may_be_exceeded() const { return limit_bytes_ != 0 && memory::used_bytes() > limit_bytes_; }
+  // Makes room, between commands. Gives OOM or kPostpone if this command must not run now.
+  Status admit(const Call& call);
+  // Whether `admit` has just found nothing to reclaim: for scripts, which cannot evict.
+  bool is_full() const { return state_ == State::kFull && may_be_exceeded(); }
+
+  // While it is not enforced, nothing is reclaimed, refused or held back.
+  void start_enforcing() { enforced_ = true; }
+  void stop_enforcing();
+  void end_turn() { ns_left_in_turn_ = kNsPerTurn; }
+
+ private:
+  friend Reclaimer;
+
+  enum class State { kWithin, kBehind, kFull };
+  enum class Step { kQuick, kSlow, kNothingLeft };
+
+  void apply_settings();
+  size_t counted_bytes() const;
+  size_t slack_bytes() const { return limit_bytes_ / 32; }
+  void reclaim_for(int64_t& ns_left);
+  Step reclaim_once();
+  bool catch_up();
+  void enter(State state);
+  void release_writers();
+
+  Engine& engine_;
+  Evictor evictor_;
+  std::vector<Reclaimer*> reclaimers_;
+  Chore chore_;
+  size_t limit_bytes_ = 0;
+  bool enforced_ = true;
+  int64_t ns_left_in_turn_ = kNsPerTurn;
+
+  State state_ = State::kWithin;
+  size_t ceiling_bytes_ = 0;    // Only while behind.
+  bool holds_writers_ = false;  // Only while behind.
+};
+
+}  // namespace rk

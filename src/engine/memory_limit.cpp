@@ -1,0 +1,154 @@
+#include "redkite/engine/memory_limit.hpp"
+
+#include <algorithm>
+
+#include "redkite/config/config.hpp"
+#include "redkite/engine/call.hpp"
+#include "redkite/engine/engine.hpp"
+#include "redkite/engine/session.hpp"
+
+namespace rk {
+namespace {
+
+// Most commands need fewer, and so never read the clock.
+constexpr int kEvictionsPerClockReading = 8;
+constexpr int64_t kNsPerChoreStep = 100'000;
+
+bool adds_data(const Call& call) {
+  // Even a read takes memory while it is queued.
+  const bool queued = call.session().transaction.open && (call.command().flags & kRunsInMulti) == 0;
+  return queued || (call.flags() & kGrows) != 0;
+}
+
+// Such a script is let in when memory is full, and gets OOM from its first write instead.
+bool is_undeclared_script(const Call& call) {
+  return call.command().group == Group::kScripting && (call.flags() & kMayReplicate) != 0;
+}
+
+}  // namespace
+
+Reclaimer::Reclaimer(MemoryLimit& limit, std::function<bool()> step) : limit_(limit), step_(std::move(step)) {
+  limit_.reclaimers_.push_back(this);
+}
+
+Reclaimer::~Reclaimer() { std::erase(limit_.reclaimers_, this); }
+
+MemoryLimit::MemoryLimit(Engine& engine, Chores& chores)
+    : engine_(engine),
+      evictor_(engine.keyspace),
+      chore_(chores, Chore::Priority::kUrgent, [this] { return catch_up(); }) {
+  const Config& config = engine.config;
+  for (const AnySetting* setting : std::initializer_list<const AnySetting*>{
+           &config.maxmemory, &config.maxmemory_policy, &config.lfu_log_factor, &config.lfu_decay_time}) {
+    setting->on_change([this] { apply_settings(); });
+  }
+  config.maxmemory_protected_prefixes.on_change([this] { evictor_.unpin_all(); });
+  evictor_.protect([&prefixes = *config.maxmemory_protected_prefixes](const Entry& entry) {
+    return std::ranges::any_of(
+        prefixes, [&entry](const std::string& prefix) { return entry.key().starts_with(prefix); });
+  });
+  apply_settings();
+}
+
+void MemoryLimit::apply_settings() {
+  const Config& config = engine_.config;
+  UsageMeter& usage = engine_.keyspace.usage;
+  usage.policy = *config.maxmemory_policy;
+  usage.lfu_log_factor = *config.lfu_log_factor;
+  usage.lfu_decay_minutes = *config.lfu_decay_time;
+  limit_bytes_ = *config.maxmemory;
+  enter(State::kWithin);  // So that a lower limit starts with a ceiling of its own.
+}
+
+void MemoryLimit::stop_enforcing() {
+  enforced_ = false;
+  enter(State::kWithin);
+}
+
+size_t MemoryLimit::counted_bytes() const {
+  size_t exempt = engine_.journal.pending_capacity() + Buffer::spare_bytes();
+  engine_.hooks.count_exempt_memory(exempt);
+  const size_t used = memory::used_bytes();
+  return used - std::min(used, exempt);
+}
+
+Status MemoryLimit::admit(const Call& call) {
+  if (!enforced_) return kOk;
+  const bool adds = adds_data(call);
+  const bool may_add = adds || is_undeclared_script(call);
+  if (state_ == State::kBehind && !may_add) return kOk;
+  reclaim_for(ns_left_in_turn_);
+  if (state_ == State::kFull && adds) return err::kOutOfMemory;
+  if (state_ == State::kBehind && may_add && counted_bytes() > ceiling_bytes_) {
+    holds_writers_ = true;
+    return kPostpone;
+  }
+  return kOk;
+}
+
+bool MemoryLimit::catch_up() {
+  if (!enforced_ || !may_be_exceeded()) {
+    enter(State::kWithin);
+    return false;
+  }
+  int64_t ns_left = kNsPerChoreStep;
+  reclaim_for(ns_left);
+  if (counted_bytes() <= ceiling_bytes_) release_writers();
+  return state_ == State::kBehind;
+}
+
+// Takes the time that it spends off `ns_left`. Even with none left it takes a few quick steps, or a slow one,
+// so that each write pays a part of its way.
+void MemoryLimit::reclaim_for(int64_t& ns_left) {
+  const size_t bytes_before = counted_bytes();
+  size_t bytes = bytes_before;
+  std::optional<int64_t> last_reading_ns;
+  for (int steps = 1; bytes > limit_bytes_; ++steps) {
+    const Step step = reclaim_once();
+    if (step == Step::kNothingLeft) return enter(State::kFull);
+    bytes = counted_bytes();
+    if (step == Step::kQuick && steps % kEvictionsPerClockReading != 0) continue;
+    const int64_t now_ns = engine_.clock.steady_ns();
+    ns_left -= now_ns - last_reading_ns.value_or(now_ns);
+    last_reading_ns = now_ns;
+    if (ns_left <= 0) break;
+  }
+  // Evicted keys leave holes that only keys of their size can fill. Compacting in step keeps resident memory
+  // near the limit, however fast sizes shift.
+  if (bytes < bytes_before) engine_.upkeep().compact_in_step();
+  if (bytes <= limit_bytes_) return enter(State::kWithin);
+
+  if (state_ != State::kBehind) ceiling_bytes_ = bytes_before + slack_bytes();
+  ceiling_bytes_ -= std::min(ceiling_bytes_, (bytes_before - std::min(bytes, bytes_before)) / 2);
+  ceiling_bytes_ = std::clamp(ceiling_bytes_, limit_bytes_ + slack_bytes(), bytes + slack_bytes());
+  enter(State::kBehind);
+}
+
+MemoryLimit::Step MemoryLimit::reclaim_once() {
+  if (garbage::pending_objects() > 0) {
+    garbage::collect_some();
+    return Step::kSlow;
+  }
+  for (const Reclaimer* reclaimer : reclaimers_) {
+    if (reclaimer->step_()) return Step::kSlow;
+  }
+  const Evictor::Outcome outcome = evictor_.evict_one(*engine_.config.maxmemory_samples);
+  return outcome == Evictor::Outcome::kNothingToEvict ? Step::kNothingLeft : Step::kQuick;
+}
+
+void MemoryLimit::enter(State state) {
+  state_ = state;
+  if (state == State::kBehind) {
+    chore_.wake();
+  } else {
+    release_writers();
+  }
+}
+
+void MemoryLimit::release_writers() {
+  if (!holds_writers_) return;
+  holds_writers_ = false;
+  engine_.dispatcher.resume_postponed();
+}
+
+}  // namespace rk

@@ -32,17 +32,20 @@ def parse_options() -> argparse.Namespace:
     add("--alone", action="store_true", help="leave the peers out; figures are not kept")
     add("--profile", type=float, metavar="SECONDS", help="run redkite alone under perf, and list top symbols")
     add("--report", action="store_true", help="only redraw results.md and chart.svg")
+    add("--traces", type=Path, metavar="FOLDER", help="where NAME.trace.xz are; without it their rows are left out")
     add("--server", type=Path, default=REDKITE, help="the program to measure")
     add("--generator", type=Path, default=ROOT / "build/release/redkite-load")
     add("--out", type=Path, default=ROOT / "build/bench")
     return parser.parse_args()
 
 
-def chosen_rows(suite: Suite, patterns: list[str]) -> list[Row | Experiment]:
+def chosen_rows(suite: Suite, options: argparse.Namespace) -> list[Row | Experiment]:
     def matches(pattern: str, name: str) -> bool:
         return pattern == name or bool(re.match(f"(?:{pattern})(?:/|$)", name))
 
-    return [row for row in suite.rows if not patterns or any(matches(p, f"{suite.name}/{row.name}") for p in patterns)]
+    patterns = options.patterns or [suite.name]
+    rows = [row for row in suite.rows if options.traces or isinstance(row, Row) or not row.needs_traces]
+    return [row for row in rows if any(matches(pattern, f"{suite.name}/{row.name}") for pattern in patterns)]
 
 
 def run_experiment(lab: Lab, experiment: Experiment) -> list[Figure]:
@@ -112,7 +115,7 @@ def none_forgotten(lab: Lab) -> bool:
 
 def main() -> bool:
     options = parse_options()
-    plan = [(suite, rows) for suite in SUITES if (rows := chosen_rows(suite, options.patterns))]
+    plan = [(suite, rows) for suite in SUITES if (rows := chosen_rows(suite, options))]
     if not plan:
         sys.exit("No row matches; --list names them all.")
     if options.list:
@@ -124,7 +127,7 @@ def main() -> bool:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     options.out.mkdir(parents=True, exist_ok=True)
     peers = {} if options.alone or options.profile else {"redis": REDIS, "valkey": VALKEY}
-    lab = Lab({OURS: options.server.absolute(), **peers}, options.generator, options.scale)
+    lab = Lab({OURS: options.server.absolute(), **peers}, options.generator, options.scale, options.traces)
     folder = options.out if peers and options.scale == 1 else None
 
     succeeded = True

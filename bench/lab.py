@@ -29,6 +29,7 @@ class Lab:
     programs: Mapping[str, Path]
     generator: Path
     scale: float
+    traces: Path | None = None
 
     def size(self, count: int) -> int:
         """Small counts are part of a workload's shape, so --scale leaves them alone."""

@@ -70,7 +70,8 @@ class Experiment:
     measures: Sequence[Measure]
     repeats: int = 1
     together: bool = False  # The servers are probed at the same time.
-    only_peer: str | None = None
+    only_peer: str | None = None  # OURS leaves both peers out.
+    needs_traces: bool = False
     in_mean: bool = True  # Its first measure counts toward the suite's mean.
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bench import durability, every_command, footprint, scaling, scripts, stock
+from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
 
@@ -263,6 +264,7 @@ SUITES = [
     Suite("element-memory", ELEMENT_MEMORY, mean_goal=0.6, row_goal=1.0),
     Suite("expiry", EXPIRY),
     Suite("miss-ratio", MISS_RATIO),
+    CAPACITY,
     Suite("shifting", SHIFTING),
     Suite("idle", IDLE, row_goal=1.0),
     Suite("containers", list(container_rows()), mean_goal=2.5, row_goal=1.5, seconds=0.06, rounds=3),

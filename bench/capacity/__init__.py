@@ -1,0 +1,1 @@
+"""How much real data fits in memory, how often it misses, and what that costs."""

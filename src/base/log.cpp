@@ -66,8 +66,9 @@ void set_level(Level level) { logger().set_level(spdlog_level(level)); }
 void send_to_file(const std::string& path) { use_sink(logger(), std::make_shared<FileSink>(path)); }
 
 void copy_to_syslog(const std::string& ident, int facility) {
-  logger().sinks().push_back(
-      std::make_shared<spdlog::sinks::syslog_sink_mt>(ident, LOG_PID | LOG_NDELAY, facility, false));
+  constexpr bool kAddsTimeAndLevel = false;  // Syslog has its own.
+  logger().sinks().push_back(std::make_shared<spdlog::sinks::syslog_sink_mt>(ident, LOG_PID | LOG_NDELAY,
+                                                                             facility, kAddsTimeAndLevel));
 }
 
 void write(Level level, fmt::string_view format, fmt::format_args values) {

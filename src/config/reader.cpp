@@ -160,7 +160,8 @@ void ConfReader::set(AnySetting& setting, const Words& arguments, const std::str
   if (!takes_list) expect_arguments(setting.name(), arguments, 1, origin);
 
   const std::string text = join_arguments(arguments);
-  const bool adds = is_save && std::exchange(save_adds_, true) && !text.empty();
+  const bool adds = is_save && save_adds_ && !text.empty();
+  if (is_save) save_adds_ = true;
   if (const SettingError error = setting.parse(adds ? setting.print() + ' ' + text : text)) {
     const std::string shown = setting.has(kSensitive) ? "" : ' ' + quote(text);
     reject(origin, fmt::format("{}{}: {}", setting.name(), shown, *error));

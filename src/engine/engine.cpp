@@ -27,10 +27,13 @@ void Engine::register_session(Session& session) {
   const bool full = std::ssize(sessions_) >= *config.maxclients;
   sessions_.emplace(session.id, &session);
   if (session.replays) return;  // Our own link to a primary is listed, but nobody may turn it away.
-  const Status welcomed = full ? kTooManyClients : hooks.session_opened(session);
-  ++(welcomed.ok() ? stats.connections : stats.rejected_connections);
-  if (welcomed.ok()) return;
-  RespWriter(session.output).error(welcomed.error());
+  const Status accepted = full ? kTooManyClients : hooks.session_opened(session);
+  if (accepted.ok()) {
+    ++stats.connections;
+    return;
+  }
+  ++stats.rejected_connections;
+  RespWriter(session.output).error(accepted.error());
   session.close(Session::Closing::kAfterOutput);
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 // The coarse clock ticks at least this often, on any kernel.
 constexpr int64_t kCoarseTickMs = 10;
-// No run of quick commands takes this long unless its last one was slow.
+// No series of quick commands takes this long unless its last one was slow.
 constexpr int64_t kSlowNs = 500'000;
 
 bool needs_precision(const Engine& engine) {
@@ -34,10 +34,11 @@ int64_t Stopwatch::lap_ns() {
 }
 
 void Stopwatch::before(const Call& call) {
-  if (!std::exchange(started_, true)) {
+  if (!started_) {
+    started_ = true;
     lap_ns();
     coarse_tick_ = clock_.coarse_tick();
-  } else if (run_size_ == run_.size() || (run_size_ > 0 && !is_quick(call))) {
+  } else if (series_size_ == series_.size() || (series_size_ > 0 && !is_quick(call))) {
     charge_series(lap_ns());
   }
 }
@@ -45,18 +46,19 @@ void Stopwatch::before(const Call& call) {
 bool Stopwatch::after(Call& call) {
   const bool quick = is_quick(call);
   if (quick) {
-    run_[run_size_++] = &call.command().stats;
+    series_[series_size_++] = &call.command().stats;
     const int64_t tick = clock_.coarse_tick();
-    if (std::exchange(coarse_tick_, tick) == tick) return false;
+    if (tick == coarse_tick_) return false;
+    coarse_tick_ = tick;
   }
   const int64_t elapsed_ns = lap_ns();
   if (quick && elapsed_ns < kSlowNs) {
     charge_series(elapsed_ns);
     return true;
   }
-  if (quick) --run_size_;
+  if (quick) --series_size_;
   charge_series(0);
-  run_[run_size_++] = &call.command().stats;
+  series_[series_size_++] = &call.command().stats;
   charge_series(elapsed_ns);
   engine_.hooks.timed(call, elapsed_ns);
   precise_ = needs_precision(engine_);  // The command may have been CONFIG SET.
@@ -64,19 +66,19 @@ bool Stopwatch::after(Call& call) {
 }
 
 void Stopwatch::pause() {
-  if (run_size_ > 0) charge_series(lap_ns());
+  if (series_size_ > 0) charge_series(lap_ns());
   started_ = false;
 }
 
 void Stopwatch::charge_series(int64_t elapsed_ns) {
-  if (run_size_ == 0) return;
-  const int64_t each_ns = elapsed_ns / static_cast<int64_t>(run_size_);
+  if (series_size_ == 0) return;
+  const int64_t each_ns = elapsed_ns / static_cast<int64_t>(series_size_);
   const size_t bucket = CommandStats::bucket_of(each_ns);
   const bool tracking = *engine_.config.latency_tracking;
   // Neighbours are usually the same command, and each update would wait for the last.
-  for (size_t at = 0, size = std::exchange(run_size_, 0), count = 0; at < size; at += count) {
-    CommandStats* stats = run_[at];
-    for (count = 1; at + count < size && run_[at + count] == stats;) ++count;
+  for (size_t at = 0, size = std::exchange(series_size_, 0), count = 0; at < size; at += count) {
+    CommandStats* stats = series_[at];
+    for (count = 1; at + count < size && series_[at + count] == stats;) ++count;
     stats->total_ns += each_ns * static_cast<int64_t>(count);
     if (!tracking) continue;
     if (stats->histogram == nullptr) stats->histogram = std::make_unique<CommandStats::Histogram>();

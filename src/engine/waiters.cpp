@@ -12,7 +12,7 @@ struct Waiters::Waiter {
         db(call.db()),
         type(wait.type),
         holds_up_queue(wait.holds_up_queue),
-        team(wait.team),
+        group(wait.group),
         on_timeout(wait.on_timeout),
         timer(waiters.engine_.scheduler,
               [&waiters, &session = call.session()] { waiters.time_out(session); }) {
@@ -25,7 +25,7 @@ struct Waiters::Waiter {
   int db;
   std::optional<Type> type;
   bool holds_up_queue;
-  std::optional<std::string> team;
+  std::optional<std::string> group;
   void (*on_timeout)(Call&);
   Timer timer;
   std::vector<std::string> words;
@@ -43,11 +43,16 @@ Waiters::Waiters(Engine& engine)
           engine.keyspace.signals.before_flush, [this](int db) { wake_all(db); }, Initially::kStopped),
       on_swap_(
           engine.keyspace.signals.before_swap,
-          [this](int first, int second) { wake_all(first), wake_all(second); }, Initially::kStopped) {}
+          [this](int first, int second) {
+            wake_all(first);
+            wake_all(second);
+          },
+          Initially::kStopped) {}
 
 Waiters::~Waiters() = default;
 
-void Waiters::listen(bool listening) {
+void Waiters::listen_while_needed() {
+  const bool listening = !waiting_.empty();
   on_change_.listen(listening);
   on_flush_.listen(listening);
   on_swap_.listen(listening);
@@ -62,15 +67,16 @@ void Waiters::add(Call& call, const Wait& wait) {
     if (!sessions.empty() && sessions.back() == &session) continue;
     waiter.places.emplace_back(&place, sessions.insert(sessions.end(), &session));
     ++place.second.waiting_for(wait.type);
-    if (waiter.team) ++place.second.teams[*waiter.team].size;
+    if (waiter.group) ++place.second.groups[*waiter.group].size;
   }
   if (wait.timeout_ms > 0) waiter.timer.start(wait.timeout_ms);
   session.blocked = true;
-  listen(true);
+  listen_while_needed();
 }
 
 void Waiters::forget(Session& session) {
-  if (!std::exchange(session.blocked, false)) return;
+  if (!session.blocked) return;
+  session.blocked = false;
   const auto node = waiting_.extract(&session);
   const Waiter& waiter = *node.mapped();
   for (const auto& [place, position] : waiter.places) {
@@ -78,14 +84,14 @@ void Waiters::forget(Session& session) {
     const bool was_first = position == queue.sessions.begin();
     queue.sessions.erase(position);
     --queue.waiting_for(waiter.type);
-    if (waiter.team && --queue.teams[*waiter.team].size == 0) queue.teams.erase(*waiter.team);
+    if (waiter.group && --queue.groups[*waiter.group].size == 0) queue.groups.erase(*waiter.group);
     if (queue.sessions.empty()) {
       queues_[waiter.db].erase(queues_[waiter.db].find(key));
     } else if (was_first && waiter.holds_up_queue && !serving_) {
       wake(waiter.db, key);
     }
   }
-  listen(!waiting_.empty());
+  listen_while_needed();
 }
 
 void Waiters::release(Session& session) {
@@ -97,7 +103,9 @@ void Waiters::release(Session& session) {
 
 void Waiters::wake(int db, std::string_view key) {
   const auto found = queues_[db].find(key);
-  if (found != queues_[db].end() && !std::exchange(found->second.ready, true)) ready_.emplace_back(db, key);
+  if (found == queues_[db].end() || found->second.ready) return;
+  found->second.ready = true;
+  ready_.emplace_back(db, key);
 }
 
 void Waiters::wake_out_of_turn(Session& session, std::string_view key) {
@@ -113,7 +121,8 @@ void Waiters::wake_all(int db) {
 }
 
 void Waiters::serve_ready() {
-  if (std::exchange(serving_, true)) return;
+  if (serving_) return;
+  serving_ = true;
   for (; !ready_.empty(); ready_.pop_front()) {
     serve_key(ready_.front().first, ready_.front().second);
     for (; !out_of_turn_.empty(); out_of_turn_.pop_front()) {
@@ -130,24 +139,24 @@ void Waiters::serve_key(int db, const std::string& key) {
   KeyQueue& queue = found->second;
   queue.ready = false;
   const uint64_t round = ++rounds_;
-  size_t disappointed = 0;
-  // The queue goes with its last waiter, so it is not touched after that one's turn.
+  size_t exhausted = 0;
+  // The queue goes with its last waiter, so it is not touched after that one is tried.
   bool last = false;
   for (auto next = queue.sessions.begin(); !last;) {
     const Entry* entry = engine_.keyspace.find(db, key);
-    const size_t hopeful = queue.untyped + (entry != nullptr ? queue.waiting_for(entry->type()) : 0);
-    if (hopeful == 0 || disappointed == queue.sessions.size()) return;
+    const size_t eligible = queue.untyped + (entry != nullptr ? queue.waiting_for(entry->type()) : 0);
+    if (eligible == 0 || exhausted == queue.sessions.size()) return;
     Session& session = **next++;
     last = next == queue.sessions.end();
     const Waiter& waiter = *waiting_.at(&session);
     if (waiter.type && (entry == nullptr || entry->type() != waiter.type)) continue;
-    Team* team = waiter.team ? &queue.teams[*waiter.team] : nullptr;
-    if (team != nullptr && team->disappointed_in_round == round) continue;
+    WaiterGroup* group = waiter.group ? &queue.groups[*waiter.group] : nullptr;
+    if (group != nullptr && group->exhausted_in_round == round) continue;
     retry(session);
     if (!session.blocked) continue;
     if (waiter.holds_up_queue) return;
-    if (team != nullptr) team->disappointed_in_round = round;
-    disappointed += team != nullptr ? team->size : 1;
+    if (group != nullptr) group->exhausted_in_round = round;
+    exhausted += group != nullptr ? group->size : 1;
   }
 }
 
@@ -163,7 +172,11 @@ void Waiters::time_out(Session& session) {
   const Waiter& waiter = *waiting_.at(&session);
   Call call(engine_, session, waiter.command, waiter.argv, session.reply(), Origin::kRetry);
   if (session.replies == Session::Replies::kOn) {
-    waiter.on_timeout != nullptr ? waiter.on_timeout(call) : static_cast<void>(call.reply().null_array());
+    if (waiter.on_timeout != nullptr) {
+      waiter.on_timeout(call);
+    } else {
+      call.reply().null_array();
+    }
   }
   ++waiter.command.stats.calls;
   ++engine_.stats.commands;

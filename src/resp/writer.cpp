@@ -72,7 +72,11 @@ Ok RespWriter::large_bulk(std::string_view bytes) {
 }
 
 Ok RespWriter::null() {
-  resp3_ ? out_.append("_\r\n") : out_.append("$-1\r\n");
+  if (resp3_) {
+    out_.append("_\r\n");
+  } else {
+    out_.append("$-1\r\n");
+  }
   return kOk;
 }
 

@@ -70,7 +70,8 @@ class Server::Loop {
     timer_.async_wait([this](std::error_code cancelled) {
       if (!cancelled) serve();
     });
-    if (std::exchange(awaiting_sockets_, true)) return;
+    if (awaiting_sockets_) return;
+    awaiting_sockets_ = true;
     sockets_.async_wait(asio::posix::stream_descriptor::wait_read, [this](std::error_code) {
       awaiting_sockets_ = false;
       serve();

@@ -75,7 +75,11 @@ class Call {
   void store(std::string_view key, Owned<T>& result, const Event& event) {
     const bool empty = !result->exists() || result->empty();
     auto target = overwrite<AnyValue>(key, empty ? event::kDel : event);
-    empty ? target.erase() : target->take_from(*result);
+    if (empty) {
+      target.erase();
+    } else {
+      target->take_from(*result);
+    }
   }
 
   // A write that changed something replicates as typed, unless it calls these, once for each command to send.

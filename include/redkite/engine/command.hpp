@@ -40,7 +40,7 @@ enum CommandFlag : uint32_t {
   kRewritten = 1U << 20,
   // Not a write, but may reach replicas: PUBLISH, PFCOUNT, EVAL. CLIENT PAUSE WRITE holds it.
   kMayReplicate = 1U << 21,
-  // Usually takes well under a microsecond, though Redis does not call it fast. Timed like kFast: in runs.
+  // Usually takes well under a microsecond, though Redis does not call it fast. Timed like kFast: in series.
   kQuick = 1U << 22,
   // Argument 2 is a field or member of the key, and worth prefetching.
   kByMember = 1U << 23,

@@ -1,4 +1,4 @@
-// Times a series of commands without reading the clock around each. A run of quick commands shares one
+// Times commands without reading the clock around each. A series of quick commands shares one
 // reading, divided evenly. After each, a look at the much cheaper coarse clock shows whether it was slow
 // after all, and then it gets the time to itself. Other commands are timed one by one, as all are when a
 // threshold is too fine for the coarse clock.
@@ -38,8 +38,8 @@ class Stopwatch {
   bool started_ = false;
   int64_t lap_start_ns_ = 0;
   int64_t coarse_tick_ = 0;
-  size_t run_size_ = 0;
-  std::array<CommandStats*, 128> run_;
+  size_t series_size_ = 0;
+  std::array<CommandStats*, 128> series_;
 };
 
 }  // namespace rk

@@ -29,8 +29,8 @@ struct Wait {
   int64_t timeout_ms = 0;  // Zero means none.
   // While this waiter goes on waiting, those behind it are not tried.
   bool holds_up_queue = false;
-  // Waiters of one team want the same thing from a key, so when one finds nothing, the rest are not tried.
-  std::optional<std::string_view> team;
+  // Waiters of one group want the same thing from a key, so when one finds nothing, the rest are not tried.
+  std::optional<std::string_view> group;
   // The words to run again, if not the original ones: XREAD's `$` has to become an ID.
   Argv retry_as;
   // Writes the reply when time runs out. The default is a null array.
@@ -71,9 +71,9 @@ class Waiters {
 
  private:
   struct Waiter;
-  struct Team {
+  struct WaiterGroup {
     size_t size = 0;
-    uint64_t disappointed_in_round = 0;
+    uint64_t exhausted_in_round = 0;
   };
   struct KeyQueue {
     uint32_t& waiting_for(std::optional<Type> type) {
@@ -81,7 +81,7 @@ class Waiters {
     }
 
     Queue sessions;
-    StringMap<Team> teams;
+    StringMap<WaiterGroup> groups;
     std::array<uint32_t, kTypeLimit> typed{};
     uint32_t untyped = 0;
     bool ready = false;
@@ -89,7 +89,7 @@ class Waiters {
 
   void wake_all(int db);
   void serve_key(int db, const std::string& key);
-  void listen(bool listening);
+  void listen_while_needed();
   void release(Session& session);
 
   Engine& engine_;

@@ -64,8 +64,15 @@ class Reply {
   Ok value(const std::optional<T>& maybe) {
     return maybe ? value(*maybe) : null();
   }
-  Ok field(std::string_view name, const auto& content) { return bulk(name), value(content); }
-  Ok array_of(const auto&... elements) { return array(sizeof...(elements)), (value(elements), ...); }
+  Ok field(std::string_view name, const auto& content) {
+    bulk(name);
+    return value(content);
+  }
+  Ok array_of(const auto&... elements) {
+    array(sizeof...(elements));
+    (value(elements), ...);
+    return kOk;
+  }
   Ok values(const auto& range, Shape shape = Shape::kArray) {
     header(shape, range.size());
     for (const auto& element : range) value(element);
@@ -73,7 +80,7 @@ class Reply {
   }
 
   bool speaks_resp3() const { return resp3_; }
-  void speak_resp3(bool resp3) { resp3_ = resp3; }
+  void speak_resp(int64_t version) { resp3_ = version == 3; }
 
  protected:
   bool resp3_ = false;

@@ -59,7 +59,8 @@ Status Guard::authenticate(Session& session, std::string_view name, std::string_
     return kOk;
   }
   const std::string_view command = session.last_command != nullptr ? session.last_command->name : "auth";
-  log_.record(session, {DenialLog::Reason::kAuth, false, uppercase(command), std::string(name)});
+  log_.record(session,
+              {.reason = DenialLog::Reason::kAuth, .object = uppercase(command), .user = std::string(name)});
   return kWrongPassword;
 }
 
@@ -103,7 +104,7 @@ bool log_in_by_certificate(Engine& engine, Session& session, std::string_view us
     return true;
   }
   engine.feature<DenialLog>().record(session,
-                                     {DenialLog::Reason::kCertificate, false, "", std::string(user)});
+                                     {.reason = DenialLog::Reason::kCertificate, .user = std::string(user)});
   return false;
 }
 

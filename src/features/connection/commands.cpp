@@ -64,7 +64,7 @@ Status hello(Call& call) {
   if (!session.authenticated) return kNotAuthenticated;
   if (greeting.name) session.state.get<ClientNames>().name = *greeting.name;
   Reply& reply = call.reply();
-  if (greeting.protocol) reply.speak_resp3(greeting.protocol == 3);
+  if (greeting.protocol) reply.speak_resp(*greeting.protocol);
   reply.map(7);
   reply.field("server", "redis");
   reply.field("version", kRedisVersion);
@@ -85,7 +85,7 @@ Status reset(Call& call) {
   session.state.get<ClientNames>().name.clear();
   session.replies = Session::Replies::kOn;
   session.no_touch = session.no_evict = false;
-  session.reply().speak_resp3(false);
+  session.reply().speak_resp(2);
   call.engine().hooks.session_reset(session);
   return call.reply().simple("RESET");
 }

@@ -41,11 +41,12 @@ Tracking::Tracking(Engine& engine)
       on_reset_(engine.hooks.session_reset, std::bind_front(&Tracking::stop, this)),
       on_describe_(engine.hooks.describe_session, std::bind_front(&Tracking::describe, this)),
       on_info_(engine.hooks.info, std::bind_front(&Tracking::add_info, this)) {
-  listen(false);
+  listen_while_needed();
   engine.config.tracking_table_max_keys.on_change([this] { trimmer_.start(); });
 }
 
-void Tracking::listen(bool listening) {
+void Tracking::listen_while_needed() {
+  const bool listening = !trackers_.empty();
   before_run_.listen(listening);
   after_run_.listen(listening);
   on_refusal_.listen(listening);
@@ -71,7 +72,7 @@ void Tracking::start(Session& session, const TrackingMode& mode, Argv prefixes) 
   };
   for (const std::string_view prefix : prefixes) add_prefix(prefix);
   if (mode.broadcast && prefixes.empty()) add_prefix("");
-  listen(true);
+  listen_while_needed();
 }
 
 void Tracking::stop(Session& session) {
@@ -88,7 +89,7 @@ void Tracking::stop(Session& session) {
   if (!trackers_.empty()) return;
   readers_.clear();
   author_ = kNobody;
-  listen(false);
+  listen_while_needed();
 }
 
 void Tracking::after_run(Call& call) {
@@ -169,8 +170,16 @@ void Tracking::tell(Tracker& tracker, Argv keys) {
   if (tracker.redirect_broken) {
     writer.field("tracking-redir-broken", tracker.redirect);
   } else {
-    resp3 ? writer.bulk("invalidate") : writer.field("message", "__redis__:invalidate");
-    keys.empty() ? writer.null() : writer.values(keys);
+    if (resp3) {
+      writer.bulk("invalidate");
+    } else {
+      writer.field("message", "__redis__:invalidate");
+    }
+    if (keys.empty()) {
+      writer.null();
+    } else {
+      writer.values(keys);
+    }
   }
   recipient.deliver(message.view());
 }

@@ -47,7 +47,7 @@ class Tracking {
     std::map<std::string, uint64_t, std::less<>> changed_keys;
   };
 
-  void listen(bool listening);
+  void listen_while_needed();
   void after_run(Call& call);
   void note_reads(const Tracker& tracker, const Call& call);
   void note_change(std::string_view key, uint64_t author);

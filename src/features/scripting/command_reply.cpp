@@ -80,7 +80,11 @@ class CommandReply::Reader {
     push_table(0, count);
     for (int done = 0; done < count; ++done) {
       push_next();
-      has_values ? push_next() : lua_pushboolean(lua_, 1);
+      if (has_values) {
+        push_next();
+      } else {
+        lua_pushboolean(lua_, 1);
+      }
       lua_rawset(lua_, -3);
     }
     wrap_in_field(lua_, has_values ? "map" : "set");
@@ -103,7 +107,11 @@ void CommandReply::clear() {
 }
 
 void CommandReply::push_to(lua_State* lua) const {
-  items_.empty() ? lua_pushnil(lua) : Reader(lua, *this).push_next();
+  if (items_.empty()) {
+    lua_pushnil(lua);
+  } else {
+    Reader(lua, *this).push_next();
+  }
 }
 
 Ok CommandReply::add_text(Kind kind, std::string_view text) {

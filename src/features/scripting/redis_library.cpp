@@ -68,7 +68,11 @@ int call(lua_State* lua) {
 int catching_call(lua_State* lua) {
   const Status status = run_command(lua);
   lua_pushboolean(lua, static_cast<int>(status.ok()));
-  status.ok() ? runner_of(lua).reply().push_to(lua) : push(lua, status.error().text);
+  if (status.ok()) {
+    runner_of(lua).reply().push_to(lua);
+  } else {
+    push(lua, status.error().text);
+  }
   return 2;
 }
 
@@ -112,7 +116,7 @@ int setresp(lua_State* lua) {
   if (lua_gettop(lua) != 1) raise_reply(lua, "ERR redis.setresp() requires one argument.");
   const int64_t version = truncated(lua_tonumber(lua, 1));
   if (version != 2 && version != 3) raise_reply(lua, "ERR RESP version must be 2 or 3.");
-  runner_of(lua).reply().speak_resp3(version == 3);
+  runner_of(lua).reply().speak_resp(version);
   return 0;
 }
 

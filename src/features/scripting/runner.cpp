@@ -61,7 +61,7 @@ Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t 
                 .read_only = read_only_command || flags.has[ScriptFlags::kNoWrites],
                 .out_of_memory = !flags.declared && engine_.upkeep().memory_limit().is_full()};
   execution_ = &run;
-  reply_.speak_resp3(false);
+  reply_.speak_resp(2);
   reply_.limit_to(sandbox.limit_bytes());
   const Status status = execute(call, key_count);
   execution_ = nullptr;
@@ -173,7 +173,8 @@ void Runner::watch(lua_State* lua) {
   }
   if (run.busy && !run.killed) {
     const int64_t now_ns = engine_.clock.coarse_tick();
-    if (std::exchange(run.served_others_ns, now_ns) == now_ns) return;
+    if (run.served_others_ns == now_ns) return;
+    run.served_others_ns = now_ns;
     run.stopwatch.pause();
     engine_.hooks.serve_meanwhile();
   }

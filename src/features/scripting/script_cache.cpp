@@ -21,8 +21,10 @@ size_t ScriptCache::sandbox_bytes() { return sandbox_ ? sandbox_->measure_bytes(
 Result<const Program*> ScriptCache::add(std::string_view source, Keep keep) {
   const auto found = by_source_.find(source);
   const auto script = found != by_source_.end() ? found->second : RK_TRY(compile(source));
-  if (keep == Keep::kUntilFlush && std::exchange(script->keep, keep) != keep)
+  if (keep == Keep::kUntilFlush && script->keep != keep) {
+    script->keep = keep;
     loaded_.splice(loaded_.end(), recent_, script);
+  }
   if (recent_.size() > kMostRecentScripts) evict_oldest();
   return use(script);
 }

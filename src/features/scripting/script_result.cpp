@@ -110,7 +110,11 @@ class ResultWriter {
     while (has_room() && lua_next(lua_, table) != 0) {
       lua_pushvalue(lua_, -2);
       write_and_pop(depth);
-      shape == Reply::Shape::kMap ? write_and_pop(depth) : lua_pop(lua_, 1);
+      if (shape == Reply::Shape::kMap) {
+        write_and_pop(depth);
+      } else {
+        lua_pop(lua_, 1);
+      }
     }
     return kOk;
   }

@@ -12,7 +12,8 @@ bool unwatch_all(Call& call) { return call.engine().feature<Watches>().end(call.
 
 Status multi(Call& call) {
   static constexpr Error kNested{"ERR MULTI calls can not be nested"};
-  if (std::exchange(call.session().transaction.open, true)) return kNested;
+  if (call.session().transaction.open) return kNested;
+  call.session().transaction.open = true;
   return call.reply().ok();
 }
 
@@ -52,7 +53,8 @@ Status exec(Call& call) {
   if (!transaction.open) return kNotOpen;
   const bool undisturbed = unwatch_all(call);
   const bool refused = transaction.refused;
-  if (!refused) undisturbed ? run_queued(call, transaction) : static_cast<void>(call.reply().null_array());
+  if (!refused && undisturbed) run_queued(call, transaction);
+  if (!refused && !undisturbed) call.reply().null_array();
   transaction.clear();
   return refused ? Status(kRefused) : kOk;
 }

@@ -51,7 +51,7 @@ void Watches::add(Session& session, int db, std::string_view key) {
   if (!place.second.emplace(&watcher, exists).second) return;
   if (watcher.keys.empty()) ++client_count_;
   watcher.keys.emplace_back(db, &place);
-  listen(true);
+  listen_while_needed();
 }
 
 bool Watches::end(Session& session) {
@@ -67,8 +67,10 @@ bool Watches::end(Session& session) {
     if (place->second.empty()) watchers_[db].erase(watchers_[db].find(place->first));
   }
   watcher->keys.clear();
-  listen(--client_count_ > 0);
-  return !std::exchange(watcher->disturbed, false);
+  --client_count_;
+  listen_while_needed();
+  const bool was_disturbed = std::exchange(watcher->disturbed, false);
+  return !was_disturbed;
 }
 
 void Watches::note_change(int db, std::string_view key) {
@@ -86,7 +88,8 @@ void Watches::disturb_existing(int db, int holder) {
   }
 }
 
-void Watches::listen(bool listening) {
+void Watches::listen_while_needed() {
+  const bool listening = client_count_ > 0;
   on_change_.listen(listening);
   on_flush_.listen(listening);
   on_swap_.listen(listening);

@@ -26,7 +26,7 @@ class Watches {
   void note_change(int db, std::string_view key);
   // The keys watched in `db` that exist in `holder`.
   void disturb_existing(int db, int holder);
-  void listen(bool listening);
+  void listen_while_needed();
   void describe(const Session& session, SessionFacts& facts) const;
 
   Keyspace& keyspace_;

@@ -28,14 +28,17 @@ Status getbit(Call& call) {
 
 // [start [end [BYTE | BIT]]]: inclusive, and counted from the end if negative.
 struct Bounds {
-  static Result<Bounds> parse(Argv words, bool unit_before_end) {
+  // Decides the error when both are bad: BITCOUNT and BITPOS differ in that.
+  enum class CheckFirst { kEnd, kUnit };
+
+  static Result<Bounds> parse(Argv words, CheckFirst first) {
     if (words.size() > 3) return err::kSyntax;
     Bounds bounds;
     if (!words.empty()) bounds.start = RK_TRY(parse_integer(words[0]));
     if (words.size() == 3 && equals_ignoring_case(words[2], "BIT")) bounds.unit_bits = 1;
     const bool bad_unit =
         words.size() == 3 && bounds.unit_bits == 8 && !equals_ignoring_case(words[2], "BYTE");
-    if (bad_unit && unit_before_end) return err::kSyntax;
+    if (bad_unit && first == CheckFirst::kUnit) return err::kSyntax;
     if (words.size() > 1) bounds.end = RK_TRY(parse_integer(words[1]));
     if (bad_unit) return err::kSyntax;
     return bounds;
@@ -56,7 +59,7 @@ struct Bounds {
 
 Status bitcount(Call& call) {
   if (call.arg_count() == 3) return err::kSyntax;
-  const Bounds bounds = RK_TRY(Bounds::parse(call.args_from(2), /*unit_before_end=*/false));
+  const Bounds bounds = RK_TRY(Bounds::parse(call.args_from(2), Bounds::CheckFirst::kEnd));
   const std::string_view bytes = RK_TRY(call.read<String>(call.arg(1)))->view();
   if (bounds.start < 0 && bounds.end < bounds.start) return call.reply().integer(0);
   return call.reply().value(bits::count_ones(bytes, bounds.within(bytes)));
@@ -66,7 +69,7 @@ Status bitpos(Call& call) {
   static constexpr Error kBadBit{"ERR The bit argument must be 1 or 0."};
   const int64_t bit = RK_TRY(parse_integer(call.arg(2)));
   if (bit != 0 && bit != 1) return kBadBit;
-  const Bounds bounds = RK_TRY(Bounds::parse(call.args_from(3), /*unit_before_end=*/true));
+  const Bounds bounds = RK_TRY(Bounds::parse(call.args_from(3), Bounds::CheckFirst::kUnit));
   const auto string = RK_TRY(call.read<String>(call.arg(1)));
   if (!string.exists()) return call.reply().integer(bit == 1 ? -1 : 0);
   const bits::Range range = bounds.within(string->view());

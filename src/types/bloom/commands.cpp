@@ -127,7 +127,11 @@ Status add_items(Call& call, Argv items, const std::optional<Plan>& plan, Answer
     for (bool full = false; !full && count < items.size(); ++count) {
       auto added = filter.add(items[count], patches);
       full = !added.ok();
-      full ? reply.error(added.status().error()) : reply.boolean(*added);
+      if (full) {
+        reply.error(added.status().error());
+      } else {
+        reply.boolean(*added);
+      }
     }
     reply.close(open, count);
   }

@@ -114,8 +114,11 @@ void keep_first(std::vector<Match>& matches, Order order, size_t count) {
   const auto before = [](const auto& a, const auto& b) {
     return a.first < b.first || (a.first == b.first && a.second < b.second);
   };
-  count < keys.size() ? std::partial_sort(keys.begin(), keys.begin() + count, keys.end(), before)
-                      : std::sort(keys.begin(), keys.end(), before);
+  if (count < keys.size()) {
+    std::partial_sort(keys.begin(), keys.begin() + count, keys.end(), before);
+  } else {
+    std::sort(keys.begin(), keys.end(), before);
+  }
   std::vector<Match> kept;
   kept.reserve(count);
   for (size_t i = 0; i < count; ++i) kept.push_back(matches[keys[i].second]);

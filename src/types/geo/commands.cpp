@@ -79,7 +79,11 @@ Status geopos(Call& call) {
   call.reply().array(call.arg_count() - 2);
   for (const std::string_view name : call.args_from(2)) {
     const auto point = place_of(*places, name);
-    point ? call.reply().array_of(point->longitude, point->latitude) : call.reply().null_array();
+    if (point) {
+      call.reply().array_of(point->longitude, point->latitude);
+    } else {
+      call.reply().null_array();
+    }
   }
   return kOk;
 }
@@ -89,7 +93,11 @@ Status geohash(Call& call) {
   call.reply().array(call.arg_count() - 2);
   for (const std::string_view name : call.args_from(2)) {
     const auto point = place_of(*places, name);
-    point ? call.reply().bulk(geo::geohash_text(*point)) : call.reply().null();
+    if (point) {
+      call.reply().bulk(geo::geohash_text(*point));
+    } else {
+      call.reply().null();
+    }
   }
   return kOk;
 }

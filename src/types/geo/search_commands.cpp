@@ -85,9 +85,11 @@ class Search {
     return kOk;
   }
 
-  Status take_target(Args& args, bool stores_distance) {
+  enum class Stored { kPosition, kDistance };
+
+  Status take_target(Args& args, Stored stored) {
     target_ = args.next();
-    stores_distance_ = stores_distance;
+    stores_distance_ = stored == Stored::kDistance;
     return kOk;
   }
 
@@ -98,8 +100,8 @@ class Search {
       if (!shape_.is_box && args.take("BYRADIUS", 2)) return take_radius(args);
       if (!by_radius_ && args.take("BYBOX", 3)) return take_box(args);
     } else if (grammar_ == kRadiusOrStore) {
-      if (args.take("STORE", 1)) return take_target(args, false);
-      if (args.take("STOREDIST", 1)) return take_target(args, true);
+      if (args.take("STORE", 1)) return take_target(args, Stored::kPosition);
+      if (args.take("STOREDIST", 1)) return take_target(args, Stored::kDistance);
     }
     if (args.take("COUNT", 1)) return take_count(args);
     if (args.take("ANY"))

@@ -84,8 +84,11 @@ Status hincrbyfloat(Call& call) {
   hash.mention(call.arg(2));
   // The result, because another machine may round differently; by HSET, which every server reads, if it will
   // do.
-  old.deadline == kNever ? call.replay_as("HSET", call.arg(1), call.arg(2), sum)
-                         : call.replay_as("HSETEX", call.arg(1), "KEEPTTL", "FIELDS", 1, call.arg(2), sum);
+  if (old.deadline == kNever) {
+    call.replay_as("HSET", call.arg(1), call.arg(2), sum);
+  } else {
+    call.replay_as("HSETEX", call.arg(1), "KEEPTTL", "FIELDS", 1, call.arg(2), sum);
+  }
   return call.reply().bulk(sum);
 }
 
@@ -144,7 +147,11 @@ Status hrandfield(Call& call) {
   const Sampling sampling = RK_TRY(Sampling::parse(Args(call.args_from(2)), "WITHVALUES"));
   const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
   const size_t count = RK_TRY(sampling.count_from(*hash, hash->size()));
-  sampling.with_values ? reply.pairs(count) : reply.array(count);
+  if (sampling.with_values) {
+    reply.pairs(count);
+  } else {
+    reply.array(count);
+  }
   hash->visit_sample(count, sampling.repeats, [&](const Element& field) {
     if (sampling.with_values) reply.pair();
     reply.bulk(field.name);

@@ -117,15 +117,17 @@ Result<FieldAccess> FieldAccess::parse(const Call& call, Verb verb) {
       if (!args.more()) return wrong_arity(call.command());
       parsed.words = RK_TRY(take_fields(args, verb == kSet ? 2 : 1, kBadCount));
     } else if (const auto kind = take_expiry_keyword(args, verb); kind != ExpiryOption::kNone) {
-      if (std::exchange(parsed.expiry, kind) != ExpiryOption::kNone) {
+      if (parsed.expiry != ExpiryOption::kNone) {
         return fail("ERR Only one of EX, PX, EXAT, PXAT or {} arguments can be specified",
                     verb == kSet ? "KEEPTTL" : "PERSIST");
       }
+      parsed.expiry = kind;
       if (kind == ExpiryOption::kKeepTtl || kind == ExpiryOption::kPersist) continue;
       if (!args.more()) return kNoAmount;
       parsed.deadline = RK_TRY(parse_deadline(call, kind, args.next()));
     } else if (const std::optional<bool> must_exist = take_must_exist(args, verb)) {
-      if (std::exchange(parsed.must_exist, must_exist).has_value()) return kTwoConditions;
+      if (parsed.must_exist.has_value()) return kTwoConditions;
+      parsed.must_exist = must_exist;
     } else {
       return unknown_argument(args.next());
     }

@@ -127,7 +127,11 @@ void ChunkedList::erase(size_t first, size_t count) {
   size_t at = first_slot;
   for (size_t place = first - index_.first_index_of(at); count > 0; ++at, place = 0) {
     const size_t removed = std::min<size_t>(count, index_[at].count - place);
-    removed == index_[at].count ? vacate(at) : apply(at, Splice(packed(at), place, removed));
+    if (removed == index_[at].count) {
+      vacate(at);
+    } else {
+      apply(at, Splice(packed(at), place, removed));
+    }
     count -= removed;
   }
   index_.reindex(first_slot, at);
@@ -236,7 +240,11 @@ Chunk* ChunkedList::make_chunk(size_t capacity) {
 
 void ChunkedList::retire(Chunk* chunk) {
   held_bytes_ -= chunk->total_size();
-  is_shared(*chunk) ? reading_->adopt(chunk) : release(chunk);
+  if (is_shared(*chunk)) {
+    reading_->adopt(chunk);
+  } else {
+    release(chunk);
+  }
 }
 
 }  // namespace rk

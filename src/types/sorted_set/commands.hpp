@@ -11,12 +11,19 @@ inline constexpr Event kZadd{"zadd", kSortedSetEvents};
 // Writes an array of names, or of names with their scores.
 class ScoredReply {
  public:
-  ScoredReply(Reply& reply, size_t count, bool with_scores) : reply_(reply), with_scores_(with_scores) {
-    with_scores ? reply.pairs(count) : reply.array(count);
+  ScoredReply(Reply& reply, size_t count, bool with_scores = true)
+      : reply_(reply), with_scores_(with_scores) {
+    if (with_scores) {
+      reply.pairs(count);
+    } else {
+      reply.array(count);
+    }
   }
 
   void operator()(Scored element) const {
-    with_scores_ ? (reply_.pair(), reply_.field(element.name, element.score)) : reply_.bulk(element.name);
+    if (with_scores_) reply_.pair();
+    reply_.bulk(element.name);
+    if (with_scores_) reply_.real(element.score);
   }
 
  private:

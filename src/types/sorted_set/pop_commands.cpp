@@ -35,7 +35,7 @@ Status zpop(Call& call) {
   auto set = RK_TRY(call.edit<SortedSet>(call.arg(1), kEnd.event));
   Reply& reply = call.reply();
   if (counted) {
-    kEnd.pop(*set, count, ScoredReply(reply, std::min(count, set->size()), true));
+    kEnd.pop(*set, count, ScoredReply(reply, std::min(count, set->size())));
   } else {
     reply.array(set.exists() ? 2 : 0);
     kEnd.pop(*set, 1, [&reply](Scored element) { reply.field(element.name, element.score); });

@@ -189,7 +189,11 @@ void RankTree::insert(const Member* member) {
     Inner& inner = *branch->node.as<Inner>();
     size_t index = child_for(inner, cut);
     if (is_full(inner.slots[index], height - 1)) {
-      height == 1 ? make_room<Leaf>(inner, index) : make_room<Inner>(inner, index);
+      if (height == 1) {
+        make_room<Leaf>(inner, index);
+      } else {
+        make_room<Inner>(inner, index);
+      }
       index = child_for(inner, cut);
     }
     branch = &inner.slots[index];
@@ -254,7 +258,11 @@ void RankTree::erase_below(Branch& branch, int height, size_t rank, const Member
   size_t index = 0;
   while (rank >= inner.slots[index].count) rank -= inner.slots[index++].count;
   erase_below(inner.slots[index], height - 1, rank, erased);
-  height == 1 ? refill<Leaf>(inner, index) : refill<Inner>(inner, index);
+  if (height == 1) {
+    refill<Leaf>(inner, index);
+  } else {
+    refill<Inner>(inner, index);
+  }
   branch.first_score = inner.slots[0].first_score;
   branch.first = inner.slots[0].first;
 }

@@ -105,11 +105,18 @@ Status set_with(Call& call, std::string_view value, const SetOptions& options) {
     call.count_read(key, string.exists());
     reply_with(call, *string);
   } else {
-    allowed ? call.reply().ok() : call.reply().null();
+    if (allowed) {
+      call.reply().ok();
+    } else {
+      call.reply().null();
+    }
   }
   if (!allowed) return kOk;
-  options.expiry.kind() == ExpiryOption::kKeepTtl ? write_keeping_deadline(call, string, key, value)
-                                                  : write(call, string, key, value, deadline);
+  if (options.expiry.kind() == ExpiryOption::kKeepTtl) {
+    write_keeping_deadline(call, string, key, value);
+  } else {
+    write(call, string, key, value, deadline);
+  }
   return kOk;
 }
 
@@ -219,8 +226,11 @@ Status mget(Call& call) {
   call.reply().array(call.arg_count() - 1);
   for (const std::string_view key : call.args_from(1)) {
     const Entry* entry = call.read_any(key);
-    entry != nullptr && entry->type() == Type::kString ? call.reply().bulk(entry->value())
-                                                       : call.reply().null();
+    if (entry != nullptr && entry->type() == Type::kString) {
+      call.reply().bulk(entry->value());
+    } else {
+      call.reply().null();
+    }
   }
   return kOk;
 }
@@ -269,9 +279,11 @@ Status msetex(Call& call) {
   for (size_t i = 0; i < pairs.size(); i += 2) {
     // Unlike SET, this announces the deadline first.
     auto string = call.overwrite<String>(pairs[i], deadline == kNever ? event::kSet : event::kExpire);
-    expiry.kind() == ExpiryOption::kKeepTtl
-        ? write_keeping_deadline(call, string, pairs[i], pairs[i + 1])
-        : write(call, string, pairs[i], pairs[i + 1], deadline, event::kSet);
+    if (expiry.kind() == ExpiryOption::kKeepTtl) {
+      write_keeping_deadline(call, string, pairs[i], pairs[i + 1]);
+    } else {
+      write(call, string, pairs[i], pairs[i + 1], deadline, event::kSet);
+    }
   }
   return call.reply().integer(1);
 }

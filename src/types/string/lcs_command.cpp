@@ -65,7 +65,11 @@ std::vector<Match> common_runs(const LengthTable& table, std::string_view a, std
   std::vector<Match> runs;
   for (size_t i = a.size(), j = b.size(); i > 0 && j > 0;) {
     if (a[i - 1] != b[j - 1]) {
-      table.same_as_left(i, j) ? --j : --i;
+      if (table.same_as_left(i, j)) {
+        --j;
+      } else {
+        --i;
+      }
       continue;
     }
     if (runs.empty() || runs.back().in_a != i || runs.back().in_b != j) runs.push_back({});

@@ -152,7 +152,11 @@ Status client_unblock(Call& call) {
   Session* session = call.engine().find_session(RK_TRY(parse_integer(call.arg(2))));
   if (session == nullptr || !session->blocked) return call.reply().integer(0);
   Waiters& waiters = call.engine().waiters();
-  with_error ? waiters.interrupt(*session, kUnblocked) : waiters.time_out(*session);
+  if (with_error) {
+    waiters.interrupt(*session, kUnblocked);
+  } else {
+    waiters.time_out(*session);
+  }
   return call.reply().integer(1);
 }
 

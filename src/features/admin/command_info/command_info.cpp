@@ -115,7 +115,11 @@ void write_command_info(Reply& reply, const CommandEntry& command) {
   reply.values(split_at(command.extras.tips, " "), Reply::Shape::kSet);
   reply.set(specs_of(command).size());
   for (const KeySpec& spec : specs_of(command)) write_key_spec(reply, spec);
-  command.subcommands.empty() ? reply.set(0) : reply.array(command.subcommands.size());
+  if (command.subcommands.empty()) {
+    reply.set(0);
+  } else {
+    reply.array(command.subcommands.size());
+  }
   for (const CommandEntry* subcommand : command.subcommands) write_command_info(reply, *subcommand);
 }
 

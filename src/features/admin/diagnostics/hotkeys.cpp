@@ -164,8 +164,9 @@ Status parse_metrics(Args& args, SurveyOptions& options) {
   for (const std::string_view word : args.next(count)) {
     const std::string metric = uppercase(word);
     if (metric != "CPU" && metric != "NET") continue;
-    if (std::exchange(metric == "CPU" ? options.by_cpu : options.by_network, true))
-      return fail("ERR METRICS {} defined more than once!", metric);
+    bool& is_chosen = metric == "CPU" ? options.by_cpu : options.by_network;
+    if (is_chosen) return fail("ERR METRICS {} defined more than once!", metric);
+    is_chosen = true;
   }
   return options.by_cpu || options.by_network ? Status(kOk) : kNoneKnown;
 }

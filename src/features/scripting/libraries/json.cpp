@@ -38,7 +38,11 @@ void switch_option(lua_State* lua, int& option, bool may_be_null = false) {
   const char* const choices[] = {"off", "on", may_be_null ? "null" : nullptr, nullptr};
   if (!lua_isnil(lua, 1))
     option = lua_isboolean(lua, 1) ? lua_toboolean(lua, 1) : luaL_checkoption(lua, 1, nullptr, choices);
-  option <= 1 ? lua_pushboolean(lua, option) : lua_pushstring(lua, choices[option]);
+  if (option <= 1) {
+    lua_pushboolean(lua, option);
+  } else {
+    lua_pushstring(lua, choices[option]);
+  }
 }
 
 template <int JsonOptions::*kOption, int kMax>

@@ -37,10 +37,16 @@ class JsonDecoder {
     return *next_;
   }
 
-  bool take(char c) { return peek() == c && (++next_, true); }
+  bool take(char c) {
+    if (peek() != c) return false;
+    ++next_;
+    return true;
+  }
 
   bool take_word(std::string_view word) {
-    return std::strncmp(next_, word.data(), word.size()) == 0 && (next_ += word.size(), true);
+    if (std::strncmp(next_, word.data(), word.size()) != 0) return false;
+    next_ += word.size();
+    return true;
   }
 
   [[noreturn]] void complain(std::string_view wanted, std::string_view found, const char* place) {
@@ -103,7 +109,10 @@ class JsonDecoder {
   void push_string(std::string_view wanted) {
     ++next_;
     const std::string_view plain = take_plain_text();
-    if (*next_ == '"') return ++next_, push(lua_, plain);
+    if (*next_ == '"') {
+      ++next_;
+      return push(lua_, plain);
+    }
     Output text(lua_);
     for (text.add(plain); *next_ != '"'; text.add(take_plain_text())) {
       if (*next_ == '\0') complain(wanted, "unexpected end of string", next_);

@@ -85,7 +85,11 @@ class JsonEncoder {
       raise(lua_, fmt::format("Cannot serialise, excessive nesting ({})", depth));
     if (is_marked_as_array(table)) return add_array(table, static_cast<int>(lua_objlen(lua_, table)), depth);
     const int length = array_length(table);
-    length > 0 ? add_array(table, length, depth) : add_object(table, depth);
+    if (length > 0) {
+      add_array(table, length, depth);
+    } else {
+      add_object(table, depth);
+    }
   }
 
   bool is_marked_as_array(int table) {
@@ -130,7 +134,8 @@ class JsonEncoder {
     out_.add('{');
     bool first = true;
     for (lua_pushnil(lua_); lua_next(lua_, table) != 0; lua_pop(lua_, 1)) {
-      if (!std::exchange(first, false)) out_.add(',');
+      if (!first) out_.add(',');
+      first = false;
       add_key(key);
       out_.add(':');
       add_value(key + 1, depth);

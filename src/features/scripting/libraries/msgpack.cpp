@@ -63,7 +63,11 @@ class Packer {
 
   void put_count(size_t count, Tag fixed, Tag wide) {
     if (count < 16) return put(fixed + count);
-    count <= UINT16_MAX ? put(wide, count, 2) : put(wide + 1, count, 4);
+    if (count <= UINT16_MAX) {
+      put(wide, count, 2);
+    } else {
+      put(wide + 1, count, 4);
+    }
   }
 
   void pack_string(std::string_view bytes) {
@@ -89,8 +93,11 @@ class Packer {
                           : put_sized(kSigned8, bits, std::bit_width(~bits) + 1);
     }
     const auto narrow = static_cast<float>(number);
-    narrow == number ? put(kFloat, std::bit_cast<uint32_t>(narrow), 4)
-                     : put(kDouble, std::bit_cast<uint64_t>(number), 8);
+    if (narrow == number) {
+      put(kFloat, std::bit_cast<uint32_t>(narrow), 4);
+    } else {
+      put(kDouble, std::bit_cast<uint64_t>(number), 8);
+    }
   }
 
   // It is an array if its keys are exactly 1 to n.

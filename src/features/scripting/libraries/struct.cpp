@@ -142,7 +142,8 @@ size_t push_field(lua_State* lua, const Format& format, Field field, std::string
   if (field.code == 's') {
     const size_t end = data.find('\0');
     if (end == std::string_view::npos) raise(lua, "unfinished string in data");
-    return push(lua, data.substr(0, end)), end + 1;
+    push(lua, data.substr(0, end));
+    return end + 1;
   }
   if (field.code == 'c') {
     push(lua, data.substr(0, field.size));

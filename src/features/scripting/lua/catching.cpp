@@ -25,7 +25,11 @@ int pcall(lua_State* lua) {
   if (succeeded && catches_itself) return lua_gettop(lua);
   if (!succeeded && lua_istable(lua, 1)) {
     push_raw_field(lua, 1, "err");
-    lua_isstring(lua, 2) != 0 ? lua_replace(lua, 1) : lua_pop(lua, 1);
+    if (lua_isstring(lua, 2) != 0) {
+      lua_replace(lua, 1);
+    } else {
+      lua_pop(lua, 1);
+    }
   }
   luaL_checkstack(lua, 1, "too many results");
   lua_pushboolean(lua, static_cast<int>(succeeded));

@@ -68,7 +68,7 @@ Status parse_add_options(const Call& call, AddOptions& options) {
       break;
     }
   }
-  RK_TRY(options.trim.validate(call, /*required=*/false));
+  RK_TRY(options.trim.validate(call, Trimming::kOptional));
   options.fields = args.rest();
   if (options.fields.empty() || options.fields.size() % 2 != 0) return kNoFields;
   if (options.ms == 0 && options.seq == 0) return kZeroId;
@@ -165,7 +165,7 @@ Status xtrim(Call& call) {
   for (Args args(call.args_from(2)); args.more();) {
     if (!RK_TRY(options.take(args))) return err::kSyntax;
   }
-  RK_TRY(options.validate(call, /*required=*/true));
+  RK_TRY(options.validate(call, Trimming::kRequired));
   auto stream = RK_TRY(call.edit<Stream>(call.arg(1), kXtrim));
   const Trimmed trimmed = options.apply(*stream);
   if (trimmed.count > 0 && call.wants_replay()) replay_trim(call, options, *stream, trimmed);

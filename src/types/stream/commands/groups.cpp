@@ -23,10 +23,12 @@ struct GroupOptions {
 };
 
 // [MKSTREAM] [ENTRIESREAD count]
-Result<GroupOptions> parse_group_options(const Call& call, bool creating) {
+enum class GroupVerb { kCreate, kSetId };
+
+Result<GroupOptions> parse_group_options(const Call& call, GroupVerb verb) {
   GroupOptions options;
   for (Args args(call.args_from(5)); args.more();) {
-    if (creating && args.take("MKSTREAM")) {
+    if (verb == GroupVerb::kCreate && args.take("MKSTREAM")) {
       options.make_stream = true;
     } else if (args.take("ENTRIESREAD", 1)) {
       options.entries_read = RK_TRY(parse_integer(args.next()));
@@ -54,7 +56,7 @@ Result<Edit<Stream>> edit_stream_with_group(Call& call, const Event& event) {
 }
 
 Status create_group(Call& call) {
-  const GroupOptions options = RK_TRY(parse_group_options(call, /*creating=*/true));
+  const GroupOptions options = RK_TRY(parse_group_options(call, GroupVerb::kCreate));
   auto stream = RK_TRY(call.edit<Stream>(call.arg(2), kCreate));
   if (!stream.exists() && !options.make_stream) return kNoStream;
   if (call.arg_count() > 8) return too_many_arguments(call);
@@ -66,7 +68,7 @@ Status create_group(Call& call) {
 }
 
 Status set_group_id(Call& call) {
-  const GroupOptions options = RK_TRY(parse_group_options(call, /*creating=*/false));
+  const GroupOptions options = RK_TRY(parse_group_options(call, GroupVerb::kSetId));
   auto stream = RK_TRY(edit_stream_with_group(call, kSetId));
   if (call.arg_count() > 7) return too_many_arguments(call);
   const StreamId id = call.arg(4) == "$" ? stream->content().last_id : RK_TRY(parse_bound(call.arg(4)));

@@ -210,7 +210,11 @@ Status xinfo_stream(Call& call) {
     reply_counters(reply, stream, call.now());
     reply.field("groups", stream.groups.size());
     reply.bulk("first-entry");
-    stream.log.empty() ? reply.null() : reply_entry(reply, stream.log.front());
+    if (stream.log.empty()) {
+      reply.null();
+    } else {
+      reply_entry(reply, stream.log.front());
+    }
     reply.bulk("last-entry");
     return stream.log.empty() ? reply.null() : reply_entry(reply, stream.log.back());
   }

@@ -135,8 +135,13 @@ void claim(Delivery& delivery, const PendingEntry& entry, const ClaimOptions& op
 
 Ok reply_claimed(Reply& reply, std::span<const StreamEntry> entries, const ClaimOptions& options) {
   reply.array(entries.size());
-  for (const StreamEntry& entry : entries)
-    options.just_id ? reply_id(reply, entry.id()) : reply_entry(reply, entry);
+  for (const StreamEntry& entry : entries) {
+    if (options.just_id) {
+      reply_id(reply, entry.id());
+    } else {
+      reply_entry(reply, entry);
+    }
+  }
   return kOk;
 }
 

@@ -40,7 +40,10 @@ Status only_for_groups(std::string_view option) {
 
 // [GROUP group consumer] [COUNT count] [BLOCK ms] [CLAIM min-idle-ms] [NOACK]
 // STREAMS key [key ...] id [id ...]
-Result<ReadOptions> parse_read_options(const Call& call, bool for_group) {
+enum class ReadVerb { kRead, kReadGroup };
+
+Result<ReadOptions> parse_read_options(const Call& call, ReadVerb verb) {
+  const bool for_group = verb == ReadVerb::kReadGroup;
   ReadOptions options;
   Args args(call.args_from(1));
   while (!args.take("STREAMS", 1)) {
@@ -121,7 +124,7 @@ Status wait_for_entries(Call& call, const ReadOptions& options) {
 }
 
 Status xread(Call& call) {
-  const ReadOptions options = RK_TRY(parse_read_options(call, /*for_group=*/false));
+  const ReadOptions options = RK_TRY(parse_read_options(call, ReadVerb::kRead));
   RK_TRY(refuse_absurd_repeats(call, options.keys));
   for (size_t i = 0; i < options.keys.size(); ++i) {
     RK_TRY(call.read<Stream>(options.keys[i]));
@@ -237,7 +240,11 @@ class ClaimAlarm {
   // A claim is a write, so it has to wait for the end of a CLIENT PAUSE.
   void ring(Engine& engine) {
     constexpr int64_t kMsUntilNextTry = 10;
-    engine.upkeep().suspended() ? timer_.start(kMsUntilNextTry) : engine.waiters().wake(db_, key_);
+    if (engine.upkeep().suspended()) {
+      timer_.start(kMsUntilNextTry);
+    } else {
+      engine.waiters().wake(db_, key_);
+    }
   }
 
   Timer timer_;
@@ -246,7 +253,7 @@ class ClaimAlarm {
 };
 
 Status xreadgroup(Call& call) {
-  ReadOptions options = RK_TRY(parse_read_options(call, /*for_group=*/true));
+  ReadOptions options = RK_TRY(parse_read_options(call, ReadVerb::kReadGroup));
   RK_TRY(refuse_absurd_repeats(call, options.keys));
   for (size_t i = 0; i < options.keys.size(); ++i) {
     if (RK_TRY(call.read<Stream>(options.keys[i]))->content().find_group(*options.group) == nullptr) {
@@ -282,7 +289,7 @@ Status xreadgroup(Call& call) {
   // With no type, so that the stream's deletion ends the wait with an error.
   return call.wait({.keys = options.keys,
                     .timeout_ms = *options.timeout_ms,
-                    .team = options.claim_idle_ms ? std::nullopt : options.group});
+                    .group = options.claim_idle_ms ? std::nullopt : options.group});
 }
 
 // clang-format off

@@ -24,9 +24,9 @@ int64_t default_limit(int64_t entries_per_block) {
 
 Result<bool> TrimOptions::take(Args& args) {
   if (args.take("MAXLEN", 1)) {
-    RK_TRY(take_threshold(args, true));
+    RK_TRY(take_threshold(args, Threshold::kMaxLength));
   } else if (args.take("MINID", 1)) {
-    RK_TRY(take_threshold(args, false));
+    RK_TRY(take_threshold(args, Threshold::kMinId));
   } else if (args.take("LIMIT", 1)) {
     limit_ = RK_TRY(parse_integer(args.next()));
     if (*limit_ < 0) return kNegativeLimit;
@@ -36,10 +36,11 @@ Result<bool> TrimOptions::take(Args& args) {
   return true;
 }
 
-Status TrimOptions::take_threshold(Args& args, bool by_length) {
-  if (std::exchange(has_threshold_, true)) return kTwoThresholds;
+Status TrimOptions::take_threshold(Args& args, Threshold threshold) {
+  if (has_threshold_) return kTwoThresholds;
+  has_threshold_ = true;
   rule_.whole_blocks = !args.take("=", 1) && args.take("~", 1);
-  if (by_length) {
+  if (threshold == Threshold::kMaxLength) {
     const int64_t length = RK_TRY(parse_integer(args.next()));
     if (length < 0) return kNegativeLength;
     rule_.max_length = length;
@@ -49,9 +50,9 @@ Status TrimOptions::take_threshold(Args& args, bool by_length) {
   return kOk;
 }
 
-Status TrimOptions::validate(const Call& call, bool required) {
+Status TrimOptions::validate(const Call& call, Trimming trimming) {
   if (!has_threshold_ && limit_.value_or(0) != 0) return kLimitAlone;
-  if (!has_threshold_ && required) return kNoThreshold;
+  if (!has_threshold_ && trimming == Trimming::kRequired) return kNoThreshold;
   if (rule_.whole_blocks) {
     rule_.limit = limit_.value_or(default_limit(*call.config().stream_node_max_entries));
   } else if (limit_ && !is_replayed(call)) {  // Redis logs `=` for `~`, and leaves the LIMIT in.

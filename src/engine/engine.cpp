@@ -1,5 +1,8 @@
 #include "redkite/engine/engine.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "redkite/config/config.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/upkeep.hpp"
@@ -66,6 +69,23 @@ void Engine::tick() {
   stats.peak_memory_bytes = std::max(stats.peak_memory_bytes, memory::used_bytes());
   upkeep_->tidy();
   hooks.tick();
+}
+
+// The time of day and the steady clock keep their distance until somebody sets the first. Returns the time.
+UnixMs Engine::check_for_clock_step(UnixMs unix_ms) {
+  constexpr int64_t kSmallestStepUs = 10'000;
+  if (journal.inside_unit()) return unix_ms;  // A command is running. The first reading after it will tell.
+  // The thread may be descheduled between two readings, so they only give a range for the distance.
+  const int64_t before_us = clock.steady_ns() / 1000;
+  const int64_t unix_us = clock.unix_us();
+  const int64_t after_us = clock.steady_ns() / 1000;
+  const int64_t offset_us = std::clamp(clock_offset_us_, unix_us - after_us, unix_us - before_us);
+  if (const int64_t step_us = offset_us - clock_offset_us_; std::abs(step_us) >= kSmallestStepUs) {
+    clock_offset_us_ = offset_us;
+    hooks.clock_stepped(step_us / 1000);
+  }
+  checked_for_step_at_ = unix_us / 1000;
+  return checked_for_step_at_;
 }
 
 Status Engine::shut_down(const ShutdownOptions& options) {

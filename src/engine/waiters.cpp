@@ -92,6 +92,7 @@ void Waiters::forget(Session& session) {
     }
   }
   listen_while_needed();
+  unblocked(session);
 }
 
 void Waiters::release(Session& session) {
@@ -123,8 +124,14 @@ void Waiters::wake_all(int db) {
 void Waiters::serve_ready() {
   if (serving_) return;
   serving_ = true;
-  for (; !ready_.empty(); ready_.pop_front()) {
+  while (has_ready()) {
+    if (ready_.empty()) {
+      deferred_.front()();
+      deferred_.pop_front();
+      continue;
+    }
     serve_key(ready_.front().first, ready_.front().second);
+    ready_.pop_front();
     for (; !out_of_turn_.empty(); out_of_turn_.pop_front()) {
       Session* session = engine_.find_session(out_of_turn_.front());
       if (session != nullptr && session->blocked) retry(*session);

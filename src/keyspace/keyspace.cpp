@@ -85,6 +85,7 @@ OpenKey& Keyspace::open_found(int db, std::string_view key, uint64_t hash, Entry
   open.edits_ = 1;
   open.cause_ = cause;
   open.existed_ = entry != nullptr;
+  open.had_deadline_ = entry != nullptr && entry->has_deadline();
   open.old_type_ = entry != nullptr ? entry->type() : Type::kString;
   open.overwriting_ = open.announced_ = false;
   return open;

@@ -78,6 +78,10 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
       table_->entries.update(entry_, entry_, hash_);
     }
   }
+  if (changes > 0 && (keyspace_.reports_commits(old_type_) ||
+                      (entry_ != nullptr && keyspace_.reports_commits(entry_->type())))) {
+    keyspace_.signals.committed({db_, key_, hash_, entry_, had_deadline_});
+  }
   fields_.clear();
   --edits_;
 }

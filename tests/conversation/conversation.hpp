@@ -28,13 +28,14 @@ class FakeClock final : public Clock {
  public:
   static constexpr UnixMs kStart = 1'800'000'000'000;
 
-  int64_t unix_us() const override { return kStart * 1000 + elapsed_ns / 1000; }
+  int64_t unix_us() const override { return (kStart + step_ms) * 1000 + elapsed_ns / 1000; }
   int64_t steady_ns() const override { return elapsed_ns += ns_per_reading; }
   int64_t coarse_tick() const override { return elapsed_ns; }
 
   mutable int64_t elapsed_ns = 0;
   // Makes work that watches the clock run out of time, after a known number of looks.
   int64_t ns_per_reading = 0;
+  int64_t step_ms = 0;  // How far the time of day has been set forward.
 };
 
 class TestEngine;

@@ -51,7 +51,8 @@ class Engine {
 
   UnixMs now() const { return keyspace.now(); }
   void read_clock() {
-    keyspace.set_now(clock.unix_us() / 1000);
+    const UnixMs unix_ms = clock.unix_us() / 1000;
+    keyspace.set_now(unix_ms == checked_for_step_at_ ? unix_ms : check_for_clock_step(unix_ms));
     keyspace.usage.follow_clock(keyspace.now());
   }
 
@@ -74,10 +75,13 @@ class Engine {
 
  private:
   void tick();
+  UnixMs check_for_clock_step(UnixMs unix_ms);
   void record_drop(int db, std::string_view key, std::span<const std::string> fields);
 
   std::map<uint64_t, Session*> sessions_;
   uint64_t last_session_id_ = 0;
+  UnixMs checked_for_step_at_ = 0;
+  int64_t clock_offset_us_ = clock.unix_us() - clock.steady_ns() / 1000;
   std::unique_ptr<Waiters> waiters_;
   std::unique_ptr<Upkeep> upkeep_;
   Timer ticker_;

@@ -64,6 +64,9 @@ struct Hooks {
   Signal<void()> tick;         // `hz` times a second.
   Signal<void()> end_of_turn;  // Before the journal is flushed and replies leave.
 
+  // The time of day has been set forward, or back if negative. Between commands, before Engine::now follows.
+  Signal<void(int64_t step_ms)> clock_stepped;
+
   Signal<void(Info&)> info;
   Signal<void()> reset_stats;
   // Something other than a command held up the loop. For LATENCY, which names it as Redis does: "aof-write".

@@ -52,7 +52,9 @@ class Waiters {
   void wake(int db, std::string_view key);
   // The same, and this waiter on the key is tried even if one before it holds up the queue.
   void wake_out_of_turn(Session& session, std::string_view key);
-  bool has_ready() const { return !ready_.empty(); }
+  // For a feature that keeps its own queues: runs `task` when waiters are next served.
+  void defer(std::function<void()> task) { deferred_.push_back(std::move(task)); }
+  bool has_ready() const { return !ready_.empty() || !deferred_.empty(); }
   // Only between commands.
   void serve_ready();
   void retry(Session& session);
@@ -68,6 +70,9 @@ class Waiters {
   std::vector<Session*> sessions() const;
   size_t size() const { return waiting_.size(); }
   size_t key_count() const;
+
+  // However the wait has ended.
+  Signal<void(Session&)> unblocked;
 
  private:
   struct Waiter;
@@ -96,6 +101,7 @@ class Waiters {
   std::vector<StringMap<KeyQueue>> queues_;  // By database.
   std::unordered_map<Session*, std::unique_ptr<Waiter>> waiting_;
   std::deque<std::pair<int, std::string>> ready_;
+  std::deque<std::function<void()>> deferred_;
   std::deque<uint64_t> out_of_turn_;  // Sessions' IDs.
   uint64_t rounds_ = 0;               // Of trying a key's waiters.
   bool serving_ = false;

@@ -2,6 +2,7 @@
 // `signals`, and the keyspace never names them.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
@@ -34,6 +35,15 @@ struct Notification {
   std::string_view key;
   const Event& event;
   std::span<const std::string> fields;  // Of a hash.
+};
+
+// A key as a finished edit left it.
+struct Commit {
+  int db;
+  std::string_view key;
+  uint64_t hash;
+  const Entry* entry;  // Null if the key is gone.
+  bool had_deadline;
 };
 
 // What prefetching has learnt of a key, so that the lookup proper need not work it out again.
@@ -83,6 +93,7 @@ class OpenKey final : public ValueOwner {
   Cause cause_ = Cause::kCommand;
   Type old_type_ = Type::kString;
   bool existed_ = false;
+  bool had_deadline_ = false;
   bool overwriting_ = false;
   bool announced_ = false;
   std::vector<std::string> fields_;
@@ -93,7 +104,12 @@ class Keyspace {
   // Listeners must not touch the keyspace, except to look keys up from before_flush and before_swap.
   struct Signals {
     Signal<void(int db, std::string_view key, Cause)> changed;
+    // After each edit, even a quiet one, of a key that held or now holds a type given to `report_commits`.
+    // Loads and flushes are not edits.
+    Signal<void(const Commit&)> committed;
     Signal<void(const Notification&)> notified;
+    // A client has begun to list the keys that match this pattern, perhaps in order to delete them.
+    Signal<void(int db, std::string_view glob)> listed;
     Signal<void(int db, std::string_view key)> erased_while_absent;
     // Expiry or eviction removed the key, or just these fields of it.
     Signal<void(int db, std::string_view key, std::span<const std::string> fields)> dropped;
@@ -150,6 +166,8 @@ class Keyspace {
   // Flushes everything and takes the keys of `loaded`, which has as many databases.
   void replace_with(Keyspace& loaded);
 
+  void report_commits(Type type) { reports_commits_[static_cast<size_t>(type)] = true; }
+
   // Commands' changes, ever.
   uint64_t change_count() const { return change_count_; }
   void count_changes(uint64_t count) { change_count_ += count; }
@@ -186,6 +204,9 @@ class Keyspace {
   Entry* drop_due_fields(int db, Entry* entry, uint64_t hash);
   void note_deadline(UnixMs due) { next_deadline_ = due < next_deadline_ ? due : next_deadline_; }
 
+  bool reports_commits(Type type) const { return reports_commits_[static_cast<size_t>(type)]; }
+
+  std::array<bool, kTypeLimit> reports_commits_{};
   std::vector<std::unique_ptr<KeyTable>> tables_;
   std::vector<std::unique_ptr<OpenKey>> open_keys_;
   UnixMs now_ = 0;

@@ -41,6 +41,7 @@ Status swapdb(Call& call) {
 Status keys(Call& call) {
   RK_TRY(check_glob(call.arg(1)));
   const NamePattern pattern(call.arg(1));
+  call.keyspace().signals.listed(call.db(), call.arg(1));
   const auto open = call.reply().open();
   size_t count = 0;
   table_of(call).for_each([&](const Entry& entry) {
@@ -54,6 +55,7 @@ Status keys(Call& call) {
 Status scan(Call& call) {
   const Cursor cursor = RK_TRY(parse_cursor(call.arg(1)));
   const ScanOptions options = RK_TRY(parse_scan_options(Args(call.args_from(2)), std::nullopt));
+  if (cursor == 0 && options.glob) call.keyspace().signals.listed(call.db(), *options.glob);
   std::vector<std::string> expired;
   reply_with_page(call.reply(), [&](FunctionRef<void(std::string_view)> add) {
     return table_of(call).scan(cursor, options.count, [&](const Entry& entry) {

@@ -31,6 +31,7 @@ Result<ScanOptions> parse_scan_options(Args args, std::optional<Type> scanned) {
       const std::string_view glob = args.next();
       RK_TRY(check_glob(glob));
       options.pattern = NamePattern(glob);
+      options.glob = glob;
     } else if (!scanned && args.take("TYPE", 1)) {
       options.type = args.next();
     } else if (args.take("NOVALUES")) {

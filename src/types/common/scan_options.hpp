@@ -28,6 +28,7 @@ struct ScanOptions {
   bool matches(std::string_view name) const { return pattern.matches(name); }
 
   NamePattern pattern;
+  std::optional<std::string_view> glob;  // As MATCH gave it.
   size_t count = 10;
   std::optional<std::string_view> type;  // Only for SCAN.
   bool without_values = false;           // Only for HSCAN.

@@ -1,7 +1,9 @@
 #include "redkite/config/setting.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
@@ -11,9 +13,16 @@ AnySetting* Settings::find(std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
+void Settings::sort_by_name_from(size_t first) {
+  std::ranges::sort(all_.begin() + first, all_.end(), {}, &AnySetting::name);
+}
+
 AnySetting::AnySetting(Settings* owner, const SettingSpec& spec) : spec_(spec) {
   owner->all_.push_back(this);
-  for (const std::string_view name : name_and_aliases()) owner->by_name_.emplace(name, this);
+  for (const std::string_view name : name_and_aliases()) {
+    const bool is_new = owner->by_name_.emplace(name, this).second;
+    RK_CHECK(is_new);
+  }
 }
 
 AnySetting::~AnySetting() = default;

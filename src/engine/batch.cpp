@@ -22,10 +22,6 @@ constexpr size_t lookups_ahead(Step step) { return (kFetchMember - step) * kBurs
 // Entries of about this size need no step of their own for the value.
 constexpr size_t kSmallEntryBytes = 80;
 
-bool reads_collections(Group group) {
-  return group != Group::kGeneric && group != Group::kString && group != Group::kBitmap;
-}
-
 void prefetch_rest(const Entry& entry) {
   const auto* bytes = reinterpret_cast<const char*>(&entry);
   const size_t last = std::min(entry.total_size(), kMostBytesPrefetched) - 1;
@@ -82,7 +78,7 @@ void Batch::prefer_own_names(CommandTable& commands) {
   if ((command->flags & kByMember) != 0 && request.argv.size() > 2) member = &request.argv[2];
   if ((command->flags & kByLastMember) != 0) member = &request.argv.back();
   may_insert_ |= (command->flags & kGrows) != 0;
-  goes_deep_ |= reads_collections(command->group);
+  goes_deep_ |= command->group->prefetch == Group::Prefetch::kWholeValue;
   const auto plan = [&](size_t index, uint16_t /*use*/) {
     if (lookup_count_ == kMostLookups) return;
     members_[lookup_count_] = member;

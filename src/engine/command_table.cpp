@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "redkite/base/check.hpp"
 #include "redkite/base/text.hpp"
@@ -11,50 +12,11 @@ namespace {
 
 constexpr size_t kLongestEcho = 128;
 
-uint32_t category_of(Group group) {
-  switch (group) {
-    case Group::kGeneric:
-      return category::kKeyspace;
-    case Group::kString:
-    case Group::kCache:
-    case Group::kThrottle:
-      return category::kString;
-    case Group::kBitmap:
-      return category::kBitmap;
-    case Group::kList:
-      return category::kList;
-    case Group::kSet:
-      return category::kSet;
-    case Group::kSortedSet:
-      return category::kSortedSet;
-    case Group::kHash:
-      return category::kHash;
-    case Group::kStream:
-      return category::kStream;
-    case Group::kGeo:
-      return category::kGeo;
-    case Group::kHyperLogLog:
-      return category::kHyperLogLog;
-    case Group::kTransactions:
-      return category::kTransaction;
-    case Group::kConnection:
-      return category::kConnection;
-    case Group::kScripting:
-      return category::kScripting;
-    case Group::kBloom:
-      return category::kBloom;
-    case Group::kLock:
-      return category::kLock;
-    default:
-      return 0;
-  }
-}
-
-uint32_t categories_of(const Command& row, Group group) {
-  uint32_t categories = row.extras.categories | (row.run != nullptr ? category_of(group) : 0);
+Categories categories_of(const Command& row, Categories of_group) {
+  Categories categories = row.extras.categories | (row.run != nullptr ? of_group : 0);
   if ((categories & category::kList) != 0) categories &= ~category::kKeyspace;  // SORT is about values.
   if ((row.flags & kWrite) != 0) categories |= category::kWrite;
-  if ((row.flags & kRead) != 0 && group != Group::kScripting) categories |= category::kRead;
+  if ((row.flags & kRead) != 0 && of_group != category::kScripting) categories |= category::kRead;
   if ((row.flags & kAdmin) != 0) categories |= category::kAdmin | category::kDangerous;
   if ((row.flags & kPubsub) != 0) categories |= category::kPubsub;
   if ((row.flags & kBlocks) != 0) categories |= category::kBlocking;
@@ -109,15 +71,30 @@ int64_t CommandStats::longest_ns_in(size_t bucket) {
   return static_cast<int64_t>((9 + bucket % 8) << bucket / 8) - 1;
 }
 
-void CommandTable::add(Group group, std::span<const Command> rows) {
+Categories CommandTable::find_category(std::string_view name) const {
+  for (size_t bit = 0; bit < category_names_.size(); ++bit) {
+    if (equals_ignoring_case(category_names_[bit], name)) return Categories{1} << bit;
+  }
+  return 0;
+}
+
+Categories CommandTable::find_or_add_category(std::string_view name) {
+  if (const Categories known = find_category(name)) return known;
+  RK_CHECK(category_names_.size() < std::numeric_limits<Categories>::digits);
+  category_names_.push_back(name);
+  return find_category(name);
+}
+
+void CommandTable::add(const Group& group, std::span<const Command> rows) {
+  const Categories of_group = group.category.empty() ? 0 : find_or_add_category(group.category);
   for (const Command& row : rows) {
     const size_t bar = row.name.find('|');
     CommandEntry* container = bar == std::string_view::npos ? nullptr : find(row.name.substr(0, bar));
     RK_CHECK((container != nullptr) == (bar != std::string_view::npos));
     CommandEntry& entry = entries_.emplace_back(CommandEntry{row,
                                                              entries_.size(),
-                                                             group,
-                                                             categories_of(row, group),
+                                                             &group,
+                                                             categories_of(row, of_group),
                                                              container,
                                                              {},
                                                              std::string(row.name.substr(bar + 1))});

@@ -22,7 +22,7 @@ bool adds_data(const Call& call) {
 
 // Such a script is let in when memory is full, and gets OOM from its first write instead.
 bool is_undeclared_script(const Call& call) {
-  return call.command().group == Group::kScripting && (call.flags() & kMayReplicate) != 0;
+  return call.command().is_in(Group::kScripting) && (call.flags() & kMayReplicate) != 0;
 }
 
 }  // namespace

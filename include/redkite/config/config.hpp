@@ -1,10 +1,11 @@
-// Every setting that redkite acts on, with Redis 8.8's name, default and range. The directives that it only
-// accepts or refuses are in src/config/foreign.cpp.
+// The settings of the core and those that several features share, with Redis 8.8's name, default and range. A
+// type or feature declares its own as OwnSettings. The directives that redkite only accepts or refuses are in
+// src/config/foreign.cpp.
 #pragma once
 
 #include <memory>
 
-#include "redkite/config/setting.hpp"
+#include "redkite/config/own_settings.hpp"
 
 namespace rk {
 
@@ -27,6 +28,15 @@ struct ConfLine {
 struct Config : Settings {
   Config();
   ~Config();
+
+  template <class T>
+  T& of() {
+    return own_.get<T>();
+  }
+  template <class T>
+  const T& of() const {
+    return own_.get<T>();
+  }
 
   std::string file;                         // The conf file's absolute path; empty if there is none.
   std::vector<ConfLine> renamed_commands;   // Old name, then new name ("" removes the command).
@@ -90,12 +100,6 @@ struct Config : Settings {
       "Idle minutes that lower a key's LFU counter by one; 0 means never.", kCount};
 
   // Data types
-  Setting<Bytes> hll_sparse_max_bytes{this, "hll-sparse-max-bytes", "3000", kLive,
-      "Size at which a HyperLogLog turns dense."};
-  Setting<Bytes> stream_node_max_bytes{this, "stream-node-max-bytes", "4096", kLive,
-      "Most bytes in a block of a stream; 0 means no limit."};
-  Setting<int64_t> stream_node_max_entries{this, "stream-node-max-entries", "100", kLive,
-      "Most entries in a block of a stream; 0 means no limit."};
   Setting<int64_t> stream_idmp_duration{this, "stream-idmp-duration", "100", kLive,
       "Seconds for which a stream remembers an idempotent message's ID.", between(1, 86400)};
   Setting<int64_t> stream_idmp_maxsize{this, "stream-idmp-maxsize", "100", kLive,
@@ -259,6 +263,7 @@ struct Config : Settings {
   // clang-format on
 
  private:
+  AllOwnSettings own_{this};
   std::vector<std::unique_ptr<AnySetting>> foreign_;
 };
 

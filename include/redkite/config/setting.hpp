@@ -1,5 +1,6 @@
-// A setting is declared once, as a member of Config. The conf file, the command line, CONFIG and the
-// reference page all work from that declaration. Reading one is a plain load: `*config.maxmemory`.
+// A setting is declared once, as a member of Config or of some OwnSettings. The conf file, the command line,
+// CONFIG and the reference page all work from that declaration. Reading one is a plain load:
+// `*config.maxmemory`.
 //
 // Only the loop's thread may touch settings. Hand a helper thread a copy of the value.
 #pragma once
@@ -44,6 +45,7 @@ class Settings {
   const std::vector<AnySetting*>& all() const { return all_; }
   // By name or alias, in any letter case. Null if there is none.
   AnySetting* find(std::string_view name) const;
+  void sort_by_name_from(size_t first);
 
  private:
   friend class AnySetting;
@@ -116,8 +118,7 @@ class Setting final : public AnySetting {
       return error;
     } else if constexpr (std::is_same_v<Kind, int64_t>) {
       const Domain& domain = spec().domain;
-      SettingError error =
-          parse_value<Kind>(text, has(kClamped) ? between(0, INT32_MAX) : domain, value_);
+      SettingError error = parse_value<Kind>(text, has(kClamped) ? between(0, INT32_MAX) : domain, value_);
       if (value_ < domain.min) value_ = domain.min;
       if (value_ > domain.max) value_ = domain.max;
       return error;

@@ -9,6 +9,7 @@
 
 #include "redkite/base/function_ref.hpp"
 #include "redkite/base/status.hpp"
+#include "redkite/engine/command_group.hpp"
 #include "redkite/resp/argv.hpp"
 
 namespace rk {
@@ -52,63 +53,6 @@ enum CommandFlag : uint32_t {
 
   kAnyTime = kWhileLoading | kWhileStale,
 };
-
-enum class Group {
-  kGeneric,
-  kString,
-  kBitmap,
-  kList,
-  kSet,
-  kSortedSet,
-  kHash,
-  kStream,
-  kGeo,
-  kHyperLogLog,
-  kPubsub,
-  kTransactions,
-  kConnection,
-  kServer,
-  kScripting,
-  kCluster,
-  kLock,
-  kCache,
-  kBloom,
-  kThrottle,
-};
-
-// ACL categories, in ACL CAT's order. A command gets those of its group and flags without naming them.
-namespace category {
-enum : uint32_t {
-  kKeyspace = 1U << 0,
-  kRead = 1U << 1,
-  kWrite = 1U << 2,
-  kSet = 1U << 3,
-  kSortedSet = 1U << 4,
-  kList = 1U << 5,
-  kHash = 1U << 6,
-  kString = 1U << 7,
-  kArray = 1U << 8,
-  kBitmap = 1U << 9,
-  kHyperLogLog = 1U << 10,
-  kGeo = 1U << 11,
-  kStream = 1U << 12,
-  kPubsub = 1U << 13,
-  kAdmin = 1U << 14,
-  kFast = 1U << 15,
-  kSlow = 1U << 16,
-  kBlocking = 1U << 17,
-  kDangerous = 1U << 18,
-  kConnection = 1U << 19,
-  kTransaction = 1U << 20,
-  kScripting = 1U << 21,
-  kBloom = 1U << 22,
-  kLock = 1U << 23,
-};
-inline constexpr std::array<std::string_view, 24> kNames = {
-    "keyspace", "read",     "write",       "set",        "sortedset",   "list",      "hash",  "string",
-    "array",    "bitmap",   "hyperloglog", "geo",        "stream",      "pubsub",    "admin", "fast",
-    "slow",     "blocking", "dangerous",   "connection", "transaction", "scripting", "bloom", "lock"};
-}  // namespace category
 
 // How a command uses a key: the flags of Redis's key specifications, then their usual combinations.
 namespace use {
@@ -184,7 +128,7 @@ constexpr int min_words(int words) { return -words; }
 
 struct Command {
   struct Extras {
-    uint32_t categories = 0;
+    Categories categories = 0;
     std::string_view tips;  // For COMMAND INFO, with spaces between.
     // Replaces `keys` where only the command's grammar can tell which words are keys, or how they are used.
     void (*find_keys)(Argv, KeyVisitor) = nullptr;

@@ -26,9 +26,11 @@ struct CommandStats {
 };
 
 struct CommandEntry : Command {
+  bool is_in(const Group& other) const { return group == &other; }
+
   size_t id = 0;  // Its place in CommandTable::all().
-  Group group;
-  uint32_t categories = 0;
+  const Group* group;
+  Categories categories = 0;
   CommandEntry* container = nullptr;
   std::vector<CommandEntry*> subcommands;
   std::string typed_name;  // What clients call it, after any rename-command; empty if removed.
@@ -37,8 +39,8 @@ struct CommandEntry : Command {
 
 class CommandTable {
  public:
-  // The rows must be static. Subcommands may be added after their container, from any file.
-  void add(Group group, std::span<const Command> rows);
+  // The group and the rows must be static. Subcommands may be added after their container, from any file.
+  void add(const Group& group, std::span<const Command> rows);
   // An empty name removes the command. Returns false if `from` is unknown or `to` is taken.
   bool rename(std::string_view from, std::string_view to);
 
@@ -58,13 +60,20 @@ class CommandTable {
 
   std::deque<CommandEntry>& all() { return entries_; }
 
+  // The names of the ACL categories, by bit: Redis's, then those that groups have brought.
+  std::span<const std::string_view> category_names() const { return category_names_; }
+  // The category's bit, by its name in any letter case; or zero.
+  Categories find_category(std::string_view name) const;
+
  private:
   static constexpr size_t kSlots = 2048;
 
   static CommandEntry* subcommand(const CommandEntry& container, std::string_view name);
   size_t slot_for(std::string_view typed_name) const;
+  Categories find_or_add_category(std::string_view name);
 
   std::deque<CommandEntry> entries_;
+  std::vector<std::string_view> category_names_{category::kNames.begin(), category::kNames.end()};
   std::array<CommandEntry*, kSlots> slots_{};
 };
 

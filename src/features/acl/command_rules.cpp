@@ -6,13 +6,6 @@
 
 namespace rk {
 
-uint32_t find_category(std::string_view name) {
-  for (size_t bit = 0; bit < category::kNames.size(); ++bit) {
-    if (equals_ignoring_case(category::kNames[bit], name)) return 1U << bit;
-  }
-  return 0;
-}
-
 bool only_redis_has(std::string_view command) {
   constexpr std::string_view kNames[] = {"failover",       "pfdebug",       "pfselftest",
                                          "restore-asking", "trimslots",     "module|load",
@@ -30,7 +23,7 @@ Status CommandRules::apply(std::string_view rule, CommandTable& commands) {
     return kOk;
   }
   if (name.starts_with('@')) {
-    const uint32_t category = find_category(name.substr(1));
+    const Categories category = commands.find_category(name.substr(1));
     if (category == 0) return kUnknownInRule;
     for (const CommandEntry& command : commands.all()) {
       if ((command.categories & category) != 0) set(command, allowed);

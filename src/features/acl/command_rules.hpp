@@ -13,9 +13,6 @@ namespace rk {
 inline constexpr Error kBadRule{"Syntax error"};
 inline constexpr Error kUnknownInRule{"Unknown command or category name in ACL"};
 
-// The category's bit, by its name in any letter case; or zero.
-uint32_t find_category(std::string_view name);
-
 // Commands that we lack, though a file written for Redis may well name them in order to forbid them.
 bool only_redis_has(std::string_view command);
 

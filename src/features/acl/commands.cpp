@@ -102,10 +102,17 @@ Status acl_users(Call& call) {
 
 Status acl_whoami(Call& call) { return call.reply().bulk(users_of(call).of(call.session()).name()); }
 
+// Redis's in its order, then the others by name.
+std::vector<std::string_view> categories_in_order(const CommandTable& table) {
+  std::vector<std::string_view> names(table.category_names().begin(), table.category_names().end());
+  std::sort(names.begin() + category::kNames.size(), names.end());
+  return names;
+}
+
 Status acl_cat(Call& call) {
   const auto name = RK_TRY(optional_argument(call));
-  if (!name) return call.reply().values(category::kNames);
-  const uint32_t category = find_category(*name);
+  if (!name) return call.reply().values(categories_in_order(call.engine().commands));
+  const Categories category = call.engine().commands.find_category(*name);
   if (category == 0) return fail("ERR Unknown category '{}'", name->substr(0, 128));
   std::vector<std::string_view> members;
   for (const CommandEntry& command : call.engine().commands.all()) {

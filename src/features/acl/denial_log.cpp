@@ -79,7 +79,7 @@ Ok DenialLog::write(Reply& reply, size_t most) const {
 
 void DenialLog::add_info(Info& info) const {
   for (size_t reason = 0; reason < count_by_reason_.size(); ++reason) {
-    info.add(Info::kStats, kReasonNames[reason].in_info, count_by_reason_[reason]);
+    info.add_counter(Info::kStats, kReasonNames[reason].in_info, count_by_reason_[reason]);
   }
 }
 

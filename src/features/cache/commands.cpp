@@ -2,6 +2,7 @@
 
 #include "features/cache/tickets.hpp"
 #include "features/locks/duration.hpp"
+#include "features/locks/group.hpp"
 #include "features/locks/wait_queue.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/engine/engine.hpp"
@@ -25,11 +26,11 @@ struct Cache {
         on_reset(engine.hooks.reset_stats, [this] { counts = {}; }) {}
 
   void report(Info& info) const {
-    info.add(Info::kLocks, "cache_tickets", tickets.size());
-    info.add(Info::kLocks, "cache_rebuilds", counts.misses);
-    info.add(Info::kLocks, "cache_refreshes", counts.refreshes);
-    info.add(Info::kLocks, "cache_busy_replies", counts.busy_replies);
-    info.add(Info::kLocks, "cache_refused_writes", counts.refused_writes);
+    info.add(kLocksSection, "cache_tickets", tickets.size());
+    info.add_counter(kLocksSection, "cache_rebuilds", counts.misses);
+    info.add_counter(kLocksSection, "cache_refreshes", counts.refreshes);
+    info.add_counter(kLocksSection, "cache_busy_replies", counts.busy_replies);
+    info.add_counter(kLocksSection, "cache_refused_writes", counts.refused_writes);
   }
 
   Tickets tickets;
@@ -147,7 +148,7 @@ constexpr Command kCommands[] = {
 }  // namespace
 
 void install_cache(Engine& engine) {
-  engine.commands.add(Group::kCache, kCommands);
+  engine.commands.add(kCacheGroup, kCommands);
   engine.feature<Cache>();
   engine.feature<QueuesAfterSuspension>();
 }

@@ -84,7 +84,7 @@ Status randomkey(Call& call) {
   return call.reply().null();
 }
 
-constexpr uint32_t kRisky = category::kKeyspace | category::kDangerous;
+constexpr Categories kRisky = category::kKeyspace | category::kDangerous;
 constexpr Command::Extras kFlushes{.categories = kRisky, .tips = tips::kEveryShard};
 
 // clang-format off

@@ -5,6 +5,7 @@
 
 #include "features/locks/duration.hpp"
 #include "features/locks/fence.hpp"
+#include "features/locks/group.hpp"
 #include "features/locks/lock_value.hpp"
 #include "features/locks/owner_index.hpp"
 #include "features/locks/wait_queue.hpp"
@@ -41,16 +42,16 @@ struct Locks {
 Locks& locks_of(const Call& call) { return call.engine().feature<Locks>(); }
 
 // Other commands may be blocked on the same key.
-bool waits_for_lock(const Session* session) { return session->last_command->group == Group::kLock; }
+bool waits_for_lock(const Session* session) { return session->last_command->is_in(kLockGroup); }
 
 void Locks::report(Info& info) const {
-  if (!info.wants(Info::kLocks)) return;
-  info.add(Info::kLocks, "lock_grants", grants);
-  info.add(Info::kLocks, "lock_refusals", refusals);
-  info.add(Info::kLocks, "lock_waiters", std::ranges::count_if(engine.waiters().sessions(), waits_for_lock));
-  info.add(Info::kLocks, "lock_watchdogs", watchdogs.size());
-  info.add(Info::kLocks, "lock_renewals", watchdogs.renewals);
-  info.add(Info::kLocks, "last_fencing_token", fence.last());
+  if (!info.wants(kLocksSection)) return;
+  info.add_counter(kLocksSection, "lock_grants", grants);
+  info.add_counter(kLocksSection, "lock_refusals", refusals);
+  info.add(kLocksSection, "lock_waiters", std::ranges::count_if(engine.waiters().sessions(), waits_for_lock));
+  info.add(kLocksSection, "lock_watchdogs", watchdogs.size());
+  info.add_counter(kLocksSection, "lock_renewals", watchdogs.renewals);
+  info.add(kLocksSection, "last_fencing_token", fence.last());
 }
 
 const Waiters::Queue& line_at_key(const Call& call) {
@@ -256,7 +257,7 @@ constexpr Command kCommands[] = {
 }  // namespace
 
 void install_locks(Engine& engine) {
-  engine.commands.add(Group::kLock, kCommands);
+  engine.commands.add(kLockGroup, kCommands);
   engine.feature<Locks>();
   engine.feature<QueuesAfterSuspension>();
   engine.upkeep().evictor().protect([](const Entry& entry) { return Lock::in(entry).has_value(); });

@@ -1,6 +1,7 @@
 // Waiting in line on a key, as LOCK.ACQUIRE and CACHE.GET do.
 #pragma once
 
+#include "features/locks/group.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
@@ -41,8 +42,8 @@ class QueuesAfterSuspension {
     if (engine.upkeep().suspended()) return;
     Waiters& waiters = engine.waiters();
     for (Session* session : waiters.sessions()) {
-      const Group group = session->last_command->group;
-      if (group == Group::kLock || group == Group::kCache)
+      const Group* group = session->last_command->group;
+      if (group == &kLockGroup || group == &kCacheGroup)
         waiters.wake(session->db, waiters.words_of(*session)[1]);
     }
   }

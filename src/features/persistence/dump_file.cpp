@@ -125,7 +125,7 @@ void DumpFile::describe(Info& info) const {
   add("rdb_last_bgsave_status", background_.failures_in_a_row == 0 ? "ok" : "err");
   add("rdb_last_bgsave_time_sec", background_.last_seconds);
   add("rdb_current_bgsave_time_sec", background_.running_seconds());
-  add("rdb_saves", background_.count + foreground_saves_);
+  info.add_counter(Info::kPersistence, "rdb_saves", background_.count + foreground_saves_);
   add("rdb_saves_consecutive_failures", background_.failures_in_a_row);
 }
 

@@ -16,10 +16,12 @@ constexpr Info::Section kSection = Info::kReplication;
 
 int64_t shown_offset(const Replica& replica) { return std::max<int64_t>(replica.acknowledged_offset(), 0); }
 
-std::string describe(const Replica& replica) {
+void report_replica(const Replica& replica, size_t index, Info& info) {
   const char* syncing = replica.stage() == Replica::Stage::kAwaitingSnapshot ? "wait_bgsave" : "send_bulk";
-  return fmt::format("ip={},port={},state={},offset={},lag={}", replica.ip(), replica.greeting.port,
-                     replica.is_online() ? "online" : syncing, shown_offset(replica), replica.lag_seconds());
+  info.add_row(kSection, {"slave", "replica", NumberText(index)},
+               {Figure::text("ip", replica.ip()), Figure::gauge("port", replica.greeting.port),
+                Figure::text("state", replica.is_online() ? "online" : syncing),
+                Figure::gauge("offset", shown_offset(replica)), Figure::gauge("lag", replica.lag_seconds())});
 }
 
 void report_download(const PrimaryLink& link, Info& info) {
@@ -70,11 +72,11 @@ void report_totals(const Replication& replication, const Config& config, Info& i
       std::min<size_t>(replication.history.backlog.held_bytes(), *config.repl_backlog_size);
   info.add(Info::kMemory, "mem_replication_backlog", backlog);
   info.add(Info::kMemory, "mem_total_replication_buffers", backlog + replicas.held_bytes());
-  info.add(Info::kStats, "total_net_repl_input_bytes", replication.received_bytes);
-  info.add(Info::kStats, "total_net_repl_output_bytes", replicas.stats.sent_bytes);
-  info.add(Info::kStats, "sync_full", replicas.stats.full_syncs);
-  info.add(Info::kStats, "sync_partial_ok", replicas.stats.resumed);
-  info.add(Info::kStats, "sync_partial_err", replicas.stats.failed_to_resume);
+  info.add_counter(Info::kStats, "total_net_repl_input_bytes", replication.received_bytes);
+  info.add_counter(Info::kStats, "total_net_repl_output_bytes", replicas.stats.sent_bytes);
+  info.add_counter(Info::kStats, "sync_full", replicas.stats.full_syncs);
+  info.add_counter(Info::kStats, "sync_partial_ok", replicas.stats.resumed);
+  info.add_counter(Info::kStats, "sync_partial_err", replicas.stats.failed_to_resume);
 }
 
 void report(const Replication& replication, const Config& config, Info& info) {
@@ -84,8 +86,7 @@ void report(const Replication& replication, const Config& config, Info& info) {
   info.add(kSection, "connected_slaves", replicas.size());
   if (replication.needs_replicas())
     info.add(kSection, "min_slaves_good_slaves", replication.replicas.count_healthy());
-  for (size_t i = 0; i < replicas.size(); ++i)
-    info.add(kSection, fmt::format("slave{}", i), describe(*replicas[i]));
+  for (size_t i = 0; i < replicas.size(); ++i) report_replica(*replicas[i], i, info);
   report_history(replication.history, config, info);
   report_totals(replication, config, info);
 }

@@ -19,7 +19,7 @@ class ScriptingFigures {
 
  private:
   void report(Info& info) {
-    info.add(Info::kStats, "evicted_scripts", scripts_.evictions);
+    info.add_counter(Info::kStats, "evicted_scripts", scripts_.evictions);
     if (!info.wants(Info::kMemory)) return;
     const size_t script_heap = scripts_.sandbox_bytes();
     const size_t function_heap = functions_.sandbox_bytes();

@@ -267,7 +267,7 @@ void find_sort_keys(Argv argv, KeyVisitor visit) {
   if (destination) visit(*destination, use::kOverwrite);
 }
 
-constexpr uint32_t kCategories =
+constexpr Categories kCategories =
     category::kSet | category::kSortedSet | category::kList | category::kDangerous;
 
 // clang-format off

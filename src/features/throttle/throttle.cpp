@@ -77,6 +77,8 @@ Status throttle(Call& call) {
                                rounded_up(backlog_ns, kNsPerSecond));
 }
 
+constexpr Group kThrottleGroup{.name = "throttle", .title = "Rate limits", .category = "string"};
+
 // clang-format off
 constexpr Command kCommands[] = {
     {"cl.throttle", throttle, min_words(5), kWrite | kGrows | kFast | kRewritten, {key(use::kReadUpdate)},
@@ -87,6 +89,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void install_throttle(Engine& engine) { engine.commands.add(Group::kThrottle, kCommands); }
+void install_throttle(Engine& engine) { engine.commands.add(kThrottleGroup, kCommands); }
 
 }  // namespace rk

@@ -225,6 +225,8 @@ Status info(Call& call) {
 
 constexpr uint32_t kAdds = kWrite | kGrows | kRewritten;
 
+constexpr Group kBloomGroup{.name = "bloom", .title = "Bloom filters", .category = "bloom"};
+
 // clang-format off
 constexpr Command kCommands[] = {
     {"bf.reserve", reserve, min_words(4), kAdds | kFast, {key(use::kInsert)},
@@ -250,7 +252,7 @@ constexpr Command kCommands[] = {
 }  // namespace
 
 void install_bloom_filters(Engine& engine) {
-  engine.commands.add(Group::kBloom, kCommands);
+  engine.commands.add(kBloomGroup, kCommands);
   engine.upkeep().evictor().protect([](const Entry& entry) {
     const View<String> string(&entry);
     return entry.type() == Type::kString && BloomFilter::open(*string).ok();

@@ -9,7 +9,16 @@ namespace {
 
 constexpr Event kPfAdd{"pfadd", kStringEvents};
 
-size_t max_sparse_bytes(const Call& call) { return *call.config().hll_sparse_max_bytes; }
+struct HyperLogLogSettings : OwnSettings {
+  using OwnSettings::OwnSettings;
+
+  Setting<Bytes> sparse_max_bytes{owner, "hll-sparse-max-bytes", "3000", kLive,
+                                  "Size at which a HyperLogLog turns dense."};
+};
+
+size_t max_sparse_bytes(const Call& call) {
+  return *call.config().of<HyperLogLogSettings>().sparse_max_bytes;
+}
 
 Status merge_all_keys(Call& call, hyperloglog::Union& all) {
   RK_TRY(refuse_absurd_repeats(call, call.args_from(1)));

@@ -34,7 +34,7 @@ Status command_info(Call& call) {
     if (command == nullptr) {
       call.reply().null();
     } else {
-      write_command_info(call.reply(), *command);
+      write_command_info(call.reply(), call.engine().commands, *command);
     }
   }
   return kOk;
@@ -52,33 +52,31 @@ Status command_count(Call& call) {
   return call.reply().value(top_level_commands(call.engine().commands).size());
 }
 
-using Filter = bool (*)(const CommandEntry&, std::string_view);
+using Filter = std::function<bool(const CommandEntry&)>;
 
-bool is_in_category(const CommandEntry& command, std::string_view name) {
-  const auto* const found = std::ranges::find(category::kNames, lowercase(name));
-  return found != category::kNames.end() &&
-         (command.categories >> (found - category::kNames.begin()) & 1) != 0;
-}
-
-bool matches_pattern(const CommandEntry& command, std::string_view pattern) {
-  return glob_matches(pattern, command.name, LetterCase::kIgnore);
-}
-
-Result<Filter> parse_filter(Args args) {
-  if (!args.more()) return +[](const CommandEntry&, std::string_view) { return true; };
+Result<Filter> parse_filter(const CommandTable& table, Args args) {
+  if (!args.more()) return [](const CommandEntry&) { return true; };
   if (args.remaining() != 3 || !args.take("FILTERBY")) return err::kSyntax;
-  if (args.take("MODULE")) return +[](const CommandEntry&, std::string_view) { return false; };
-  if (args.take("ACLCAT")) return &is_in_category;
-  if (args.take("PATTERN")) return &matches_pattern;
+  if (args.take("MODULE")) return [](const CommandEntry&) { return false; };
+  if (args.take("ACLCAT")) {
+    return [wanted = table.find_category(args.next())](const CommandEntry& command) {
+      return (command.categories & wanted) != 0;
+    };
+  }
+  if (args.take("PATTERN")) {
+    return [pattern = args.next()](const CommandEntry& command) {
+      return glob_matches(pattern, command.name, LetterCase::kIgnore);
+    };
+  }
   return err::kSyntax;
 }
 
 Status command_list(Call& call) {
-  const Filter passes = RK_TRY(parse_filter(Args(call.args_from(2))));
+  const Filter passes = RK_TRY(parse_filter(call.engine().commands, Args(call.args_from(2))));
   RK_TRY(check_glob(call.last_arg()));
   std::vector<std::string_view> names;
   for (const CommandEntry& command : call.engine().commands.all()) {
-    if (is_offered(command) && passes(command, call.last_arg())) names.push_back(command.name);
+    if (is_offered(command) && passes(command)) names.push_back(command.name);
   }
   return call.reply().values(names);
 }

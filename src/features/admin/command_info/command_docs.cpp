@@ -14,35 +14,21 @@ namespace {
 
 using Kind = Argument::Kind;
 
-struct GroupName {
-  Group group;
-  std::string_view name;
-  std::string_view title;
-};
-
-// In the order of the reference page.
-constexpr GroupName kGroups[] = {
-    {Group::kGeneric, "generic", "Keys"},
-    {Group::kString, "string", "Strings"},
-    {Group::kBitmap, "bitmap", "Bitmaps"},
-    {Group::kList, "list", "Lists"},
-    {Group::kSet, "set", "Sets"},
-    {Group::kSortedSet, "sorted-set", "Sorted sets"},
-    {Group::kHash, "hash", "Hashes"},
-    {Group::kStream, "stream", "Streams"},
-    {Group::kGeo, "geo", "Geo"},
-    {Group::kHyperLogLog, "hyperloglog", "HyperLogLog"},
-    {Group::kLock, "lock", "Locks"},
-    {Group::kCache, "cache", "Caching"},
-    {Group::kBloom, "bloom", "Bloom filters"},
-    {Group::kThrottle, "throttle", "Rate limits"},
-    {Group::kPubsub, "pubsub", "Pub/sub"},
-    {Group::kTransactions, "transactions", "Transactions"},
-    {Group::kScripting, "scripting", "Scripts"},
-    {Group::kConnection, "connection", "Connections"},
-    {Group::kServer, "server", "Server"},
-    {Group::kCluster, "cluster", "Cluster"},
-};
+// The order of the reference page: Redis's groups on data, then all others as installed, then the rest of
+// Redis's.
+std::vector<const Group*> groups_in_order(CommandTable& table) {
+  constexpr std::array kLast = {&Group::kPubsub,     &Group::kTransactions, &Group::kScripting,
+                                &Group::kConnection, &Group::kServer,       &Group::kCluster};
+  std::vector<const Group*> groups = {&Group::kGeneric, &Group::kString,     &Group::kBitmap, &Group::kList,
+                                      &Group::kSet,     &Group::kSortedSet,  &Group::kHash,   &Group::kStream,
+                                      &Group::kGeo,     &Group::kHyperLogLog};
+  groups.insert(groups.end(), kLast.begin(), kLast.end());
+  for (const CommandEntry& command : table.all()) {
+    if (std::ranges::count(groups, command.group) == 0)
+      groups.insert(groups.end() - kLast.size(), command.group);
+  }
+  return groups;
+}
 
 std::string_view type_of(const Argument& argument) {
   constexpr std::string_view kKeyNames[] = {"key", "key1", "key2", "newkey", "source", "destination"};
@@ -87,7 +73,7 @@ void write_command_docs(Reply& reply, const CommandEntry& command) {
   reply.bulk(command.name);
   reply.map(2 + (arguments.empty() ? 0 : 1) + (command.subcommands.empty() ? 0 : 1));
   reply.field("summary", command.summary);
-  reply.field("group", std::ranges::find(kGroups, command.group, &GroupName::group)->name);
+  reply.field("group", command.group->name);
   if (!arguments.empty()) write_arguments(reply, arguments);
   if (command.subcommands.empty()) return;
   reply.bulk("subcommands");
@@ -100,12 +86,12 @@ std::string commands_reference(CommandTable& table) {
       "# Commands\n\n"
       "Every command that redkite has. `redkite-server --commands` prints this page.\n"
       "`[x]` is optional, `<x | y>` is a choice, and `...` repeats.\n";
-  for (const auto& [group, name, title] : kGroups) {
+  for (const Group* group : groups_in_order(table)) {
     std::map<std::string, std::string_view> summaries;
     for (const CommandEntry& command : table.all()) {
       if (command.group == group && command.run != nullptr) summaries[usage_of(command)] = command.summary;
     }
-    if (!summaries.empty()) page += fmt::format("\n## {}\n\n", title);
+    if (!summaries.empty()) page += fmt::format("\n## {}\n\n", group->title);
     for (const auto& [usage, summary] : summaries) page += fmt::format("- `{}`: {}\n", usage, summary);
   }
   return page;

@@ -21,7 +21,7 @@ constexpr std::string_view kUseNames[] = {
     "RO",     "RW",     "OW",      "RM",         "access",        "update",
     "insert", "delete", "not_key", "incomplete", "variable_flags"};
 
-void write_bits(Reply& reply, uint32_t bits, std::span<const std::string_view> names,
+void write_bits(Reply& reply, uint64_t bits, std::span<const std::string_view> names,
                 std::string_view prefix = "") {
   reply.set(std::popcount(bits));
   for (size_t bit = 0; bit < names.size(); ++bit) {
@@ -104,14 +104,14 @@ void write_key_spec(Reply& reply, const KeySpec& spec) {
 
 void write_key_use(Reply& reply, uint16_t use) { write_bits(reply, use, kUseNames); }
 
-void write_command_info(Reply& reply, const CommandEntry& command) {
+void write_command_info(Reply& reply, const CommandTable& table, const CommandEntry& command) {
   const KeyRange range = key_range_of(command);
   reply.array(10);
   reply.bulk(command.name);
   reply.integer(command.arity);
   write_bits(reply, shown_flags(command.flags, range.movable), kFlagNames);
   for (const int position : {range.first, range.last, range.step}) reply.integer(position);
-  write_bits(reply, command.categories, category::kNames, "@");
+  write_bits(reply, command.categories, table.category_names(), "@");
   reply.values(split_at(command.extras.tips, " "), Reply::Shape::kSet);
   reply.set(specs_of(command).size());
   for (const KeySpec& spec : specs_of(command)) write_key_spec(reply, spec);
@@ -120,7 +120,7 @@ void write_command_info(Reply& reply, const CommandEntry& command) {
   } else {
     reply.array(command.subcommands.size());
   }
-  for (const CommandEntry* subcommand : command.subcommands) write_command_info(reply, *subcommand);
+  for (const CommandEntry* subcommand : command.subcommands) write_command_info(reply, table, *subcommand);
 }
 
 }  // namespace rk

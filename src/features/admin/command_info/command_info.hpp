@@ -6,7 +6,7 @@
 
 namespace rk {
 
-void write_command_info(Reply& reply, const CommandEntry& command);
+void write_command_info(Reply& reply, const CommandTable& table, const CommandEntry& command);
 void write_key_use(Reply& reply, uint16_t use);
 
 // Whether clients can call it: rename-command may have removed it, or its container.

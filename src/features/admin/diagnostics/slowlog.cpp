@@ -43,9 +43,9 @@ class Slowlog {
       : on_timed_(engine.hooks.timed, std::bind_front(&Slowlog::consider, this)),
         on_reset_(engine.hooks.reset_stats, [this] { totals_ = {}; }),
         on_info_(engine.hooks.info, [this](Info& info) {
-          info.add(Info::kStats, "slowlog_commands_count", totals_.count);
+          info.add_counter(Info::kStats, "slowlog_commands_count", totals_.count);
           info.add(Info::kStats, "slowlog_commands_time_ms_max", totals_.longest_ms);
-          info.add(Info::kStats, "slowlog_commands_time_ms_sum", totals_.sum_ms);
+          info.add_counter(Info::kStats, "slowlog_commands_time_ms_sum", totals_.sum_ms);
         }) {}
 
   std::deque<SlowCommand> entries;  // Newest first.

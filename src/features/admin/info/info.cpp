@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/admin/info/info_sections.hpp"
+#include "features/admin/info/info_text.hpp"
 #include "features/admin/info/memory_report.hpp"
 #include "features/admin/parts.hpp"
 #include "redkite/config/config.hpp"
@@ -49,21 +50,15 @@ void add_keyspace(const Keyspace& keyspace, Info& info) {
   for (int db = 0; db < keyspace.database_count(); ++db) {
     const Table<Entry>& table = keyspace.table(db);
     if (table.size() == 0) continue;
-    info.add(Info::kKeyspace, fmt::format("db{}", db),
-             fmt::format("keys={},expires={},avg_ttl={}", table.size(), table.timed_count(),
-                         average_ttl_ms(table, keyspace.now())));
+    info.add_row(Info::kKeyspace, {"db", "db", NumberText(db)},
+                 {Figure::gauge("keys", table.size()), Figure::gauge("expires", table.timed_count()),
+                  Figure::gauge("avg_ttl", average_ttl_ms(table, keyspace.now()))});
   }
 }
 
 Status info_command(Call& call) {
-  Engine& engine = call.engine();
-  Info info(call.args_from(1));
-  add_process_sections(engine, info);
-  add_counter_sections(engine, info);
-  if (info.wants(Info::kClients)) add_clients(engine, info);
-  info.add(Info::kCluster, "cluster_enabled", 0);
-  if (info.wants(Info::kKeyspace)) add_keyspace(engine.keyspace, info);
-  engine.hooks.info(info);
+  InfoText info(call.args_from(1));
+  gather_info(call.engine(), info);
   return call.reply().verbatim(info.text());
 }
 
@@ -76,6 +71,15 @@ constexpr Command kCommands[] = {
 // clang-format on
 
 }  // namespace
+
+void gather_info(Engine& engine, Info& info) {
+  add_process_sections(engine, info);
+  add_counter_sections(engine, info);
+  if (info.wants(Info::kClients)) add_clients(engine, info);
+  info.add(Info::kCluster, "cluster_enabled", 0);
+  if (info.wants(Info::kKeyspace)) add_keyspace(engine.keyspace, info);
+  engine.hooks.info(info);
+}
 
 void install_info(Engine& engine) {
   engine.commands.add(Group::kServer, kCommands);

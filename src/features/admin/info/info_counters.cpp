@@ -23,29 +23,32 @@ class Counters {
   void add_stats(Info& info) const {
     const Stats& stats = engine_.stats;
     const Keyspace::Stats& keys = engine_.keyspace.stats;
-    info.add(Info::kMemory, "lazyfreed_objects", garbage::collected_objects() - collected_before_reset_);
-    info.add(Info::kStats, "total_connections_received", stats.connections);
-    info.add(Info::kStats, "total_commands_processed", stats.commands);
+    info.add_counter(Info::kMemory, "lazyfreed_objects",
+                     garbage::collected_objects() - collected_before_reset_);
+    info.add_counter(Info::kStats, "total_connections_received", stats.connections);
+    info.add_counter(Info::kStats, "total_commands_processed", stats.commands);
     info.add(Info::kStats, "instantaneous_ops_per_sec", static_cast<uint64_t>(per_second(&Sample::commands)));
-    info.add(Info::kStats, "total_net_input_bytes", stats.bytes_in);
-    info.add(Info::kStats, "total_net_output_bytes", stats.bytes_out);
+    info.add_counter(Info::kStats, "total_net_input_bytes", stats.bytes_in);
+    info.add_counter(Info::kStats, "total_net_output_bytes", stats.bytes_out);
     info.add(Info::kStats, "instantaneous_input_kbps", per_second(&Sample::bytes_in) / 1024);
     info.add(Info::kStats, "instantaneous_output_kbps", per_second(&Sample::bytes_out) / 1024);
-    info.add(Info::kStats, "rejected_connections", stats.rejected_connections);
-    info.add(Info::kStats, "expired_subkeys", keys.expired_fields);
-    info.add(Info::kStats, "expired_keys", keys.expired_keys);
-    info.add(Info::kStats, "evicted_keys", keys.evicted_keys);
-    info.add(Info::kStats, "evicted_clients", stats.evicted_clients);
-    info.add(Info::kStats, "keyspace_hits", keys.hits);
-    info.add(Info::kStats, "keyspace_misses", keys.misses);
+    info.add_counter(Info::kStats, "rejected_connections", stats.rejected_connections);
+    info.add_counter(Info::kStats, "expired_subkeys", keys.expired_fields);
+    info.add_counter(Info::kStats, "expired_keys", keys.expired_keys);
+    info.add_counter(Info::kStats, "evicted_keys", keys.evicted_keys);
+    info.add_counter(Info::kStats, "evicted_clients", stats.evicted_clients);
+    info.add_counter(Info::kStats, "keyspace_hits", keys.hits);
+    info.add_counter(Info::kStats, "keyspace_misses", keys.misses);
     info.add(Info::kStats, "latest_fork_usec", 0);  // Snapshots need no fork.
-    info.add(Info::kStats, "total_forks", 0);
-    info.add(Info::kStats, "total_error_replies", stats.error_replies);
-    info.add(Info::kStats, "total_reads_processed", stats.reads);
-    info.add(Info::kStats, "total_writes_processed", stats.writes);
-    info.add(Info::kStats, "client_query_buffer_limit_disconnections", stats.input_limit_disconnections);
-    info.add(Info::kStats, "client_output_buffer_limit_disconnections", stats.output_limit_disconnections);
-    info.add(Info::kStats, "eventloop_cycles", stats.loop_turns);
+    info.add_counter(Info::kStats, "total_forks", 0);
+    info.add_counter(Info::kStats, "total_error_replies", stats.error_replies);
+    info.add_counter(Info::kStats, "total_reads_processed", stats.reads);
+    info.add_counter(Info::kStats, "total_writes_processed", stats.writes);
+    info.add_counter(Info::kStats, "client_query_buffer_limit_disconnections",
+                     stats.input_limit_disconnections);
+    info.add_counter(Info::kStats, "client_output_buffer_limit_disconnections",
+                     stats.output_limit_disconnections);
+    info.add_counter(Info::kStats, "eventloop_cycles", stats.loop_turns);
   }
 
  private:
@@ -92,27 +95,30 @@ void add_command_stats(const CommandEntry& command, Info& info) {
   if (stats.calls == 0 && stats.rejected == 0 && stats.failed == 0) return;
   const double each_us =
       static_cast<double>(stats.total_ns) / 1000 / std::max(1.0, static_cast<double>(stats.calls));
-  info.add(Info::kCommandStats, fmt::format("cmdstat_{}", command.name),
-           fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}", stats.calls,
-                       stats.total_ns / 1000, each_us, stats.rejected, stats.failed));
+  info.add_row(Info::kCommandStats, {"cmdstat_", "cmd", command.name},
+               {Figure::counter("calls", stats.calls), Figure::counter("usec", stats.total_ns / 1000),
+                Figure::gauge("usec_per_call", each_us), Figure::counter("rejected_calls", stats.rejected),
+                Figure::counter("failed_calls", stats.failed)});
 }
 
-void add_latency_stats(const CommandEntry& command, const Percentiles& percentiles, Info& info) {
-  if (command.stats.histogram == nullptr || percentiles.empty()) return;
-  std::string figures;
-  for (const double percent : percentiles)
-    figures += fmt::format(",p{}={:.3f}", percent, percentile_us(*command.stats.histogram, percent));
-  info.add(Info::kLatencyStats, fmt::format("latency_percentiles_usec_{}", command.name), figures.substr(1));
+void add_latency_stats(CommandTable& commands, const Percentiles& percentiles, Info& info) {
+  if (percentiles.empty()) return;
+  std::vector<std::string> names;
+  for (const double percent : percentiles) names.push_back(fmt::format("p{}", percent));
+  std::vector<Figure> figures(names.size());
+  for (const CommandEntry& command : commands.all()) {
+    if (command.stats.histogram == nullptr) continue;
+    for (size_t i = 0; i < names.size(); ++i) {
+      figures[i] = Figure::gauge(
+          names[i], Decimal{.value = percentile_us(*command.stats.histogram, percentiles[i]), .places = 3});
+    }
+    info.add_row(Info::kLatencyStats, {"latency_percentiles_usec_", "cmd", command.name}, figures);
+  }
 }
 
 void add_error_stats(const Stats& stats, Info& info) {
-  // Scripts choose their own codes.
-  const auto is_reserved = [](char c) { return c == ':' || c == '#' || c == '\r' || c == '\n'; };
-  for (const auto& [code, count] : stats.errors_by_code) {
-    std::string name = "errorstat_" + code;
-    std::ranges::replace_if(name, is_reserved, '_');
-    info.add(Info::kErrorStats, name, fmt::format("count={}", count));
-  }
+  for (const auto& [code, count] : stats.errors_by_code)
+    info.add_row(Info::kErrorStats, {"errorstat_", "err", code}, {Figure::counter("count", count)});
 }
 
 }  // namespace
@@ -125,8 +131,7 @@ void add_counter_sections(Engine& engine, Info& info) {
     for (const CommandEntry& command : engine.commands.all()) add_command_stats(command, info);
   }
   if (info.wants(Info::kLatencyStats) && *engine.config.latency_tracking) {
-    for (const CommandEntry& command : engine.commands.all())
-      add_latency_stats(command, *engine.config.latency_tracking_info_percentiles, info);
+    add_latency_stats(engine.commands, *engine.config.latency_tracking_info_percentiles, info);
   }
   if (info.wants(Info::kErrorStats)) add_error_stats(engine.stats, info);
 }

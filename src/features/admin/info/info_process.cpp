@@ -57,7 +57,7 @@ void add_server(Engine& engine, Info& info) {
   info.add(Info::kServer, "io_threads_active", 0);
 }
 
-std::string percent(double value) { return fmt::format("{:.2f}%", value); }
+Decimal percent(double value) { return {.value = value, .suffix = "%"}; }
 
 void add_memory(Engine& engine, Info& info) {
   const MemoryReport report(engine);
@@ -89,13 +89,16 @@ void add_memory(Engine& engine, Info& info) {
 }
 
 void add_cpu(Info& info) {
-  const auto seconds = [](timeval time) { return fmt::format("{}.{:06}", time.tv_sec, time.tv_usec); };
+  const auto seconds = [](timeval time) {
+    return Decimal{.value = static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6,
+                   .places = 6};
+  };
   for (const auto& [who, suffix] :
        {std::pair(RUSAGE_SELF, ""), {RUSAGE_CHILDREN, "_children"}, {RUSAGE_THREAD, "_main_thread"}}) {
     rusage usage{};
     getrusage(who, &usage);
-    info.add(Info::kCpu, fmt::format("used_cpu_sys{}", suffix), seconds(usage.ru_stime));
-    info.add(Info::kCpu, fmt::format("used_cpu_user{}", suffix), seconds(usage.ru_utime));
+    info.add_counter(Info::kCpu, fmt::format("used_cpu_sys{}", suffix), seconds(usage.ru_stime));
+    info.add_counter(Info::kCpu, fmt::format("used_cpu_user{}", suffix), seconds(usage.ru_utime));
   }
 }
 

@@ -6,6 +6,9 @@
 
 namespace rk {
 
+// Gives a renderer every figure that it wants, the features' too.
+void gather_info(Engine& engine, Info& info);
+
 // Starts the sampling behind the `instantaneous_` figures.
 void install_counters(Engine& engine);
 

@@ -235,7 +235,7 @@ void Aof::describe(Info& info) const {
   add("aof_last_rewrite_time_sec", rewrite_.last_seconds);
   add("aof_current_rewrite_time_sec", rewrite_.running_seconds());
   add("aof_last_bgrewrite_status", rewrite_.failures_in_a_row == 0 ? "ok" : "err");
-  add("aof_rewrites", rewrite_.count);
+  info.add_counter(Info::kPersistence, "aof_rewrites", rewrite_.count);
   add("aof_rewrites_consecutive_failures", rewrite_.failures_in_a_row);
   add("aof_last_write_status", log_.is_failing() ? "err" : "ok");
   if (!*engine_.config.appendonly) return;

@@ -1,8 +1,8 @@
 // Adding entries, and what governs it: the last ID and trimming.
-#include "redkite/config/config.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "types/stream/commands/idempotency.hpp"
 #include "types/stream/commands/trim.hpp"
+#include "types/stream/settings.hpp"
 
 namespace rk::stream {
 namespace {
@@ -145,11 +145,11 @@ Status xadd(Call& call) {
   const StreamId id = RK_TRY(choose_id(options, stream->content().last_id, call.now()));
   if (is_too_large(options.fields)) return kTooLarge;
 
-  const Config& config = call.config();
+  const auto& settings = call.config().of<StreamSettings>();
   StreamContent& content = stream.exists() ? stream->change() : create(call, *stream);
-  content.add(id, options.fields,
-              {static_cast<size_t>(*config.stream_node_max_bytes),
-               static_cast<size_t>(*config.stream_node_max_entries)});
+  content.add(
+      id, options.fields,
+      {static_cast<size_t>(*settings.node_max_bytes), static_cast<size_t>(*settings.node_max_entries)});
   if (options.is_idempotent())
     remember_message(call, content.idempotency, options.producer, options.message, id);
   const Trimmed trimmed = options.trim.apply(*stream);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "redkite/config/config.hpp"
+#include "types/stream/settings.hpp"
 
 namespace rk::stream {
 namespace {
@@ -54,7 +54,7 @@ Status TrimOptions::validate(const Call& call, Trimming trimming) {
   if (!has_threshold_ && limit_.value_or(0) != 0) return kLimitAlone;
   if (!has_threshold_ && trimming == Trimming::kRequired) return kNoThreshold;
   if (rule_.whole_blocks) {
-    rule_.limit = limit_.value_or(default_limit(*call.config().stream_node_max_entries));
+    rule_.limit = limit_.value_or(default_limit(*call.config().of<StreamSettings>().node_max_entries));
   } else if (limit_ && !is_replayed(call)) {  // Redis logs `=` for `~`, and leaves the LIMIT in.
     return kExactLimit;
   }

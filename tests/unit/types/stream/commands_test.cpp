@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "conversation/conversation.hpp"
+#include "types/stream/settings.hpp"
 
 namespace rk::test {
 namespace {
@@ -257,7 +258,7 @@ std::string without_consumer_times(std::string info) {
 }
 
 TEST_F(StreamCommands, AReplicaWithOtherBlockSizesEndsUpTheSame) {
-  config->stream_node_max_entries.set(4);
+  config->of<StreamSettings>().node_max_entries.set(4);
   TestEngine replica;
   Client& log = replica.connect();
   log.session().replays = true;

@@ -25,6 +25,12 @@ class Batch {
                const CommandTable& commands);
   std::span<const Request> requests() const { return {requests_.data(), size_}; }
 
+  // Ends the life of the requests.
+  void clear() {
+    size_ = 0;
+    parser_.clear();
+  }
+
   // For a replay: a command's own name wins over what clients call it.
   void prefer_own_names(CommandTable& commands);
 

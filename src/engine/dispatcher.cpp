@@ -1,5 +1,8 @@
 #include "redkite/engine/dispatcher.hpp"
 
+#include <exception>
+#include <optional>
+
 #include "engine/batch.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/log.hpp"
@@ -17,6 +20,8 @@ namespace {
 
 // An entry keeps its value's size in 32 bits.
 constexpr int64_t kLongestWord = INT32_MAX;
+// A smaller write is let in whenever the data is within `maxmemory`, though it may then pass that.
+constexpr size_t kLargeRequestBytes = size_t{1} << 20;
 
 constexpr Error kNotAuthenticated{"NOAUTH Authentication required."};
 constexpr Error kNotInMulti{"ERR Command not allowed inside a transaction"};
@@ -30,7 +35,96 @@ bool is_http(std::string_view name) {
   return equals_ignoring_case(name, "post") || equals_ignoring_case(name, "host:");
 }
 
+// Overrules the way in which keys expire, if given a mode, until the end of a scope.
+class ExpiryScope {
+ public:
+  ExpiryScope(Upkeep& upkeep, std::optional<ExpiryMode> mode) : upkeep_(mode ? &upkeep : nullptr) {
+    if (upkeep_ != nullptr) outer_mode_ = upkeep_->impose(mode);
+  }
+  ExpiryScope(const ExpiryScope&) = delete;
+  ~ExpiryScope() {
+    if (upkeep_ != nullptr) upkeep_->impose(outer_mode_);
+  }
+
+ private:
+  Upkeep* upkeep_;
+  std::optional<ExpiryMode> outer_mode_;
+};
+
+// A session's command is on the stack, and its effects form one unit in the journal.
+class RunningScope {
+ public:
+  RunningScope(Engine& engine, Session& session)
+      : journal_(engine.journal),
+        session_(session),
+        expiry_(engine.upkeep(), session.replays ? std::optional(ExpiryMode::kIgnore) : std::nullopt) {
+    RK_DCHECK(!session.running);
+    session_.running = true;
+    journal_.begin_unit();
+  }
+  RunningScope(const RunningScope&) = delete;
+  ~RunningScope() {
+    journal_.end_unit();
+    session_.running = false;
+  }
+
+ private:
+  Journal& journal_;
+  Session& session_;
+  ExpiryScope expiry_;
+};
+
+// Counts bytes of a buffer as the data that they are about to become, until the end of a scope.
+class CountedAsData {
+ public:
+  explicit CountedAsData(size_t bytes) : bytes_(bytes) {
+    memory::transient_bytes(memory::Transient::kBuffers) -= bytes_;
+  }
+  CountedAsData(const CountedAsData&) = delete;
+  ~CountedAsData() { memory::transient_bytes(memory::Transient::kBuffers) += bytes_; }
+
+ private:
+  size_t bytes_;
+};
+
+// Whether this much more data could be held, after all the eviction that the policy might allow.
+bool could_fit(const Config& config, size_t bytes) {
+  const bool evicts = config.maxmemory_policy->order != EvictionPolicy::Order::kNone;
+  const size_t staying = evicts ? 0 : memory::data_bytes();
+  return staying + bytes <= static_cast<size_t>(*config.maxmemory);
+}
+
 }  // namespace
+
+// One call of run_requests. Calls nest when a long command serves other clients meanwhile. Time then has to
+// stand still for that command, and its keys have to stay.
+class Dispatcher::Level {
+ public:
+  explicit Level(Dispatcher& dispatcher)
+      : dispatcher_(dispatcher),
+        outer_now_(dispatcher.engine_.now()),
+        expiry_(dispatcher.engine_.upkeep(),
+                dispatcher.depth_ > 0 ? std::optional(ExpiryMode::kHide) : std::nullopt) {
+    if (dispatcher.depth_ == dispatcher.batches_.size())
+      dispatcher.batches_.push_back(std::make_unique<Batch>());
+    ++dispatcher.depth_;
+  }
+  Level(const Level&) = delete;
+  ~Level() {
+    Keyspace& keyspace = dispatcher_.engine_.keyspace;
+    keyspace.expect({});
+    batch().clear();
+    --dispatcher_.depth_;
+    if (dispatcher_.depth_ > 0) keyspace.set_now(outer_now_);
+  }
+
+  Batch& batch() const { return *dispatcher_.batches_[dispatcher_.depth_ - 1]; }
+
+ private:
+  Dispatcher& dispatcher_;
+  UnixMs outer_now_;
+  ExpiryScope expiry_;
+};
 
 Dispatcher::Dispatcher(Engine& engine) : engine_(engine) {}
 
@@ -49,7 +143,7 @@ void Dispatcher::receive(Session& session, std::string_view bytes) {
   constexpr size_t kMostInputBeforeAuth = size_t{1} << 20;
   const size_t limit =
       session.authenticated ? *engine_.config.client_query_buffer_limit : kMostInputBeforeAuth;
-  if (input.size() + session.transaction.bytes.size() > limit && !session.replays) {
+  if (input.size() + session.transaction.queued_bytes() > limit && !session.replays) {
     log::warning("Closing client {} at {}: its input is over client-query-buffer-limit", session.id,
                  session.peer.address);
     ++engine_.stats.input_limit_disconnections;
@@ -58,12 +152,8 @@ void Dispatcher::receive(Session& session, std::string_view bytes) {
 }
 
 size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
-  if (depth_ == batches_.size()) batches_.push_back(std::make_unique<Batch>());
-  Batch& batch = *batches_[depth_++];
-  // Inside another session's command, time has to stand still for that one, and its keys have to stay.
-  const bool nested = depth_ > 1;
-  const UnixMs outer_now = engine_.now();
-  const auto outer_mode = nested ? engine_.upkeep().impose(ExpiryMode::kHide) : std::nullopt;
+  const Level level(*this);
+  Batch& batch = level.batch();
   engine_.read_clock();
   session.last_active_at = engine_.now();
   Stopwatch stopwatch(engine_);
@@ -91,11 +181,6 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
       if (!session.can_run() || session.authenticated != limits.authenticated) break;
     }
   }
-  --depth_;
-  if (nested) {
-    engine_.keyspace.set_now(outer_now);
-    engine_.upkeep().impose(outer_mode);
-  }
   return done;
 }
 
@@ -108,15 +193,13 @@ inline bool Dispatcher::run_request(Session& session, const Request& request, St
   } else {
     Call call(engine_, session, *command, request.argv, session.reply(), Origin::kClient);
     if (request.encoded.front() == '*') call.encoded_ = request.encoded;
-    const Status checked = session.replays ? kOk : check(call, stopwatch);
+    const Status checked = session.replays ? kOk : check(call, request, stopwatch);
     output_before = session.output.size();  // What eviction has just told this client is not a reply.
-    if (checked.is(kPostpone)) [[unlikely]] {
-      session.postponed = true;
-      postponed_.push_back(&session);
-      return false;
-    }
     if (!checked.ok()) [[unlikely]] {
       refuse(session, request, checked.error());
+    } else if (engine_.guards.postpones(call) && !session.replays) [[unlikely]] {
+      postpone(session);
+      return false;
     } else if (session.transaction.open && (command->flags & kRunsInMulti) == 0) {
       session.transaction.add(*command, request.argv, call.flags());
       session.reply().simple("QUEUED");
@@ -130,12 +213,13 @@ inline bool Dispatcher::run_request(Session& session, const Request& request, St
     stopwatch.pause();
     engine_.waiters().serve_ready();
   }
-  if (std::exchange(clock_moved_, false)) engine_.read_clock();
+  if (clock_moved_) engine_.read_clock();
+  clock_moved_ = false;
   return true;
 }
 
 // In Redis's order, since clients see which error comes first.
-inline Status Dispatcher::check(Call& call, Stopwatch& stopwatch) {
+inline Status Dispatcher::check(Call& call, const Request& request, Stopwatch& stopwatch) {
   const Session& session = call.session();
   const uint32_t flags = call.command().flags;
   if ((flags & kProtectedCommand) != 0 &&
@@ -145,10 +229,10 @@ inline Status Dispatcher::check(Call& call, Stopwatch& stopwatch) {
   if (!session.authenticated && (flags & kNoAuth) == 0) return kNotAuthenticated;
   if (session.transaction.open && (flags & kNoMulti) != 0) return kNotInMulti;
   RK_TRY(engine_.hooks.authorize(call));
-  if (depth_ == 1 && engine_.upkeep().memory_limit().may_be_exceeded()) {
-    if ((flags & (kFast | kQuick)) == 0) stopwatch.pause();
-    RK_TRY(engine_.upkeep().memory_limit().admit(call));
-  }
+  RK_TRY(engine_.guards.redirect(call));
+  // Inside another session's command, nothing may be evicted.
+  if (*engine_.config.maxmemory != 0 && depth_ == 1) RK_TRY(check_memory(call, request, stopwatch));
+  RK_TRY(engine_.guards.check_write(call));
   if (session.kind == ClientClass::kPubsub && !call.reply().speaks_resp3() &&
       (flags & kWhileSubscribed) == 0) {
     return fail(
@@ -156,7 +240,33 @@ inline Status Dispatcher::check(Call& call, Stopwatch& stopwatch) {
         "this context",
         call.command().name);
   }
-  return engine_.hooks.admit(call);
+  return engine_.guards.check_available(call);
+}
+
+// A request is transient memory, so it causes no eviction while it waits. But it must not be a way to bring
+// in far more data than `maxmemory` allows.
+inline Status Dispatcher::check_memory(Call& call, const Request& request, Stopwatch& stopwatch) {
+  const Transaction& transaction = call.session().transaction;
+  Upkeep& upkeep = engine_.upkeep();
+  const uint32_t flags = call.command().flags;
+  const bool queues = transaction.open && (flags & kRunsInMulti) == 0;
+  if (queues || request.encoded.size() >= kLargeRequestBytes) [[unlikely]] {
+    const size_t growth = transaction.growth_bytes + request.encoded.size();
+    if ((call.flags() & kGrows) != 0 && !upkeep.suspended() && !could_fit(engine_.config, growth))
+      return err::kOutOfMemory;
+  }
+  // Nothing is evicted between a transaction's commands, so the room for all of them is made now.
+  const CountedAsData queued((flags & kRunsQueue) != 0 && !transaction.refused ? transaction.growth_bytes
+                                                                               : 0);
+  if (!upkeep.memory_limit().may_be_exceeded()) return kOk;
+  if ((flags & (kFast | kQuick)) == 0) stopwatch.pause();
+  return upkeep.memory_limit().admit(call);
+}
+
+void Dispatcher::postpone(Session& session) {
+  RK_CHECK(!session.postponed);
+  session.postponed = true;
+  postponed_.push_back(&session);
 }
 
 void Dispatcher::refuse(Session& session, const Request& request, const Error& error) {
@@ -165,7 +275,7 @@ void Dispatcher::refuse(Session& session, const Request& request, const Error& e
     return session.close();
   }
   if (request.command != nullptr) ++request.command->stats.rejected;
-  if (request.command != nullptr && request.command->name == "exec") {
+  if (request.command != nullptr && (request.command->flags & kRunsQueue) != 0) {
     const std::string_view reason = error.code() == "ERR" ? error.text.substr(4) : error.text;
     session.reply().error(fail("EXECABORT Transaction discarded because of: {}", reason).error());
     session.transaction.clear();
@@ -181,18 +291,36 @@ inline void Dispatcher::run_outermost(Call& call, Stopwatch& stopwatch) {
   Session& session = call.session();
   Journal& journal = engine_.journal;
   const int64_t offset_before = journal.offset();
-  const bool replays = session.replays;
-  const auto outer_mode = replays ? engine_.upkeep().impose(ExpiryMode::kIgnore) : std::nullopt;
-  session.running = true;
-  journal.begin_unit();
-  const Status status = invoke(call, stopwatch);
-  journal.end_unit();
-  if (!status.ok()) call.reply().error(status.error());
-  session.running = false;
-  if (replays) engine_.upkeep().impose(outer_mode);
+  {
+    const RunningScope running(engine_, session);
+    if (const Status status = invoke(call, stopwatch); !status.ok()) call.reply().error(status.error());
+  }
   // A read that merely expired a key has nothing of its own to wait for.
   if (journal.offset() != offset_before && (call.command().flags & kRead) == 0)
     session.last_write_offset = journal.offset();
+}
+
+// A handler reports failure by its Status, so an exception is a fault of ours or a library's. It costs the
+// client its connection, since half a reply may have been written. Others, and the data, are served on.
+inline Status Dispatcher::run_handler(Call& call) {
+  static constexpr Error kInternal{"ERR internal error"};
+  try {
+    return call.command().run(call);
+  } catch (const std::exception& error) {
+    Session& session = call.session();
+    log::warning("Closing client {} at {}: {} has failed: {}", session.id, session.peer.address,
+                 call.command().name, error.what());
+    session.close();
+    return kInternal;
+  }
+}
+
+inline void Dispatcher::record_as_typed(Call& call) {
+  if (!engine_.journal.active() || call.session().replays) return;
+  const bool renamed = !engine_.config.renamed_commands.empty() && is_renamed(call.command());
+  if (call.encoded_.empty() || renamed || !has_line_ends(call.encoded_, call.argv()))
+    return call.replay_as_typed();
+  engine_.journal.record_encoded(call.db(), call.encoded_);
 }
 
 inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
@@ -200,15 +328,11 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
   const uint64_t changes_before = engine_.keyspace.change_count();
   engine_.hooks.before_run(call);
   stopwatch.before(call);
-  const Status status = command.run(call);
+  const Status status = run_handler(call);
   if ((command.flags & kWrite) != 0 && !call.rewritten_ &&
       engine_.keyspace.change_count() != changes_before) {
     RK_DCHECK((command.flags & kRewritten) == 0);
-    if (engine_.journal.active() && !call.session().replays) {
-      const bool renamed = !engine_.config.renamed_commands.empty() && is_renamed(command);
-      const bool copies = !call.encoded_.empty() && !renamed && has_line_ends(call.encoded_, call.argv());
-      copies ? engine_.journal.record_encoded(call.db(), call.encoded_) : call.replay_as_typed();
-    }
+    record_as_typed(call);
   }
   if ((command.flags & kGrows) != 0) garbage::keep_pace();
   if (call.is_waiting()) {
@@ -238,11 +362,12 @@ inline void Dispatcher::finish_reply(Session& session, size_t output_before) {
   engine_.hooks.after_command();
 }
 
+Status Dispatcher::authorize(Call& call) {
+  return call.session().replays ? kOk : engine_.hooks.authorize(call);
+}
+
 Status Dispatcher::run_nested(Call& call, Stopwatch& stopwatch) {
-  if (const Status allowed = call.session().replays ? kOk : engine_.hooks.authorize(call); !allowed.ok()) {
-    ++call.command().stats.rejected;
-    return allowed;
-  }
+  RK_DCHECK(call.session().running);
   return invoke(call, stopwatch);
 }
 
@@ -266,7 +391,8 @@ void Dispatcher::resume_postponed() {
 }
 
 void Dispatcher::forget(Session& session) {
-  if (std::exchange(session.postponed, false)) std::erase(postponed_, &session);
+  if (session.postponed) std::erase(postponed_, &session);
+  session.postponed = false;
 }
 
 }  // namespace rk

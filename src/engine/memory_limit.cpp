@@ -36,7 +36,9 @@ Reclaimer::~Reclaimer() { std::erase(limit_.reclaimers_, this); }
 MemoryLimit::MemoryLimit(Engine& engine, Chores& chores)
     : engine_(engine),
       evictor_(engine.keyspace),
-      chore_(chores, Chore::Priority::kUrgent, [this] { return catch_up(); }) {
+      chore_(chores, Chore::Priority::kUrgent, [this] { return catch_up(); }),
+      on_postpone_(engine.guards.postpone, std::bind_front(&MemoryLimit::hold_back, this),
+                   Initially::kStopped) {
   const Config& config = engine.config;
   for (const AnySetting* setting : std::initializer_list<const AnySetting*>{
            &config.maxmemory, &config.maxmemory_policy, &config.lfu_log_factor, &config.lfu_decay_time}) {
@@ -65,25 +67,19 @@ void MemoryLimit::stop_enforcing() {
   enter(State::kWithin);
 }
 
-size_t MemoryLimit::counted_bytes() const {
-  size_t exempt = engine_.journal.pending_capacity() + Buffer::spare_bytes();
-  engine_.hooks.count_exempt_memory(exempt);
-  const size_t used = memory::used_bytes();
-  return used - std::min(used, exempt);
-}
-
 Status MemoryLimit::admit(const Call& call) {
   if (!enforced_) return kOk;
   const bool adds = adds_data(call);
   const bool may_add = adds || is_undeclared_script(call);
   if (state_ == State::kBehind && !may_add) return kOk;
   reclaim_for(ns_left_in_turn_);
-  if (state_ == State::kFull && adds) return err::kOutOfMemory;
-  if (state_ == State::kBehind && may_add && counted_bytes() > ceiling_bytes_) {
-    holds_writers_ = true;
-    return kPostpone;
-  }
-  return kOk;
+  return state_ == State::kFull && adds ? Status(err::kOutOfMemory) : kOk;
+}
+
+void MemoryLimit::hold_back(const Call& call, bool& postponed) {
+  if (!(adds_data(call) || is_undeclared_script(call)) || memory::data_bytes() <= ceiling_bytes_) return;
+  holds_writers_ = true;
+  postponed = true;
 }
 
 bool MemoryLimit::catch_up() {
@@ -93,20 +89,20 @@ bool MemoryLimit::catch_up() {
   }
   int64_t ns_left = kNsPerChoreStep;
   reclaim_for(ns_left);
-  if (counted_bytes() <= ceiling_bytes_) release_writers();
+  if (memory::data_bytes() <= ceiling_bytes_) release_writers();
   return state_ == State::kBehind;
 }
 
 // Takes the time that it spends off `ns_left`. Even with none left it takes a few quick steps, or a slow one,
 // so that each write pays a part of its way.
 void MemoryLimit::reclaim_for(int64_t& ns_left) {
-  const size_t bytes_before = counted_bytes();
+  const size_t bytes_before = memory::data_bytes();
   size_t bytes = bytes_before;
   std::optional<int64_t> last_reading_ns;
   for (int steps = 1; bytes > limit_bytes_; ++steps) {
     const Step step = reclaim_once();
     if (step == Step::kNothingLeft) return enter(State::kFull);
-    bytes = counted_bytes();
+    bytes = memory::data_bytes();
     if (step == Step::kQuick && steps % kEvictionsPerClockReading != 0) continue;
     const int64_t now_ns = engine_.clock.steady_ns();
     ns_left -= now_ns - last_reading_ns.value_or(now_ns);
@@ -138,6 +134,7 @@ MemoryLimit::Step MemoryLimit::reclaim_once() {
 
 void MemoryLimit::enter(State state) {
   state_ = state;
+  on_postpone_.listen(state == State::kBehind);
   if (state == State::kBehind) {
     chore_.wake();
   } else {

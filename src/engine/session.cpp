@@ -13,16 +13,16 @@ void Transaction::add(CommandEntry& command, Argv argv, uint32_t flags) {
   for (const std::string_view word : argv) {
     word_sizes.push_back(word.size());
     bytes.append(word);
+    if ((flags & kGrows) != 0) growth_bytes += word.size();
   }
 }
 
 void Transaction::clear() {
-  constexpr size_t kMostWordsKept = 256;
-  if (word_sizes.capacity() > kMostWordsKept) *this = {};
   open = refused = false;
   any_flags = lacking_flags = 0;
-  commands.clear();
-  word_sizes.clear();
+  growth_bytes = 0;
+  memory::reset_scratch(commands);
+  memory::reset_scratch(word_sizes);
   bytes.release();
 }
 

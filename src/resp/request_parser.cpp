@@ -109,15 +109,16 @@ RequestParser::Outcome RequestParser::parse_inline(std::string_view bytes, Parse
   progress = {};
   auto words = split_words(bytes.substr(0, end));
   if (!words) return {.status = kOpenQuote};
+  unquoted_bytes_.add(end + words->capacity() * sizeof(std::string));
   for (const std::string& word : unquoted_.emplace_back(std::move(*words))) words_.emplace_back(word);
   return {.size = end + 1};
 }
 
 void RequestParser::clear() {
-  constexpr size_t kMostWordsKept = 4096;
-  if (words_.capacity() > kMostWordsKept) words_ = std::vector<std::string_view>();
-  words_.clear();
+  memory::reset_scratch(words_);
+  if (unquoted_.empty()) return;
   unquoted_.clear();
+  unquoted_bytes_.set(0);
 }
 
 bool has_line_ends(std::string_view request, Argv words) {

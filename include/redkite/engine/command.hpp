@@ -50,6 +50,7 @@ enum CommandFlag : uint32_t {
   kProtectedCommand = 1U << 26,  // Needs `enable-debug-command`.
 
   kByLastMember = 1U << 27,  // As kByMember, for the last argument.
+  kRunsQueue = 1U << 31,     // Runs the commands queued since MULTI. If it is refused, they are discarded.
 
   kAnyTime = kWhileLoading | kWhileStale,
 };

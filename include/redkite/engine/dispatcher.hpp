@@ -27,23 +27,30 @@ class Dispatcher {
   // Runs whole requests from the start of `bytes` while the session can, and returns their length.
   size_t run_requests(Session& session, std::string_view bytes);
 
-  // Runs a command on behalf of EXEC or a script, after Hooks::authorize. The caller reports the error.
+  // For the commands of EXEC and of scripts. The caller authorizes each one first, and reports errors.
+  Status authorize(Call& call);
   Status run_nested(Call& call, Stopwatch& stopwatch);
   // Runs a woken command, and writes its error if it has one.
   void run_woken(Call& call);
 
-  // Lets the sessions that Hooks::admit has postponed try again.
+  // Lets the sessions that Guards::postpone has postponed try again.
   void resume_postponed();
   size_t postponed_count() const { return postponed_.size(); }
   void forget(Session& session);
 
  private:
+  class Level;
+
   // Returns false if the request was postponed.
   bool run_request(Session& session, const Request& request, Stopwatch& stopwatch);
-  Status check(Call& call, Stopwatch& stopwatch);
+  Status check(Call& call, const Request& request, Stopwatch& stopwatch);
+  Status check_memory(Call& call, const Request& request, Stopwatch& stopwatch);
+  void postpone(Session& session);
   void refuse(Session& session, const Request& request, const Error& error);
   void run_outermost(Call& call, Stopwatch& stopwatch);
   Status invoke(Call& call, Stopwatch& stopwatch);
+  Status run_handler(Call& call);
+  void record_as_typed(Call& call);
   void finish_reply(Session& session, size_t output_before);
 
   Engine& engine_;

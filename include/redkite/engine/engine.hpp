@@ -6,6 +6,7 @@
 
 #include "redkite/engine/command_table.hpp"
 #include "redkite/engine/dispatcher.hpp"
+#include "redkite/engine/guards.hpp"
 #include "redkite/engine/hooks.hpp"
 #include "redkite/engine/journal.hpp"
 #include "redkite/engine/scheduler.hpp"
@@ -65,6 +66,7 @@ class Engine {
   const Clock& clock;
   const UnixMs started_at;
   Hooks hooks;
+  Guards guards;
   Stats stats;
   Scheduler scheduler{clock};
   Keyspace keyspace;

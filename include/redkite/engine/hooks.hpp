@@ -16,9 +16,6 @@ class Info;
 class Session;
 struct ShutdownOptions;
 
-// From `admit`: leave the command unread, and try it again after Dispatcher::resume_postponed.
-inline constexpr Error kPostpone{"ERR postponed"};
-
 // What features know of a client, for CLIENT LIST.
 struct SessionFacts {
   std::string flags;
@@ -48,8 +45,6 @@ struct Hooks {
   Signal<Status(Call&)> authorize;
   // May this user read every key, as SORT's patterns could?
   Signal<Status(Call&)> authorize_all_keys;
-  // Can the server run this now (LOADING, READONLY, MISCONF, BUSY, a pause)? Judge by Call::flags.
-  Signal<Status(Call&)> admit;
 
   // The session's `last_command`, which is null if unknown, got an error without running or being queued.
   Signal<void(Session&)> refused;
@@ -71,8 +66,6 @@ struct Hooks {
   Signal<void()> reset_stats;
   // Something other than a command held up the loop. For LATENCY, which names it as Redis does: "aof-write".
   Signal<void(std::string_view event, int64_t duration_ns)> stalled;
-  // Add memory that eviction should not make room for, such as replicas' buffers.
-  Signal<void(size_t& bytes)> count_exempt_memory;
 
   // Once, when all features exist and the server listens. An exception stops the start, with its message.
   Signal<void()> start;

@@ -24,7 +24,6 @@ class Journal {
   // Bytes recorded so far, flushed or not.
   int64_t offset() const { return flushed_bytes_ + static_cast<int64_t>(pending_.size()); }
   bool has_pending() const { return finished_bytes() > 0; }
-  size_t pending_capacity() const { return pending_.capacity(); }
 
   void record(int db, Argv words);
   // One command that is RESP already.

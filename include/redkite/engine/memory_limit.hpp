@@ -23,6 +23,7 @@
 #include "redkite/base/memory/memory.hpp"
 #include "redkite/base/status.hpp"
 #include "redkite/engine/chores.hpp"
+#include "redkite/engine/guards.hpp"
 #include "redkite/keyspace/evictor.hpp"
 
 namespace rk {
@@ -56,9 +57,9 @@ class MemoryLimit {
 
   Evictor& evictor() { return evictor_; }
 
-  // Quick enough for every command. It counts transient memory too, so `admit` has the last word.
-  bool may_be_exceeded() const { return limit_bytes_ != 0 && memory::used_bytes() > limit_bytes_; }
-  // Makes room, between commands. Gives OOM or kPostpone if this command must not run now.
+  // Quick enough for every command.
+  bool may_be_exceeded() const { return limit_bytes_ != 0 && memory::data_bytes() > limit_bytes_; }
+  // Makes room, between commands. Gives OOM if this command must not run.
   Status admit(const Call& call);
   // Whether `admit` has just found nothing to reclaim: for scripts, which cannot evict.
   bool is_full() const { return state_ == State::kFull && may_be_exceeded(); }
@@ -75,7 +76,7 @@ class MemoryLimit {
   enum class Step { kQuick, kSlow, kNothingLeft };
 
   void apply_settings();
-  size_t counted_bytes() const;
+  void hold_back(const Call& call, bool& postponed);
   size_t slack_bytes() const { return limit_bytes_ / 32; }
   void reclaim_for(int64_t& ns_left);
   Step reclaim_once();
@@ -87,6 +88,7 @@ class MemoryLimit {
   Evictor evictor_;
   std::vector<Reclaimer*> reclaimers_;
   Chore chore_;
+  decltype(Guards::postpone)::Subscription on_postpone_;  // Only while behind.
   size_t limit_bytes_ = 0;
   bool enforced_ = true;
   int64_t ns_left_in_turn_ = kNsPerTurn;

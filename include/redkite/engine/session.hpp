@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "redkite/base/memory/buffer.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/base/time.hpp"
 #include "redkite/config/values.hpp"
 #include "redkite/engine/type_map.hpp"
@@ -49,13 +50,17 @@ struct Transaction {
 
   void add(CommandEntry& command, Argv argv, uint32_t flags);
   void clear();
+  size_t queued_bytes() const {
+    return bytes.size() + commands.size() * sizeof(Queued) + word_sizes.size() * sizeof(size_t);
+  }
 
   bool open = false;
   bool refused = false;    // Some command could not be queued, so EXEC will run none.
   uint32_t any_flags = 0;  // Flags that some command has, and that some command lacks.
   uint32_t lacking_flags = 0;
-  std::vector<Queued> commands;
-  std::vector<size_t> word_sizes;
+  size_t growth_bytes = 0;  // The words of the commands that may add data.
+  memory::TransientVector<Queued> commands;
+  memory::TransientVector<size_t> word_sizes;
   Buffer bytes;
 };
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/base/status.hpp"
 #include "redkite/resp/argv.hpp"
 
@@ -34,8 +35,8 @@ class RequestParser {
   // `progress` must be fresh, or come from the last call on this same request.
   Outcome parse(std::string_view bytes, const RequestLimits& limits, ParseProgress& progress);
 
-  const std::vector<std::string_view>& words() const { return words_; }
-  // Ends the life of the words of inline requests.
+  Argv words() const { return words_; }
+  // Ends the life of the words of inline requests, and frees what a large request has needed.
   void clear();
 
  private:
@@ -43,8 +44,9 @@ class RequestParser {
   Outcome parse_array(std::string_view bytes, const RequestLimits& limits, ParseProgress& progress);
   Outcome parse_inline(std::string_view bytes, ParseProgress& progress);
 
-  std::vector<std::string_view> words_;
-  std::vector<std::vector<std::string>> unquoted_;
+  memory::TransientVector<std::string_view> words_;
+  memory::TransientVector<std::vector<std::string>> unquoted_;
+  memory::TransientBytes unquoted_bytes_{memory::Transient::kBuffers};
 };
 
 // The parser takes line ends on trust, as Redis does, but readers of a log do not. `words` are those that it

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "redkite/base/memory/heap.hpp"
+#include "redkite/base/memory/scratch.hpp"
 
 namespace rk {
 namespace {
@@ -25,7 +26,7 @@ std::span<char> take_spare(size_t index) {
   return spare;
 }
 
-// Not a far larger one: in use it counts against maxmemory, and keys would be evicted to make room for it.
+// Not a far larger one: a slow client could hold it for long, and it counts against maxmemory-clients.
 std::span<char> take_spare_for(size_t size) {
   for (size_t index = spare_count; index-- > 0;) {
     const size_t spare_size = spares[index].size();
@@ -37,6 +38,7 @@ std::span<char> take_spare_for(size_t size) {
 }  // namespace
 
 void Buffer::insert(size_t offset, std::string_view bytes) {
+  RK_CHECK(offset <= size());
   reserve(bytes.size());
   std::memmove(begin_ + offset + bytes.size(), begin_ + offset, size() - offset);
   end_ += bytes.copy(begin_ + offset, bytes.size());
@@ -48,7 +50,7 @@ void Buffer::release() {
     spares[spare_count++] = {storage_, capacity()};
     total_spare_bytes += capacity();
   } else {
-    heap::release_without_stalling(storage_);
+    memory::release_buffer(storage_);
   }
   storage_ = begin_ = end_ = limit_ = nullptr;
 }
@@ -57,7 +59,7 @@ size_t Buffer::spare_bytes() { return total_spare_bytes; }
 
 void Buffer::drop_spares() {
   if (spare_count == 0) return;
-  while (spare_count > 0) heap::release(take_spare(0).data());
+  while (spare_count > 0) memory::release_buffer(take_spare(0).data());
   heap::trim();
 }
 
@@ -80,7 +82,7 @@ void Buffer::grow(size_t count) {
   if (begin_ != storage_) std::memmove(storage_, begin_, kept);
   if (!sliding_pays || room < kept + count) {
     room = std::max({kSmallestBytes, kept * 2, kept + count + count / 8});
-    storage_ = static_cast<char*>(heap::reallocate(storage_, room));
+    storage_ = static_cast<char*>(memory::resize_buffer(storage_, room));
   }
   begin_ = storage_;
   end_ = begin_ + kept;

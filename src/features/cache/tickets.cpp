@@ -78,7 +78,7 @@ void Tickets::revoke_on_change_of_role() {
 // When memory is short, tickets get an eighth of it.
 bool Tickets::crowd_out_data() const {
   const size_t limit = *engine_.config.maxmemory;
-  return limit != 0 && bytes_ > limit / 8 && memory::used_bytes() > limit - limit / 8;
+  return limit != 0 && bytes_ > limit / 8 && memory::data_bytes() > limit - limit / 8;
 }
 
 }  // namespace rk

@@ -27,8 +27,10 @@ inline bool is_woken_while_suspended(const Call& call) {
 // For a hand-over or renewal that time sets off. A primary that is cut off from its replicas must make none,
 // since its successor may be giving the same lock away.
 inline Status admit_unprompted_write(Call& call) {
-  const Status admitted = call.engine().hooks.admit(call);
-  return admitted.is(kPostpone) ? kOk : admitted;
+  const Guards& guards = call.engine().guards;
+  RK_TRY(guards.redirect(call));
+  RK_TRY(guards.check_write(call));
+  return guards.check_available(call);
 }
 
 // Wakes, when a hold ends, the lines that stood still because of it.

@@ -31,7 +31,7 @@ DumpFile::DumpFile(Engine& engine)
       on_tick_(
           engine.hooks.tick, [this] { follow_rules(); }, Initially::kStopped),
       on_admit_(
-          engine.hooks.admit, [this](Call& call) { return admit(call); }, Initially::kStopped),
+          engine.guards.failed_save, [this](Call& call) { return admit(call); }, Initially::kStopped),
       after_flush_(
           engine.hooks.after_command, [this] { save_after_flush(); }, Initially::kStopped),
       on_flush_(

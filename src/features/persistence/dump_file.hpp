@@ -35,7 +35,7 @@ class DumpFile {
   uint64_t changes_at_begin_ = 0;
   uint64_t foreground_saves_ = 0;
   Subscription<&Hooks::tick> on_tick_;
-  Subscription<&Hooks::admit> on_admit_;
+  Subscription<&Guards::failed_save> on_admit_;
   Subscription<&Hooks::after_command> after_flush_;
   Subscription<&Keyspace::Signals::before_flush> on_flush_;
   Subscription<&Durability::data_loaded> on_loaded_;

@@ -38,7 +38,7 @@ Lifecycle::Lifecycle(Engine& engine)
       timer_(engine.scheduler, [this] { load_slice(); }),
       on_start_(engine.hooks.start, [this] { start(); }),
       on_admit_(
-          engine.hooks.admit,
+          engine.guards.loading,
           [](Call& call) { return (call.flags() & kWhileLoading) != 0 ? kOk : Status(kLoading); },
           Initially::kStopped),
       on_shutdown_(engine.hooks.before_shutdown,

@@ -33,7 +33,7 @@ class Lifecycle {
   uint64_t expired_keys_ = 0;
   Timer timer_;
   Subscription<&Hooks::start> on_start_;
-  Subscription<&Hooks::admit> on_admit_;
+  Subscription<&Guards::loading> on_admit_;
   Subscription<&Hooks::before_shutdown> on_shutdown_;
   Subscription<&Hooks::info> on_info_;
 };

@@ -9,7 +9,7 @@ namespace rk {
 void BlockQueue::append(std::string_view bytes) {
   while (!bytes.empty()) {
     const int64_t used = size() % kBlockBytes;
-    if (used == 0) blocks_.push_back(std::make_unique_for_overwrite<char[]>(kBlockBytes));
+    if (used == 0) blocks_.emplace_back(static_cast<char*>(memory::allocate_buffer(kBlockBytes)));
     const size_t copied = bytes.copy(blocks_.back().get() + used, kBlockBytes - used);
     bytes.remove_prefix(copied);
     end_ += static_cast<int64_t>(copied);

@@ -1,11 +1,13 @@
 // A stretch of a byte stream, addressed by offset and held in equal blocks. Unlike a Buffer it never moves or
-// doubles, so it costs what it holds.
+// doubles, so it costs what it holds. Like a Buffer it counts as transient.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <string_view>
+
+#include "redkite/base/memory/scratch.hpp"
 
 namespace rk {
 
@@ -27,7 +29,11 @@ class BlockQueue {
   void drop_before(int64_t offset);
 
  private:
-  std::deque<std::unique_ptr<char[]>> blocks_;
+  struct Release {
+    void operator()(char* block) const { memory::release_buffer(block); }
+  };
+
+  std::deque<std::unique_ptr<char, Release>> blocks_;
   int64_t begin_;
   int64_t end_;
 };

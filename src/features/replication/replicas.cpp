@@ -19,9 +19,9 @@ namespace {
 constexpr std::string_view kPing = "*1\r\n$4\r\nPING\r\n";
 constexpr std::string_view kAckRequest = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r\n$1\r\n*\r\n";
 
-Status admit_only_readers(const Call& call) {
+void postpone_all_but_readers(const Call& call, bool& postponed) {
   const bool disturbs = (call.flags() & (kWrite | kMayReplicate | kAdmin)) != 0;
-  return disturbs && call.session().kind != ClientClass::kReplica ? Status(kPostpone) : kOk;
+  postponed |= disturbs && call.session().kind != ClientClass::kReplica;
 }
 
 }  // namespace
@@ -40,10 +40,7 @@ Replicas::Replicas(Engine& engine, History& history)
           Initially::kStopped),
       on_end_of_turn_(
           engine.hooks.end_of_turn, [this] { end_turn(); }, Initially::kStopped),
-      on_close_(engine.hooks.session_closed, [this](Session& session) { forget(session); }),
-      on_count_memory_(
-          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += held_bytes(); },
-          Initially::kStopped) {
+      on_close_(engine.hooks.session_closed, [this](Session& session) { forget(session); }) {
   engine.feature<Durability>().count_synced_replicas = [this](int64_t journal_offset) {
     const int64_t count = count_reached(&Replica::synced_offset, journal_offset);
     if (count < std::ssize(all_)) request_ack(journal_offset);
@@ -64,7 +61,6 @@ void Replicas::listen() {
   on_journal_.listen(hears_journal);
   engine_.feature<Broker>().has_replicas = hears_journal;
   on_end_of_turn_.listen(!all_.empty());
-  on_count_memory_.listen(!all_.empty());
   if ((hears_journal || !all_.empty()) && !each_second_.running()) each_second_.start(1000);
 }
 
@@ -194,7 +190,7 @@ void Replicas::let_catch_up() {
   };
   if (!sends_own_writes_ || !any_behind()) return;
   log::notice("Waiting for replicas to catch up");
-  const Subscription<&Hooks::admit> on_admit(engine_.hooks.admit, admit_only_readers);
+  const Subscription<&Guards::postpone> on_postpone(engine_.guards.postpone, postpone_all_but_readers);
   engine_.upkeep().suspend();
   // They acknowledge each second unasked. Asking would take them past the offset in the file just saved.
   const int64_t started_ns = engine_.clock.steady_ns();

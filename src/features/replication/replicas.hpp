@@ -76,7 +76,6 @@ class Replicas {
   Subscription<&Journal::flushed> on_journal_;
   Subscription<&Hooks::end_of_turn> on_end_of_turn_;
   Subscription<&Hooks::session_closed> on_close_;
-  Subscription<&Hooks::count_exempt_memory> on_count_memory_;
 };
 
 }  // namespace rk

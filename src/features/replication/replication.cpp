@@ -12,7 +12,9 @@ namespace rk {
 Replication::Replication(Engine& engine)
     : replicas(engine, history),
       engine_(engine),
-      on_admit_(engine.hooks.admit, std::bind_front(&Replication::admit, this), Initially::kStopped),
+      on_admit_(engine.guards.replication, std::bind_front(&Replication::admit, this), Initially::kStopped),
+      on_stale_(engine.guards.stale, std::bind_front(&Replication::refuse_if_stale, this),
+                Initially::kStopped),
       on_transaction_end_(
           engine.hooks.after_command, [this] { hand_over_stream(); }, Initially::kStopped),
       on_shutdown_(engine.hooks.before_shutdown,
@@ -69,21 +71,25 @@ bool Replication::needs_replicas() const {
   return !link && *engine_.config.min_replicas_to_write > 0 && *engine_.config.min_replicas_max_lag > 0;
 }
 
-void Replication::choose_guards() { on_admit_.listen(link || needs_replicas()); }
+void Replication::choose_guards() {
+  on_admit_.listen(link || needs_replicas());
+  on_stale_.listen(link.has_value());
+}
 
 Status Replication::admit(const Call& call) const {
   static constexpr Error kTooFew{"NOREPLICAS Not enough good replicas to write."};
   static constexpr Error kReadOnly{"READONLY You can't write against a read only replica."};
+  const Config& config = engine_.config;
+  if ((call.flags() & kWrite) == 0) return kOk;
+  if (link) return *config.replica_read_only ? Status(kReadOnly) : kOk;
+  return replicas.count_healthy() < *config.min_replicas_to_write ? Status(kTooFew) : kOk;
+}
+
+Status Replication::refuse_if_stale(const Call& call) const {
   static constexpr Error kStale{
       "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."};
-  const Config& config = engine_.config;
-  const uint32_t flags = call.flags();
-  const bool writes = (flags & kWrite) != 0;
-  if (!link)
-    return writes && replicas.count_healthy() < *config.min_replicas_to_write ? Status(kTooFew) : kOk;
-  if (writes && *config.replica_read_only) return kReadOnly;
-  if (!link->is_up() && !*config.replica_serve_stale_data && (flags & kWhileStale) == 0) return kStale;
-  return kOk;
+  const bool stale = link && !link->is_up() && !*engine_.config.replica_serve_stale_data;
+  return stale && (call.flags() & kWhileStale) == 0 ? Status(kStale) : kOk;
 }
 
 void Replication::save_position(RdbUse use, rdb::AuxFields& fields) {

@@ -25,6 +25,7 @@ class Replication {
   void end_all_waits();
   void choose_guards();
   Status admit(const Call& call) const;
+  Status refuse_if_stale(const Call& call) const;
   void save_position(RdbUse use, rdb::AuxFields& fields);
   void load_position(RdbUse use, std::string_view name, std::string_view value);
   void resume_from_loaded_position();
@@ -36,7 +37,8 @@ class Replication {
     int64_t offset = -1;
     int db = 0;
   } loaded_;
-  Subscription<&Hooks::admit> on_admit_;
+  Subscription<&Guards::replication> on_admit_;
+  Subscription<&Guards::stale> on_stale_;
   Subscription<&Hooks::after_command> on_transaction_end_;
   Subscription<&Hooks::before_shutdown> on_shutdown_;
   Subscription<&Durability::save_aux> on_save_;

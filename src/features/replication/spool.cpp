@@ -60,6 +60,7 @@ Spool::~Spool() {
 
 void Spool::append(std::string_view bytes) {
   appended_bytes_ += bytes.size();
+  unwritten_.add(bytes.size());
   helper().post([file = file_, copy = std::string(bytes)] { file->write_all(copy); });
 }
 
@@ -76,6 +77,9 @@ std::error_code Spool::read_into(BlockQueue& queue, size_t most_bytes) {
   return {};
 }
 
-size_t Spool::unwritten_bytes() const { return appended_bytes_ - file_->written_bytes; }
+size_t Spool::unwritten_bytes() {
+  unwritten_.set(appended_bytes_ - file_->written_bytes);
+  return unwritten_.get();
+}
 
 }  // namespace rk

@@ -24,7 +24,7 @@ class Spool {
 
   bool empty() const { return read_bytes_ == appended_bytes_; }
   // Those that are still in memory.
-  size_t unwritten_bytes() const;
+  size_t unwritten_bytes();
 
  private:
   struct File;
@@ -32,6 +32,8 @@ class Spool {
   std::shared_ptr<File> file_;
   uint64_t appended_bytes_ = 0;
   uint64_t read_bytes_ = 0;
+  // The helper thread frees the copies that it has written, so unwritten_bytes brings this up to date.
+  memory::TransientBytes unwritten_{memory::Transient::kBuffers};
 };
 
 }  // namespace rk

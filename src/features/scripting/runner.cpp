@@ -43,7 +43,7 @@ Result<size_t> parse_key_count(const Call& call, const Error& not_integer) {
 Runner::Runner(Engine& engine)
     : engine_(engine),
       watch_([this](lua_State* lua) { watch(lua); }),
-      on_admit_(engine.hooks.admit, std::bind_front(&Runner::admit_while_busy, this), Initially::kStopped),
+      on_admit_(engine.guards.busy, std::bind_front(&Runner::admit_while_busy, this), Initially::kStopped),
       on_stop_(engine.hooks.stop, [this] { abandon(); }) {}
 
 Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t key_count) {
@@ -57,7 +57,7 @@ Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t 
                 .program = program,
                 .stopwatch = Stopwatch(engine_),
                 .started_ns = engine_.clock.coarse_tick(),
-                .used_bytes_at_start = memory::used_bytes(),
+                .used_bytes_at_start = memory::data_bytes(),
                 .read_only = read_only_command || flags.has[ScriptFlags::kNoWrites],
                 .out_of_memory = !flags.declared && engine_.upkeep().memory_limit().is_full()};
   execution_ = &run;
@@ -128,27 +128,32 @@ Status Runner::run_command(Argv argv) {
   return reply_.overflowed() ? kTooLarge : status;
 }
 
+// In the order in which Redis checks a script's commands, which is not that for a client's.
 Status Runner::check(Call& call) {
   static constexpr Error kForbidden{"ERR This Redis command is not allowed from script"};
   static constexpr Error kReadOnly{"ERR Write commands are not allowed from read-only scripts."};
   static constexpr Error kStale{"ERR Can not execute the command on a stale replica"};
+  const Guards& guards = engine_.guards;
   const uint32_t flags = call.command().flags;
+  const bool replays = call.session().replays;
   if ((flags & kNoScript) != 0) return kForbidden;
   // A script can catch its end in a coroutine and go on for a moment.
   if (execution_->killed) return kKilled;
+  if (!replays && !execution_->has_written && !guards.stale(call).ok()) return kStale;
+  RK_TRY(engine_.dispatcher.authorize(call));
   if (execution_->read_only && (flags & (kWrite | kMayReplicate)) != 0) return kReadOnly;
-  if (call.session().replays) return kOk;
+  if (replays) return kOk;
   // A script that has begun to write should be able to finish, unless it would take the server down.
-  if (execution_->has_written)
-    return (flags & kGrows) != 0 && has_grown_without_end() ? Status(err::kOutOfMemory) : kOk;
-  if (const Status admitted = engine_.hooks.admit(call); !admitted.ok() && !admitted.is(kPostpone))
-    return admitted.error().code() == "MASTERDOWN" ? kStale : admitted;
-  return execution_->out_of_memory && (flags & kGrows) != 0 ? Status(err::kOutOfMemory) : kOk;
+  if (!execution_->has_written) RK_TRY(guards.check_write(call));
+  if ((flags & kGrows) != 0 &&
+      (execution_->has_written ? has_grown_without_end() : execution_->out_of_memory))
+    return err::kOutOfMemory;
+  return guards.redirect(call);
 }
 
 bool Runner::has_grown_without_end() const {
   return engine_.upkeep().memory_limit().may_be_exceeded() &&
-         memory::used_bytes() > execution_->used_bytes_at_start + execution_->sandbox.limit_bytes();
+         memory::data_bytes() > execution_->used_bytes_at_start + execution_->sandbox.limit_bytes();
 }
 
 Result<bool> Runner::is_allowed(Argv argv) {
@@ -187,7 +192,6 @@ Status Runner::busy_error() const {
 }
 
 Status Runner::admit_while_busy(const Call& call) const {
-  if (call.origin() == Origin::kScript) return kOk;
   const auto is_nosave = [](std::string_view word) { return equals_ignoring_case(word, "NOSAVE"); };
   const bool would_save = call.command().name == "shutdown" && std::ranges::none_of(call.argv(), is_nosave);
   return (call.command().flags & kWhileBusy) == 0 || would_save ? busy_error() : kOk;

@@ -68,7 +68,7 @@ class Runner {
   CommandReply reply_;
   std::string uncounted_error_;
   std::function<void(lua_State*)> watch_;
-  Subscription<&Hooks::admit> on_admit_;
+  Subscription<&Guards::busy> on_admit_;
   Subscription<&Hooks::stop> on_stop_;
 };
 

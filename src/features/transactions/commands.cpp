@@ -26,7 +26,9 @@ uint32_t exec_flags(const Call& call) {
 
 void run_queued(Call& call, const Transaction& transaction) {
   static std::vector<std::string_view> argv;  // Kept for its storage: transactions do not nest.
+  const memory::ScratchScope scratch(argv);
   Session& session = call.session();
+  Dispatcher& dispatcher = call.engine().dispatcher;
   Stopwatch stopwatch(call.engine());
   const char* next_word = transaction.bytes.view().data();
   auto next_size = transaction.word_sizes.begin();
@@ -40,7 +42,11 @@ void run_queued(Call& call, const Transaction& transaction) {
     if (unheard && (command->flags & kRead) != 0) continue;
     const size_t output_before = session.output.size();
     Call queued(call.engine(), session, *command, argv, call.reply(), Origin::kTransaction);
-    const Status status = call.engine().dispatcher.run_nested(queued, stopwatch);
+    Status status = dispatcher.authorize(queued);
+    if (status.ok())
+      status = dispatcher.run_nested(queued, stopwatch);
+    else
+      ++command->stats.rejected;
     if (!status.ok()) call.reply().error(status.error());
     if (unheard) session.output.truncate(output_before);
   }
@@ -86,7 +92,7 @@ constexpr uint32_t kPrepares = kNoScript | kAnyTime | kFast | kWhileBusy;
 constexpr Command kCommands[] = {
     {"multi", multi, exactly(1), kPrepares | kRunsInMulti, {},
      "", "Starts to queue commands."},
-    {"exec", exec, exactly(1), kNoScript | kAnyTime | kSkipSlowlog | kRunsInMulti, {},
+    {"exec", exec, exactly(1), kNoScript | kAnyTime | kSkipSlowlog | kRunsInMulti | kRunsQueue, {},
      "", "Runs the queued commands as one, unless a watched key has changed.", {.find_flags = exec_flags}},
     {"discard", discard, exactly(1), kPrepares | kRunsInMulti, {},
      "", "Drops the queued commands."},

@@ -18,7 +18,7 @@ class Eviction : public Conversation {
 
   void limit_memory(std::string_view policy) {
     ASSERT_EQ(run(fmt::format("CONFIG SET maxmemory-policy {} maxmemory {}", policy,
-                              memory::used_bytes() - Buffer::spare_bytes() + 10'000)),
+                              memory::data_bytes() + 10'000)),
               "+OK");
   }
 

@@ -23,7 +23,7 @@ class UpkeepTest : public Conversation {
     }
   }
   void limit_memory(std::string_view policy) {
-    limit = memory::used_bytes() - Buffer::spare_bytes() + 20'000;
+    limit = memory::data_bytes() + 20'000;
     ASSERT_EQ(run(fmt::format("CONFIG SET maxmemory-policy {} maxmemory {}", policy, limit)), "+OK");
   }
   uint64_t evicted() const { return engine.keyspace.stats.evicted_keys; }
@@ -111,7 +111,7 @@ TEST_F(UpkeepTest, HugeWritesIntoAFullCacheStallNobodyAndStayBounded) {
       forget_records();
     }
     ASSERT_EQ(reply, std::to_string(kHugeBytes + 1));
-    ASSERT_LT(memory::used_bytes() - Buffer::spare_bytes(), limit + limit / 32 + 3 * kHugeBytes);
+    ASSERT_LT(memory::data_bytes(), limit + limit / 32 + 3 * kHugeBytes);
   }
   EXPECT_GT(held_turns, 0);
 }

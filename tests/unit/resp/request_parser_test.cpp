@@ -22,7 +22,7 @@ TEST(RequestParser, ReadsWhatWasWrittenHoweverItIsCut) {
       RC_ASSERT(outcome.size == 0U && outcome.status.ok() && parser.words().empty());
     }
     RC_ASSERT(parser.parse(request.view(), kLimits, progress).size == request.size());
-    RC_ASSERT(parser.words() == views);
+    RC_ASSERT(std::ranges::equal(parser.words(), views));
   }));
 }
 

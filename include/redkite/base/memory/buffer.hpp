@@ -1,9 +1,12 @@
-// A queue of bytes in one piece: appended at the back, consumed from the front. Only for the loop's thread.
+// A queue of bytes in one piece: appended at the back, consumed from the front. Its storage counts as
+// Transient::kBuffers, also while it waits for reuse. Only for the loop's thread.
 #pragma once
 
 #include <cstddef>
 #include <string_view>
 #include <utility>
+
+#include "redkite/base/check.hpp"
 
 namespace rk {
 
@@ -29,15 +32,24 @@ class Buffer {
     }
     return end_;
   }
-  void commit(char* end) { end_ = end; }
+  void commit(char* end) {
+    RK_DCHECK(end >= end_ && end <= limit_);
+    end_ = end;
+  }
 
   void append(std::string_view bytes) {
     char* to = reserve(bytes.size());
     end_ = to + bytes.copy(to, bytes.size());
   }
   void insert(size_t offset, std::string_view bytes);
-  void truncate(size_t size) { end_ = begin_ + size; }
-  void consume(size_t count) { begin_ += count; }
+  void truncate(size_t kept) {
+    RK_DCHECK(kept <= size());
+    end_ = begin_ + kept;
+  }
+  void consume(size_t count) {
+    RK_DCHECK(count <= size());
+    begin_ += count;
+  }
   void clear() { begin_ = end_ = storage_; }
 
   // Empties the buffer and hands its storage to the next buffer that needs some, so that idle connections

@@ -1,10 +1,12 @@
 // The process's memory as a whole.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "redkite/base/memory/heap.hpp"
 #include "redkite/base/memory/slab.hpp"
+#include "redkite/base/memory/transient.hpp"
 
 namespace rk::memory {
 
@@ -16,8 +18,13 @@ inline constinit Slab segments;
 inline constinit Slab chunks;
 
 inline size_t slab_bytes() { return entries.live_bytes() + segments.live_bytes() + chunks.live_bytes(); }
-// What INFO reports as used_memory, and what maxmemory limits.
+// What INFO reports as used_memory.
 inline size_t used_bytes() { return heap::used_bytes() + slab_bytes(); }
+// What maxmemory limits: see transient.hpp.
+inline size_t data_bytes() {
+  const size_t used = used_bytes();
+  return used - std::min(used, transient_bytes());
+}
 
 size_t resident_bytes();
 

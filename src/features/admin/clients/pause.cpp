@@ -12,7 +12,7 @@ class Pause {
   explicit Pause(Engine& engine)
       : engine_(engine),
         timer_(engine.scheduler, [this] { end(); }),
-        on_admit_(engine.hooks.admit, std::bind_front(&Pause::admit, this), Initially::kStopped) {}
+        on_admit_(engine.guards.postpone, std::bind_front(&Pause::postpone, this), Initially::kStopped) {}
 
   // Pauses add up to the longest and the strictest of them.
   void extend(int64_t duration_ms, bool reads_too) {
@@ -34,9 +34,9 @@ class Pause {
   }
 
  private:
-  Status admit(const Call& call) const {
-    if (call.session().kind == ClientClass::kReplica) return kOk;
-    return holds_reads_ || (call.flags() & (kWrite | kMayReplicate)) != 0 ? Status(kPostpone) : kOk;
+  void postpone(const Call& call, bool& postponed) const {
+    if (call.session().kind == ClientClass::kReplica) return;
+    postponed |= holds_reads_ || (call.flags() & (kWrite | kMayReplicate)) != 0;
   }
 
   Engine& engine_;
@@ -44,7 +44,7 @@ class Pause {
   bool holds_reads_ = false;
   UnixMs ends_at_ = 0;
   Timer timer_;
-  Subscription<&Hooks::admit> on_admit_;
+  Subscription<&Guards::postpone> on_admit_;
 };
 
 Status client_pause(Call& call) {

@@ -65,8 +65,6 @@ void add_memory(Engine& engine, Info& info) {
     info.add(Info::kMemory, name, bytes);
     info.add(Info::kMemory, std::string(name) + "_human", human_bytes(bytes));
   };
-  size_t exempt = report.journal + Buffer::spare_bytes();
-  engine.hooks.count_exempt_memory(exempt);
   add_size("used_memory", report.used);
   add_size("used_memory_rss", report.resident);
   add_size("used_memory_peak", report.peak);
@@ -81,7 +79,7 @@ void add_memory(Engine& engine, Info& info) {
   info.add(Info::kMemory, "allocator_frag_bytes", report.slab_slack);
   info.add(Info::kMemory, "mem_fragmentation_ratio", report.fragmentation_ratio());
   info.add(Info::kMemory, "mem_fragmentation_bytes", report.fragmentation_bytes());
-  info.add(Info::kMemory, "mem_not_counted_for_evict", exempt);
+  info.add(Info::kMemory, "mem_not_counted_for_evict", report.transient);
   info.add(Info::kMemory, "mem_clients_slaves", report.replicas);
   info.add(Info::kMemory, "mem_clients_normal", report.clients);
   info.add(Info::kMemory, "mem_allocator", "redkite");

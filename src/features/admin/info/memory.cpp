@@ -38,6 +38,9 @@ Status memory_stats(Call& call) {
   add("startup.allocated", report.startup);
   add("clients.slaves", report.replicas);
   add("clients.normal", report.clients);
+  add("transient.buffers", memory::transient_bytes(memory::Transient::kBuffers));
+  add("transient.old-values", memory::transient_bytes(memory::Transient::kOldValues));
+  add("transient.garbage", memory::transient_bytes(memory::Transient::kGarbage));
   for (int db = 0; db < call.keyspace().database_count(); ++db) {
     const Table<Entry>& table = call.keyspace().table(db);
     if (table.size() == 0) continue;

@@ -17,7 +17,7 @@ size_t slack_of(const Slab& slab) { return slab.held_bytes() - slab.live_bytes()
 }  // namespace
 
 StartupMemory::StartupMemory(Engine& engine)
-    : bytes(memory::used_bytes()), on_start(engine.hooks.start, [this] { bytes = memory::used_bytes(); }) {}
+    : bytes(memory::data_bytes()), on_start(engine.hooks.start, [this] { bytes = memory::data_bytes(); }) {}
 
 MemoryReport::MemoryReport(Engine& engine)
     : used(memory::used_bytes()),
@@ -25,7 +25,7 @@ MemoryReport::MemoryReport(Engine& engine)
       resident(memory::resident_bytes()),
       startup(engine.feature<StartupMemory>().bytes),
       slab_slack(slack_of(memory::entries) + slack_of(memory::segments) + slack_of(memory::chunks)),
-      journal(engine.journal.pending_capacity()) {
+      transient(used - std::min(used, memory::data_bytes())) {
   engine.stats.peak_memory_bytes = peak;
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {
     key_tables += engine.keyspace.table(db).overhead_bytes();

@@ -19,7 +19,7 @@ struct StartupMemory {
 struct MemoryReport {
   explicit MemoryReport(Engine& engine);
 
-  size_t overhead() const { return startup + key_tables + clients + replicas + journal; }
+  size_t overhead() const { return startup + key_tables + transient; }
   size_t dataset() const { return used > overhead() ? used - overhead() : 0; }
   double dataset_percent() const;
   double peak_percent() const;
@@ -31,7 +31,7 @@ struct MemoryReport {
   size_t resident;
   size_t startup;
   size_t slab_slack;  // Free slots in the pages that hold data.
-  size_t journal;
+  size_t transient;   // All that does not count against maxmemory. The clients and replicas are part of it.
   size_t key_tables = 0;
   size_t key_count = 0;
   size_t clients = 0;

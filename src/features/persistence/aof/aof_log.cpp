@@ -18,7 +18,7 @@ AofLog::AofLog(Engine& engine)
       on_tick_(
           engine.hooks.tick, [this] { tick(); }, Initially::kStopped),
       on_admit_(
-          engine.hooks.admit,
+          engine.guards.failed_aof,
           [this](Call& call) -> Status {
             if (!needs_disk(call)) return kOk;
             return fail("MISCONF Errors writing to the AOF file: {}",

@@ -76,7 +76,7 @@ class AofLog {
   Timer poller_;
   Subscription<&Journal::flushed> on_journal_;
   Subscription<&Hooks::tick> on_tick_;
-  Subscription<&Hooks::admit> on_admit_;
+  Subscription<&Guards::failed_aof> on_admit_;
 };
 
 }  // namespace rk

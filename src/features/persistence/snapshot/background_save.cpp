@@ -12,10 +12,7 @@ BackgroundSave::BackgroundSave(Engine& engine, RdbUse use, Steps steps)
       snapshots_(engine.feature<Snapshots>()),
       use_(use),
       steps_(std::move(steps)),
-      poller_(engine.scheduler, [this] { poll(); }),
-      on_count_memory_(
-          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += backlog_bytes(); },
-          Initially::kStopped) {}
+      poller_(engine.scheduler, [this] { poll(); }) {}
 
 void BackgroundSave::request() {
   if (!std::exchange(active_, true)) snapshots_.request(*this);
@@ -24,7 +21,6 @@ void BackgroundSave::request() {
 void BackgroundSave::cancel() {
   snapshots_.cancel(*this);
   poller_.cancel();
-  on_count_memory_.stop();
   active_ = false;
   if (job_ == nullptr) return;
   job_->cancelled = true;
@@ -40,7 +36,6 @@ void BackgroundSave::start() {
   } catch (const std::runtime_error& error) {
     return end(error.what());
   }
-  on_count_memory_.start();
   poller_.start(kPollMs);
 }
 
@@ -58,6 +53,7 @@ void BackgroundSave::post(std::function<void(Job&)> work) {
 
 void BackgroundSave::write(std::string_view bytes) {
   job_->backlog_bytes += bytes.size();
+  job_->backlog.set(job_->backlog_bytes);
   post([copy = std::string(bytes)](Job& job) {
     job.file.write(copy);
     job.backlog_bytes -= copy.size();
@@ -75,7 +71,11 @@ void BackgroundSave::finish() {
   });
 }
 
-void BackgroundSave::poll() { job_->over ? end(job_->failure) : poller_.start(kPollMs); }
+void BackgroundSave::poll() {
+  if (job_->over) return end(job_->failure);
+  job_->backlog.set(job_->backlog_bytes);
+  poller_.start(kPollMs);
+}
 
 void BackgroundSave::end(std::string failure) {
   cancel();

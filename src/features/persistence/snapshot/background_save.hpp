@@ -7,6 +7,7 @@
 
 #include "features/persistence/disk.hpp"
 #include "features/persistence/snapshot/snapshots.hpp"
+#include "redkite/base/memory/transient.hpp"
 #include "redkite/base/worker.hpp"
 
 namespace rk {
@@ -42,6 +43,7 @@ class BackgroundSave final : private SnapshotTarget {
 
     Replacement file;
     std::atomic<size_t> backlog_bytes = 0;
+    memory::TransientBytes backlog{memory::Transient::kBuffers};  // The same, as the loop last saw it.
     std::atomic<bool> cancelled = false;
     std::atomic<bool> over = false;
     std::string failure;  // The loop's to read once `over` is set.
@@ -66,7 +68,6 @@ class BackgroundSave final : private SnapshotTarget {
   std::unique_ptr<Job> job_;
   Timer poller_;
   Worker worker_;
-  Subscription<&Hooks::count_exempt_memory> on_count_memory_;
 };
 
 }  // namespace rk

@@ -24,11 +24,10 @@ Snapshots::Snapshots(Engine& engine)
     : engine_(engine),
       timer_(engine.scheduler, [this] { run_slice(); }),
       on_admit_(
-          engine.hooks.admit,
-          [](Call& call) { return (call.flags() & (kWrite | kMayReplicate)) != 0 ? Status(kPostpone) : kOk; },
-          Initially::kStopped),
-      on_count_memory_(
-          engine.hooks.count_exempt_memory, [this](size_t& bytes) { bytes += job_->writer.held_bytes(); },
+          engine.guards.postpone,
+          [](const Call& call, bool& postponed) {
+            postponed |= (call.flags() & (kWrite | kMayReplicate)) != 0;
+          },
           Initially::kStopped),
       on_info_(engine.hooks.info, [this](Info& info) {
         info.add(Info::kPersistence, "current_cow_size", job_ ? job_->writer.held_bytes() : 0);
@@ -65,7 +64,6 @@ bool Snapshots::start_now() {
   rdb::FileWriter::Plan plan = plan_rdb(engine_, use);
   plan.most_compressed_bytes = std::min(plan.most_compressed_bytes, kMostCompressedInOneGo);
   job_ = std::make_unique<SnapshotJob>(engine_.keyspace, std::move(plan), use == RdbUse::kReplica);
-  on_count_memory_.start();
   timer_.start();
   // Passing on the journal's last bytes may have cost a replica its link.
   if (current_ != nullptr) current_->start();
@@ -114,7 +112,6 @@ bool Snapshots::is_file_overdue() const {
 }
 
 void Snapshots::end_job() {
-  on_count_memory_.stop();
   abandoned_walk_ = std::exchange(job_, nullptr)->abandon();
   delay_writers(false);
 }

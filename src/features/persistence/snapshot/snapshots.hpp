@@ -70,8 +70,7 @@ class Snapshots {
   int64_t slice_ended_ns_ = 0;
   bool delaying_writers_ = false;
   Timer timer_;
-  Subscription<&Hooks::admit> on_admit_;
-  Subscription<&Hooks::count_exempt_memory> on_count_memory_;
+  Subscription<&Guards::postpone> on_admit_;
   Subscription<&Hooks::info> on_info_;
 };
 

@@ -1,14 +1,15 @@
 #include "redkite/storage/table.hpp"
 
-#include <cstdlib>
-
+#include "storage/table_deadlines.hpp"
+#include "storage/table_invariants.hpp"
 #include "storage/table_shape.hpp"
 
 namespace rk {
 namespace {
 
-// The first position after the segment that holds `position`; zero after the last.
-uint64_t end_of_segment(uint64_t position, unsigned depth) { return (position | UINT64_MAX >> depth) + 1; }
+// The end of the last segment is 2^64, which wraps to zero, so this compares distances from `from`. A
+// position before `from` wraps to a distance greater than any within the range.
+bool lies_within(uint64_t position, uint64_t from, uint64_t end) { return position - from <= end - 1 - from; }
 
 uint8_t candidates_in(const Bucket& bucket, bool timed_only) {
   return timed_only ? bucket.evictable & bucket.timed : bucket.evictable;
@@ -52,9 +53,17 @@ bool compact_segments() {
   });
 }
 
-// Each round looks at one more bucket for all the keys still in doubt.
+// One lookup is a chain of cache misses, and of branches that cannot be guessed. This takes each link of the
+// chain for all keys at once, so that the misses overlap, and keeps lists where `find` would branch:
+//
+//   1. Fetch each key's home bucket.
+//   2. A key whose tag is not in its bucket, while that bucket has overflowed, moves on to the next. Repeat
+//      for just those keys, until none is left.
+//   3. Fetch the record behind each key's first matching tag. A key without one is absent.
+//   4. Compare the keys. About one tag in forty matches by chance, and that key gets a `find` of its own.
 template <class R>
 Subset Table<R>::find_each(std::span<const std::string_view> keys, R** found) const {
+  RK_CHECK(keys.size() <= Subset::kCapacity);
   if (size_ == 0) return {};
   std::array<Probe, Subset::kCapacity> probes;
   for (size_t i = 0; i < keys.size(); ++i) probes[i].hash = hash_of(keys[i]);
@@ -70,7 +79,9 @@ Subset Table<R>::find_each(std::span<const std::string_view> keys, R** found) co
     count += probe.needs_next_bucket();
   }
   for (size_t round = 0; round < kMaxBuckets && count > 0; ++round) {
-    for (Probe* probe : std::span(lists[round % 2], std::exchange(count, 0))) {
+    const std::span undecided(lists[round % 2], count);
+    count = 0;
+    for (Probe* probe : undecided) {
       probe->bucket = probe->bucket == probe->last ? probe->first : probe->bucket + 1;
       lists[1 - round % 2][count] = probe;
       count += probe->needs_next_bucket();
@@ -79,6 +90,7 @@ Subset Table<R>::find_each(std::span<const std::string_view> keys, R** found) co
   Subset likely;
   for (size_t i = 0; i < keys.size(); ++i) {
     const SlotSet tagged = probes[i].tagged();
+    // The first of no slots is slot 8. The remainder makes that a harmless read, in place of a branch.
     found[i] = static_cast<R*>(probes[i].bucket->at(*tagged % Bucket::kSlots));
     likely.add_if(!tagged.empty(), i);
   }
@@ -93,10 +105,10 @@ Subset Table<R>::find_each(std::span<const std::string_view> keys, R** found) co
 
 template <class R>
 void Table<R>::insert(R* record, uint64_t hash) {
+  RK_DCHECK(scans_running_ == 0 && find(record->key(), hash) == nullptr);
   const uint64_t position = hash * salt_;
   if (directory_.slots.empty()) reserve(1);
-  if (const SegmentRef segment = segment_of(position); segment->size >= segment->limit)
-    rebuild(position, false);
+  if (const SegmentRef segment = segment_of(position); segment->size >= segment->limit) rebuild(position);
   place(segment_of(position), {record, position});
   ++size_;
 }
@@ -113,7 +125,7 @@ void Table<R>::place(SegmentRef segment, Placed placed) {
   bucket.tags[slot] = Bucket::tag_of(placed.position);
   bucket.point(slot, placed.record);
   ++segment->size;
-  classify(*segment.get(), {&bucket, slot}, placed.record->has_deadline(), !placed.record->pinned());
+  classify(*segment.get(), {&bucket, slot}, placed.record);
   note_due(*segment.get(), bucket, placed.record->due_at());
 }
 
@@ -121,31 +133,35 @@ template <class R>
 void Table<R>::update(const R* old_address, R* record, uint64_t hash) {
   Segment& segment = *segment_of(hash * salt_).get();
   const Slot slot = locate(old_address, hash);
-  if (slot.bucket == nullptr) std::abort();  // Going on would corrupt memory.
+  RK_CHECK(slot.bucket != nullptr);
   slot.bucket->point(slot.index, record);
-  classify(segment, slot, record->has_deadline(), !record->pinned());
+  classify(segment, slot, record);
   note_due(segment, *slot.bucket, record->due_at());
 }
 
 template <class R>
 void Table<R>::unlink(const R* record, uint64_t hash) {
+  RK_DCHECK(scans_running_ == 0);
+  const Slot slot = locate(record, hash);
+  RK_CHECK(slot.bucket != nullptr);
   const uint64_t position = hash * salt_;
   const SegmentRef segment = segment_of(position);
-  const Slot slot = locate(record, hash);
   for (unsigned index = segment.home_of(position); &segment.bucket(index) != slot.bucket;
        index = segment.after(index)) {
     uint8_t& overflow = segment.bucket(index).overflow;
     if (overflow != Bucket::kOverflowUnknown) --overflow;
   }
   slot.bucket->tags[slot.index] = 0;
-  classify(*segment.get(), slot, false, false);
+  classify(*segment.get(), slot, nullptr);
   --size_;
   if (--segment->size * 100 < segment.bucket_count() * Bucket::kSlots * kLoadToShrink) shrink(position);
 }
 
-// Brings a slot's bits, and the counts of them, up to date.
+// Brings a slot's bits, and the counts of them, up to date. `record` is null for a free slot.
 template <class R>
-inline void Table<R>::classify(Segment& segment, Slot slot, bool timed, bool evictable) {
+inline void Table<R>::classify(Segment& segment, Slot slot, const R* record) {
+  const bool timed = record != nullptr && record->has_deadline();
+  const bool evictable = record != nullptr && !record->pinned();
   Bucket& bucket = *slot.bucket;
   const int was_timed = bucket.timed >> slot.index & 1;
   const int was_evictable = bucket.evictable >> slot.index & 1;
@@ -154,6 +170,7 @@ inline void Table<R>::classify(Segment& segment, Slot slot, bool timed, bool evi
   bucket.timed ^= (was_timed ^ timed) << slot.index;
   bucket.evictable ^= (was_evictable ^ evictable) << slot.index;
   timed_ += timed - was_timed;
+  segment.timed += timed - was_timed;
   evictable_ += evictable - was_evictable;
   segment.evictable += evictable - was_evictable;
   timed_evictable_ += more_timed_evictable;
@@ -161,26 +178,29 @@ inline void Table<R>::classify(Segment& segment, Slot slot, bool timed, bool evi
 }
 
 template <class R>
-inline void Table<R>::note_due(Segment& segment, Bucket& bucket, UnixMs due) {
-  if (due == kNever) return;
-  bucket.note_due(due);
-  segment.earliest = std::min(segment.earliest, due);
-  earliest_ = std::min(earliest_, due);
-  earliest_swept_ = std::min(earliest_swept_, due);
-}
-
-template <class R>
 Cursor Table<R>::scan(Cursor cursor, size_t count, FunctionRef<void(R&)> visit) const {
   if (size_ == 0 || cursor >> (64 - kCursorShift) != 0) return 0;
   uint64_t position = cursor << kCursorShift;
+  if (kDebugChecks) ++scans_running_;
   do {
     position = scan_segment(position, count, visit);
   } while (position != 0 && count > 0);
+  if (kDebugChecks) --scans_running_;
   return position >> kCursorShift;
 }
 
-// Visits the records from position `from` to the end of some bucket of that segment, and gives that end.
-// Takes their number off `wanted`.
+// Visits the records whose positions lie in [from, end), and gives `end`, which it picks so that they are
+// about as many as `wanted`. Takes their number off `wanted`.
+//
+//   positions   start     from                      end
+//                 |---------[-------------------------)----------------|
+//   buckets       |  0  |  1  |  2  |  3  |  4  |  5  |  6  |  7  |  8  |
+//                        first                   last  overflow
+//                       |<----------------- reach ------------->|
+//
+// Successive ranges meet exactly, and a key's position never changes. That is why a walk sees a key once,
+// however the table is rebuilt between calls. Buckets only say where to look: the first may hold records from
+// before `from`, and records may have overflowed past the last, so each record's position is tested.
 template <class R>
 uint64_t Table<R>::scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(R&)> visit) const {
   const SegmentRef segment = segment_of(from);
@@ -194,15 +214,14 @@ uint64_t Table<R>::scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(
   const unsigned first = segment.home_of(from);
   const size_t further = std::min<size_t>(wanted, segment->size) * buckets / std::max(segment->size, 1U);
   const uint64_t last = std::min<size_t>(first + further, buckets - 1);
-  const uint64_t end = start + ((((last + 1) << 16) + buckets - 1) / buckets << (48 - segment.depth()));
-  // Records of these buckets may have overflowed into later ones, and others into these.
+  const uint64_t end = start + segment.offset_of_home(last + 1);
   unsigned reach = last - first + 1;
   while (reach < buckets && segment.bucket((first + reach - 1) % buckets).overflow != 0) ++reach;
   std::array<R*, kMaxSegmentRecords> records;
   size_t count = 0;
   visit_buckets<R>(segment, first, reach, [&](R& record) {
     records[count] = &record;
-    count += hash_of(record.key()) * salt_ - from <= end - 1 - from ? 1 : 0;
+    count += lies_within(hash_of(record.key()) * salt_, from, end) ? 1 : 0;
   });
   // Topping up a page that is a little short would read its last buckets again.
   wanted -= last < buckets - 1 && count > wanted / 2 ? wanted : std::min(wanted, count);
@@ -212,6 +231,7 @@ uint64_t Table<R>::scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(
 
 template <class R>
 R* Table<R>::random() const {
+  RK_CHECK(size_ > 0);
   while (true) {
     const uint64_t position = random_bits();
     const SegmentRef segment = segment_of(position);
@@ -236,52 +256,15 @@ size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
   size_t found = 0;
   for (unsigned index = segment.home_of(start); found < wanted; index = segment.after(index)) {
     const Bucket& bucket = segment.bucket(index);
-    // From a random slot on, so that the last slots of a full bucket get their turn.
-    const int turn = start % Bucket::kSlots;
-    for (uint8_t bits = std::rotr(candidates_in(bucket, timed_only), turn); bits != 0 && found < wanted;
+    // From a random slot on, so that the last slots of a full bucket are drawn as often.
+    const int rotation = start % Bucket::kSlots;
+    for (uint8_t bits = std::rotr(candidates_in(bucket, timed_only), rotation); bits != 0 && found < wanted;
          bits &= bits - 1) {
-      out[found] = static_cast<R*>(bucket.at((std::countr_zero(bits) + turn) % Bucket::kSlots));
+      out[found] = static_cast<R*>(bucket.at((std::countr_zero(bits) + rotation) % Bucket::kSlots));
       prefetch_line(out[found++]);
     }
   }
   return found;
-}
-
-template <class R>
-void Table<R>::collect_due(UnixMs now, std::vector<R*>& due) {
-  constexpr int kSegmentsPerStep = 256;
-  if (directory_.slots.empty()) return;
-  for (int step = 0; step < kSegmentsPerStep; ++step) {
-    if (sweep_position_ == 0) earliest_swept_ = kNever;
-    Segment& segment = *segment_of(sweep_position_).get();
-    const bool has_due = segment.earliest < now;
-    if (has_due) sweep_segment(segment, now, due);
-    earliest_swept_ = std::min(earliest_swept_, segment.earliest);
-    sweep_position_ = end_of_segment(sweep_position_, segment.depth);
-    if (sweep_position_ == 0) earliest_ = earliest_swept_;
-    if (sweep_position_ == 0 || has_due) return;
-  }
-}
-
-template <class R>
-void Table<R>::sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due) {
-  for (const Bucket& bucket : segment.buckets()) {
-    if (bucket.earliest() >= now) continue;
-    for (const unsigned slot : bucket.used()) prefetch_line(bucket.at(slot));
-  }
-  segment.earliest = kNever;
-  for (Bucket& bucket : segment.buckets()) {
-    if (bucket.earliest() < now) {
-      bucket.due_ticks = 0;
-      for (const unsigned slot : bucket.used()) {
-        R* record = static_cast<R*>(bucket.at(slot));
-        const UnixMs due_at = record->due_at();
-        due_at < now ? due.push_back(record) : note_due(segment, bucket, due_at);
-      }
-    } else {
-      segment.earliest = std::min(segment.earliest, bucket.earliest());
-    }
-  }
 }
 
 template class Table<Entry>;

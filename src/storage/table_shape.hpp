@@ -31,6 +31,11 @@ constexpr size_t buckets_for(size_t records) {
   return records * 100 / kLoadAfterRebuild<R> / Bucket::kSlots + 1;
 }
 
+// The first position after the segment that holds `position`; zero after the last.
+constexpr uint64_t end_of_segment(uint64_t position, unsigned depth) {
+  return (position | UINT64_MAX >> depth) + 1;
+}
+
 // The position bit that tells a segment of this depth from its buddy.
 constexpr uint64_t buddy_bit(unsigned depth) { return uint64_t{1} << (64 - depth); }
 
@@ -59,6 +64,17 @@ void visit_buckets(SegmentRef segment, unsigned first, unsigned count, Visit vis
   }
 }
 
+// Goes on while `visit` returns true, and returns whether it always did.
+template <class R>
+bool Table<R>::visit_segments(FunctionRef<bool(Segment&)> visit) const {
+  for (size_t index = 0; index < directory_.slots.size();) {
+    const SegmentRef segment = directory_.slots[index];
+    if (!visit(*segment.get())) return false;
+    index += size_t{1} << (directory_.depth - segment.depth());
+  }
+  return true;
+}
+
 template <class R>
 void Table<R>::reserve(size_t count) {
   if (!directory_.slots.empty() || count == 0) return;
@@ -85,6 +101,7 @@ SegmentRef Table<R>::add_segment(size_t record_count, uint64_t position, unsigne
   if (depth > directory_.depth) resize_directory(depth);
   if (depth == directory_.depth) ++deepest_segments_;
   directory_.point_at(segment);
+  deadlines_.set(position, depth, kNever);
   return SegmentRef(segment);
 }
 
@@ -105,6 +122,7 @@ void Table<R>::resize_directory(unsigned depth) {
   deepest_segments_ = depth > directory_.depth ? 0 : std::ranges::count(resized, depth, &SegmentRef::depth);
   directory_.slots = std::move(resized);
   directory_.depth = depth;
+  deadlines_.set_depth(depth);
 }
 
 template <class R>
@@ -113,7 +131,7 @@ size_t Table<R>::dissolve(Segment* segment, Placed* out) {
   visit_buckets<R>(SegmentRef(segment), 0, segment->bucket_count, [&](R& record) {
     out[count++] = {&record, hash_of(record.key()) * salt_};
   });
-  for (const Bucket& bucket : segment->buckets()) timed_ -= std::popcount(bucket.timed);
+  timed_ -= segment->timed;
   evictable_ -= segment->evictable;
   timed_evictable_ -= segment->timed_evictable;
   free_segment(segment);
@@ -134,14 +152,22 @@ void Table<R>::build(std::span<Placed> records, uint64_t position, unsigned dept
   build({upper, records.end()}, position | bit, depth + 1);
 }
 
+// Gives the segment the size that suits its records, splitting it if that is too large.
 template <class R>
-void Table<R>::rebuild(uint64_t position, bool merge_with_buddy) {
+void Table<R>::rebuild(uint64_t position) {
   std::array<Placed, kMaxSegmentRecords> records;
-  unsigned depth = segment_of(position).depth();
+  const SegmentRef segment = segment_of(position);
+  const size_t count = dissolve(segment.get(), records.data());
+  build({records.data(), count}, position, segment.depth());
+}
+
+template <class R>
+void Table<R>::merge_with_buddy(uint64_t position) {
+  std::array<Placed, kMaxSegmentRecords> records;
+  const unsigned depth = segment_of(position).depth();
   size_t count = dissolve(segment_of(position).get(), records.data());
-  if (merge_with_buddy)
-    count += dissolve(segment_of(position ^ buddy_bit(depth--)).get(), records.data() + count);
-  build({records.data(), count}, position, depth);
+  count += dissolve(segment_of(position ^ buddy_bit(depth)).get(), records.data() + count);
+  build({records.data(), count}, position, depth - 1);
   if (deepest_segments_ == 0) resize_directory(directory_.depth - 1);
 }
 
@@ -154,16 +180,21 @@ void Table<R>::shrink(uint64_t position) {
     const SegmentRef buddy = segment_of(position ^ buddy_bit(segment.depth()));
     return buddy.depth() == segment.depth() && buckets_for<R>(segment->size + buddy->size) <= kMaxBuckets / 2;
   };
-  if (!can_merge() && segment_of(position).bucket_count() > 1) rebuild(position, false);
-  while (can_merge()) rebuild(position, true);
+  if (!can_merge() && segment_of(position).bucket_count() > 1) rebuild(position);
+  while (can_merge()) merge_with_buddy(position);
 }
 
 template <class R>
 bool Table<R>::release_some() {
+  constexpr unsigned kBucketsPerStep = 32;
   if (directory_.slots.empty()) return true;
   Segment* segment = directory_.slots.back().get();
+  const unsigned count = std::min(kBucketsPerStep, segment->bucket_count - segment->released_buckets);
+  visit_buckets<R>(SegmentRef(segment), segment->released_buckets, count,
+                   [](R& record) { R::destroy(&record); });
+  segment->released_buckets += count;
+  if (segment->released_buckets < segment->bucket_count) return false;
   directory_.slots.resize(directory_.slots.size() - directory_.span_of(*segment));
-  visit_buckets<R>(SegmentRef(segment), 0, segment->bucket_count, [](R& record) { R::destroy(&record); });
   free_segment(segment);
   return directory_.slots.empty();
 }

@@ -5,17 +5,22 @@
 // the table never pauses and never exists twice. Records lie in hash order, so a cursor is simply a position
 // among hashes, and stays true through any rebuild.
 //
-// Every `hash` parameter is hash_of(key). Callbacks must not change the table.
+// A position is a hash times the table's salt. docs/architecture/table.md has the diagrams.
+//
+// Every `hash` parameter is hash_of(key). Callbacks may `update` a record, but not insert or unlink one.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/function_ref.hpp"
 #include "redkite/base/subset.hpp"
 #include "redkite/storage/bucket.hpp"
+#include "redkite/storage/deadline_tree.hpp"
 #include "redkite/storage/record.hpp"
 
 namespace rk {
@@ -31,15 +36,19 @@ struct alignas(64) Segment {
   size_t bytes() const { return (bucket_count + 1) * sizeof(Bucket); }
 
   Directory* directory;
-  uint64_t position;         // Of any hash that belongs here.
-  UnixMs earliest = kNever;  // As in Bucket.
+  uint64_t position;          // Of any hash that belongs here.
+  UnixMs earliest = kNever;   // As in Bucket.
+  UnixMs latest = INT64_MIN;  // No member's deadline is after this.
   uint32_t bucket_count;
   uint32_t depth;  // How many leading bits its hashes share.
   uint32_t size = 0;
   uint32_t limit;  // The size at which it grows.
+  uint32_t timed = 0;
   uint32_t evictable = 0;
   uint32_t timed_evictable = 0;
+  uint32_t released_buckets = 0;  // While its table is being destroyed.
 };
+static_assert(sizeof(Segment) == sizeof(Bucket));
 
 // A directory slot. It repeats the segment's shape, so that a lookup need not read the header.
 class SegmentRef {
@@ -53,14 +62,33 @@ class SegmentRef {
   unsigned bucket_count() const { return bits_ & 255; }
   unsigned depth() const { return bits_ >> 8 & 63; }
   Bucket& bucket(unsigned index) const { return reinterpret_cast<Bucket*>(get() + 1)[index]; }
-  unsigned home_of(uint64_t position) const { return (position << depth() >> 48) * bucket_count() >> 16; }
+  // The bucket in which a search starts. The 16 bits after the segment's own say how far into the segment
+  // the position lies, in 65,536ths, and that fraction of the buckets is its home:
+  //
+  //   position   [ depth bits: the segment | 16 bits: fraction | ... | 8 bits: the tag ]
+  //
+  // So homes rise with positions, whatever the number of buckets.
+  unsigned home_of(uint64_t position) const {
+    const uint64_t fraction = position << depth() >> (64 - kFractionBits);
+    return fraction * bucket_count() >> kFractionBits;
+  }
+  // The inverse: how far from the segment's start the positions of this home begin. A fraction has that home
+  // or a later one when fraction * buckets >= home * 65,536, so the division rounds up.
+  uint64_t offset_of_home(uint64_t home) const {
+    const uint64_t fraction = ((home << kFractionBits) + bucket_count() - 1) / bucket_count();
+    return fraction << (64 - kFractionBits - depth());
+  }
   unsigned after(unsigned index) const { return index + 1 == bucket_count() ? 0 : index + 1; }
+  bool operator==(const SegmentRef&) const = default;
 
  private:
-  uint64_t bits_ = 0;
+  static constexpr unsigned kFractionBits = 16;
+
+  uint64_t bits_ = 0;  // address:48 depth:8 bucket count:8
 };
 
 struct Directory {
+  // The top `depth` bits, in two shifts because one by 64 is undefined.
   size_t index_of(uint64_t position) const { return position >> 1 >> (63 - depth); }
   size_t span_of(const Segment& segment) const { return size_t{1} << (depth - segment.depth); }
   void point_at(Segment* segment);
@@ -76,21 +104,26 @@ bool compact_segments();
 template <class R>
 class Table {
  public:
+  static constexpr size_t kMostDuePerStep = 256;
+
   // Tables with the same odd `salt` keep their keys in the same order. Copying one such table into another
   // crowds a few buckets at a time, unless the other has reserved its size.
-  explicit Table(uint64_t salt = 1) : salt_(salt) {}
+  explicit Table(uint64_t salt = 1) : salt_(salt) { RK_CHECK(salt % 2 == 1); }
   Table(const Table&) = delete;
   ~Table();
 
   size_t size() const { return size_; }
   size_t timed_count() const { return timed_; }
   size_t evictable_count(bool timed_only) const { return timed_only ? timed_evictable_ : evictable_; }
-  size_t overhead_bytes() const { return segment_bytes_ + directory_.slots.capacity() * sizeof(SegmentRef); }
+  size_t overhead_bytes() const {
+    return segment_bytes_ + directory_.slots.capacity() * sizeof(SegmentRef) + deadlines_.memory_bytes();
+  }
 
   R* find(std::string_view key, uint64_t hash) const {
     return probe(hash, [key](const R* record) { return same_bytes(record->key(), key); }).record();
   }
-  // Faster than finding them one by one. `found` is filled in only for the keys that are there.
+  // Takes up to 64 keys, and is faster than finding them one by one. `found` is filled in only for the keys
+  // that are there.
   Subset find_each(std::span<const std::string_view> keys, R** found) const;
   // Compares addresses only, so `record` may be stale.
   bool contains_address(const R* record, uint64_t hash) const {
@@ -145,13 +178,21 @@ class Table {
   size_t sample_evictable(std::span<R*> out, bool timed_only) const;
 
   // No record falls due before this.
-  UnixMs earliest() const { return earliest_; }
-  // One bounded step of the sweep: adds some records that fell due before `now` to `due`. The caller must
-  // unlink or update each, and call again while earliest() is before `now`.
+  UnixMs earliest() const { return deadlines_.earliest(); }
+  // One step of the sweep: adds up to kMostDuePerStep records that fell due before `now` to `due`. The caller
+  // must unlink or update each, and call again while earliest() is before `now`.
   void collect_due(UnixMs now, std::vector<R*>& due);
+  // These two are for a table that the sweep has yet to catch up with. They read no record of a segment in
+  // which every deadline has passed. The visit goes on while `visit` returns true, and returns whether it
+  // did.
+  size_t count_due(UnixMs now) const requires std::same_as<R, Member>;
+  bool visit_undue(UnixMs now, FunctionRef<bool(R&)> visit) const requires std::same_as<R, Member>;
 
-  // Destroys one segment's records, and says whether all are gone. Only destruction may follow.
+  // Destroys up to a few hundred records, and says whether all are gone. Only destruction may follow.
   bool release_some();
+
+  // Reads every record. Not between collect_due and the removal of what it gave.
+  void check_invariants() const;
 
  private:
   static constexpr unsigned kCursorShift = 16;
@@ -189,10 +230,11 @@ class Table {
   }
 
   void place(SegmentRef segment, Placed placed);
-  void classify(Segment& segment, Slot slot, bool timed, bool evictable);
+  void classify(Segment& segment, Slot slot, const R* record);
   void note_due(Segment& segment, Bucket& bucket, UnixMs due);
 
-  void rebuild(uint64_t position, bool merge_with_buddy);
+  void rebuild(uint64_t position);
+  void merge_with_buddy(uint64_t position);
   size_t dissolve(Segment* segment, Placed* out);
   void build(std::span<Placed> records, uint64_t position, unsigned depth);
   SegmentRef add_segment(size_t record_count, uint64_t position, unsigned depth);
@@ -201,7 +243,8 @@ class Table {
   void resize_directory(unsigned depth);
 
   uint64_t scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(R&)> visit) const;
-  void sweep_segment(Segment& segment, UnixMs now, std::vector<R*>& due);
+  bool visit_segments(FunctionRef<bool(Segment&)> visit) const;
+  void check_segment(Segment& segment) const;
 
   Directory directory_;
   uint64_t salt_;
@@ -211,9 +254,8 @@ class Table {
   size_t timed_evictable_ = 0;
   size_t deepest_segments_ = 0;
   size_t segment_bytes_ = 0;
-  UnixMs earliest_ = kNever;
-  uint64_t sweep_position_ = 0;
-  UnixMs earliest_swept_ = kNever;  // What earliest_ becomes when the sweep has been all the way round.
+  DeadlineTree deadlines_;
+  mutable uint32_t scans_running_ = 0;  // Kept in debug builds only.
 };
 
 }  // namespace rk

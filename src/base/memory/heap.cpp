@@ -42,6 +42,11 @@ size_t uncount(void* block) {
 
 void* allocate(size_t size) { return count(std::malloc(size), size); }
 
+void* allocate(size_t size, std::align_val_t alignment) {
+  const auto step = static_cast<size_t>(alignment);
+  return count(std::aligned_alloc(step, (size + step - 1) / step * step), size);
+}
+
 void* reallocate(void* block, size_t size) {
   uncount(block);
   return count(std::realloc(block, std::max<size_t>(size, 1)), size);
@@ -78,3 +83,17 @@ void operator delete(void* block) noexcept { rk::heap::release(block); }
 void operator delete[](void* block) noexcept { rk::heap::release(block); }
 void operator delete(void* block, size_t) noexcept { rk::heap::release(block); }
 void operator delete[](void* block, size_t) noexcept { rk::heap::release(block); }
+
+// For types that are aligned to more than malloc promises.
+void* operator new(size_t size, std::align_val_t to) { return rk::heap::allocate(size, to); }
+void* operator new[](size_t size, std::align_val_t to) { return rk::heap::allocate(size, to); }
+void* operator new(size_t size, std::align_val_t to, const std::nothrow_t&) noexcept {
+  return rk::heap::allocate(size, to);
+}
+void* operator new[](size_t size, std::align_val_t to, const std::nothrow_t&) noexcept {
+  return rk::heap::allocate(size, to);
+}
+void operator delete(void* block, std::align_val_t) noexcept { rk::heap::release(block); }
+void operator delete[](void* block, std::align_val_t) noexcept { rk::heap::release(block); }
+void operator delete(void* block, size_t, std::align_val_t) noexcept { rk::heap::release(block); }
+void operator delete[](void* block, size_t, std::align_val_t) noexcept { rk::heap::release(block); }

@@ -1,12 +1,19 @@
 // A page is in use, idle (free but resident) or absent. Pages come in stretches, each the size of a huge
 // page. A stretch with an absent page has to stay in small pages. It becomes a huge page either ahead of fast
 // growth, or once it has been whole for a while.
+//
+//   absent ---- take_page ----> in use ---- give_back_page ----> idle ---- return_some_pages ----> absent
+//      |                          ^                               | ^
+//      |                          +---------- take_page ----------+ |
+//      +---- a whole stretch is ordered ----> arriving -------------+
+//
+// For each thing that is ever sought there is a list of the regions that have it, so no call searches.
 
 #include "base/memory/pages.hpp"
 
 #include <algorithm>
 #include <array>
-#include <bitset>
+#include <bit>
 #include <cstdlib>
 #include <new>
 #include <optional>
@@ -15,6 +22,7 @@
 #include <sys/mman.h>
 
 #include "base/memory/huge_pages.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/memory/memory.hpp"
 
@@ -32,33 +40,105 @@ constexpr size_t kPagesReturnedAtOnce = 8;
 constexpr uint8_t kTicksBeforeAssembly = 4;
 constexpr int kAssembliesPerTick = 4;
 
-using PageSet = std::bitset<kRegionPages>;
-
-struct Region {
-  std::array<Page, kRegionPages> pages;  // First, as Page::holding expects.
-  PageSet idle;
-  PageSet absent = PageSet().set().reset(0);
-  std::bitset<kRegionStretches> huge;
-  std::array<uint8_t, kRegionStretches> ticks_whole{};
-  Region* next = nullptr;
-};
+// A bit for each page of a stretch.
+using PageBits = uint16_t;
+static_assert(kStretchPages == 16);
 
 struct Stretch {
-  char* memory() const { return reinterpret_cast<char*>(region) + index * huge_pages::kBytes; }
-  PageSet pages() const { return (PageSet((1U << kStretchPages) - 1) << index * kStretchPages).reset(0); }
-  bool is_whole() const { return (region->absent & pages()).none(); }
-  bool is_absent() const { return (region->absent & pages()) == pages(); }
-
-  Region* region;
-  size_t index;
+  PageBits idle = 0;
+  PageBits absent = 0;
+  bool huge = false;
+  uint8_t ticks_whole = 0;
 };
 
-constinit Region* first_region = nullptr;
+// What a region may have a stretch of.
+enum Offer : uint8_t { kIdlePage, kAbsentPage, kAbsentStretch, kStretchToAssemble, kOfferCount };
+
+struct Region;
+
+struct RegionLink {
+  Region* previous = nullptr;
+  Region* next = nullptr;
+  bool listed = false;
+};
+
+struct Region {
+  Region() {
+    for (size_t index = 0; index < kRegionStretches; ++index) stretches[index].absent = pages_of(index);
+  }
+
+  // The region's first page holds this description, and is never handed out.
+  static PageBits pages_of(size_t stretch) { return stretch == 0 ? 0xfffe : 0xffff; }
+  char* memory_of(size_t stretch) { return reinterpret_cast<char*>(this) + stretch * huge_pages::kBytes; }
+
+  bool offers(Offer offer, size_t index) const {
+    const Stretch& stretch = stretches[index];
+    if (offer == kIdlePage) return stretch.idle != 0;
+    if (offer == kAbsentPage) return stretch.absent != 0;
+    if (offer == kAbsentStretch) return stretch.absent == pages_of(index);
+    return stretch.absent == 0 && !stretch.huge;
+  }
+  // The first stretch that offers it, or kRegionStretches.
+  size_t find(Offer offer) const {
+    size_t index = 0;
+    while (index < kRegionStretches && !offers(offer, index)) ++index;
+    return index;
+  }
+  bool is_absent() const {
+    size_t index = 0;
+    while (index < kRegionStretches && offers(kAbsentStretch, index)) ++index;
+    return index == kRegionStretches;
+  }
+
+  std::array<Page, kRegionPages> pages;  // First, as Page::holding expects.
+  std::array<Stretch, kRegionStretches> stretches;
+  std::array<RegionLink, kOfferCount> links;
+};
+
+struct RegionList {
+  Region* first = nullptr;
+  Region* last = nullptr;
+};
+
+struct Arrival {
+  Region* region;
+  size_t stretch;
+};
+
+constinit std::array<RegionList, kOfferCount> regions_with{};
+constinit size_t region_count = 0;
 constinit size_t used_pages = 0;
 constinit size_t idle_pages = 0;
 constinit size_t taken_this_tick = 0;
 constinit size_t taken_last_tick = 0;
-constinit std::optional<Stretch> arriving;  // Its pages are neither idle nor absent.
+constinit std::optional<Arrival> arriving;
+
+void add_to_list(Offer offer, Region* region) {
+  RegionList& list = regions_with[offer];
+  region->links[offer] = {.previous = list.last, .listed = true};
+  Region*& from_before = list.last == nullptr ? list.first : list.last->links[offer].next;
+  from_before = list.last = region;
+}
+
+void remove_from_list(Offer offer, Region* region) {
+  RegionList& list = regions_with[offer];
+  const RegionLink link = std::exchange(region->links[offer], {});
+  Region*& from_before = link.previous == nullptr ? list.first : link.previous->links[offer].next;
+  Region*& from_after = link.next == nullptr ? list.last : link.next->links[offer].previous;
+  from_before = link.next;
+  from_after = link.previous;
+}
+
+void update_list(Offer offer, Region* region) {
+  const bool belongs = region->find(offer) < kRegionStretches;
+  if (belongs && !region->links[offer].listed) add_to_list(offer, region);
+  if (!belongs && region->links[offer].listed) remove_from_list(offer, region);
+}
+
+void update_lists(Region* region) {
+  for (const Offer offer : {kIdlePage, kAbsentPage, kAbsentStretch, kStretchToAssemble})
+    update_list(offer, region);
+}
 
 Region* map_region() {
   void* mapped = mmap(nullptr, 2 * kRegionBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -71,23 +151,22 @@ Region* map_region() {
   munmap(mapped, lead);
   if (lead < kRegionBytes) munmap(start + kRegionBytes, kRegionBytes - lead);
   huge_pages::forbid(start, kRegionBytes);
-  return new (start) Region;
+  auto* region = new (start) Region;
+  update_lists(region);
+  ++region_count;
+  return region;
 }
 
-// Maps a new region if none suits.
-Region* first_region_where(auto suits) {
-  Region** link = &first_region;
-  while (*link != nullptr && !suits(**link)) link = &(*link)->next;
-  if (*link == nullptr) *link = map_region();
-  return *link;
+void unmap_region(Region* region) {
+  remove_from_list(kAbsentPage, region);
+  remove_from_list(kAbsentStretch, region);
+  --region_count;
+  munmap(region, kRegionBytes);
 }
 
-std::optional<Stretch> absent_stretch_of(Region& region) {
-  if (region.absent.none()) return std::nullopt;
-  for (Stretch stretch{&region, 0}; stretch.index < kRegionStretches; ++stretch.index) {
-    if (stretch.is_absent()) return stretch;
-  }
-  return std::nullopt;
+// Maps a new region if there is none.
+Region* first_region_with(Offer offer) {
+  return regions_with[offer].first != nullptr ? regions_with[offer].first : map_region();
 }
 
 size_t recent_demand() { return std::max(taken_this_tick, taken_last_tick); }
@@ -97,71 +176,119 @@ size_t reserve_pages() { return std::clamp(used_pages / 64, kStretchPages / 2, 4
 
 void receive_stretch() {
   if (!arriving || huge_pages::busy()) return;
-  arriving->region->idle |= arriving->pages();
-  idle_pages += arriving->pages().count();
+  const PageBits pages = Region::pages_of(arriving->stretch);
+  arriving->region->stretches[arriving->stretch].idle = pages;
+  idle_pages += std::popcount(pages);
+  update_list(kIdlePage, arriving->region);
   arriving.reset();
 }
 
 void order_stretch_if_growing() {
   const bool growing_fast = used_pages >= kFewestPagesForHuge && recent_demand() >= kStretchPages;
   if (!growing_fast || idle_pages >= reserve_pages() || arriving || huge_pages::busy()) return;
-  arriving = absent_stretch_of(*first_region_where(absent_stretch_of));
-  arriving->region->absent &= ~arriving->pages();
-  arriving->region->huge.set(arriving->index);
-  huge_pages::bring_in(arriving->memory());
+  Region* region = first_region_with(kAbsentStretch);
+  const size_t index = region->find(kAbsentStretch);
+  region->stretches[index] = {.huge = true};
+  update_lists(region);
+  arriving = {region, index};
+  huge_pages::bring_in(region->memory_of(index));
 }
 
 void assemble_whole_stretches() {
-  int allowed = used_pages < kFewestPagesForHuge || huge_pages::busy() ? 0 : kAssembliesPerTick;
-  for (Region* region = first_region; region != nullptr && allowed > 0; region = region->next) {
-    for (Stretch stretch{region, 0}; stretch.index < kRegionStretches && allowed > 0; ++stretch.index) {
-      if (region->huge[stretch.index] || !stretch.is_whole()) continue;
-      if (++region->ticks_whole[stretch.index] < kTicksBeforeAssembly) continue;
-      region->huge.set(stretch.index);
-      huge_pages::assemble(stretch.memory());
+  constexpr int kRegionsPerTick = 8;
+  if (used_pages < kFewestPagesForHuge || huge_pages::busy()) return;
+  int allowed = kAssembliesPerTick;
+  Region* next = regions_with[kStretchToAssemble].first;
+  for (int seen = 0; next != nullptr && seen < kRegionsPerTick && allowed > 0; ++seen) {
+    Region* region = std::exchange(next, next->links[kStretchToAssemble].next);
+    for (size_t index = 0; index < kRegionStretches && allowed > 0; ++index) {
+      Stretch& stretch = region->stretches[index];
+      if (!region->offers(kStretchToAssemble, index) || ++stretch.ticks_whole < kTicksBeforeAssembly)
+        continue;
+      stretch.huge = true;
+      huge_pages::assemble(region->memory_of(index));
       --allowed;
     }
+    update_list(kStretchToAssemble, region);
   }
 }
 
-void return_idle_page(Region*& link) {
-  Region* region = link;
-  size_t index = kRegionPages - 1;
-  while (!region->idle[index]) --index;
-  region->idle.reset(index);
-  region->absent.set(index);
+// The last one, so that the pages kept are the next to be taken.
+void return_idle_page() {
+  Region* region = regions_with[kIdlePage].last;
+  size_t index = kRegionStretches - 1;
+  while (!region->offers(kIdlePage, index)) --index;
+  Stretch& stretch = region->stretches[index];
+  const PageBits page = std::bit_floor(stretch.idle);
+  if (stretch.huge) huge_pages::forbid(region->memory_of(index), huge_pages::kBytes);
+  stretch = {.idle = static_cast<PageBits>(stretch.idle & ~page),
+             .absent = static_cast<PageBits>(stretch.absent | page)};
   --idle_pages;
-  const Stretch stretch{region, index / kStretchPages};
-  if (region->huge[stretch.index]) huge_pages::forbid(stretch.memory(), huge_pages::kBytes);
-  region->huge.reset(stretch.index);
-  region->ticks_whole[stretch.index] = 0;
-  madvise(region->pages[index].memory(), kPageBytes, MADV_DONTNEED);
-  if (region != first_region && region->absent.count() == kRegionPages - 1) {
-    link = region->next;
-    munmap(region, kRegionBytes);
+  madvise(region->memory_of(index) + std::countr_zero(page) * kPageBytes, kPageBytes, MADV_DONTNEED);
+  update_lists(region);
+  if (region_count > 1 && region->is_absent()) unmap_region(region);
+}
+
+Page* take_first(Offer offer) {
+  Region* region = first_region_with(offer);
+  const size_t index = region->find(offer);
+  PageBits& pages = offer == kIdlePage ? region->stretches[index].idle : region->stretches[index].absent;
+  const size_t place = std::countr_zero(pages);
+  pages &= pages - 1;
+  if (offer == kIdlePage) {
+    --idle_pages;
+    update_list(kIdlePage, region);
+  } else {
+    update_lists(region);
   }
+  return &region->pages[index * kStretchPages + place];
 }
 
 }  // namespace
 
 Page* take_page() {
   receive_stretch();
-  PageSet Region::*const source = idle_pages > 0 ? &Region::idle : &Region::absent;
-  Region* region = first_region_where([source](const Region& each) { return (each.*source).any(); });
-  const size_t index = (region->*source)._Find_first();
-  (region->*source).reset(index);
-  if (idle_pages > 0) --idle_pages;
+  Page* page = take_first(idle_pages > 0 ? kIdlePage : kAbsentPage);
   ++used_pages;
   ++taken_this_tick;
   order_stretch_if_growing();
-  return &region->pages[index];
+  return page;
 }
 
 void give_back_page(Page* page) {
   auto* region = reinterpret_cast<Region*>(reinterpret_cast<uintptr_t>(page) / kRegionBytes * kRegionBytes);
-  region->idle.set(page - region->pages.data());
+  const size_t index = page - region->pages.data();
+  Stretch& stretch = region->stretches[index / kStretchPages];
+  const PageBits bit = 1U << index % kStretchPages;
+  RK_CHECK(((stretch.idle | stretch.absent) & bit) == 0);
+  stretch.idle |= bit;
+  if (!region->links[kIdlePage].listed) add_to_list(kIdlePage, region);
   ++idle_pages;
   --used_pages;
+}
+
+// A region with a page to spare is in a list, and any other is wholly in use. So the counts must add up.
+void check_page_invariants() {
+  std::array<size_t, kOfferCount> pages{};
+  for (const Offer offer : {kIdlePage, kAbsentPage, kAbsentStretch, kStretchToAssemble}) {
+    const Region* previous = nullptr;
+    for (const Region* region = regions_with[offer].first; region != nullptr;
+         region = region->links[offer].next) {
+      RK_CHECK(region->links[offer].previous == previous);
+      previous = region;
+      RK_CHECK(region->find(offer) < kRegionStretches);
+      for (const Offer other : {kIdlePage, kAbsentPage, kAbsentStretch, kStretchToAssemble})
+        RK_CHECK(region->links[other].listed == (region->find(other) < kRegionStretches));
+      for (const Stretch& stretch : region->stretches) {
+        RK_CHECK((stretch.idle & stretch.absent) == 0 && (!stretch.huge || stretch.absent == 0));
+        pages[offer] += std::popcount(offer == kIdlePage ? stretch.idle : stretch.absent);
+      }
+    }
+    RK_CHECK(regions_with[offer].last == previous);
+  }
+  const size_t on_the_way = arriving ? std::popcount(Region::pages_of(arriving->stretch)) : 0;
+  RK_CHECK(pages[kIdlePage] == idle_pages);
+  RK_CHECK(used_pages + idle_pages + pages[kAbsentPage] + on_the_way == region_count * (kRegionPages - 1));
 }
 
 void memory::tend_pages() {
@@ -177,14 +304,7 @@ size_t memory::pages_worth_keeping() {
 }
 
 bool memory::return_some_pages(size_t kept) {
-  for (size_t count = 0; count < kPagesReturnedAtOnce && idle_pages > kept; ++count) {
-    // From the end, so that the pages kept are the next to be taken.
-    Region** last = nullptr;
-    for (Region** link = &first_region; *link != nullptr; link = &(*link)->next) {
-      if ((*link)->idle.any()) last = link;
-    }
-    return_idle_page(*last);
-  }
+  for (size_t count = 0; count < kPagesReturnedAtOnce && idle_pages > kept; ++count) return_idle_page();
   return idle_pages > kept;
 }
 

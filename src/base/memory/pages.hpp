@@ -30,11 +30,13 @@ struct Page {
   uint16_t slot_bytes;
   uint16_t capacity;
   uint16_t live;
-  uint16_t class_index;
+  uint8_t class_index;
+  bool closed;
 };
 static_assert(sizeof(Page) == 32);
 
 Page* take_page();
 void give_back_page(Page* page);
+void check_page_invariants();
 
 }  // namespace rk

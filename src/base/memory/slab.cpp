@@ -8,6 +8,7 @@
 
 #include "base/memory/pages.hpp"
 #include "redkite/base/bytes.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/memory/spare_blocks.hpp"
 
 namespace rk {
@@ -92,7 +93,7 @@ void* Slab::allocate(size_t size) {
     page->untouched += page->slot_bytes;
   }
   if (++page->live == page->capacity) leave_ring(size_class.with_room, page);
-  --size_class.free_slots;
+  --size_class.spare_slots;
   live_bytes_ += page->slot_bytes;
   ASAN_UNPOISON_MEMORY_REGION(slot, page->slot_bytes);
   return slot;
@@ -101,19 +102,19 @@ void* Slab::allocate(size_t size) {
 void Slab::release(void* block, size_t size) {
   if (size > kLargestSlot) return spare_blocks::release(block, good_size(size));
   Page* page = Page::holding(block);
+  RK_DCHECK(page->live > 0 && size <= page->slot_bytes);
   SizeClass& size_class = classes_[page->class_index];
   store(block, page->first_free);
   ASAN_POISON_MEMORY_REGION(block, page->slot_bytes);
   page->first_free = reinterpret_cast<uintptr_t>(block) % kPageBytes;
-  ++size_class.free_slots;
+  ++size_class.spare_slots;
   live_bytes_ -= page->slot_bytes;
-  const bool was_full = page->live-- == page->capacity;
-  if (page == evacuating_) return;
-  if (was_full) join_ring(size_class.with_room, page);
-  if (page->live == 0) {
-    leave_ring(size_class.with_room, page);
-    drop_page(page);
-  }
+  if (page->live == page->capacity) join_ring(size_class.with_room, page);
+  if (--page->live == 0) drop_page(page);
+}
+
+bool Slab::should_move(const void* block, size_t size) {
+  return size <= kLargestSlot && Page::holding(block)->closed;
 }
 
 size_t Slab::size_taken(const void* block, size_t size) {
@@ -137,54 +138,104 @@ Page* Slab::add_page(size_t class_index) {
   *page = {.first_free = kEndOfChain,
            .slot_bytes = slot_bytes,
            .capacity = static_cast<uint16_t>(kPageBytes / slot_bytes),
-           .class_index = static_cast<uint16_t>(class_index)};
+           .class_index = static_cast<uint8_t>(class_index)};
   join_ring(classes_[class_index].with_room, page);
-  classes_[class_index].free_slots += page->capacity;
+  classes_[class_index].spare_slots += page->capacity;
   held_bytes_ += kPageBytes;
   return page;
 }
 
 void Slab::drop_page(Page* page) {
-  classes_[page->class_index].free_slots -= page->capacity;
+  if (page->closed) reopen(page);
+  leave_ring(classes_[page->class_index].with_room, page);
+  classes_[page->class_index].spare_slots -= page->capacity;
   held_bytes_ -= kPageBytes;
   ASAN_UNPOISON_MEMORY_REGION(page->memory(), page->untouched);
   give_back_page(page);
 }
 
-// From the class with the most free bytes, if its other pages have room for a whole page's blocks.
-Page* Slab::sparsest_page() {
-  const auto free_bytes = [this](const SizeClass& size_class) {
-    return size_class.free_slots * kClasses.slot_bytes[&size_class - classes_.data()];
+size_t Slab::reclaimable_bytes() const {
+  size_t bytes = 0;
+  for (size_t index = 0; index < kMaxClasses; ++index) {
+    const size_t spare_bytes =
+        std::max<ptrdiff_t>(classes_[index].spare_slots, 0) * kClasses.slot_bytes[index];
+    bytes += spare_bytes / kPageBytes * kPageBytes;
+  }
+  return bytes;
+}
+
+// From the class with the most spare bytes, if its other pages have room for a whole page's blocks.
+Page* Slab::close_sparsest_page() {
+  const auto spare_bytes = [this](const SizeClass& size_class) {
+    return size_class.spare_slots * kClasses.slot_bytes[&size_class - classes_.data()];
   };
-  SizeClass& emptiest = *std::ranges::max_element(classes_, {}, free_bytes);
-  if (free_bytes(emptiest) < kPageBytes) return nullptr;
+  SizeClass& emptiest = *std::ranges::max_element(classes_, {}, spare_bytes);
+  if (spare_bytes(emptiest) < static_cast<ptrdiff_t>(kPageBytes)) return nullptr;
   Page* sparsest = emptiest.with_room;
   for (int compared = 0; compared < kPagesCompared; ++compared) {
     // Turning the ring makes the next search see other pages.
     emptiest.with_room = emptiest.with_room->next;
     if (emptiest.with_room->live < sparsest->live) sparsest = emptiest.with_room;
   }
+  leave_ring(emptiest.with_room, sparsest);
+  join_ring(closed_, sparsest);
+  sparsest->closed = true;
+  emptiest.spare_slots -= sparsest->capacity;  // Its free slots are lost, and its blocks need room.
   return sparsest;
 }
 
+void Slab::reopen(Page* page) {
+  RK_CHECK(page != nullptr && page->closed);
+  SizeClass& size_class = classes_[page->class_index];
+  leave_ring(closed_, page);
+  join_ring(size_class.with_room, page);
+  page->closed = false;
+  size_class.spare_slots += page->capacity;
+}
+
 bool Slab::evacuate_page(FunctionRef<void(void*)> relocate) {
-  Page* page = sparsest_page();
+  Page* page = close_sparsest_page();
   if (page == nullptr) return false;
-  Page*& ring = classes_[page->class_index].with_room;
   std::bitset<kPageBytes / kSmallestSlot> is_free;
   for (uint32_t offset = page->first_free; offset != kEndOfChain;
        offset = next_free(page->memory() + offset)) {
     is_free.set(offset / page->slot_bytes);
   }
-  leave_ring(ring, page);
-  evacuating_ = page;
-  for (size_t slot = 0; slot * page->slot_bytes < page->untouched; ++slot) {
+  // Releasing the last block gives the page back, and so ends its being closed.
+  for (size_t slot = 0; page->closed && slot * page->slot_bytes < page->untouched; ++slot) {
     if (!is_free[slot]) relocate(page->memory() + slot * page->slot_bytes);
   }
-  evacuating_ = nullptr;
-  const bool emptied = page->live == 0;
-  emptied ? drop_page(page) : join_ring(ring, page);
-  return emptied;
+  if (!page->closed) return true;
+  reopen(page);
+  return false;
+}
+
+// Full pages are in no ring, so they are known only by what the others leave of the totals.
+void Slab::check_invariants() const {
+  std::array<ptrdiff_t, kMaxClasses> spare_slots{};
+  size_t pages = 0;
+  size_t live_bytes = 0;
+  const auto check_ring = [&](const Page* ring) {
+    for (const Page* page = ring; page != nullptr; page = page->next == ring ? nullptr : page->next) {
+      RK_CHECK(page->next->previous == page && page->closed == (ring == closed_));
+      RK_CHECK(page->closed || ring == classes_[page->class_index].with_room);
+      RK_CHECK(page->live > 0 && page->live < page->capacity);
+      size_t chained = 0;
+      for (uint32_t at = page->first_free; at != kEndOfChain; at = next_free(page->memory() + at), ++chained)
+        RK_CHECK(at < page->untouched && at % page->slot_bytes == 0 && chained < page->capacity);
+      RK_CHECK((page->live + chained) * page->slot_bytes == page->untouched);
+      spare_slots[page->class_index] += (page->closed ? 0 : page->capacity) - page->live;
+      live_bytes += size_t{page->live} * page->slot_bytes;
+      ++pages;
+    }
+  };
+  check_ring(closed_);
+  for (size_t index = 0; index < kMaxClasses; ++index) {
+    check_ring(classes_[index].with_room);
+    RK_CHECK(spare_slots[index] == classes_[index].spare_slots);
+  }
+  RK_CHECK(pages * kPageBytes <= held_bytes_ && live_bytes <= live_bytes_);
+  RK_CHECK(live_bytes_ - live_bytes <= held_bytes_ - pages * kPageBytes);
 }
 
 }  // namespace rk

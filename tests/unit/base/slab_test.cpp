@@ -1,9 +1,13 @@
 #include "redkite/base/memory/slab.hpp"
 
 #include <cstring>
+#include <random>
 #include <set>
 
 #include <gtest/gtest.h>
+
+#include "base/memory/pages.hpp"
+#include "redkite/base/memory/memory.hpp"
 
 namespace rk {
 namespace {
@@ -45,8 +49,13 @@ TEST(Slab, EvacuationPacksWhatIsLeft) {
   std::vector<void*> all(40'000);
   for (void*& block : all) block = std::memset(slab.allocate(kSize), 7, kSize);
   std::set<void*> kept;
-  for (size_t i = 0; i < all.size(); ++i)
-    i % 10 == 0 ? static_cast<void>(kept.insert(all[i])) : slab.release(all[i], kSize);
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (i % 10 == 0) {
+      kept.insert(all[i]);
+    } else {
+      slab.release(all[i], kSize);
+    }
+  }
   ASSERT_TRUE(slab.is_sparse());
 
   while (slab.evacuate_page([&](void* block) {
@@ -54,6 +63,7 @@ TEST(Slab, EvacuationPacksWhatIsLeft) {
     kept.insert(std::memcpy(slab.allocate(kSize), block, kSize));
     slab.release(block, kSize);
   })) {
+    slab.check_invariants();
   }
 
   EXPECT_LT(slab.held_bytes(), slab.live_bytes() * 11 / 10);
@@ -61,6 +71,69 @@ TEST(Slab, EvacuationPacksWhatIsLeft) {
     EXPECT_EQ(static_cast<char*>(block)[0], 7);
     slab.release(block, kSize);
   }
+}
+
+TEST(Slab, ClosedPagesEmptyInOnePassWhileBlocksComeAndGo) {
+  std::mt19937 random(1);
+  Slab slab;
+  std::vector<std::pair<void*, size_t>> blocks;
+  const auto add = [&] {
+    const size_t size = 300 + random() % 3 * 700;
+    blocks.emplace_back(slab.allocate(size), size);
+  };
+  const auto remove = [&] {
+    std::swap(blocks[random() % blocks.size()], blocks.back());
+    slab.release(blocks.back().first, blocks.back().second);
+    blocks.pop_back();
+  };
+  for (int i = 0; i < 20'000; ++i) add();
+  for (int i = 0; i < 15'000; ++i) remove();
+  ASSERT_GT(slab.reclaimable_bytes(), 2 * slab.live_bytes());
+
+  while (slab.close_sparse_page()) slab.check_invariants();
+  for (int i = 0; i < 500; ++i) {
+    add();
+    remove();
+  }
+  slab.reopen_page();
+  slab.check_invariants();
+  for (auto& [block, size] : blocks) {
+    if (Slab::should_move(block, size)) slab.release(std::exchange(block, slab.allocate(size)), size);
+  }
+
+  slab.check_invariants();
+  EXPECT_FALSE(slab.has_closed_pages());
+  EXPECT_LT(slab.held_bytes(), slab.live_bytes() * 115 / 100);
+  while (!blocks.empty()) remove();
+}
+
+// The invariants say that the head of each list has what is sought, so that no call walks over regions.
+TEST(Pages, ListsStayTrueAsRegionsComeAndGo) {
+  std::mt19937 random(1);
+  std::set<Page*> taken;
+  for (const size_t target : {1200, 100, 700, 0}) {
+    while (taken.size() < target) ASSERT_TRUE(taken.insert(take_page()).second);
+    check_page_invariants();
+    while (taken.size() > target) {
+      give_back_page(taken.extract(std::next(taken.begin(), random() % taken.size())).value());
+      if (random() % 16 == 0) memory::return_some_pages();
+      if (random() % 64 == 0) memory::tend_pages();
+      check_page_invariants();
+    }
+  }
+  while (memory::return_some_pages()) check_page_invariants();
+}
+
+TEST(Heap, CountsOverAlignedObjects) {
+  struct alignas(256) Wide {
+    char bytes[1 << 20];
+  };
+  const size_t before = heap::used_bytes();
+  auto wide = std::make_unique<Wide>();
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(wide.get()) % alignof(Wide), 0U);
+  EXPECT_GT(heap::used_bytes(), before + sizeof(Wide) * 9 / 10);
+  wide.reset();
+  EXPECT_LT(heap::used_bytes(), before + sizeof(Wide) / 10);
 }
 
 }  // namespace

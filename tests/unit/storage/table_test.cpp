@@ -33,11 +33,18 @@ class TableAndModel : public ::testing::Test {
 };
 
 TEST_F(TableAndModel, GrowsAndShrinksBackToNothing) {
-  for (int i = 0; i < 60'000; ++i) i % 4 == 0 ? remove(random_key(50'000)) : add(random_key(50'000));
+  for (int i = 0; i < 15'000; ++i) {
+    remove(random_key(50'000));
+    for (int added = 0; added < 3; ++added) add(random_key(50'000));
+    if (i % 2000 == 0) table.check_invariants();
+  }
   ASSERT_EQ(table.size(), model.size());
   EXPECT_LT(table.overhead_bytes(), 14 * table.size());
 
-  while (!model.empty()) remove(std::string(table.random()->key()));
+  while (!model.empty()) {
+    remove(std::string(table.random()->key()));
+    if (model.size() % 4000 == 0) table.check_invariants();
+  }
 
   EXPECT_EQ(table.size(), 0U);
   EXPECT_LT(table.overhead_bytes(), 1024U);
@@ -56,8 +63,8 @@ TEST_F(TableAndModel, AScanSeesEachLastingKeyOnceThroughGrowthAndShrinking) {
       lasting += member.key().starts_with("lasting");
     });
     const bool growing = step++ / 40 % 2 == 0;
-    for (int i = 0; i < 400; ++i)
-      growing ? add(std::to_string(passing++)) : remove(std::to_string(--passing));
+    for (int i = 0; i < 400 && growing; ++i) add(std::to_string(passing++));
+    for (int i = 0; i < 400 && !growing; ++i) remove(std::to_string(--passing));
   } while (cursor != 0);
 
   EXPECT_GT(step, 160);
@@ -68,6 +75,13 @@ TEST_F(TableAndModel, TheSweepFindsExactlyWhatIsDue) {
   for (UnixMs now = 1000; now < 1400; now += 7) {
     for (int i = 0; i < 400; ++i)
       add(random_key(40'000), i % 3 == 0 ? kNever : now + static_cast<UnixMs>(random() % 300));
+    const size_t due_count =
+        std::ranges::count_if(model, [now](const auto& kept) { return kept.second < now; });
+    size_t undue_count = 0;
+    table.visit_undue(now,
+                      [&](const Member& member) { return ++undue_count > 0 && member.deadline() >= now; });
+    ASSERT_EQ(table.count_due(now), due_count);
+    ASSERT_EQ(undue_count, model.size() - due_count);
     while (table.earliest() < now) {
       std::vector<Member*> due;
       table.collect_due(now, due);
@@ -82,7 +96,44 @@ TEST_F(TableAndModel, TheSweepFindsExactlyWhatIsDue) {
       timed += deadline != kNever;
     }
     ASSERT_EQ(table.timed_count(), timed);
+    table.check_invariants();
   }
+}
+
+TEST_F(TableAndModel, OneStepOfTheSweepFindsADueKeyAmongManySegments) {
+  for (int i = 0; i < 100'000; ++i) add(std::to_string(i));
+  for (UnixMs deadline = 1000; deadline < 1400; deadline += 8)
+    add("due" + std::to_string(deadline), deadline);
+
+  for (UnixMs deadline = 1000; deadline < 1400; deadline += 8) {
+    std::vector<Member*> due;
+    table.collect_due(deadline + 1, due);
+    ASSERT_EQ(due.size(), 1U);
+    ASSERT_GT(table.earliest(), deadline);
+    remove(std::string(due[0]->key()));
+  }
+  EXPECT_EQ(table.earliest(), kNever);
+}
+
+TEST_F(TableAndModel, StepsAreShortWhenEverythingFallsDueOrIsFreed) {
+  for (int i = 0; i < 20'000; ++i) add(std::to_string(i), 1000);
+  std::vector<Member*> due;
+  table.collect_due(2000, due);
+  EXPECT_GT(due.size(), 0U);
+  EXPECT_LE(due.size(), Table<Member>::kMostDuePerStep);
+
+  size_t steps = 1;
+  while (!table.release_some()) ++steps;
+  EXPECT_GT(steps, 20'000U / 256);
+}
+
+using TableDeathTest = TableAndModel;
+
+TEST_F(TableDeathTest, BrokenPreconditionsEndTheProcess) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(table.random(), ::testing::KilledBySignal(SIGABRT), "");
+  add("key");
+  EXPECT_EXIT(table.unlink(nullptr, hash_of("other")), ::testing::KilledBySignal(SIGABRT), "");
 }
 
 TEST_F(TableAndModel, SamplingFindsTheOneTimedKey) {

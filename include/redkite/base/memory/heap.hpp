@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 
 namespace rk::heap {
 
 // These never return null: running out of memory ends the process.
 void* allocate(size_t size);
+void* allocate(size_t size, std::align_val_t alignment);
 void* reallocate(void* block, size_t size);
 
 void release(void* block);

@@ -3,6 +3,13 @@
 //
 // A block is aligned to the largest power of two, up to 64, that divides its size. Blocks over kLargestSlot
 // come from the heap and are aligned to 16.
+//
+// A page serves one size class. Compaction closes sparse pages, so that nothing new goes there, and then has
+// the blocks' owners move them out:
+//
+//   full <---> open ---- close_sparse_page ----> closed ---- its last block is released ----> given back
+//               ^                                  |
+//               +----------- reopen_page ----------+
 #pragma once
 
 #include <array>
@@ -32,28 +39,44 @@ class Slab {
 
   size_t live_bytes() const { return live_bytes_; }
   size_t held_bytes() const { return held_bytes_; }
-  bool is_sparse() const { return held_bytes_ - live_bytes_ > live_bytes_ / 16 + kToleratedSlackBytes; }
+  // About what compaction could give back. It looks at every size class.
+  size_t reclaimable_bytes() const;
+  size_t slack_bytes() const { return held_bytes_ - live_bytes_; }
+  bool is_sparse() const { return slack_bytes() > live_bytes_ / 16 + kToleratedSlackBytes; }
 
+  // Closes a page whose blocks fit into the other pages of its class. Returns false if there is none.
+  bool close_sparse_page() { return close_sparsest_page() != nullptr; }
+  // Whether this block of any slab lies in a closed page. `size` is as for `release`.
+  static bool should_move(const void* block, size_t size);
+  bool has_closed_pages() const { return closed_ != nullptr; }
+  // Gives up on one closed page. There must be one.
+  void reopen_page() { reopen(closed_); }
+
+  // All of the above for one page, where a block's owner can be found from the block.
   // Offers each block of one sparse page to `relocate`, which should allocate a copy and release the block.
   // Returns whether that freed the page.
   bool evacuate_page(FunctionRef<void(void* block)> relocate);
+
+  void check_invariants() const;
 
  private:
   static constexpr size_t kToleratedSlackBytes = size_t{2} << 20;
 
   struct SizeClass {
-    Page* with_room = nullptr;  // A ring; allocation uses this page until it is full.
-    size_t free_slots = 0;
+    Page* with_room = nullptr;  // A ring of its open pages; allocation uses this one until it is full.
+    // The free slots of those pages, less the blocks that have yet to move out of closed ones.
+    ptrdiff_t spare_slots = 0;
   };
 
   Page* add_page(size_t class_index);
   void drop_page(Page* page);
-  Page* sparsest_page();
+  Page* close_sparsest_page();
+  void reopen(Page* page);
 
   std::array<SizeClass, kMaxClasses> classes_{};
   size_t live_bytes_ = 0;
   size_t held_bytes_ = 0;
-  Page* evacuating_ = nullptr;
+  Page* closed_ = nullptr;  // A ring.
 };
 
 }  // namespace rk

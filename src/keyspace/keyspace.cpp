@@ -2,7 +2,7 @@
 
 #include "redkite/base/hash.hpp"
 #include "redkite/base/memory/memory.hpp"
-#include "redkite/keyspace/snapshot_walk.hpp"
+#include "keyspace/database_walk.hpp"
 
 namespace rk {
 namespace {
@@ -105,8 +105,8 @@ void Keyspace::flush(int db) {
     if (key_count == 0) continue;
     change_count_ += key_count;
     std::unique_ptr<KeyTable> old = std::exchange(table, std::make_unique<KeyTable>());
-    if (SnapshotWalk* walk = old->walk) {
-      walk->flushed_.push_back(std::move(old));
+    if (DatabaseWalk* walk = old->walk) {
+      walk->take_flushed(std::move(old));
     } else {
       garbage::add(std::move(old), key_count);
     }
@@ -124,7 +124,7 @@ void Keyspace::replace_with(Keyspace& loaded) {
   flush(kAllDatabases);
   for (size_t db = 0; db < tables_.size(); ++db) {
     // A table that a snapshot holds has to stay where the walk can find it. After the flush it is empty.
-    if (SnapshotWalk* walk = tables_[db]->walk) walk->flushed_.push_back(std::move(tables_[db]));
+    if (DatabaseWalk* walk = tables_[db]->walk) walk->take_flushed(std::move(tables_[db]));
     tables_[db] = std::exchange(loaded.tables_[db], std::make_unique<KeyTable>());
   }
   note_deadline(loaded.next_deadline_);

@@ -1,7 +1,7 @@
 // The side effects of an edit, all in one place.
 
 #include "redkite/keyspace/keyspace.hpp"
-#include "redkite/keyspace/snapshot_walk.hpp"
+#include "keyspace/database_walk.hpp"
 
 namespace rk {
 namespace {
@@ -13,13 +13,11 @@ constexpr Event kTypeChanged{"type_changed", kTypeChangedEvents};
 }  // namespace
 
 void OpenKey::before_change() {
-  if (entry_ == nullptr || !table_->walk_has_yet_to_reach(hash_) || entry_->marked()) return;
-  table_->walk->pass_on_early(table_->db_in_snapshot, *entry_);
+  if (table_->walk != nullptr && entry_ != nullptr) table_->walk->before_change(*entry_, hash_);
 }
 
-void OpenKey::before_patch(size_t offset, size_t count) {
-  if (table_->walk_has_yet_to_reach(hash_) && !entry_->marked())
-    table_->walk->pass_on_before_patch(table_->db_in_snapshot, *entry_, offset, count);
+void OpenKey::before_deadline_change() {
+  if (table_->walk != nullptr) table_->walk->before_deadline_change(*entry_, hash_);
 }
 
 void OpenKey::adopt(Entry* entry) {
@@ -27,7 +25,7 @@ void OpenKey::adopt(Entry* entry) {
     if (entry != entry_) ++keyspace_.layout_changes_;
     table_->entries.update(entry_, entry, hash_);
   } else {
-    entry->set_marked(table_->walk_has_yet_to_reach(hash_));
+    entry->set_marked(table_->walk != nullptr && table_->walk->has_yet_to_reach(hash_));
     keyspace_.usage.note_birth(*entry, keyspace_.now_);
     ++keyspace_.births_;
     table_->entries.insert(entry, hash_);

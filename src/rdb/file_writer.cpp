@@ -1,12 +1,14 @@
 #include "redkite/rdb/file_writer.hpp"
 
 #include <deque>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "rdb/checksum.hpp"
 #include "rdb/sliced_value.hpp"
 #include "rdb/value_writer.hpp"
+#include "redkite/base/check.hpp"
 
 namespace rk::rdb {
 namespace {
@@ -16,7 +18,14 @@ constexpr size_t kLargeValueBytes = size_t{16} * 1024;
 
 std::string header_for(int version) { return fmt::format("REDIS{:04}", version); }
 
-// A run of records, in pieces so that it never has to be moved as it grows.
+struct LargeValue {
+  std::string key;
+  FileWriter::KeyFacts facts;
+  Code code;
+  std::unique_ptr<SlicedValue> value;
+};
+
+// A series of records, in pieces so that it never has to be moved as it grows.
 struct Lane {
   explicit Lane(size_t most_compressed_bytes) : out(most_compressed_bytes) {}
 
@@ -34,22 +43,21 @@ struct Lane {
     other.end_piece();
     for (; !other.pieces.empty(); other.pieces.pop_front()) pieces.push_back(std::move(other.pieces.front()));
     piece_bytes += std::exchange(other.piece_bytes, 0);
-    db = std::exchange(other.db, -1);
+    db = std::exchange(other.db, kNoDatabase);
   }
+  void drain(FileWriter::Take take) {
+    for (end_piece(); !pieces.empty(); pieces.pop_front()) take(pieces.front().view());
+    piece_bytes = 0;
+    db = kNoDatabase;
+  }
+
+  static constexpr int kNoDatabase = -1;
 
   std::deque<Buffer> pieces;
   size_t piece_bytes = 0;
   Output out;
-  int db = -1;
-};
-
-struct LargeValue {
-  int db;
-  std::string key;
-  UnixMs deadline;
-  KeyUse use;
-  Code code;
-  std::unique_ptr<SlicedValue> value;
+  int db = kNoDatabase;
+  std::unique_ptr<SlicedValue> unfinished;  // The value of its last record, until all of that is written.
 };
 
 }  // namespace
@@ -60,7 +68,8 @@ class FileWriter::State {
       : plan(std::move(given)),
         version(plan.functions.empty() ? kPlainVersion : kFunctionsVersion),
         ready(plan.most_compressed_bytes),
-        held_back(plan.most_compressed_bytes) {}
+        held_back(plan.most_compressed_bytes),
+        aside(plan.most_compressed_bytes) {}
 
   Code choose_code(const Entry& entry) {
     const Code code = code_for(entry, plan.stream_defaults);
@@ -68,7 +77,8 @@ class FileWriter::State {
     return code;
   }
 
-  void start_record(Lane& lane, int db, std::string_view key, UnixMs deadline, KeyUse use, Code code) {
+  void start_record(Lane& lane, std::string_view key, const KeyFacts& facts, Code code) {
+    const auto& [db, deadline, use] = facts;
     Output& out = lane.out;
     if (db != lane.db) select(lane, db);
     if (deadline != kNever) {
@@ -87,10 +97,15 @@ class FileWriter::State {
     out.string(key);
   }
 
-  void queue_large_value(int db, const Entry& entry, KeyUse use) {
-    const Code code = choose_code(entry);
-    large_values.push_back(
-        {db, std::string(entry.key()), entry.deadline(), use, code, slice_value(code, entry)});
+  void write_slice(Lane& lane) {
+    if (lane.unfinished == nullptr) {
+      RK_CHECK(!large_values.empty());
+      LargeValue large = std::move(large_values.extract(large_values.begin()).mapped());
+      start_record(lane, large.key, large.facts, large.code);
+      lane.unfinished = std::move(large.value);
+    }
+    if (!lane.unfinished->write_some(lane.out)) lane.unfinished.reset();
+    lane.end_piece_if_full();
   }
 
   void pass_on(std::string_view bytes, FunctionRef<void(std::string_view)> take) {
@@ -104,8 +119,8 @@ class FileWriter::State {
   std::string sent_header;  // Empty until the first bytes go.
   Lane ready;
   Lane held_back;
-  std::deque<LargeValue> large_values;
-  bool inside_large_value = false;
+  Lane aside;
+  std::multimap<size_t, LargeValue> large_values;  // Smallest first: those free their memory soonest.
   uint64_t crc = 0;
   uint64_t drained_bytes = 0;
   bool checksum_is_due = false;
@@ -138,49 +153,61 @@ FileWriter::FileWriter(Plan plan) : state_(std::make_unique<State>(std::move(pla
 
 FileWriter::~FileWriter() = default;
 
-void FileWriter::add(int db, const Entry& entry, KeyUse use) {
-  Lane& lane = state_->inside_large_value ? state_->held_back : state_->ready;
+void FileWriter::add(const Entry& entry, const KeyFacts& facts) {
+  Lane& lane = is_inside_value() ? state_->held_back : state_->ready;
   const Code code = state_->choose_code(entry);
-  state_->start_record(lane, db, entry.key(), entry.deadline(), use, code);
+  state_->start_record(lane, entry.key(), facts, code);
   write_value(lane.out, code, entry);
   lane.end_piece_if_full();
 }
 
-void FileWriter::add_in_slices(int db, const Entry& entry, KeyUse use) {
-  if (!entry.boxed() || entry.box()->memory_bytes() < kLargeValueBytes) return add(db, entry, use);
-  state_->queue_large_value(db, entry, use);
-}
-
-void FileWriter::borrow_string(int db, const Entry& entry, KeyUse use) {
-  state_->queue_large_value(db, entry, use);
-}
-
-void FileWriter::copy_borrowed_part(const Entry& entry, size_t offset, size_t count) {
-  for (LargeValue& large : state_->large_values) large.value->preserve(entry, offset, count);
-}
-
-void FileWriter::copy_borrowed(const Entry& entry) {
-  for (LargeValue& large : state_->large_values) large.value->let_go_of(entry);
+void FileWriter::add_in_slices(const Entry& entry, const KeyFacts& facts) {
+  const size_t bytes = entry.boxed() ? entry.box()->memory_bytes() : 0;
+  if (bytes < kLargeValueBytes) return add(entry, facts);
+  const Code code = state_->choose_code(entry);
+  state_->large_values.emplace(bytes, LargeValue{std::string(entry.key()), facts, code, slice_value(code, entry)});
 }
 
 void FileWriter::raise_version_for(const Entry& entry) { state_->choose_code(entry); }
 
-bool FileWriter::has_unwritten_values() const { return !state_->large_values.empty(); }
+bool FileWriter::has_unwritten_values() const { return is_inside_value() || !state_->large_values.empty(); }
 
 void FileWriter::write_some() {
-  State& state = *state_;
-  LargeValue& large = state.large_values.front();
-  if (!state.inside_large_value) {
-    state.start_record(state.ready, large.db, large.key, large.deadline, large.use, large.code);
-  }
-  state.inside_large_value = large.value->write_some(state.ready.out);
-  state.ready.end_piece_if_full();
-  if (state.inside_large_value) return;
-  state.large_values.pop_front();
-  state.ready.append(state.held_back);
+  state_->write_slice(state_->ready);
+  if (!is_inside_value()) state_->ready.append(state_->held_back);
+}
+
+bool FileWriter::is_inside_value() const { return state_->ready.unfinished != nullptr; }
+
+size_t FileWriter::held_back_bytes() const { return state_->held_back.size(); }
+
+void FileWriter::set_records_aside(Take take) { state_->held_back.drain(take); }
+
+bool FileWriter::has_value_to_set_aside() const {
+  return is_inside_value_aside() || (is_inside_value() && !state_->large_values.empty());
+}
+
+bool FileWriter::is_inside_value_aside() const { return state_->aside.unfinished != nullptr; }
+
+void FileWriter::set_value_aside(Take take) {
+  state_->write_slice(state_->aside);
+  state_->aside.drain(take);
+}
+
+void FileWriter::bring_back(std::string_view bytes) {
+  RK_CHECK(!has_unwritten_values() && !is_inside_value_aside());
+  state_->ready.out.buffer.append(bytes);
+  state_->ready.end_piece_if_full();
+}
+
+void FileWriter::discard_some() {
+  Lane& lane = is_inside_value_aside() ? state_->aside : state_->ready;
+  state_->write_slice(lane);
+  lane.drain([](std::string_view) {});
 }
 
 void FileWriter::finish() {
+  RK_CHECK(!has_unwritten_values() && !is_inside_value_aside() && held_back_bytes() == 0);
   state_->ready.out.byte(kEnd);
   state_->checksum_is_due = true;
 }
@@ -189,7 +216,7 @@ size_t FileWriter::ready_bytes() const {
   return state_->ready.size() + (state_->checksum_is_due ? sizeof(uint64_t) : 0);
 }
 
-void FileWriter::drain_some(FunctionRef<void(std::string_view)> take) {
+void FileWriter::drain_some(Take take) {
   State& state = *state_;
   Lane& lane = state.ready;
   std::string& header = state.sent_header;
@@ -212,11 +239,7 @@ void FileWriter::drain_some(FunctionRef<void(std::string_view)> take) {
   if (piece.empty()) lane.pieces.pop_front();
 }
 
-size_t FileWriter::held_bytes() const {
-  size_t bytes = state_->ready.size() + state_->held_back.size();
-  for (const LargeValue& large : state_->large_values) bytes += large.value->preserved_bytes();
-  return bytes;
-}
+size_t FileWriter::held_bytes() const { return state_->ready.size() + state_->held_back.size(); }
 
 std::optional<std::string> FileWriter::revised_header() const {
   std::string header = header_for(state_->version);

@@ -1,6 +1,5 @@
 #include "rdb/sliced_value.hpp"
 
-#include <map>
 
 #include "rdb/streams.hpp"
 #include "rdb/value_writer.hpp"
@@ -10,50 +9,20 @@ namespace {
 
 class SlicedString final : public SlicedValue {
  public:
-  explicit SlicedString(const Entry& entry) : source_(&entry), rest_(entry.value()) {}
+  explicit SlicedString(const Entry& entry) : frozen_(entry.box()->freeze()) {}
 
   bool write_some(Output& out) override {
-    if (written_ == 0) out.length(rest_.size());
-    const std::string_view slice = rest_.substr(0, kSliceBytes);
-    char* to = out.buffer.reserve(slice.size());
-    out.buffer.commit(to + slice.copy(to, slice.size()));
-    for (auto old = old_pieces_.begin(); old != old_pieces_.end() && old->first < written_ + slice.size();
-         old = old_pieces_.erase(old)) {
-      old->second.copy(to + (old->first - written_), kPieceBytes);
-    }
-    written_ += slice.size();
-    rest_.remove_prefix(slice.size());
-    return !rest_.empty();
-  }
-
-  size_t preserved_bytes() const override {
-    return copy_.size() + old_pieces_.size() * (kPieceBytes + kBookkeepingBytes);
-  }
-
-  void preserve(const Entry& entry, size_t offset, size_t count) override {
-    if (&entry != source_) return;
-    for (size_t at = std::max(offset - offset % kPieceBytes, written_); at < offset + count;
-         at += kPieceBytes)
-      old_pieces_.try_emplace(at, rest_.substr(at - written_, kPieceBytes));
-  }
-
-  void let_go_of(const Entry& entry) override {
-    if (&entry != source_) return;
-    source_ = nullptr;
-    copy_.append(rest_);
-    rest_ = copy_.view();
+    return frozen_->read_some([&](const Element& piece) {
+      if (piece.name.size() == frozen_->size()) return out.string(piece.name);
+      if (!started_) out.length(frozen_->size());
+      started_ = true;
+      out.buffer.append(piece.name);
+    });
   }
 
  private:
-  static constexpr size_t kPieceBytes = 256;
-  static constexpr size_t kSliceBytes = 1024 * kPieceBytes;
-  static constexpr size_t kBookkeepingBytes = 96;
-
-  const Entry* source_;
-  size_t written_ = 0;
-  std::string_view rest_;
-  std::map<size_t, std::string> old_pieces_;  // By offset: those of `rest_` that have changed.
-  Buffer copy_;
+  std::unique_ptr<Frozen> frozen_;
+  bool started_ = false;
 };
 
 class SlicedCollection final : public SlicedValue {
@@ -65,7 +34,6 @@ class SlicedCollection final : public SlicedValue {
     return frozen_->read_some([&](const Element& element) { writer_.write_element(out, element); });
   }
 
-  size_t preserved_bytes() const override { return frozen_->preserved_bytes(); }
 
  private:
   CollectionWriter writer_;
@@ -75,22 +43,23 @@ class SlicedCollection final : public SlicedValue {
 
 class SlicedStream final : public SlicedValue {
  public:
-  SlicedStream(Code code, const Entry& entry)
-      : frozen_(static_cast<FrozenStream*>(entry.box()->freeze().release())),
-        tail_(code, frozen_->content()) {}
+  SlicedStream(Code code, const StreamContent& stream) : blocks_(stream.log.lend_blocks()), tail_(code, stream) {}
 
   bool write_some(Output& out) override {
-    if (!std::exchange(started_, true)) out.length(frozen_->content().log.block_count());
-    const auto block = frozen_->read_block();
-    if (block == nullptr) return tail_.write_some(out);
-    write_stream_block(out, *block);
-    return true;
+    if (!started_) out.length(blocks_.size());
+    started_ = true;
+    for (size_t bytes = 0; next_ < blocks_.size(); ++next_) {
+      if (bytes >= Frozen::kSliceBytes) return true;
+      const Loan<StreamBlock> block = std::move(blocks_[next_]);
+      write_stream_block(out, *block);
+      bytes += block->packed_bytes();
+    }
+    return tail_.write_some(out);
   }
 
-  size_t preserved_bytes() const override { return frozen_->preserved_bytes(); }
-
  private:
-  std::unique_ptr<FrozenStream> frozen_;
+  std::vector<Loan<StreamBlock>> blocks_;
+  size_t next_ = 0;
   StreamTail tail_;
   bool started_ = false;
 };
@@ -99,7 +68,7 @@ class SlicedStream final : public SlicedValue {
 
 std::unique_ptr<SlicedValue> slice_value(Code code, const Entry& entry) {
   if (entry.type() == Type::kString) return std::make_unique<SlicedString>(entry);
-  if (entry.type() == Type::kStream) return std::make_unique<SlicedStream>(code, entry);
+  if (entry.type() == Type::kStream) return std::make_unique<SlicedStream>(code, View<Stream>(&entry)->content());
   return std::make_unique<SlicedCollection>(code, entry);
 }
 

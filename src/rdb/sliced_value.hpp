@@ -14,15 +14,9 @@ class SlicedValue {
 
   // Returns whether more remains.
   virtual bool write_some(Output& out) = 0;
-  // Memory spent on old content that has not been written yet.
-  virtual size_t preserved_bytes() const = 0;
-  // These bytes of the entry's value are about to change in place.
-  virtual void preserve(const Entry& /*entry*/, size_t /*offset*/, size_t /*count*/) {}
-  // The entry is about to change in any way, or go.
-  virtual void let_go_of(const Entry& /*entry*/) {}
 };
 
-// A box is frozen as it is now. A string is read in place, uncompressed, and must hear of its changes.
+// Keeps a boxed value as it is now.
 std::unique_ptr<SlicedValue> slice_value(Code code, const Entry& entry);
 
 }  // namespace rk::rdb

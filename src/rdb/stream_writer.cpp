@@ -83,56 +83,60 @@ void write_stream_block(Output& out, const StreamBlock& block) {
   out.string(listpack.finish());
 }
 
-template <class Write>
-void StreamTail::add_part(Write write) {
-  parts_.emplace_back([write](Output& out) { return write(out), false; });
+void StreamTail::end_fixed_part() {
+  parts_.emplace_back([bytes = std::string(fixed_.buffer.view())](Output& out) {
+    out.buffer.append(bytes);
+    return false;
+  });
+  fixed_.buffer.clear();
 }
 
 template <class List, class WriteItem>
 void StreamTail::add_list(const List& list, size_t count, WriteItem write_item) {
-  add_part([count](Output& out) { out.length(count); });
-  parts_.emplace_back([item = list.begin(), left = count, write_item](Output& out) mutable {
+  fixed_.length(count);
+  if (count == 0) return;
+  end_fixed_part();
+  const auto items = std::make_shared<typename List::Lent>(list.lend());  // std::function has to be copyable.
+  parts_.emplace_back([items, left = count, write_item](Output& out) mutable {
     constexpr int kItemsPerCall = 256;
-    for (int i = 0; i < kItemsPerCall && left > 0; ++i, --left, ++item) write_item(out, *item);
+    for (int i = 0; i < kItemsPerCall && left > 0; ++i, --left) write_item(out, items->next());
     return left > 0;
   });
 }
 
 StreamTail::StreamTail(Code code, const StreamContent& stream) {
-  add_part([code, &stream, size = stream.log.size(), first_id = stream.first_id()](Output& out) {
-    out.length(size);
-    write_id(out, stream.last_id);
-    if (code >= kStreamWithCounters) {
-      write_id(out, first_id);
-      write_id(out, stream.max_deleted_id);
-      out.length(stream.entries_added);
-    }
-    out.length(stream.groups.size());
-  });
+  fixed_.length(stream.log.size());
+  write_id(fixed_, stream.last_id);
+  if (code >= kStreamWithCounters) {
+    write_id(fixed_, stream.first_id());
+    write_id(fixed_, stream.max_deleted_id);
+    fixed_.length(stream.entries_added);
+  }
+  fixed_.length(stream.groups.size());
   for (const auto& [name, group] : stream.groups) add_group(code, name, group);
-  if (code >= kStreamWithIdempotency)
-    add_part([&stream](Output& out) { write_idempotency(out, stream.idempotency); });
+  end_fixed_part();
+  if (code < kStreamWithIdempotency) return;
+  parts_.emplace_back([records = stream.idempotency](Output& out) {
+    write_idempotency(out, records);
+    return false;
+  });
 }
 
 void StreamTail::add_group(Code code, const std::string& name, const ConsumerGroup& group) {
-  add_part([code, &name, &group](Output& out) {
-    out.string(name);
-    write_id(out, group.last_delivered);
-    if (code >= kStreamWithCounters) out.length(group.entries_read.value_or(UINT64_MAX));
-  });
+  fixed_.string(name);
+  write_id(fixed_, group.last_delivered);
+  if (code >= kStreamWithCounters) fixed_.length(group.entries_read.value_or(UINT64_MAX));
   add_list(group.pending(), group.pending().size(), [](Output& out, const PendingEntry& entry) {
     write_raw_id(out, entry.id);
     out.fixed(entry.delivered_at);
     out.length(entry.deliveries);
   });
-  add_part([&group](Output& out) { out.length(group.consumer_numbers().size()); });
+  fixed_.length(group.consumer_numbers().size());
   for (const auto& named : group.consumer_numbers()) {
     const Consumer& consumer = group.consumer(named.second);
-    add_part([code, &consumer](Output& out) {
-      out.string(consumer.name);
-      out.fixed(consumer.seen_at);
-      if (code >= kStreamWithActiveTimes) out.fixed(consumer.active_at);
-    });
+    fixed_.string(consumer.name);
+    fixed_.fixed(consumer.seen_at);
+    if (code >= kStreamWithActiveTimes) fixed_.fixed(consumer.active_at);
     add_list(consumer.pending, consumer.pending.size(), write_raw_id);
   }
   if (code < kStreamWithReleases) return;
@@ -141,12 +145,11 @@ void StreamTail::add_group(Code code, const std::string& name, const ConsumerGro
 }
 
 bool StreamTail::write_some(Output& out) {
-  constexpr size_t kSliceBytes = size_t{64} * 1024;
-  const size_t stop = out.buffer.size() + kSliceBytes;
-  while (next_part_ < parts_.size() && out.buffer.size() < stop) {
-    if (!parts_[next_part_](out)) ++next_part_;
+  const size_t stop = out.buffer.size() + Frozen::kSliceBytes;
+  while (!parts_.empty() && out.buffer.size() < stop) {
+    if (!parts_.front()(out)) parts_.pop_front();
   }
-  return next_part_ < parts_.size();
+  return !parts_.empty();
 }
 
 }  // namespace rk::rdb

@@ -2,8 +2,8 @@
 // code adds fields to the one before.
 #pragma once
 
+#include <deque>
 #include <functional>
-#include <vector>
 
 #include "rdb/input.hpp"
 #include "rdb/output.hpp"
@@ -20,7 +20,7 @@ Code lowest_code_for(const StreamContent& stream, IdempotencyLimits defaults);
 // The record is the block count, each block, and the tail.
 void write_stream_block(Output& out, const StreamBlock& block);
 
-// Pending lists can be long, so the tail is written in slices. Meanwhile the stream may only lose blocks.
+// Pending lists can be long, so the tail is written in slices. It keeps the stream as it was at first.
 class StreamTail {
  public:
   StreamTail(Code code, const StreamContent& stream);
@@ -29,15 +29,14 @@ class StreamTail {
   bool write_some(Output& out);
 
  private:
-  template <class Write>
-  void add_part(Write write);
   // The count, and then that many items from the start of a list.
   template <class List, class WriteItem>
   void add_list(const List& list, size_t count, WriteItem write_item);
+  void end_fixed_part();
   void add_group(Code code, const std::string& name, const ConsumerGroup& group);
 
-  std::vector<std::function<bool(Output&)>> parts_;  // Each returns whether more of it remains.
-  size_t next_part_ = 0;
+  Output fixed_{0};  // What follows the last list so far.
+  std::deque<std::function<bool(Output&)>> parts_;  // Each returns whether more of it remains.
 };
 
 // What readers take for a group's entries_read when the record has no counters.

@@ -13,6 +13,7 @@
 #include "types/list/list.hpp"
 #include "types/set/set.hpp"
 #include "types/sorted_set/sorted_set.hpp"
+#include "types/string/string.hpp"
 
 namespace rk::rdb {
 namespace {
@@ -176,6 +177,11 @@ Entry* ValueReader::read_timed_hash(Input& in) {
 Entry* ValueReader::read(Input& in, uint8_t code, std::string_view key, UnixMs deadline) {
   if (code == kString) [[likely]] {
     const std::string_view text = in.string();
+    if (text.size() >= SharedBytes::kFewestBytes) {
+      Owned<String> string(key);
+      string->assign(text, deadline);
+      return string.release();
+    }
     Entry* entry = Entry::make(key, text.size(), deadline);
     copy_bytes(entry->value_data(), text);
     return entry;

@@ -6,6 +6,7 @@
 #include "types/list/list.hpp"
 #include "types/set/set.hpp"
 #include "types/sorted_set/sorted_set.hpp"
+#include "types/string/string.hpp"
 
 namespace rk::rdb {
 namespace {
@@ -23,7 +24,7 @@ void write_collection(Output& out, Code code, const Entry& entry) {
 
 void write_stream(Output& out, Code code, const StreamContent& stream) {
   out.length(stream.log.block_count());
-  for (StreamLog unread = stream.log; !unread.empty();) write_stream_block(out, *unread.pop_block());
+  for (const Loan<StreamBlock>& block : stream.log.lend_blocks()) write_stream_block(out, *block);
   for (StreamTail tail(code, stream); tail.write_some(out);) {
   }
 }
@@ -68,7 +69,7 @@ int first_version_with(Code code) {
 void write_value(Output& out, Code code, const Entry& entry) {
   switch (entry.type()) {
     case Type::kString:
-      return out.string(entry.value());
+      return out.string(View<String>(&entry)->view());
     case Type::kList:
       return write_collection<List>(out, code, entry);
     case Type::kSet:

@@ -6,22 +6,25 @@ namespace rk {
 
 void Box::discard(Box* box) {
   constexpr size_t kQuickToFreeElements = 64;
-  if (box->frozen_) {
-    box->discarded_ = true;
+  if (FrozenInPlace* reader = box->reader_) {
+    reader->discarded_ = true;
+    reader->old_bytes_.add(box->memory_bytes());
     return;
   }
   std::unique_ptr<Box> owned(box);
-  if (box->size() > kQuickToFreeElements) garbage::add(std::move(owned));
+  if (box->size() > kQuickToFreeElements) garbage::add(std::move(owned), 1, box->memory_bytes());
 }
 
-Frozen::Frozen(Box& box) : box_(box), size_(box.size()) {
-  RK_CHECK(!box.frozen_);
-  box.frozen_ = true;
+std::unique_ptr<Frozen> Box::freeze() { return nullptr; }
+
+FrozenInPlace::FrozenInPlace(Box& box, size_t size) : Frozen(size), box_(box) {
+  RK_CHECK(!box.is_frozen());
+  box.reader_ = this;
 }
 
-Frozen::~Frozen() {
-  box_.frozen_ = false;
-  if (box_.discarded_) Box::discard(&box_);
+FrozenInPlace::~FrozenInPlace() {
+  box_.reader_ = nullptr;
+  if (discarded_) garbage::add(std::unique_ptr<Box>(&box_), 1, old_bytes_.get());
 }
 
 }  // namespace rk

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "redkite/base/memory/memory.hpp"
+#include "redkite/base/memory/transient.hpp"
 
 namespace rk::garbage {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 struct Queued {
   std::unique_ptr<Garbage> item;
   size_t objects;
+  memory::TransientBytes bytes;
 };
 
 // Never destroyed: exit should not wait for millions of frees.
@@ -31,16 +33,20 @@ void empty_before_leak_check() {
 
 }  // namespace
 
-void add(std::unique_ptr<Garbage> item, size_t objects) {
+void add(std::unique_ptr<Garbage> item, size_t objects, size_t bytes) {
   empty_before_leak_check();
   constexpr size_t kSlackBytes = size_t{16} << 20;
   if (queue.empty()) ceiling_bytes = memory::used_bytes() + kSlackBytes;
-  queue.push_back({std::move(item), objects});
+  queue.push_back({std::move(item), objects, memory::TransientBytes(memory::Transient::kGarbage, bytes)});
   pending += objects;
 }
 
 bool collect_some() {
-  if (!queue.empty() && queue.front().item->release_some()) {
+  if (queue.empty()) return false;
+  const memory::FreedData freed;
+  const bool emptied = queue.front().item->release_some();
+  queue.front().bytes.subtract(freed.bytes());
+  if (emptied) {
     const Queued done = std::move(queue.front());
     queue.pop_front();
     pending -= done.objects;

@@ -1,12 +1,14 @@
 #include "redkite/storage/member_table.hpp"
 
+#include <deque>
+
 #include "redkite/base/hash.hpp"
 #include "redkite/base/random.hpp"
+#include "redkite/storage/table_walk.hpp"
+#include "redkite/base/memory/memory.hpp"
 
 namespace rk {
 namespace {
-
-constexpr size_t kMembersPerRead = 1024;
 
 Member* make_member(const Element& element) {
   Member* member = Member::make(element.name, element.value.size(), element.deadline);
@@ -16,51 +18,62 @@ Member* make_member(const Element& element) {
 
 }  // namespace
 
-// Walks the table. Ahead of the cursor, a mark means that the member is not part of the frozen content.
-class MemberTable::Reading final : public Frozen {
+class MemberTable::Reading final : public FrozenInPlace {
  public:
-  Reading(Box& owner, MemberTable& members) : Frozen(owner), members_(members) { members.reading_ = this; }
+  Reading(Box& owner, MemberTable& members)
+      : FrozenInPlace(owner, members.size()), members_(members), walk_(members.table_) {
+    members.reading_ = this;
+  }
 
   ~Reading() override {
-    if (walking_) members_.table_.scan(cursor_, SIZE_MAX, [](Member& member) { member.set_marked(false); });
-    for (Member* copy : preserved_) Member::destroy(copy);
+    while (!walk_.done() && !is_discarded()) walk_.step([](Member&) { return true; });  // Clears the marks.
+    while (!preserved_.empty()) drop_last_preserved();
     members_.reading_ = nullptr;
   }
 
   bool read_some(FunctionRef<void(const Element&)> visit) override {
-    for (size_t count = 0; count < kMembersPerRead && !preserved_.empty(); ++count) {
-      Member* copy = preserved_.back();
-      visit(to_element(*copy));
-      preserved_bytes_ -= copy->total_size();
-      Member::destroy(copy);
-      preserved_.pop_back();
+    size_t bytes = 0;
+    const auto read = [&](const Member& member) {
+      visit(to_element(member));
+      bytes += member.total_size();
+      return bytes < kSliceBytes;
+    };
+    // Copies first, since that frees them.
+    for (; bytes < kSliceBytes && !preserved_.empty(); drop_last_preserved()) read(*preserved_.back());
+    if (bytes >= kSliceBytes || walk_.done()) return !walk_.done() || !preserved_.empty();
+    if (is_discarded()) {
+      const memory::FreedData freed;
+      walk_.step_and_destroy(read);
+      old_bytes_.subtract(freed.bytes());
+    } else {
+      walk_.step(read);
     }
-    if (walking_) {
-      cursor_ = members_.table_.scan(cursor_, kMembersPerRead, [visit](Member& member) {
-        member.marked() ? member.set_marked(false) : visit(to_element(member));
-      });
-      walking_ = cursor_ != 0;
-    }
-    return walking_ || !preserved_.empty();
+    return !walk_.done();
   }
 
-  size_t preserved_bytes() const override { return preserved_bytes_; }
-
-  bool has_yet_to_reach(uint64_t hash) const { return walking_ && !members_.table_.is_before(cursor_, hash); }
+  bool has_yet_to_reach(uint64_t hash) const { return walk_.has_yet_to_reach(hash); }
 
   void preserve(Member& member, uint64_t hash) {
-    if (member.marked() || !has_yet_to_reach(hash)) return;
+    if (!walk_.needs(member, hash)) return;
     preserved_.push_back(make_member(to_element(member)));
-    preserved_bytes_ += member.total_size();
+    old_bytes_.add(bytes_for_copy_of(member));
     member.set_marked(true);
   }
 
  private:
+  static size_t bytes_for_copy_of(const Member& member) {
+    return Slab::good_size(member.total_size()) + sizeof(void*);
+  }
+
+  void drop_last_preserved() {
+    old_bytes_.subtract(bytes_for_copy_of(*preserved_.back()));
+    Member::destroy(preserved_.back());
+    preserved_.pop_back();
+  }
+
   MemberTable& members_;
-  Cursor cursor_ = 0;
-  bool walking_ = true;
-  std::vector<Member*> preserved_;
-  size_t preserved_bytes_ = 0;
+  TableWalk<Member> walk_;
+  std::deque<Member*> preserved_;
 };
 
 MemberTable::MemberTable() : table_(random_bits() | 1) {}

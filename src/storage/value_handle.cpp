@@ -6,7 +6,9 @@ namespace rk {
 
 void ValueHandle::set_deadline(UnixMs deadline) {
   RK_DCHECK(exists());
-  reshape(begin_change()->value().size(), deadline);
+  ++changes_;
+  owner_->before_deadline_change();
+  reshape(bytes().size(), deadline);
 }
 
 void ValueHandle::copy_from(const Entry& source) {

@@ -17,6 +17,7 @@
 namespace rk {
 
 class Keyspace;
+class DatabaseWalk;
 class SnapshotWalk;
 
 inline constexpr int kAllDatabases = -1;
@@ -57,14 +58,9 @@ struct KeyHint {
 // One database's keys. It is an object of its own because a flush or swap passes it on whole.
 struct KeyTable final : Garbage {
   bool release_some() override { return entries.release_some(); }
-  bool walk_has_yet_to_reach(uint64_t hash) const {
-    return walk != nullptr && !entries.is_before(cursor, hash);
-  }
 
   Table<Entry> entries;
-  SnapshotWalk* walk = nullptr;  // Set until a running snapshot is done with this table.
-  int db_in_snapshot = 0;
-  Cursor cursor = 0;
+  DatabaseWalk* walk = nullptr;  // Set until a running snapshot is done with this table.
 };
 
 // A key that is being edited. All live edits of one key share it, so each sees what the others did.
@@ -73,7 +69,7 @@ class OpenKey final : public ValueOwner {
   explicit OpenKey(Keyspace& keyspace) : keyspace_(keyspace) {}
 
   void before_change() override;
-  void before_patch(size_t offset, size_t count) override;
+  void before_deadline_change() override;
   void adopt(Entry* entry) override;
 
   void erase();

@@ -18,8 +18,8 @@ class Garbage {
 
 namespace garbage {
 
-// `objects` is what INFO counts it as.
-void add(std::unique_ptr<Garbage> item, size_t objects = 1);
+// `objects` is what INFO counts it as. Its `bytes`, where the caller knows them, are transient from now on.
+void add(std::unique_ptr<Garbage> item, size_t objects = 1, size_t bytes = 0);
 // Returns whether more is waiting.
 bool collect_some();
 // Collects as much as memory has grown since the queue began to fill, so that writes cannot outrun it.

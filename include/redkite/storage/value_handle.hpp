@@ -22,8 +22,8 @@ class ValueOwner {
   Entry* entry() const { return entry_; }
 
   virtual void before_change() = 0;
-  // Instead of that, if only these bytes of the value change, in place.
-  virtual void before_patch(size_t /*offset*/, size_t /*count*/) { before_change(); }
+  // Instead of that, if only the key's deadline changes.
+  virtual void before_deadline_change() { before_change(); }
   // The entry is new, has moved, or has another deadline.
   virtual void adopt(Entry* entry) = 0;
 
@@ -60,12 +60,6 @@ class ValueHandle {
   }
 
   char* change_bytes() { return begin_change()->value_data(); }
-  // The same, with a promise to change only `count` of them, from `offset`.
-  char* patch_bytes(size_t offset, size_t count) {
-    ++changes_;
-    owner_->before_patch(offset, count);
-    return owner_->entry()->value_data();
-  }
   template <std::derived_from<Box> B>
   B& change_box() {
     return static_cast<B&>(*begin_change()->box());
@@ -91,8 +85,12 @@ class ValueHandle {
   // Drops the old bytes or box, and keeps the deadline.
   template <std::derived_from<Box> B>
   B& become(std::unique_ptr<B> box) {
+    return become(std::move(box), deadline());
+  }
+  template <std::derived_from<Box> B>
+  B& become(std::unique_ptr<B> box, UnixMs new_deadline) {
     B& kept = *box;
-    store_box(box.release(), deadline());
+    store_box(box.release(), new_deadline);
     return kept;
   }
 

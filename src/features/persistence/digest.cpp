@@ -14,6 +14,7 @@
 #include "types/set/set.hpp"
 #include "types/sorted_set/sorted_set.hpp"
 #include "types/stream/stream.hpp"
+#include "types/string/string.hpp"
 
 namespace rk {
 namespace {
@@ -73,7 +74,7 @@ void append_value(Digest& digest, const Entry& entry) {
   digest.append_number(entry.type() == Type::kStream ? kStreamNumber : static_cast<uint32_t>(entry.type()));
   switch (entry.type()) {
     case Type::kString:
-      digest.append(entry.value());
+      digest.append(View<String>(&entry)->view());
       break;
     case Type::kList:
       View<List>(&entry)->for_each([&](const Element& element) { digest.append(element.name); });

@@ -19,7 +19,7 @@ constexpr int64_t kSnapshotLeadBytes = int64_t{8} << 20;
 }  // namespace
 
 Replica::Replica(Engine& engine, Session& session, const History& history, uint64_t& sent_bytes)
-    : session(session), engine_(engine), history_(history), sent_bytes_(sent_bytes) {}
+    : session(session), engine_(engine), history_(history), sent_bytes_(sent_bytes), next_look_(engine.scheduler, [] {}) {}
 
 void Replica::attach(Stage stage) {
   stage_ = stage;
@@ -51,28 +51,40 @@ void Replica::start() {
   send(fmt::format("$EOF:{}\r\n", end_mark_));
 }
 
-void Replica::write(std::string_view bytes) { spool_ ? spool_->append(bytes) : snapshot_.append(bytes); }
-
-size_t Replica::backlog_bytes() const {
-  if (end_mark_.empty()) return 0;
-  return spool_ ? unspooled_bytes() : unsent_snapshot_bytes();
+void Replica::write(std::string_view bytes) {
+  snapshot_bytes_ += bytes.size();
+  // Without an end mark, all of the snapshot has to wait for its length.
+  if (end_mark_.empty() && unsent_snapshot_bytes() > kSnapshotLeadBytes / 2) divert_to_disk();
+  if (spool_) {
+    spool_->append(bytes);
+  } else {
+    snapshot_.append(bytes);
+  }
 }
 
-void Replica::make_way() {
-  if (std::exchange(hurried_, true)) return;
-  spool_ = Spool::open(2 * memory::used_bytes());  // The file that waits needs its room too.
+size_t Replica::backlog_bytes() const {
+  if (spool_) return spool_->unwritten_bytes();
+  return end_mark_.empty() ? 0 : unsent_snapshot_bytes();
+}
+
+void Replica::divert_to_disk() {
+  if (tried_disk_) return;
+  tried_disk_ = true;
+  spool_ = Spool::open(engine_.feature<Disk>(), 2 * memory::used_bytes());  // A save may need its room too.
   if (spool_) {
-    log::notice("A save is waiting, so the rest of replica {}'s snapshot goes through the disk",
-                session.peer.address);
+    log::notice("The rest of replica {}'s snapshot goes through the disk", session.peer.address);
   } else {
-    log::warning("A save has to wait for replica {}: there is no room on disk for its snapshot",
-                 session.peer.address);
+    log::warning("There is no room on disk for replica {}'s snapshot, so it waits in memory", session.peer.address);
   }
 }
 
 void Replica::finish() {
   snapshot_complete_ = true;
-  end_mark_.empty() ? send(fmt::format("${}\r\n", snapshot_.end())) : write(end_mark_);
+  if (end_mark_.empty()) {
+    send(fmt::format("${}\r\n", snapshot_bytes_));
+  } else {
+    write(end_mark_);
+  }
 }
 
 bool Replica::feed() {
@@ -84,11 +96,12 @@ bool Replica::feed() {
 }
 
 void Replica::send_snapshot() {
-  if (end_mark_.empty() && !snapshot_complete_) return;
-  if (spool_ && unsent_snapshot_bytes() < kMostOutputBytes) {
-    if (const std::error_code error = spool_->read_into(snapshot_, kMostOutputBytes))
-      return drop("its snapshot was lost on the disk: " + error.message());
+  try {
+    if (spool_) refill_from_spool();
+  } catch (const std::system_error& error) {
+    return drop(error.what());
   }
+  if (end_mark_.empty() && !snapshot_complete_) return;
   send_from(snapshot_, snapshot_position_);
   snapshot_.drop_before(snapshot_position_);
   if (!snapshot_complete_ || unsent_snapshot_bytes() > 0 || (spool_ && !spool_->empty())) return;
@@ -99,6 +112,13 @@ void Replica::send_snapshot() {
   stage_ = end_mark_.empty() ? Stage::kOnline : Stage::kAwaitingFirstAck;
   acknowledged_at_ns_ = alive_at_ns_ = engine_.clock.steady_ns();
   if (greeting.wants_only_snapshot) session.close(Session::Closing::kAfterOutput);
+}
+
+void Replica::refill_from_spool() {
+  spool_->poll();
+  if (spool_->empty() || unsent_snapshot_bytes() >= kMostOutputBytes) return;
+  const bool fetched = spool_->read_some([this](std::string_view bytes) { snapshot_.append(bytes); });
+  next_look_.start(fetched ? 0 : 1);
 }
 
 void Replica::send_from(const BlockQueue& queue, int64_t& position) {
@@ -124,8 +144,7 @@ size_t Replica::output_target() const {
 // It is charged for the memory that only it holds on to: not for history that the backlog would keep anyway.
 void Replica::enforce_limit() {
   const int64_t behind = history_.offset() - needs_history_from();
-  size_t charged = std::max<int64_t>(unsent_snapshot_bytes() - kSnapshotLeadBytes, 0) +
-                   std::max<int64_t>(static_cast<int64_t>(unspooled_bytes()) - kSnapshotLeadBytes, 0);
+  size_t charged = std::max<int64_t>(unsent_snapshot_bytes() - kSnapshotLeadBytes, 0);
   if (behind > *engine_.config.repl_backlog_size)
     charged += behind + session.output.capacity() - session.output.size();
   session.output_queued_elsewhere = charged;
@@ -158,7 +177,7 @@ int64_t Replica::lag_seconds() const {
 }
 
 size_t Replica::held_bytes() const {
-  return snapshot_.held_bytes() + unspooled_bytes() + session.output.capacity();
+  return snapshot_.held_bytes() + (spool_ ? spool_->unwritten_bytes() : 0) + session.output.capacity();
 }
 
 std::string Replica::ip() const {

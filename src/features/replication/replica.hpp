@@ -9,7 +9,7 @@
 
 #include "features/persistence/snapshot/snapshots.hpp"
 #include "features/replication/history.hpp"
-#include "features/replication/spool.hpp"
+#include "features/persistence/snapshot/spool.hpp"
 
 namespace rk {
 
@@ -64,15 +64,17 @@ class Replica final : public SnapshotTarget {
   void start() override;
   void write(std::string_view bytes) override;
   size_t backlog_bytes() const override;
-  void make_way() override;
+  bool goes_to_disk() const override { return spool_ != nullptr; }
+  void divert_to_disk() override;
   void finish() override;
+  void fail(std::string_view reason) override { drop(reason); }
 
   void attach(Stage stage);
   void send(std::string_view bytes);
   void send_from(const BlockQueue& queue, int64_t& position);
   void send_snapshot();
+  void refill_from_spool();
   int64_t unsent_snapshot_bytes() const { return snapshot_.end() - snapshot_position_; }
-  size_t unspooled_bytes() const { return spool_ ? spool_->unwritten_bytes() : 0; }
   size_t output_target() const;
   void enforce_limit();
   void drop(std::string_view reason);
@@ -86,7 +88,9 @@ class Replica final : public SnapshotTarget {
   BlockQueue snapshot_;
   int64_t snapshot_position_ = 0;
   std::unique_ptr<Spool> spool_;  // What follows `snapshot_`, if the snapshot could not wait.
-  bool hurried_ = false;
+  bool tried_disk_ = false;
+  Timer next_look_;  // Makes a loop turn happen while the spool fetches.
+  uint64_t snapshot_bytes_ = 0;
   bool snapshot_complete_ = false;
   std::string end_mark_;  // Without one the length goes first, so nothing is sent until it is complete.
   std::optional<int64_t> history_position_;

@@ -9,6 +9,7 @@
 #include "types/list/list.hpp"
 #include "types/set/set.hpp"
 #include "types/sorted_set/sorted_set.hpp"
+#include "types/string/string.hpp"
 
 namespace rk {
 namespace {
@@ -37,7 +38,7 @@ class Pattern {
     const Entry* entry = call.read_any(key_);
     if (entry == nullptr || entry->type() != (field_.empty() ? Type::kString : Type::kHash))
       return std::nullopt;
-    if (field_.empty()) return entry->value();
+    if (field_.empty()) return View<String>(entry)->view();
     found_ = View<Hash>(entry)->find(field_);
     return found_ ? std::optional(found_->value.view()) : std::nullopt;
   }

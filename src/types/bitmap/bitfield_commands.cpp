@@ -87,18 +87,18 @@ Status write_fields(Call& call, std::span<const Step> steps, size_t needed_bytes
     if (step.action == Step::kGet) {
       call.reply().integer(old);
     } else if (const std::optional<int64_t> value = new_value(step, old)) {
-      if (*value != old || string->size() < needed_bytes)
-        step.field.write(string->size() < needed_bytes
-                             ? string->modify(needed_bytes)
-                             : string->modify_part(step.field.offset / 8, step.field.end_byte()),
-                         *value);
+      if (*value != old || string->size() < needed_bytes) {
+        const size_t end = string->size() < needed_bytes ? needed_bytes : step.field.end_byte();
+        step.field.write(string->modify_part(step.field.offset / 8, end), *value);
+      }
       string.announce_as(kSetBit);
       call.reply().integer(step.action == Step::kSet ? old : *value);
     } else {
       call.reply().null();
     }
   }
-  if (string->size() < needed_bytes) string->modify(needed_bytes);  // Even a refused write makes room.
+  // Even a refused write makes room.
+  if (string->size() < needed_bytes) string->modify_part(needed_bytes, needed_bytes);
   return kOk;
 }
 

@@ -9,12 +9,7 @@ namespace rk {
 namespace {
 
 constexpr size_t kFullChunkBytes = 4096 - sizeof(Chunk);
-constexpr size_t kChunksPerRead = 8;
 constexpr size_t kChunksPerRelease = 1024;
-// The generation of a chunk that only the reader still has.
-constexpr uint32_t kLeftToReader = 0;
-
-void release(Chunk* chunk) { memory::chunks.release(chunk, chunk->total_size()); }
 
 // Where a packed list should start, so that its spare room suits more changes like this one. Pushing at the
 // front needs a little room at the back too, for the size bytes.
@@ -23,53 +18,34 @@ size_t begin_for(const Splice& splice, size_t spare) {
   return spare - spare / (splice.data_growth() + 1);
 }
 
-}  // namespace
-
-class ChunkedList::Reading final : public Frozen {
+class FrozenList final : public Frozen {
  public:
-  explicit Reading(ChunkedList& list) : Frozen(list), list_(list) {
-    chunks_.reserve(list.index_.size());
-    for (const ChunkIndex::Slot& slot : list.index_.slots()) chunks_.push_back(slot.chunk);
-    ++list.generation_;
-    list.reading_ = this;
-  }
-
-  ~Reading() override {
-    while (preserved_bytes_ != 0) let_go(chunks_[next_++]);
-    list_.reading_ = nullptr;
+  explicit FrozenList(const ChunkIndex& index) : Frozen(index.element_count()) {
+    chunks_.reserve(index.size());
+    for (const ChunkIndex::Slot& slot : index.slots()) chunks_.emplace_back(*slot.chunk);
   }
 
   bool read_some(FunctionRef<void(const Element&)> visit) override {
-    for (const size_t end = std::min(next_ + kChunksPerRead, chunks_.size()); next_ < end; ++next_) {
-      const PackedList packed(chunks_[next_]->bytes());
+    for (size_t bytes = 0; bytes < kSliceBytes && next_ < chunks_.size(); ++next_) {
+      const Loan<Chunk> chunk = std::move(chunks_[next_]);
+      const PackedList packed(chunk->bytes());
       packed.walk(End::kFront, 0, packed.count(), [visit](size_t, const PackedElement& element) {
         visit({.name = element.text()});
         return true;
       });
-      let_go(chunks_[next_]);
+      bytes += chunk->size;
     }
     return next_ < chunks_.size();
   }
 
-  size_t preserved_bytes() const override { return preserved_bytes_; }
-
-  void adopt(Chunk* chunk) {
-    chunk->generation = kLeftToReader;
-    preserved_bytes_ += chunk->total_size();
-  }
-
  private:
-  void let_go(Chunk* chunk) {
-    if (std::exchange(chunk->generation, list_.generation_) != kLeftToReader) return;
-    preserved_bytes_ -= chunk->total_size();
-    release(chunk);
-  }
-
-  ChunkedList& list_;
-  std::vector<Chunk*> chunks_;
+  std::vector<Loan<Chunk>> chunks_;
   size_t next_ = 0;
-  size_t preserved_bytes_ = 0;
 };
+
+}  // namespace
+
+void Chunk::destroy(const Chunk* chunk) { memory::chunks.release(const_cast<Chunk*>(chunk), chunk->memory_bytes()); }
 
 ChunkedList::ChunkedList(std::string_view packed) {
   if (PackedList(packed).count() == 0) return;
@@ -78,7 +54,7 @@ ChunkedList::ChunkedList(std::string_view packed) {
 }
 
 ChunkedList::~ChunkedList() {
-  for (const ChunkIndex::Slot& slot : index_.slots()) release(slot.chunk);
+  for (const ChunkIndex::Slot& slot : index_.slots()) Shareable::disown(slot.chunk);
 }
 
 std::unique_ptr<Box> ChunkedList::clone() const {
@@ -88,7 +64,7 @@ std::unique_ptr<Box> ChunkedList::clone() const {
   return copy;
 }
 
-std::unique_ptr<Frozen> ChunkedList::freeze() { return std::make_unique<Reading>(*this); }
+std::unique_ptr<Frozen> ChunkedList::freeze() { return std::make_unique<FrozenList>(index_); }
 
 bool ChunkedList::release_some() {
   const size_t kept = index_.size() - std::min(index_.size(), kChunksPerRelease);
@@ -190,7 +166,7 @@ void ChunkedList::split(size_t at) {
 // Gives back the spare room of a chunk that is not expected to grow.
 void ChunkedList::trim(size_t at) {
   Chunk* chunk = index_[at].chunk;
-  if (Slab::good_size(sizeof(Chunk) + chunk->size) >= chunk->total_size()) return;
+  if (Slab::good_size(sizeof(Chunk) + chunk->size) >= chunk->memory_bytes()) return;
   Chunk* trimmed = make_chunk(chunk->size);
   trimmed->size = chunk->bytes().copy(trimmed->storage(), chunk->size);
   index_[at].chunk = trimmed;
@@ -202,7 +178,7 @@ void ChunkedList::apply(size_t at, const Splice& splice) {
   const size_t size = splice.size();
   const bool at_an_end = at == 0 || at + 1 == index_.size();
   const bool wasteful = size < chunk->capacity / 2 && (!at_an_end || chunk->capacity > kFullChunkBytes);
-  const bool stays = size <= chunk->capacity && !wasteful && !is_shared(*chunk);
+  const bool stays = size <= chunk->capacity && !wasteful && !chunk->is_shared();
   Chunk* const target = stays ? chunk : make_chunk(capacity_for(size, at_an_end));
 
   const size_t spare = target->capacity - size;
@@ -235,16 +211,12 @@ Chunk* ChunkedList::make_chunk(size_t capacity) {
   const size_t total = wanted <= Slab::kLargestSlot ? Slab::good_size(wanted) : wanted;
   held_bytes_ += total;
   return new (memory::chunks.allocate(total))
-      Chunk{.capacity = static_cast<uint32_t>(total - sizeof(Chunk)), .generation = generation_};
+      Chunk(total - sizeof(Chunk));
 }
 
 void ChunkedList::retire(Chunk* chunk) {
-  held_bytes_ -= chunk->total_size();
-  if (is_shared(*chunk)) {
-    reading_->adopt(chunk);
-  } else {
-    release(chunk);
-  }
+  held_bytes_ -= chunk->memory_bytes();
+  Shareable::disown(chunk);
 }
 
 }  // namespace rk

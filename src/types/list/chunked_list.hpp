@@ -1,25 +1,28 @@
 // The large form of a list: packed lists of up to 4 KB, each in a chunk with spare room on the side where it
 // grows. An element too large for that has a chunk to itself.
 //
-// Freezing copies only the chunks' addresses. A chunk that the reader has yet to read is never changed: the
-// list goes on with a copy, and leaves the original for the reader to free.
+// Freezing takes a loan of each chunk, and the list copies a lent chunk rather than change it.
 #pragma once
 
 #include "redkite/storage/box.hpp"
 #include "types/list/chunk_index.hpp"
 #include "types/list/packed_list.hpp"
+#include "redkite/base/memory/shared.hpp"
 
 namespace rk {
 
-struct Chunk {
+// Its bytes follow it.
+struct Chunk : Shareable {
+  explicit Chunk(uint32_t capacity) : capacity(capacity) {}
+  static void destroy(const Chunk* chunk);
+
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1) + begin, size}; }
   char* storage() { return reinterpret_cast<char*>(this + 1); }
-  size_t total_size() const { return sizeof(Chunk) + capacity; }
+  size_t memory_bytes() const { return sizeof(Chunk) + capacity; }
 
   uint32_t capacity;
-  uint32_t begin;
-  uint32_t size;
-  uint32_t generation;  // The list's, when the chunk was made or last read by a Frozen.
+  uint32_t begin = 0;
+  uint32_t size = 0;
 };
 
 class ChunkedList final : public Box {
@@ -47,8 +50,6 @@ class ChunkedList final : public Box {
   size_t remove(size_t nearest, End from, size_t limit, std::string_view element);
 
  private:
-  class Reading;
-
   bool has_room(size_t at, std::string_view element) const;
   void insert_in_new_chunk(size_t at, std::string_view element);
   void add_copy(size_t at, std::string_view packed);
@@ -61,13 +62,10 @@ class ChunkedList final : public Box {
   size_t capacity_for(size_t size, bool at_an_end) const;
   Chunk* make_chunk(size_t capacity);
   void retire(Chunk* chunk);
-  bool is_shared(const Chunk& chunk) const { return reading_ != nullptr && chunk.generation != generation_; }
 
   ChunkIndex index_;
   size_t packed_bytes_ = 0;
   size_t held_bytes_ = 0;
-  Reading* reading_ = nullptr;
-  uint32_t generation_ = 1;
 };
 
 }  // namespace rk

@@ -17,6 +17,7 @@
 #include <string_view>
 
 #include "types/stream/id.hpp"
+#include "redkite/base/memory/shared.hpp"
 
 namespace rk {
 
@@ -77,7 +78,7 @@ inline size_t StreamEntry::field_count() const {
   return take_number(at);
 }
 
-class StreamBlock {
+class StreamBlock : public Shareable {
  public:
   // What the texts of one entry may add up to.
   static constexpr size_t kMaxBytes = size_t{1} << 30;

@@ -6,7 +6,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "types/stream/sorted_chunks.hpp"
 
 namespace rk {
 
@@ -63,7 +62,7 @@ void Idempotency::sweep(UnixMs now) {
   for (auto at = producers_.begin(); at != producers_.end();) {
     std::shared_ptr<Producer>& producer = at->second;
     while (!producer->messages.empty() && has_lapsed(producer->entries.at(producer->messages.front()), now)) {
-      forget_oldest(unshare(producer));
+      forget_oldest(producer.change());
     }
     at = producer->messages.empty() ? producers_.erase(at) : std::next(at);
   }
@@ -72,8 +71,8 @@ void Idempotency::sweep(UnixMs now) {
 
 void Idempotency::record(std::string_view producer, std::string_view message, StreamId entry) {
   auto known = producers_.find(producer);
-  if (known == producers_.end()) known = producers_.emplace(producer, std::make_shared<Producer>()).first;
-  Producer& records = unshare(known->second);
+  if (known == producers_.end()) known = producers_.emplace(producer, Shared<Producer>::make()).first;
+  Producer& records = known->second.change();
   if (records.entries.insert_or_assign(std::string(message), entry).second) {
     ++records_;
   } else {

@@ -14,6 +14,7 @@
 #include "redkite/base/hash.hpp"
 #include "redkite/base/time.hpp"
 #include "types/stream/block.hpp"
+#include "redkite/base/memory/shared.hpp"
 
 namespace rk {
 
@@ -31,8 +32,12 @@ struct IdempotencyLimits {
 std::string message_id_of(StreamFields fields);
 
 class Idempotency {
+  static constexpr size_t kBytesPerRecord = 2 * sizeof(std::string) + 2 * sizeof(StreamId);
+
  public:
-  struct Producer {
+  struct Producer : Shareable {
+    size_t memory_bytes() const { return messages.size() * kBytesPerRecord; }
+
     std::deque<std::string> messages;  // Oldest first.
     StringMap<StreamId> entries;
   };
@@ -49,7 +54,7 @@ class Idempotency {
   void set_limits(IdempotencyLimits limits);
 
   // In the order of their names. None is empty.
-  const std::map<std::string, std::shared_ptr<Producer>, std::less<>>& producers() const {
+  const std::map<std::string, Shared<Producer>, std::less<>>& producers() const {
     return producers_;
   }
   // These two answer as if `sweep(now)` had run.
@@ -60,14 +65,14 @@ class Idempotency {
   // Replaces any record of this message.
   void record(std::string_view producer, std::string_view message, StreamId entry);
 
-  size_t memory_bytes() const { return records_ * (2 * sizeof(std::string) + 2 * sizeof(StreamId)); }
+  size_t memory_bytes() const { return records_ * kBytesPerRecord; }
 
  private:
   bool has_lapsed(StreamId entry, UnixMs now) const;
   void forget_oldest(Producer& producer);
 
   IdempotencyLimits limits_;
-  std::map<std::string, std::shared_ptr<Producer>, std::less<>> producers_;
+  std::map<std::string, Shared<Producer>, std::less<>> producers_;
   size_t records_ = 0;
   UnixMs next_sweep_ = 0;
 };

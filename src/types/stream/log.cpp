@@ -68,11 +68,9 @@ size_t StreamLog::scan_backwards(IdRange range, size_t count,
 
 template <class Change>
 void StreamLog::change_block(Blocks::Iterator at, Change change) {
-  std::shared_ptr<StreamBlock>& shared = blocks_.change(at).block;
-  if (shared.use_count() > 1) displaced_bytes_ += shared->memory_bytes();
-  StreamBlock& block = unshare(shared);
-  const size_t old_size = block.size();
-  const size_t old_bytes = block.memory_bytes();
+  const size_t old_size = at->block->size();
+  const size_t old_bytes = at->block->memory_bytes();
+  StreamBlock& block = blocks_.change(at).block.change();
   change(block);
   size_ += block.size() - old_size;
   block_bytes_ += block.memory_bytes() - old_bytes;
@@ -80,17 +78,16 @@ void StreamLog::change_block(Blocks::Iterator at, Change change) {
 }
 
 void StreamLog::drop_block(Blocks::Iterator at) {
-  const std::shared_ptr<StreamBlock>& block = blocks_.change(at).block;
-  if (block.use_count() > 1) displaced_bytes_ += block->memory_bytes();
-  size_ -= block->size();
-  block_bytes_ -= block->memory_bytes();
+  size_ -= at->block->size();
+  block_bytes_ -= at->block->memory_bytes();
   blocks_.erase(at);
 }
 
-std::shared_ptr<const StreamBlock> StreamLog::pop_block() {
-  std::shared_ptr<const StreamBlock> block = blocks_.front().block;
-  drop_block(blocks_.begin());
-  return block;
+std::vector<Loan<StreamBlock>> StreamLog::lend_blocks() const {
+  std::vector<Loan<StreamBlock>> loans;
+  loans.reserve(block_count());
+  for (const Link& link : blocks_) loans.emplace_back(*link.block);
+  return loans;
 }
 
 void StreamLog::append(StreamId id, StreamFields fields, BlockLimits limits) {
@@ -109,7 +106,7 @@ void StreamLog::append_to_new_block(StreamId id, StreamFields fields) {
     expected_bytes = std::min(blocks_.back().block->packed_bytes(), kMostReservedBytes);
     change_block(--blocks_.end(), [](StreamBlock& block) { block.shrink_to_fit(); });
   }
-  auto block = std::make_shared<StreamBlock>(id, fields, expected_bytes);
+  auto block = Shared<StreamBlock>::make(id, fields, expected_bytes);
   ++size_;
   block_bytes_ += block->memory_bytes();
   blocks_.insert({id, std::move(block)});

@@ -36,8 +36,6 @@ class StreamLog {
   bool empty() const { return size_ == 0; }
   size_t block_count() const { return blocks_.size(); }
   size_t memory_bytes() const { return block_bytes_; }
-  // A running total of the blocks that it has changed or dropped while a copy shared them.
-  size_t displaced_bytes() const { return displaced_bytes_; }
 
   // The log must not be empty.
   StreamEntry front() const;
@@ -61,14 +59,14 @@ class StreamLog {
   // Asks about each entry instead of dropping blocks whole; `rule.whole_blocks` is ignored.
   Trimmed trim_each(const TrimRule& rule, FunctionRef<bool(StreamId)> take);
 
-  // Takes the oldest block out. The log must not be empty.
-  std::shared_ptr<const StreamBlock> pop_block();
+  // In order, and none is empty.
+  std::vector<Loan<StreamBlock>> lend_blocks() const;
   bool release_some() { return blocks_.release_some(); }
 
  private:
   struct Link {
     StreamId base;
-    std::shared_ptr<StreamBlock> block;
+    Shared<StreamBlock> block;
   };
   using Blocks = SortedChunks<Link, &Link::base>;
 
@@ -82,7 +80,6 @@ class StreamLog {
   Blocks blocks_;
   size_t size_ = 0;
   size_t block_bytes_ = 0;
-  size_t displaced_bytes_ = 0;
 };
 
 }  // namespace rk

@@ -1,6 +1,5 @@
-// A sorted set of small items, kept in chunks that copies of the set share until one side changes them. So a
-// copy costs one pointer per chunk, which is how a stream is frozen. Any change ends all iterators and
-// references.
+// A sorted set of small items, kept in shared chunks. So a copy costs one pointer per chunk, and so does lending
+// all the items to a snapshot. Any change ends all iterators and references.
 #pragma once
 
 #include <algorithm>
@@ -9,23 +8,23 @@
 #include <memory>
 #include <vector>
 
-namespace rk {
+#include "redkite/base/memory/shared.hpp"
 
-template <class T>
-T& unshare(std::shared_ptr<T>& shared) {
-  if (shared.use_count() > 1) shared = std::make_shared<T>(*shared);
-  return *shared;
-}
+namespace rk {
 
 // kKeyOf is the member, or function, that items are sorted by. Keys are unique.
 template <class T, auto kKeyOf = std::identity{}>
 class SortedChunks {
   using Key = std::remove_cvref_t<std::invoke_result_t<decltype(kKeyOf), const T&>>;
-  using Items = std::vector<T>;
+  struct Items : Shareable, std::vector<T> {
+    Items() = default;
+    Items(auto first, auto last) : std::vector<T>(first, last) {}
+    size_t memory_bytes() const { return sizeof *this + this->capacity() * sizeof(T); }
+  };
 
   struct Chunk {
     Key first;
-    std::shared_ptr<Items> items;
+    Shared<Items> items;
   };
 
  public:
@@ -52,6 +51,33 @@ class SortedChunks {
     size_t index_;
   };
 
+  // The items as they were when it was made, to be read once, in order.
+  class Lent {
+   public:
+    // Some item must be left. The reference dies at the next call.
+    const T& next() {
+      if (index_ == chunks_[chunk_]->size()) {
+        chunks_[chunk_++] = {};
+        index_ = 0;
+      }
+      return (*chunks_[chunk_])[index_++];
+    }
+
+   private:
+    friend SortedChunks;
+
+    std::vector<Loan<Items>> chunks_;
+    size_t chunk_ = 0;
+    size_t index_ = 0;
+  };
+
+  Lent lend() const {
+    Lent lent;
+    lent.chunks_.reserve(chunks_.size());
+    for (const Chunk& chunk : chunks_) lent.chunks_.emplace_back(*chunk.items);
+    return lent;
+  }
+
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   Iterator begin() const { return empty() ? end() : Iterator(chunks_.data(), 0); }
@@ -73,21 +99,21 @@ class SortedChunks {
   bool contains(const Key& key) const { return find(key) != end(); }
 
   // The item's key must stay as it is.
-  T& change(Iterator at) { return unshare(chunks_[at.chunk_ - chunks_.data()].items)[at.index_]; }
+  T& change(Iterator at) { return chunks_[at.chunk_ - chunks_.data()].items.change()[at.index_]; }
 
   // The key must be absent.
   void insert(T item) {
     const Key key = key_of(item);
     const bool at_end = empty() || key_of(back()) < key;
     if (chunks_.empty() || (at_end && chunks_.back().items->size() == kChunkItems)) {
-      chunks_.push_back({key, std::make_shared<Items>()});
+      chunks_.push_back({key, Shared<Items>::make()});
     }
     size_t number = at_end ? chunks_.size() - 1 : chunk_for(key);
     if (chunks_[number].items->size() == kChunkItems) {
       split(number);
       number = chunk_for(key);
     }
-    Items& items = unshare(chunks_[number].items);
+    Items& items = chunks_[number].items.change();
     items.insert(at_end ? items.end() : items.begin() + index_in(items, key), std::move(item));
     chunks_[number].first = key_of(items.front());
     ++size_;
@@ -95,7 +121,7 @@ class SortedChunks {
 
   void erase(Iterator at) {
     const size_t number = at.chunk_ - chunks_.data();
-    Items& items = unshare(chunks_[number].items);
+    Items& items = chunks_[number].items.change();
     items.erase(items.begin() + at.index_);
     --size_;
     if (!items.empty()) {
@@ -128,17 +154,17 @@ class SortedChunks {
   }
 
   void split(size_t number) {
-    Items& lower = unshare(chunks_[number].items);
+    Items& lower = chunks_[number].items.change();
     const auto middle = lower.begin() + kChunkItems / 2;
     auto upper =
-        std::make_shared<Items>(std::make_move_iterator(middle), std::make_move_iterator(lower.end()));
+        Shared<Items>::make(std::make_move_iterator(middle), std::make_move_iterator(lower.end()));
     lower.erase(middle, lower.end());
     chunks_.insert(chunks_.begin() + number + 1, {key_of(upper->front()), upper});
   }
   void join_if_sparse(size_t number) {
     const Items& upper = *chunks_[number + 1].items;
     if (chunks_[number].items->size() + upper.size() > kChunkItems / 2) return;
-    Items& lower = unshare(chunks_[number].items);
+    Items& lower = chunks_[number].items.change();
     lower.insert(lower.end(), upper.begin(), upper.end());
     chunks_.erase(chunks_.begin() + number + 1);
   }

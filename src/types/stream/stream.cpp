@@ -3,36 +3,6 @@
 namespace rk {
 namespace {
 
-class StreamCopy final : public FrozenStream {
- public:
-  StreamCopy(Box& box, const StreamContent& live)
-      : FrozenStream(box), live_(live), copy_(live), displaced_before_(live.log.displaced_bytes()) {}
-
-  const StreamContent& content() const override { return copy_; }
-
-  std::shared_ptr<const StreamBlock> read_block() override {
-    return copy_.log.empty() ? nullptr : copy_.log.pop_block();
-  }
-
-  bool read_some(FunctionRef<void(const Element&)> visit) override {
-    if (const auto block = read_block()) {
-      block->for_each([&](const StreamEntry& entry) {
-        entry.for_each_field([&](std::string_view name, std::string_view value) { visit({name, value}); });
-      });
-    }
-    return !copy_.log.empty();
-  }
-
-  size_t preserved_bytes() const override {
-    return std::min(live_.log.displaced_bytes() - displaced_before_, copy_.log.memory_bytes());
-  }
-
- private:
-  const StreamContent& live_;
-  StreamContent copy_;
-  size_t displaced_before_;
-};
-
 struct StreamBox final : Box {
   size_t size() const override { return content.log.size(); }
 
@@ -47,8 +17,6 @@ struct StreamBox final : Box {
     twin->content = content;
     return twin;
   }
-
-  std::unique_ptr<Frozen> freeze() override { return std::make_unique<StreamCopy>(*this, content); }
 
   bool release_some() override {
     if (!content.log.release_some()) return false;
@@ -140,8 +108,8 @@ void StreamContent::erase_references(StreamId id) {
 void StreamContent::erase_group(std::string_view name) {
   constexpr size_t kQuickToFreeBytes = size_t{256} * 1024;
   const auto node = groups.extract(groups.find(name));
-  if (node.mapped().memory_bytes() > kQuickToFreeBytes)
-    garbage::add(std::make_unique<ErasedGroup>(std::move(node.mapped())));
+  const size_t bytes = node.mapped().memory_bytes();
+  if (bytes > kQuickToFreeBytes) garbage::add(std::make_unique<ErasedGroup>(std::move(node.mapped())), 1, bytes);
 }
 
 bool StreamContent::can_trim(TrimRule rule, References references) const {

@@ -1,7 +1,6 @@
 // A stream: entries in ID order, and the groups that read them. It is always a box, and stays when empty.
 //
-// All of its content is one value whose copies share their chunks, so freezing and cloning are both just a
-// copy: a pointer per hundred blocks or pending entries, and a few words per consumer and producer.
+// All of its content is one value whose copies share their chunks, and a snapshot takes loans of those.
 //
 // A loader calls create, then fills in the content that it gets: `log`, the counters, `groups` (consumers
 // first, then set_pending, with released entries in their order) and `idempotency`.
@@ -49,17 +48,6 @@ struct StreamContent {
   uint64_t entries_added = 0;
   std::map<std::string, ConsumerGroup, std::less<>> groups;
   Idempotency idempotency;
-};
-
-// What freeze gives for a stream. Its read_some passes on every field of every entry, without IDs.
-class FrozenStream : public Frozen {
- public:
-  using Frozen::Frozen;
-
-  // It never changes, except that its log loses the blocks that have been read.
-  virtual const StreamContent& content() const = 0;
-  // The next of content().log.block_count() blocks, none of them empty; then null.
-  virtual std::shared_ptr<const StreamBlock> read_block() = 0;
 };
 
 class Stream : public ValueHandle {

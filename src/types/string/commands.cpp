@@ -227,7 +227,7 @@ Status mget(Call& call) {
   for (const std::string_view key : call.args_from(1)) {
     const Entry* entry = call.read_any(key);
     if (entry != nullptr && entry->type() == Type::kString) {
-      call.reply().bulk(entry->value());
+      call.reply().bulk(View<String>(entry)->view());
     } else {
       call.reply().null();
     }

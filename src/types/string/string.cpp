@@ -17,16 +17,31 @@ void String::write_at(size_t offset, std::string_view text) {
 }
 
 std::span<char> String::modify_part(size_t first, size_t end) {
-  if (!exists() || end > size()) return modify(end);
-  return {patch_bytes(first, end - first), size()};
+  const size_t old_size = size();
+  if (boxed()) {
+    auto& string = change_box<LongString>();
+    if (end > old_size) string.grow(end);
+    return string.change(first, end);
+  }
+  if (exists() && end <= old_size) return {change_bytes(), old_size};
+  if (end >= SharedBytes::kFewestBytes) return move_to_box(end);
+  char* data = resize(end, old_size / 4);  // What has grown once tends to go on growing.
+  std::fill(data + old_size, data + end, '\0');
+  return {data, end};
 }
 
-std::span<char> String::modify(size_t min_size) {
-  const size_t old_size = size();
-  if (exists() && min_size <= old_size) return {change_bytes(), old_size};
-  char* data = resize(min_size, old_size / 4);  // What has grown once tends to go on growing.
-  std::fill(data + old_size, data + min_size, '\0');
-  return {data, min_size};
+void String::assign_long(std::string_view text, UnixMs deadline) {
+  // The old value goes first, so that its memory can be used again.
+  LongString& string = become(std::make_unique<LongString>(), deadline);
+  text.copy(string.allocate(text.size()).data(), text.size());
+}
+
+std::span<char> String::move_to_box(size_t size) {
+  auto string = std::make_unique<LongString>();
+  const std::span<char> data = string->allocate(size);
+  std::ranges::fill(data.subspan(view().copy(data.data(), size)), '\0');
+  become(std::move(string));
+  return data;
 }
 
 }  // namespace rk

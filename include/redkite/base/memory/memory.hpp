@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+
 #include <cstddef>
 
 #include "redkite/base/memory/heap.hpp"
@@ -27,6 +28,17 @@ inline size_t data_bytes() {
 }
 
 size_t resident_bytes();
+
+// Measures what the code in its lifetime has freed, or has itself declared transient.
+class FreedData {
+ public:
+  size_t bytes() const { return std::max<ptrdiff_t>(before_ - level(), 0); }
+
+ private:
+  static ptrdiff_t level() { return static_cast<ptrdiff_t>(used_bytes() - transient_bytes()); }
+
+  ptrdiff_t before_ = level();
+};
 
 // Gives a few of the slabs' empty pages back to the kernel, until only `kept` are left for reuse. Returns
 // whether more are waiting.

@@ -55,6 +55,7 @@ class BackgroundSave final : private SnapshotTarget {
   size_t backlog_bytes() const override { return job_->backlog_bytes; }
   void revise_header(std::string_view header) override;
   void finish() override;
+  void fail(std::string_view reason) override { end(std::string(reason)); }
 
   void post(std::function<void(Job&)> work);
   void poll();

@@ -44,7 +44,7 @@ void save_rdb_now(Engine& engine, RdbUse use, const Path& path) {
   const Keyspace& keyspace = engine.keyspace;
   for (int db = 0; db < keyspace.database_count(); ++db) {
     keyspace.table(db).for_each([&](const Entry& entry) {
-      writer.add(db, entry, use_of(keyspace, entry));
+      writer.add(entry, {db, entry.deadline(), use_of(keyspace, entry)});
       write_until_below(kWriteBytes);
     });
   }

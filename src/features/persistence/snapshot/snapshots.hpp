@@ -11,6 +11,7 @@
 
 namespace rk {
 
+class SnapshotBackpressure;
 class SnapshotJob;
 
 // Where a snapshot's RDB goes. Any of these calls may cancel this target or request another snapshot.
@@ -21,16 +22,19 @@ class SnapshotTarget {
   virtual void start() = 0;
   // Must take all the bytes. Never called inside a command.
   virtual void write(std::string_view bytes) = 0;
-  // Bytes taken and not yet passed on; polled. The walk pauses while there are a few megabytes, but keys that
-  // are about to change keep coming. Writers wait for a slow file. They never wait for a replica, which
-  // must be cancelled if its backlog grows too large.
+  // Bytes taken and still in memory; polled. The walk pauses while there are a few megabytes, but keys that are
+  // about to change keep coming.
   virtual size_t backlog_bytes() const = 0;
-  // Replicas only: a file has long been waiting its turn, so the backlog should go somewhere else if it can.
-  virtual void make_way() {}
+  // Writes may have to wait for a disk, but never for a replica. A target that does not go to a disk is given
+  // bytes regardless once memory is short, and must be cancelled if its backlog grows too large.
+  virtual bool goes_to_disk() const { return true; }
+  // Memory is getting short, or a file has long been waiting its turn: go to a disk from now on, if possible.
+  virtual void divert_to_disk() {}
   // Files only, before `finish`: the RDB's first bytes, now that its version is known.
   virtual void revise_header(std::string_view /*header*/) {}
-  // The last call. Not called after `cancel`.
+  // One of these is the last call. Neither is called after `cancel`.
   virtual void finish() = 0;
+  virtual void fail(std::string_view reason) = 0;
 
  protected:
   ~SnapshotTarget() = default;
@@ -57,20 +61,19 @@ class Snapshots {
   };
 
   void run_slice();
+  bool advance();
   void pass_on_output();
   bool is_file_overdue() const;
-  void end_job();
-  void delay_writers(bool delay);
+  bool end_job();
+  void describe(Info& info) const;
 
   Engine& engine_;
   std::deque<Request> queue_;
   SnapshotTarget* current_ = nullptr;
-  std::unique_ptr<SnapshotJob> job_;              // Outlives a cancelled `current_` until the next slice.
-  std::unique_ptr<SnapshotWalk> abandoned_walk_;  // The next run waits until it has cleared its marks.
+  std::unique_ptr<SnapshotJob> job_;  // Outlives a cancelled `current_` until it has wound down.
+  std::unique_ptr<SnapshotBackpressure> backpressure_;
   int64_t slice_ended_ns_ = 0;
-  bool delaying_writers_ = false;
   Timer timer_;
-  Subscription<&Guards::postpone> on_admit_;
   Subscription<&Hooks::info> on_info_;
 };
 

@@ -17,7 +17,9 @@ struct SlowTarget final : SnapshotTarget {
   }
   size_t backlog_bytes() const override { return full ? SIZE_MAX : 0; }
   void revise_header(std::string_view header) override { bytes.replace(0, header.size(), header); }
+  bool goes_to_disk() const override { return kind != RdbUse::kReplica; }
   void finish() override { finished = true; }
+  void fail(std::string_view reason) override { FAIL() << reason; }
 
   void take_the_rest(TestEngine& server) {
     while (!finished) {

@@ -194,7 +194,7 @@ RC_GTEST_PROP(List, StaysFrozenWhileEditsGoOn, (uint32_t seed)) {
       if (abandoned) continue;
       RC_ASSERT(read == expected);
       RC_ASSERT(frozen->size() == expected.size());
-      RC_ASSERT(frozen->preserved_bytes() == 0U);
+      RC_ASSERT(memory::transient_bytes(memory::Transient::kOldValues) == 0U);
     }
   }
   collect_garbage();

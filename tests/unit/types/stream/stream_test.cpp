@@ -206,18 +206,21 @@ RC_GTEST_PROP(Stream, FrozenContentIgnoresLaterEdits, (uint64_t seed)) {
   Editor editor(seed);
   editor.edit(*rc::gen::inRange(0, 700));
   const Model then = editor.model;
-  const auto frozen = editor.stream->entry()->box()->freeze();
-  auto& reader = static_cast<FrozenStream&>(*frozen);
+  std::vector<Loan<StreamBlock>> blocks = editor.stream->content().log.lend_blocks();
+  const ConsumerGroup group = *editor.stream->content().find_group("g");
+  auto pending = editor.stream->content().find_group("g")->pending().lend();
 
   Entries entries;
-  while (const auto block = reader.read_block()) {
+  for (Loan<StreamBlock>& block : blocks) {
     editor.edit(3);
-    block->for_each(collect_into(entries));
+    std::exchange(block, {})->for_each(collect_into(entries));
   }
+  for (const PendingEntry& entry : group.pending()) RC_ASSERT(pending.next().id == entry.id);
+  pending = {};
 
   RC_ASSERT(entries == Entries(then.entries.begin(), then.entries.end()));
-  RC_ASSERT(reader.preserved_bytes() == 0U);
-  expect_same_group(*reader.content().find_group("g"), then);
+  RC_ASSERT(memory::transient_bytes(memory::Transient::kOldValues) == 0U);
+  expect_same_group(group, then);
   expect_same(editor.stream->content(), editor.model);
 }
 

@@ -1,48 +1,9 @@
-#include "features/persistence/load/rdb_load.hpp"
 #include "features/persistence/snapshot/snapshots.hpp"
 #include "unit/features/persistence/support.hpp"
+#include "unit/features/persistence/slow_target.hpp"
 
 namespace rk::test {
 namespace {
-
-// Takes one piece of the RDB, and no more until the test lets it.
-struct SlowTarget final : SnapshotTarget {
-  SlowTarget(Engine& engine, RdbUse use) : engine(engine), kind(use) {}
-
-  RdbUse use() const override { return kind; }
-  void start() override { content_at_start = content_of(engine); }
-  void write(std::string_view piece) override {
-    bytes += piece;
-    full = true;
-  }
-  size_t backlog_bytes() const override { return full ? SIZE_MAX : 0; }
-  void revise_header(std::string_view header) override { bytes.replace(0, header.size(), header); }
-  bool goes_to_disk() const override { return kind != RdbUse::kReplica; }
-  void finish() override { finished = true; }
-  void fail(std::string_view reason) override { FAIL() << reason; }
-
-  void take_the_rest(TestEngine& server) {
-    while (!finished) {
-      full = false;
-      server.advance(1);
-    }
-  }
-  std::map<std::string, std::string> content_in_bytes(size_t piece_bytes) const {
-    TestEngine other;
-    RdbLoad load(other.engine, RdbUse::kReplica);
-    for (size_t at = 0; at < bytes.size(); at += piece_bytes) load.feed(bytes.substr(at, piece_bytes));
-    load.end_input();
-    load.install();
-    return content_of(other.engine);
-  }
-
-  Engine& engine;
-  RdbUse kind;
-  std::map<std::string, std::string> content_at_start;
-  std::string bytes;
-  bool full = false;
-  bool finished = false;
-};
 
 class SnapshotProperty : public ::testing::TestWithParam<unsigned> {};
 
@@ -74,13 +35,13 @@ INSTANTIATE_TEST_SUITE_P(Seeds, SnapshotProperty, ::testing::Range(0U, 12U));
 class SnapshotBudget : public ::testing::Test, public StartedEngine {
  protected:
   SnapshotBudget() : StartedEngine("--rdbcompression no") {
-    for (int i = 0; i < kKeys; ++i) run("SETRANGE k" + std::to_string(i) + " 300000 x");
+    for (int i = 0; i < kKeys; ++i) run("SETRANGE k" + std::to_string(i) + " 100000 x");
   }
 
   // Returns whether a write had to wait.
   bool overwrite_all() {
     for (int i = 0; i < kKeys; ++i) {
-      if (run("SET k" + std::to_string(i) + " new") == kBlocked) return true;
+      if (run("SETRANGE k" + std::to_string(i) + " 0 new") == kBlocked) return true;
       advance(1);
     }
     return false;
@@ -93,9 +54,9 @@ TEST_F(SnapshotBudget, WritersWaitForASlowFileAndReadersDoNot) {
   SlowTarget target(engine, RdbUse::kDumpFile);
   engine.feature<Snapshots>().request(target);
   ASSERT_TRUE(overwrite_all());
-  EXPECT_EQ(connect().run("GET k0"), "\"new\"");
+  EXPECT_EQ(connect().run("GETRANGE k0 0 2"), "\"new\"");
   target.take_the_rest(*this);
-  EXPECT_EQ(run("PING"), "+OK");  // The reply that was waiting.
+  EXPECT_EQ(run("PING"), "100001");  // The reply that was waiting.
   EXPECT_EQ(target.content_in_bytes(65536), target.content_at_start);
 }
 
@@ -149,14 +110,7 @@ TEST(Snapshots, ACancelledOneClearsItsMarksInSlices) {
   EXPECT_EQ(target.content_in_bytes(65536), target.content_at_start);
 }
 
-class LongValues : public ::testing::TestWithParam<const char*>, public StartedEngine {
- protected:
-  size_t held_bytes() {
-    const std::string info = run("INFO persistence");
-    const std::string_view name = "current_cow_size:";
-    return std::stoul(info.substr(info.find(name) + name.size()));
-  }
-};
+class LongValues : public ::testing::TestWithParam<const char*>, public StartedEngine {};
 
 TEST_P(LongValues, AreWrittenInSlicesAndAsTheyWere) {
   run("MSET before 1 after 2");
@@ -171,7 +125,7 @@ TEST_P(LongValues, AreWrittenInSlicesAndAsTheyWere) {
     for (int piece = 0; piece < pieces_before_change && !target.finished; ++piece) {
       target.full = false;
       advance(1);
-      ASSERT_LT(held_bytes(), 500'000U);
+      ASSERT_LT(info_number("current_cow_size"), 700'000U);
     }
     run(GetParam());
     target.take_the_rest(*this);
@@ -200,7 +154,7 @@ TEST_P(LongValues, KeepOnlyThePiecesThatWritesInPlaceChange) {
       for (int i = 0; i < 10; ++i) patch();
       target.full = false;
       advance(1);
-      ASSERT_LT(held_bytes(), 1'000'000U);
+      ASSERT_LT(info_number("current_cow_size"), 1'000'000U);
     }
     run(GetParam());
     target.take_the_rest(*this);

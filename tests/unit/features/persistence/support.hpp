@@ -33,7 +33,10 @@ class StartedEngine : public TestEngine {
   StartedEngine& start();
   // Lets time pass, also for the helper threads, until INFO has this line.
   void await(const std::string& info_line);
+  size_t info_number(const std::string& name);
 };
+
+void collect_garbage();
 
 // Each key's type, deadline and content, by database and name.
 std::map<std::string, std::string> content_of(Engine& engine);

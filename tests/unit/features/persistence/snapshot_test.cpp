@@ -125,7 +125,7 @@ TEST_P(LongValues, AreWrittenInSlicesAndAsTheyWere) {
     for (int piece = 0; piece < pieces_before_change && !target.finished; ++piece) {
       target.full = false;
       advance(1);
-      ASSERT_LT(info_number("current_cow_size"), 700'000U);
+      ASSERT_LT(info_number("current_cow_size"), 500'000U);
     }
     run(GetParam());
     target.take_the_rest(*this);

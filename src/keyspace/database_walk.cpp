@@ -41,8 +41,9 @@ void DatabaseWalk::before_deadline_change(Entry& entry, uint64_t hash) {
   old_deadline_bytes_.add(bytes_for_note(*note));
 }
 
-// Nobody counts a table's bytes, so all data is taken to be in it. If other databases have keys, eviction then
-// starts late, which is safe: a snapshot bounds the sum of data and old values, and goes to this table first.
+// Nobody counts a table's bytes, so all data is taken to be in it. If other databases have keys, eviction
+// then starts late, which is safe: a snapshot bounds the sum of data and old values, and goes to this table
+// first.
 void DatabaseWalk::take_flushed(std::unique_ptr<KeyTable> table) {
   RK_CHECK(table.get() == &table_);
   flushed_ = std::move(table);

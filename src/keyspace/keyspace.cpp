@@ -1,8 +1,8 @@
 #include "redkite/keyspace/keyspace.hpp"
 
+#include "keyspace/database_walk.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/memory/memory.hpp"
-#include "keyspace/database_walk.hpp"
 
 namespace rk {
 namespace {

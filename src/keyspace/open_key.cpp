@@ -1,7 +1,7 @@
 // The side effects of an edit, all in one place.
 
-#include "redkite/keyspace/keyspace.hpp"
 #include "keyspace/database_walk.hpp"
+#include "redkite/keyspace/keyspace.hpp"
 
 namespace rk {
 namespace {

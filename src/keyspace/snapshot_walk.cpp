@@ -25,7 +25,8 @@ void SnapshotWalk::step() {
 }
 
 bool SnapshotWalk::preview(FunctionRef<void(const Entry&)> visit) {
-  if (previewed_count_ < remaining_.size() && !remaining_[previewed_count_]->preview(visit)) ++previewed_count_;
+  if (previewed_count_ < remaining_.size() && !remaining_[previewed_count_]->preview(visit))
+    ++previewed_count_;
   return previewed_count_ < remaining_.size();
 }
 

@@ -1,6 +1,5 @@
 #include "rdb/sliced_value.hpp"
 
-
 #include "rdb/streams.hpp"
 #include "rdb/value_writer.hpp"
 
@@ -34,7 +33,6 @@ class SlicedCollection final : public SlicedValue {
     return frozen_->read_some([&](const Element& element) { writer_.write_element(out, element); });
   }
 
-
  private:
   CollectionWriter writer_;
   std::unique_ptr<Frozen> frozen_;
@@ -43,7 +41,8 @@ class SlicedCollection final : public SlicedValue {
 
 class SlicedStream final : public SlicedValue {
  public:
-  SlicedStream(Code code, const StreamContent& stream) : blocks_(stream.log.lend_blocks()), tail_(code, stream) {}
+  SlicedStream(Code code, const StreamContent& stream)
+      : blocks_(stream.log.lend_blocks()), tail_(code, stream) {}
 
   bool write_some(Output& out) override {
     if (!started_) out.length(blocks_.size());
@@ -68,7 +67,8 @@ class SlicedStream final : public SlicedValue {
 
 std::unique_ptr<SlicedValue> slice_value(Code code, const Entry& entry) {
   if (entry.type() == Type::kString) return std::make_unique<SlicedString>(entry);
-  if (entry.type() == Type::kStream) return std::make_unique<SlicedStream>(code, View<Stream>(&entry)->content());
+  if (entry.type() == Type::kStream)
+    return std::make_unique<SlicedStream>(code, View<Stream>(&entry)->content());
   return std::make_unique<SlicedCollection>(code, entry);
 }
 

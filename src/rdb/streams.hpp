@@ -35,7 +35,7 @@ class StreamTail {
   void end_fixed_part();
   void add_group(Code code, const std::string& name, const ConsumerGroup& group);
 
-  Output fixed_{0};  // What follows the last list so far.
+  Output fixed_{0};                                 // What follows the last list so far.
   std::deque<std::function<bool(Output&)>> parts_;  // Each returns whether more of it remains.
 };
 

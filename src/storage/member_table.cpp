@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/memory/memory.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/storage/table_walk.hpp"
-#include "redkite/base/memory/memory.hpp"
 
 namespace rk {
 namespace {

@@ -48,6 +48,10 @@ class Client final : private Link {
   std::string run(std::string_view line);
   std::string run_words(const std::vector<std::string>& words);
   std::string next_reply();
+  // Takes up to this many bytes of output, as a socket would.
+  void drop_output(size_t most_bytes) {
+    session_.output.consume(std::min(most_bytes, session_.output.size()));
+  }
   void disconnect() { session_.close(); }
   Session& session() { return session_; }
 
@@ -73,6 +77,11 @@ class TestEngine {
   // Each gives what has happened since its last call: "set key"; and "SET key value", less SELECT 0.
   std::vector<std::string> events() { return std::exchange(events_, {}); }
   std::vector<std::string> replicated();
+  // For tests of memory, since what those two keep counts as the server's data.
+  void stop_recording() {
+    on_event_.stop();
+    on_journal_.stop();
+  }
 
   FakeClock clock;
   std::unique_ptr<Config> config;

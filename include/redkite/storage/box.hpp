@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "redkite/base/function_ref.hpp"
+#include "redkite/base/memory/transient.hpp"
 #include "redkite/base/time.hpp"
 #include "redkite/storage/garbage.hpp"
-#include "redkite/base/memory/transient.hpp"
 
 namespace rk {
 
@@ -33,8 +33,8 @@ class Box : public Garbage {
   virtual size_t memory_bytes() const = 0;
   virtual std::unique_ptr<Box> clone() const = 0;
 
-  // Starts reading the elements as they are now, while changes go on. Quick at any size. One at a time. Null if
-  // the content is more than a series of elements: such a type's snapshot reader takes its own loans.
+  // Starts reading the elements as they are now, while changes go on. Quick at any size. One at a time. Null
+  // if the content is more than a series of elements: such a type's snapshot reader takes its own loans.
   virtual std::unique_ptr<Frozen> freeze();
   // A hint that this member is about to be looked up. Called once for each step, in order.
   virtual void prefetch(std::string_view /*member*/, PrefetchStep /*step*/) const {}
@@ -58,8 +58,8 @@ struct Element {
   UnixMs deadline = kNever;
 };
 
-// A box's content at one moment, which a snapshot reads in slices. A box that is made of parts freezes by taking
-// a Loan of each (shared.hpp), and one that is keyed by name lets its MemberTable do it.
+// A box's content at one moment, which a snapshot reads in slices. A box that is made of parts freezes by
+// taking a Loan of each (shared.hpp), and one that is keyed by name lets its MemberTable do it.
 class Frozen {
  public:
   // About what one call of read_some passes on.

@@ -5,9 +5,9 @@
 //                   done, no marks  |  unmarked: still to be visited
 //                                   |  marked: visited early, or newer than the walk
 //
-// So the table's owner has two duties. Before it changes or erases a record that the walk `needs`, it deals with
-// the old content itself and marks the record. And it marks each new record that the walk has yet to reach.
-// The cursor clears marks as it passes, so a finished walk leaves none.
+// So the table's owner has two duties. Before it changes or erases a record that the walk `needs`, it deals
+// with the old content itself and marks the record. And it marks each new record that the walk has yet to
+// reach. The cursor clears marks as it passes, so a finished walk leaves none.
 #pragma once
 
 #include <vector>

@@ -19,7 +19,11 @@ constexpr int64_t kSnapshotLeadBytes = int64_t{8} << 20;
 }  // namespace
 
 Replica::Replica(Engine& engine, Session& session, const History& history, uint64_t& sent_bytes)
-    : session(session), engine_(engine), history_(history), sent_bytes_(sent_bytes), next_look_(engine.scheduler, [] {}) {}
+    : session(session),
+      engine_(engine),
+      history_(history),
+      sent_bytes_(sent_bytes),
+      next_look_(engine.scheduler, [] {}) {}
 
 void Replica::attach(Stage stage) {
   stage_ = stage;
@@ -74,7 +78,8 @@ void Replica::divert_to_disk() {
   if (spool_) {
     log::notice("The rest of replica {}'s snapshot goes through the disk", session.peer.address);
   } else {
-    log::warning("There is no room on disk for replica {}'s snapshot, so it waits in memory", session.peer.address);
+    log::warning("There is no room on disk for replica {}'s snapshot, so it waits in memory",
+                 session.peer.address);
   }
 }
 

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "features/persistence/snapshot/snapshots.hpp"
-#include "features/replication/history.hpp"
 #include "features/persistence/snapshot/spool.hpp"
+#include "features/replication/history.hpp"
 
 namespace rk {
 

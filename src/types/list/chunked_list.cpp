@@ -45,7 +45,9 @@ class FrozenList final : public Frozen {
 
 }  // namespace
 
-void Chunk::destroy(const Chunk* chunk) { memory::chunks.release(const_cast<Chunk*>(chunk), chunk->memory_bytes()); }
+void Chunk::destroy(const Chunk* chunk) {
+  memory::chunks.release(const_cast<Chunk*>(chunk), chunk->memory_bytes());
+}
 
 ChunkedList::ChunkedList(std::string_view packed) {
   if (PackedList(packed).count() == 0) return;
@@ -210,8 +212,7 @@ Chunk* ChunkedList::make_chunk(size_t capacity) {
   const size_t wanted = (sizeof(Chunk) + capacity + alignof(Chunk) - 1) / alignof(Chunk) * alignof(Chunk);
   const size_t total = wanted <= Slab::kLargestSlot ? Slab::good_size(wanted) : wanted;
   held_bytes_ += total;
-  return new (memory::chunks.allocate(total))
-      Chunk(total - sizeof(Chunk));
+  return new (memory::chunks.allocate(total)) Chunk(total - sizeof(Chunk));
 }
 
 void ChunkedList::retire(Chunk* chunk) {

@@ -4,10 +4,10 @@
 // Freezing takes a loan of each chunk, and the list copies a lent chunk rather than change it.
 #pragma once
 
+#include "redkite/base/memory/shared.hpp"
 #include "redkite/storage/box.hpp"
 #include "types/list/chunk_index.hpp"
 #include "types/list/packed_list.hpp"
-#include "redkite/base/memory/shared.hpp"
 
 namespace rk {
 

@@ -16,8 +16,8 @@
 #include <span>
 #include <string_view>
 
-#include "types/stream/id.hpp"
 #include "redkite/base/memory/shared.hpp"
+#include "types/stream/id.hpp"
 
 namespace rk {
 

@@ -6,7 +6,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-
 namespace rk {
 
 std::string message_id_of(StreamFields fields) {
@@ -60,7 +59,7 @@ std::optional<StreamId> Idempotency::find(std::string_view producer, std::string
 void Idempotency::sweep(UnixMs now) {
   if (now < next_sweep_) return;
   for (auto at = producers_.begin(); at != producers_.end();) {
-    std::shared_ptr<Producer>& producer = at->second;
+    Shared<Producer>& producer = at->second;
     while (!producer->messages.empty() && has_lapsed(producer->entries.at(producer->messages.front()), now)) {
       forget_oldest(producer.change());
     }

@@ -12,9 +12,9 @@
 #include <string_view>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/memory/shared.hpp"
 #include "redkite/base/time.hpp"
 #include "types/stream/block.hpp"
-#include "redkite/base/memory/shared.hpp"
 
 namespace rk {
 
@@ -54,9 +54,7 @@ class Idempotency {
   void set_limits(IdempotencyLimits limits);
 
   // In the order of their names. None is empty.
-  const std::map<std::string, Shared<Producer>, std::less<>>& producers() const {
-    return producers_;
-  }
+  const std::map<std::string, Shared<Producer>, std::less<>>& producers() const { return producers_; }
   // These two answer as if `sweep(now)` had run.
   Census census(UnixMs now) const;
   std::optional<StreamId> find(std::string_view producer, std::string_view message, UnixMs now) const;

@@ -1,5 +1,5 @@
-// A sorted set of small items, kept in shared chunks. So a copy costs one pointer per chunk, and so does lending
-// all the items to a snapshot. Any change ends all iterators and references.
+// A sorted set of small items, kept in shared chunks. So a copy costs one pointer per chunk, and so does
+// lending all the items to a snapshot. Any change ends all iterators and references.
 #pragma once
 
 #include <algorithm>
@@ -156,8 +156,7 @@ class SortedChunks {
   void split(size_t number) {
     Items& lower = chunks_[number].items.change();
     const auto middle = lower.begin() + kChunkItems / 2;
-    auto upper =
-        Shared<Items>::make(std::make_move_iterator(middle), std::make_move_iterator(lower.end()));
+    auto upper = Shared<Items>::make(std::make_move_iterator(middle), std::make_move_iterator(lower.end()));
     lower.erase(middle, lower.end());
     chunks_.insert(chunks_.begin() + number + 1, {key_of(upper->front()), upper});
   }

@@ -109,7 +109,8 @@ void StreamContent::erase_group(std::string_view name) {
   constexpr size_t kQuickToFreeBytes = size_t{256} * 1024;
   const auto node = groups.extract(groups.find(name));
   const size_t bytes = node.mapped().memory_bytes();
-  if (bytes > kQuickToFreeBytes) garbage::add(std::make_unique<ErasedGroup>(std::move(node.mapped())), 1, bytes);
+  if (bytes > kQuickToFreeBytes)
+    garbage::add(std::make_unique<ErasedGroup>(std::move(node.mapped())), 1, bytes);
 }
 
 bool StreamContent::can_trim(TrimRule rule, References references) const {

@@ -14,7 +14,8 @@ class LongString::Reading final : public FrozenInPlace {
   ~Reading() override { string_.reading_ = nullptr; }
 
   bool read_some(FunctionRef<void(const Element&)> visit) override {
-    for (const size_t stop = std::min(read_ + kBytesPerRead, size()); read_ < stop;) {
+    const size_t stop = size() - read_ <= 2 * kBytesPerRead ? size() : read_ + kBytesPerRead;
+    while (read_ < stop) {
       const auto old = old_pieces_.begin();
       const size_t unchanged_until = old == old_pieces_.end() ? stop : std::min(stop, old->first);
       if (read_ < unchanged_until) {
@@ -50,8 +51,9 @@ class LongString::Reading final : public FrozenInPlace {
 
  private:
   static constexpr size_t kPieceBytes = 256;
-  // Copying is all that reading takes, so a slice can be long. A string that fits one can be compressed.
-  static constexpr size_t kBytesPerRead = 8 * kSliceBytes;
+  // Copying is all that reading takes, so a slice can be long. A string of up to two is read in one piece, so
+  // that it can be compressed.
+  static constexpr size_t kBytesPerRead = 4 * kSliceBytes;
   static constexpr size_t kBookkeepingBytes = 144;
   static_assert(kBytesPerRead % kPieceBytes == 0);
 

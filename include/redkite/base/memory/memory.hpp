@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-
 #include <cstddef>
 
 #include "redkite/base/memory/heap.hpp"

@@ -30,10 +30,13 @@ SnapshotBackpressure::~SnapshotBackpressure() {
 }
 
 size_t SnapshotBackpressure::base_bytes() const {
-  return std::max({static_cast<size_t>(*engine_.config.maxmemory), data_bytes_at_start_, memory::data_bytes()});
+  return std::max(
+      {static_cast<size_t>(*engine_.config.maxmemory), data_bytes_at_start_, memory::data_bytes()});
 }
 
-size_t SnapshotBackpressure::allowance_bytes() const { return std::max(kSmallestAllowanceBytes, base_bytes() / 16); }
+size_t SnapshotBackpressure::allowance_bytes() const {
+  return std::max(kSmallestAllowanceBytes, base_bytes() / 16);
+}
 
 size_t SnapshotBackpressure::excess_bytes() const {
   // Other buffers have bounds of their own.
@@ -44,7 +47,8 @@ size_t SnapshotBackpressure::excess_bytes() const {
 bool SnapshotBackpressure::must_wait(const Call& call) {
   if ((call.flags() & (kWrite | kMayReplicate)) == 0) return false;
   if (!owed_a_write_.empty() && owed_a_write_.erase(call.session().id) > 0) return false;
-  if (job_.taken_bytes() - taken_bytes_at_last_slice_ <= kMostBytesSentAheadPerTurn && !is_exceeded()) return false;
+  if (job_.taken_bytes() - taken_bytes_at_last_slice_ <= kMostBytesSentAheadPerTurn && !is_exceeded())
+    return false;
   waiting_.insert(call.session().id);
   return true;
 }

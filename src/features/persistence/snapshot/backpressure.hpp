@@ -1,6 +1,6 @@
-// Bounds the memory of a running snapshot, by making writes wait. The server may use the largest of `maxmemory`,
-// its data at the snapshot's start and its data now, plus an allowance. What is above that base is the excess:
-// old values, and encoded bytes that have yet to leave.
+// Bounds the memory of a running snapshot, by making writes wait. The server may use the largest of
+// `maxmemory`, its data at the snapshot's start and its data now, plus an allowance. What is above that base
+// is the excess: old values, and encoded bytes that have yet to leave.
 //
 //   excess   0 ------------- half the allowance ------------- the allowance ------->
 //                               what waits goes to disk             writes wait too

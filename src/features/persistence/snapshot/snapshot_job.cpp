@@ -68,7 +68,8 @@ Spool* SnapshotJob::spool_for(Spilled what) {
   if (spools_[what] == nullptr && can_spill_) {
     spools_[what] = Spool::open(disk_, 2 * memory::used_bytes());  // The file itself needs its room too.
     can_spill_ = spools_[what] != nullptr;
-    if (!can_spill_) log::warning("The snapshot has no room on disk for old values, so writes may have to wait");
+    if (!can_spill_)
+      log::warning("The snapshot has no room on disk for old values, so writes may have to wait");
   }
   return spools_[what].get();
 }

@@ -59,11 +59,13 @@ void Snapshots::run_slice() {
   if (current_ == nullptr) return;
   // Behind busy clients, take up to half of the time.
   const int64_t start_ns = engine_.clock.steady_ns();
-  const int64_t stop_ns = start_ns + std::clamp(start_ns - slice_ended_ns_, kShortestSliceNs, kLongestSliceNs);
+  const int64_t stop_ns =
+      start_ns + std::clamp(start_ns - slice_ended_ns_, kShortestSliceNs, kLongestSliceNs);
   bool advanced = true;
   try {
     job_->poll_spools();
-    for (int steps = 0; advanced && steps < kMostStepsPerSlice && engine_.clock.steady_ns() < stop_ns; ++steps) {
+    for (int steps = 0; advanced && steps < kMostStepsPerSlice && engine_.clock.steady_ns() < stop_ns;
+         ++steps) {
       advanced = advance();
       if (current_ == nullptr) return;
     }
@@ -91,7 +93,8 @@ bool Snapshots::advance() {
 
 void Snapshots::pass_on_output() {
   rdb::FileWriter& writer = job_->writer;
-  if (writer.ready_bytes() > 0) return writer.drain_some([this](std::string_view bytes) { current_->write(bytes); });
+  if (writer.ready_bytes() > 0)
+    return writer.drain_some([this](std::string_view bytes) { current_->write(bytes); });
   if (const auto header = writer.revised_header()) current_->revise_header(*header);
   end_job();
   if (!queue_.empty()) timer_.start();

@@ -22,8 +22,8 @@ class SnapshotTarget {
   virtual void start() = 0;
   // Must take all the bytes. Never called inside a command.
   virtual void write(std::string_view bytes) = 0;
-  // Bytes taken and still in memory; polled. The walk pauses while there are a few megabytes, but keys that are
-  // about to change keep coming.
+  // Bytes taken and still in memory; polled. The walk pauses while there are a few megabytes, but keys that
+  // are about to change keep coming.
   virtual size_t backlog_bytes() const = 0;
   // Writes may have to wait for a disk, but never for a replica. A target that does not go to a disk is given
   // bytes regardless once memory is short, and must be cancelled if its backlog grows too large.

@@ -38,7 +38,8 @@ struct Spool::SharedFile {
   }
 
   void fetch(uint64_t offset) {
-    const ssize_t count = error == 0 ? pread(fd, fetched.data(), fetched.size(), static_cast<off_t>(offset)) : 0;
+    const ssize_t count =
+        error == 0 ? pread(fd, fetched.data(), fetched.size(), static_cast<off_t>(offset)) : 0;
     if (count <= 0 && error == 0) error = count < 0 ? errno : EIO;
     fetched.resize(std::max<ssize_t>(count, 0));
     fetching = false;

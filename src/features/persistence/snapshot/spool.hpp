@@ -1,5 +1,5 @@
-// A queue of bytes in a nameless file, for the parts of a snapshot that cannot go where they belong yet. A helper
-// thread writes and reads it, so the loop never waits for the disk.
+// A queue of bytes in a nameless file, for the parts of a snapshot that cannot go where they belong yet. A
+// helper thread writes and reads it, so the loop never waits for the disk.
 #pragma once
 
 #include <memory>

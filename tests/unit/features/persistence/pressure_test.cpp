@@ -14,7 +14,10 @@ constexpr size_t kMb = size_t{1} << 20;
 
 class UnderPressure : public ::testing::Test, public StartedEngine {
  protected:
-  UnderPressure() : StartedEngine("--rdbcompression no") { collect_garbage(); }
+  UnderPressure() : StartedEngine("--rdbcompression no") {
+    stop_recording();
+    collect_garbage();
+  }
 
   void limit_to_present_data(std::string_view policy, size_t room_bytes = 0) {
     collect_garbage();

@@ -15,13 +15,15 @@ constexpr size_t kMb = size_t{1} << 20;
 constexpr size_t kLimitBytes = 24 * kMb;
 constexpr size_t kLargestValueBytes = kMb;
 constexpr size_t kReaders = 12;
-// As docs/memory.md states: a thirty-second of the limit, a snapshot's allowance, what is on its way to a disk
-// or replica, spare buffers, and a value for each client that is in the middle of one.
-constexpr size_t kBoundBytes = kLimitBytes / 32 + 8 * kMb + 8 * kMb + 16 * kMb + (kReaders + 1) * kLargestValueBytes;
+// As docs/memory.md states: a thirty-second of the limit, a snapshot's allowance, what is on its way to a
+// disk or replica, spare buffers, and a value for each client that is in the middle of one.
+constexpr size_t kBoundBytes =
+    kLimitBytes / 32 + 8 * kMb + 8 * kMb + 16 * kMb + (kReaders + 1) * kLargestValueBytes;
 
 class PressureSimulation : public ::testing::TestWithParam<unsigned>, public StartedEngine {
  protected:
   PressureSimulation() : StartedEngine("--rdbcompression no --repl-backlog-size 64kb") {
+    stop_recording();
     collect_garbage();
     Buffer::drop_spares();
     seed_random(GetParam());
@@ -95,8 +97,6 @@ class PressureSimulation : public ::testing::TestWithParam<unsigned>, public Sta
     if (target != nullptr && below(6) == 0) target->full = false;
     if (replica != nullptr) replica->drop_output(40'000);
     advance(1);
-    replicated();
-    events();
     if (target != nullptr && target->finished) check_snapshot();
   }
 

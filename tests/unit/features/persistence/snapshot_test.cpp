@@ -1,6 +1,6 @@
 #include "features/persistence/snapshot/snapshots.hpp"
-#include "unit/features/persistence/support.hpp"
 #include "unit/features/persistence/slow_target.hpp"
+#include "unit/features/persistence/support.hpp"
 
 namespace rk::test {
 namespace {

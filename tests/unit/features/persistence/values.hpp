@@ -15,7 +15,8 @@ class RandomValues {
   explicit RandomValues(unsigned seed) : random_(seed) {}
 
   // Adds about `total_bytes` to the key, in members of `member_bytes`. A string is replaced.
-  std::vector<std::string> command(std::string_view type, const std::string& key, size_t total_bytes, size_t member_bytes);
+  std::vector<std::string> command(std::string_view type, const std::string& key, size_t total_bytes,
+                                   size_t member_bytes);
 
  private:
   std::string bytes(size_t size);

@@ -1,3 +1,5 @@
+// Reads the command line, and then serves, checks files or prints a page.
+
 #include <cstdio>
 #include <exception>
 

@@ -18,6 +18,7 @@ void Settings::sort_by_name_from(size_t first) {
 }
 
 AnySetting::AnySetting(Settings* owner, const SettingSpec& spec) : spec_(spec) {
+  RK_CHECK(spec.names == lowercase(spec.names) && spec.domain.min <= spec.domain.max);
   owner->all_.push_back(this);
   for (const std::string_view name : name_and_aliases()) {
     const bool is_new = owner->by_name_.emplace(name, this).second;

@@ -92,6 +92,7 @@ void Batch::prefer_own_names(CommandTable& commands) {
 }
 
 void Batch::prefetch_burst(size_t needed, const Keyspace& keyspace, int db) {
+  RK_DCHECK(needed <= lookup_count_ && std::ranges::is_sorted(reached_, std::greater()));
   ready_ = std::max(needed, ready_ + kBurst);
   const Table<Entry>& table = keyspace.table(db);
   // The lookups that are to take this step now.

@@ -1,5 +1,6 @@
 #include "redkite/engine/call.hpp"
 
+#include "redkite/base/check.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/renaming.hpp"
 #include "redkite/engine/session.hpp"
@@ -27,6 +28,7 @@ uint32_t Call::flags() const {
 bool Call::is_recorded() const { return engine_.journal.active() && !session_.replays && !unrecorded_; }
 
 void Call::replay_words(Argv words) {
+  RK_CHECK(!words.empty());
   if (!wants_replay()) return;
   const bool starts_as_typed = words[0].data() == argv_[0].data();
   if (!starts_as_typed || !is_renamed(command_)) return engine_.journal.record(db_, words);
@@ -40,6 +42,7 @@ bool Call::may_wait() const {
 }
 
 Status Call::wait(const Wait& wait) {
+  RK_CHECK(!waiting_);
   if (!may_wait()) {
     if (wait.on_timeout == nullptr) return reply_.null_array();
     wait.on_timeout(*this);

@@ -1,5 +1,6 @@
 #include "redkite/engine/command.hpp"
 
+#include "redkite/base/check.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/command_table.hpp"
 
@@ -36,6 +37,7 @@ bool visit_spec(const KeySpec& spec, Argv argv, KeyVisitor visit) {
 }  // namespace
 
 bool Command::for_each_key(Argv argv, KeyVisitor visit) const {
+  RK_DCHECK(accepts(argv.size()));
   if (extras.find_keys != nullptr) {
     extras.find_keys(argv, visit);
     return true;
@@ -48,6 +50,7 @@ bool Command::for_each_key(Argv argv, KeyVisitor visit) const {
 }
 
 Status help(Call& call) {
+  RK_CHECK(call.command().container != nullptr);
   const CommandEntry& container = *call.command().container;
   std::vector<Command> rows;
   for (const CommandEntry* row : container.subcommands) rows.emplace_back(*row).name = row->typed_name;
@@ -65,6 +68,10 @@ Status help_for(Call& call, std::string_view container, std::span<const Command>
     reply.simple(fmt::format("    {}", row.summary));
   }
   return kOk;
+}
+
+bool follows_keyword(Argv words, size_t index, std::string_view keyword, size_t distance) {
+  return index > distance && equals_ignoring_case(words[index - distance], keyword);
 }
 
 Status too_many_arguments(const Call& call) {

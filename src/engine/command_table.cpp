@@ -88,6 +88,8 @@ Categories CommandTable::find_or_add_category(std::string_view name) {
 void CommandTable::add(const Group& group, std::span<const Command> rows) {
   const Categories of_group = group.category.empty() ? 0 : find_or_add_category(group.category);
   for (const Command& row : rows) {
+    RK_CHECK(row.name == lowercase(row.name) && row.arity != 0);
+    RK_CHECK(entries_.size() < kSlots / 2);  // A search ends only at an empty slot.
     const size_t bar = row.name.find('|');
     CommandEntry* container = bar == std::string_view::npos ? nullptr : find(row.name.substr(0, bar));
     RK_CHECK((container != nullptr) == (bar != std::string_view::npos));

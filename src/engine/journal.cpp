@@ -2,12 +2,14 @@
 
 #include <array>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/numbers.hpp"
 #include "redkite/resp/writer.hpp"
 
 namespace rk {
 
 void Journal::record(int db, Argv words) {
+  RK_DCHECK(!words.empty() && db >= kAnyDatabase);
   if (!active()) return;
   begin_effect(db);
   write_command(pending_, words);

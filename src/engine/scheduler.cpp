@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "redkite/base/check.hpp"
+
 namespace rk {
 
 void Scheduler::run_due(int64_t steady_ns) {
+  RK_CHECK(round_ % 2 == 0);
   ++round_;
   while (next_due_ns() <= steady_ns && queue_.begin()->second->started_in_round_ != round_) {
     Timer& timer = *queue_.begin()->second;

@@ -1,5 +1,6 @@
 #include "redkite/engine/waiters.hpp"
 
+#include "redkite/base/check.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
@@ -59,6 +60,7 @@ void Waiters::listen_while_needed() {
 }
 
 void Waiters::add(Call& call, const Wait& wait) {
+  RK_CHECK(!call.session().blocked);
   Session& session = call.session();
   Waiter& waiter = *(waiting_[&session] = std::make_unique<Waiter>(*this, call, wait));
   for (const std::string_view key : wait.keys) {
@@ -122,6 +124,7 @@ void Waiters::wake_all(int db) {
 }
 
 void Waiters::serve_ready() {
+  RK_DCHECK(serving_ || !engine_.journal.inside_unit());
   if (serving_) return;
   serving_ = true;
   while (has_ready()) {
@@ -168,6 +171,7 @@ void Waiters::serve_key(int db, const std::string& key) {
 }
 
 void Waiters::retry(Session& session) {
+  RK_CHECK(session.blocked);
   const Waiter& waiter = *waiting_.at(&session);
   Call call(engine_, session, waiter.command, waiter.argv, session.reply(), Origin::kRetry);
   engine_.dispatcher.run_woken(call);
@@ -176,6 +180,7 @@ void Waiters::retry(Session& session) {
 }
 
 void Waiters::time_out(Session& session) {
+  RK_CHECK(session.blocked);
   const Waiter& waiter = *waiting_.at(&session);
   Call call(engine_, session, waiter.command, waiter.argv, session.reply(), Origin::kRetry);
   if (session.replies == Session::Replies::kOn) {
@@ -191,6 +196,7 @@ void Waiters::time_out(Session& session) {
 }
 
 void Waiters::interrupt(Session& session, const Error& error) {
+  RK_CHECK(session.blocked);
   CommandStats& stats = waiting_.at(&session)->command.stats;
   ++stats.calls;
   ++stats.failed;

@@ -1,6 +1,7 @@
 // Reading a command's arguments, so that an option parser looks like its grammar.
 #pragma once
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/errors.hpp"
 #include "redkite/base/numbers.hpp"
 #include "redkite/base/text.hpp"
@@ -41,7 +42,10 @@ class Args {
   }
   // These words must be there: the arity, `more` or `take` has said so.
   std::string_view next() { return next(1)[0]; }
-  Argv next(size_t count) { return std::exchange(words_, words_.subspan(count)).first(count); }
+  Argv next(size_t count) {
+    RK_CHECK(count <= remaining());
+    return std::exchange(words_, words_.subspan(count)).first(count);
+  }
 
  private:
   Argv words_;

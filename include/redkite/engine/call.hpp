@@ -30,11 +30,17 @@ class Call {
   Call(const Call&) = delete;
 
   // Argument 0 is the command's name.
-  std::string_view arg(size_t index) const { return argv_[index]; }
+  std::string_view arg(size_t index) const {
+    RK_DCHECK(index < argv_.size());
+    return argv_[index];
+  }
   std::string_view last_arg() const { return argv_.back(); }
   size_t arg_count() const { return argv_.size(); }
   Argv argv() const { return argv_; }
-  Argv args_from(size_t index) const { return argv_.subspan(index); }
+  Argv args_from(size_t index) const {
+    RK_DCHECK(index <= argv_.size());
+    return argv_.subspan(index);
+  }
 
   Reply& reply() const { return reply_; }
   UnixMs now() const { return keyspace_.now(); }

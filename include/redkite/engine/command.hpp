@@ -15,6 +15,7 @@
 namespace rk {
 
 class Call;
+struct Config;
 
 enum CommandFlag : uint32_t {
   // Those that COMMAND INFO shows, in its order.
@@ -37,6 +38,10 @@ enum CommandFlag : uint32_t {
   kNoMulti = 1U << 16,
   kWhileBusy = 1U << 17,
 
+  // Refused while writes cannot be stored, so that monitors notice: PING.
+  kHealthCheck = 1U << 18,
+  // While it is blocked, a replica's acknowledgement or a sync of the AOF may let it go on.
+  kAwaitsAcks = 1U << 19,
   // Depends on time, chance or waiting: if it changes anything, it must call replay_as.
   kRewritten = 1U << 20,
   // Not a write, but may reach replicas: PUBLISH, PFCOUNT, EVAL. CLIENT PAUSE WRITE holds it.
@@ -50,6 +55,8 @@ enum CommandFlag : uint32_t {
   kProtectedCommand = 1U << 26,  // Needs `enable-debug-command`.
 
   kByLastMember = 1U << 27,  // As kByMember, for the last argument.
+  kOpensQueue = 1U << 29,    // The commands after it are queued: MULTI.
+  kKeepsOptIn = 1U << 30,    // On a container: its subcommands do not use up a CLIENT CACHING.
   kRunsQueue = 1U << 31,     // Runs the commands queued since MULTI. If it is refused, they are discarded.
 
   kAnyTime = kWhileLoading | kWhileStale,
@@ -123,6 +130,9 @@ constexpr KeySpec unknown_keys(uint16_t use) { return {KeySpec::Kind::kUnknown, 
 
 using KeyVisitor = FunctionRef<void(size_t index, uint16_t use)>;
 
+// Which arguments are channels that ACL must allow.
+enum class Channels : uint8_t { kNone, kFirst, kAll, kAllPatterns };
+
 // Arities count the command's name, and a subcommand's too.
 constexpr int exactly(int words) { return words; }
 constexpr int min_words(int words) { return -words; }
@@ -135,6 +145,13 @@ struct Command {
     void (*find_keys)(Argv, KeyVisitor) = nullptr;
     // Gives Call::flags where they depend on the arguments, as they do on a script's shebang.
     uint32_t (*find_flags)(const Call&) = nullptr;
+    // Whether MONITOR and SLOWLOG must hide this word. The words may be malformed, even too few, and still
+    // hold a password, so it goes by the neighbouring words rather than by the grammar.
+    bool (*is_secret)(const Config&, Argv, size_t index) = nullptr;
+    // Where another command begins among the arguments, for one that asks about it, as ACL DRYRUN does; or
+    // zero.
+    uint8_t inner_command = 0;
+    Channels channels = Channels::kNone;
   };
 
   bool accepts(size_t words) const {
@@ -158,6 +175,9 @@ struct Command {
 Status help(Call& call);
 // The same, for subcommands that are not in the command table.
 Status help_for(Call& call, std::string_view container, std::span<const Command> rows);
+
+// For Extras::is_secret: whether `keyword`, in any letter case, is the argument `distance` before `index`.
+bool follows_keyword(Argv words, size_t index, std::string_view keyword, size_t distance = 1);
 
 // For a subcommand whose arity has no upper bound in its row.
 Status too_many_arguments(const Call& call);

@@ -49,7 +49,10 @@ class CommandTable {
   // By the row's name, such as "config|get", in any letter case, whatever has been renamed; or null.
   CommandEntry* find_row(std::string_view name);
   // The command or subcommand that these words call, or null. Does not check the arity.
-  CommandEntry* resolve(Argv argv) const { return descend(find(argv[0]), argv); }
+  CommandEntry* resolve(Argv argv) const {
+    RK_DCHECK(!argv.empty());
+    return descend(find(argv[0]), argv);
+  }
   static CommandEntry* descend(CommandEntry* command, Argv argv) {
     return command == nullptr || command->subcommands.empty() || argv.size() < 2
                ? command

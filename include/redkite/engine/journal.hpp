@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/memory/buffer.hpp"
 #include "redkite/base/signal.hpp"
 #include "redkite/resp/argv.hpp"
@@ -36,6 +37,7 @@ class Journal {
     if (depth_++ == 0) unit_effects_ = 0;
   }
   void end_unit() {
+    RK_DCHECK(depth_ > 0);
     if (--depth_ == 0 && unit_effects_ > 1) close_transaction();
   }
   bool inside_unit() const { return depth_ > 0; }

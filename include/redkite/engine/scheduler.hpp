@@ -27,7 +27,7 @@ class Scheduler {
 
   const Clock& clock_;
   Queue queue_;
-  uint64_t round_ = 0;
+  uint64_t round_ = 0;  // Odd while timers are firing.
 };
 
 // Fires once for each start. Its action may start it again, or destroy it as its last act.

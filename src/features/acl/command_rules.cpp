@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
@@ -15,6 +16,7 @@ bool only_redis_has(std::string_view command) {
 }
 
 Status CommandRules::apply(std::string_view rule, CommandTable& commands) {
+  RK_CHECK(rule.starts_with('+') || rule.starts_with('-'));
   const bool allowed = rule.front() == '+';
   const std::string_view name = rule.substr(1);
   if (equals_ignoring_case(name, "@all")) {

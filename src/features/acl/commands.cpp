@@ -185,21 +185,27 @@ Status acl_save(Call& call) {
 constexpr uint32_t kForAnyone = kNoScript | kAnyTime;
 constexpr uint32_t kForOperators = kForAnyone | kAdmin;
 
+bool is_credential(const Config& /*config*/, Argv /*words*/, size_t index) { return index >= 1; }
+// A password typed in the wrong place looks like a user's name.
+bool is_user_or_rule(const Config& /*config*/, Argv /*words*/, size_t index) { return index >= 2; }
+
 // clang-format off
 constexpr Command kConnectionCommands[] = {
     {"auth", auth, min_words(2), kForAnyone | kFast | kNoAuth | kWhileBusy, {},
-     "[username] password", "Logs this connection in."},
+     "[username] password", "Logs this connection in.", {.is_secret = is_credential}},
 };
 
 constexpr Command kServerCommands[] = {
     {"acl", nullptr, min_words(2), 0, {},
      "", "Manages users and their permissions."},
     {"acl|setuser", acl_setuser, min_words(3), kForOperators, {},
-     "username [rule [rule ...]]", "Creates or changes a user, by all of these rules or none.", {.tips = tips::kEveryNode}},
+     "username [rule [rule ...]]", "Creates or changes a user, by all of these rules or none.",
+     {.tips = tips::kEveryNode, .is_secret = is_user_or_rule}},
     {"acl|getuser", acl_getuser, exactly(3), kForOperators, {},
-     "username", "Describes a user."},
+     "username", "Describes a user.", {.is_secret = is_user_or_rule}},
     {"acl|deluser", acl_deluser, min_words(3), kForOperators, {},
-     "username [username ...]", "Deletes users, and closes their connections.", {.tips = tips::kEveryNode}},
+     "username [username ...]", "Deletes users, and closes their connections.",
+     {.tips = tips::kEveryNode, .is_secret = is_user_or_rule}},
     {"acl|list", acl_list, exactly(2), kForOperators, {},
      "", "Gives each user's rules, as lines of an ACL file."},
     {"acl|users", acl_users, exactly(2), kForOperators, {},
@@ -209,7 +215,8 @@ constexpr Command kServerCommands[] = {
     {"acl|cat", acl_cat, min_words(2), kForAnyone, {},
      "[category]", "Lists the categories, or the commands in one."},
     {"acl|dryrun", acl_dryrun, min_words(4), kForOperators, {},
-     "username command [arg [arg ...]]", "Says whether a user may run a command, without running it."},
+     "username command [arg [arg ...]]", "Says whether a user may run a command, without running it.",
+     {.inner_command = 3}},
     {"acl|genpass", acl_genpass, min_words(2), kForAnyone, {},
      "[bits]", "Makes a random password."},
     {"acl|log", acl_log, min_words(2), kForOperators, {},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/acl/login.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/session.hpp"
 
@@ -98,6 +99,7 @@ Status Guard::authorize_all_keys(Call& call) const {
 }
 
 bool log_in_by_certificate(Engine& engine, Session& session, std::string_view user) {
+  RK_CHECK(engine.find_session(session.id) == &session || session.closing != Session::Closing::kNo);
   auto& users = engine.feature<Users>();
   if (const User* named = users.find(user); named != nullptr && named->is_on()) {
     users.log_in(session, user);

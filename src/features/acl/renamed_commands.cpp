@@ -1,3 +1,5 @@
+// Applies the conf file's rename-command lines.
+
 #include <stdexcept>
 
 #include "features/acl/command_rules.hpp"

@@ -100,12 +100,10 @@ bool Selector::allows_key(std::string_view key, uint16_t key_use) const {
 }
 
 Denial Selector::check_channels(const CommandEntry& command, Argv argv) const {
-  if (all_channels_ || (command.flags & kPubsub) == 0) return {};
-  const std::string_view name = command.name;
-  const bool by_pattern = name == "psubscribe";
-  size_t end = 0;
-  if (name == "publish" || name == "spublish") end = 2;
-  if (name == "subscribe" || name == "ssubscribe" || by_pattern) end = argv.size();
+  const Channels channels = command.extras.channels;
+  if (all_channels_ || channels == Channels::kNone) return {};
+  const bool by_pattern = channels == Channels::kAllPatterns;
+  const size_t end = channels == Channels::kFirst ? 2 : argv.size();
   for (size_t index = 1; index < end; ++index) {
     if (!allows_channel(argv[index], by_pattern)) return {Denial::Kind::kChannel, index};
   }

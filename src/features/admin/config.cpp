@@ -42,13 +42,21 @@ Status reset_stats(Call& call) {
   return call.reply().ok();
 }
 
+// The value of a sensitive setting, or of a name that may be one misspelt.
+bool is_sensitive_value(const Config& config, Argv words, size_t index) {
+  if (index < 3) return false;
+  const AnySetting* setting = config.find(words[index - 1]);
+  return setting != nullptr ? setting->has(kSensitive) : index % 2 == 1;
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
     {"config", nullptr, min_words(2), 0, {}, "", "Reads and changes settings."},
     {"config|get", get_settings, min_words(3), kOperatorOnly, {},
      "pattern [pattern ...]", "Gives the settings whose names match."},
     {"config|set", set_settings, min_words(4), kOperatorOnly, {},
-     "name value [name value ...]", "Changes all of these settings, or none.", {.tips = tips::kEveryNode}},
+     "name value [name value ...]", "Changes all of these settings, or none.",
+     {.tips = tips::kEveryNode, .is_secret = is_sensitive_value}},
     {"config|rewrite", rewrite_file, exactly(2), kOperatorOnly, {},
      "", "Brings the conf file up to date.", {.tips = tips::kEveryNode}},
     {"config|resetstat", reset_stats, exactly(2), kOperatorOnly, {},

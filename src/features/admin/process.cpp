@@ -7,6 +7,7 @@
 #include "features/admin/parts.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/version.hpp"
+#include "redkite/engine/command_table.hpp"
 #include "redkite/engine/debug_actions.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/upkeep.hpp"
@@ -85,12 +86,20 @@ Status lolwut(Call& call) {
       fmt::format("{}\nredkite {}, answering as Redis ver. {}\n", kKite, redkite_version(), kRedisVersion));
 }
 
+// While a script is busy, a save would hold half of its writes.
+uint32_t shutdown_flags(const Call& call) {
+  const auto is_nosave = [](std::string_view word) { return equals_ignoring_case(word, "NOSAVE"); };
+  const uint32_t flags = call.command().flags;
+  return std::ranges::any_of(call.argv(), is_nosave) ? flags : flags & ~kWhileBusy;
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
     {"time", time_of_day, exactly(1), kAnyTime | kFast, {},
      "", "Gives the server's time, in seconds and microseconds.", {.tips = tips::kVaries}},
     {"shutdown", shutdown, min_words(1), kOperatorOnly | kNoMulti | kWhileBusy, {},
-     "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Saves if need be, and stops the server."},
+     "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Saves if need be, and stops the server.",
+     {.find_flags = shutdown_flags}},
     {"debug", debug, min_words(2), kOperatorOnly | kProtectedCommand, {},
      "subcommand [argument ...]", "Aids testing; DEBUG HELP lists how. Needs enable-debug-command."},
     {"lolwut", lolwut, min_words(1), kRead | kFast, {}, "[VERSION version]", "Draws a kite."},

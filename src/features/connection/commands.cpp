@@ -97,9 +97,13 @@ Status quit(Call& call) {
 
 constexpr uint32_t kAlways = kNoScript | kAnyTime | kFast | kNoAuth | kWhileBusy;
 
+bool is_login(const Config& /*config*/, Argv words, size_t index) {
+  return follows_keyword(words, index, "AUTH") || follows_keyword(words, index, "AUTH", 2);
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
-    {"ping", ping, min_words(1), kFast | kWhileSubscribed, {},
+    {"ping", ping, min_words(1), kHealthCheck | kFast | kWhileSubscribed, {},
      "[message]", "Checks that the server answers.",
      {.tips = tips::kEveryShard}},
     {"echo", echo, exactly(2), kAnyTime | kFast, {},
@@ -107,7 +111,8 @@ constexpr Command kCommands[] = {
     {"select", select, exactly(2), kAnyTime | kFast, {},
      "index", "Chooses this connection's database."},
     {"hello", hello, min_words(1), kAlways, {},
-     "[protover [AUTH username password] [SETNAME name]]", "Chooses the protocol, and describes the server."},
+     "[protover [AUTH username password] [SETNAME name]]", "Chooses the protocol, and describes the server.",
+     {.is_secret = is_login}},
     {"reset", reset, exactly(1), kAlways | kRunsInMulti | kWhileSubscribed, {},
      "", "Makes this connection as good as new."},
     {"quit", quit, min_words(1), kAlways | kRunsInMulti | kWhileSubscribed, {},

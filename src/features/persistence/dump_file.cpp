@@ -19,7 +19,9 @@ constexpr Error kCannotSave{
 
 }  // namespace
 
-bool needs_disk(const Call& call) { return (call.flags() & kWrite) != 0 || call.command().name == "ping"; }
+bool needs_disk(const Call& call) {
+  return (call.flags() & kWrite) != 0 || (call.command().flags & kHealthCheck) != 0;
+}
 
 DumpFile::DumpFile(Engine& engine)
     : engine_(engine),

@@ -61,6 +61,7 @@ void Broker::unsubscribe(Session& session, Topic topic, std::string_view name) {
   if (place.empty()) return;
 
   std::vector<Session*>& sessions = named->second;
+  RK_CHECK(place.mapped() < sessions.size() && sessions[place.mapped()] == &session);
   Session* last = sessions.back();
   sessions[place.mapped()] = last;
   sessions.pop_back();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "redkite/base/check.hpp"
 #include "redkite/storage/table.hpp"
 
 namespace rk {
@@ -18,7 +19,10 @@ class KeyReaders {
   // Forgets the key, and gives those who had read it.
   Ids take(std::string_view key);
   // There must be one.
-  std::string random_key() const { return std::string(table_->random()->key()); }
+  std::string random_key() const {
+    RK_CHECK(key_count() > 0);
+    return std::string(table_->random()->key());
+  }
   // Frees the keys a slice at a time.
   void clear();
 

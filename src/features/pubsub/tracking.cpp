@@ -15,7 +15,8 @@ constexpr size_t kKeysTrimmedPerSlice = 1000;
 // CLIENT CACHING holds for one command or transaction, even a refused one. CLIENT itself does not count.
 void end_opting(Tracker& tracker) {
   const CommandEntry* command = tracker.session->last_command;
-  if (!tracker.session->transaction.open && (command == nullptr || top_row(*command).name != "client"))
+  if (!tracker.session->transaction.open &&
+      (command == nullptr || (top_row(*command).flags & kKeepsOptIn) == 0))
     tracker.opted = false;
 }
 

@@ -155,7 +155,7 @@ constexpr Command kServerCommands[] = {
      "Sets up a replication link, or reports on it. Servers send it."},
 };
 constexpr Command kConnectionCommands[] = {
-    {"wait", wait, exactly(3), kBlocks, {}, "numreplicas timeout",
+    {"wait", wait, exactly(3), kBlocks | kAwaitsAcks, {}, "numreplicas timeout",
      "Waits until replicas have this connection's writes.",
      {.tips = "request_policy:all_shards response_policy:agg_min"}},
 };

@@ -154,7 +154,7 @@ void Replicas::end_turn() {
   if (std::exchange(ack_arrived_, false)) {
     for (const uint64_t id : std::exchange(waiting_sessions_, {})) {
       Session* session = engine_.find_session(id);
-      if (session != nullptr && session->blocked && session->last_command->name == "wait")
+      if (session != nullptr && session->blocked && (session->last_command->flags & kAwaitsAcks) != 0)
         engine_.waiters().retry(*session);
     }
     engine_.feature<Durability>().replicas_synced();

@@ -4,6 +4,7 @@
 
 #include "features/acl/login.hpp"
 #include "features/scripting/script_result.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/session.hpp"
@@ -47,6 +48,7 @@ Runner::Runner(Engine& engine)
       on_stop_(engine.hooks.stop, [this] { abandon(); }) {}
 
 Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t key_count) {
+  RK_CHECK(execution_ == nullptr && 3 + key_count <= call.arg_count());
   static constexpr Error kMayWrite{"ERR Can not execute a script with write flag using *_ro command."};
   const ScriptFlags flags = program.flags;
   const bool read_only_command = (call.command().flags & kRead) != 0;
@@ -108,6 +110,7 @@ void Runner::count_error(std::string_view text) {
 }
 
 Status Runner::run_command(Argv argv) {
+  RK_CHECK(execution_ != nullptr && !argv.empty());
   static constexpr Error kUnknown{"ERR Unknown Redis command called from script"};
   static constexpr Error kWrongArity{"ERR Wrong number of args calling Redis command from script"};
   static constexpr Error kTooLarge{"ERR The command's reply is larger than lua-memory-limit allows"};
@@ -157,6 +160,7 @@ bool Runner::has_grown_without_end() const {
 }
 
 Result<bool> Runner::is_allowed(Argv argv) {
+  RK_CHECK(execution_ != nullptr && !argv.empty());
   CommandEntry* command = engine_.commands.resolve(argv);
   if (command == nullptr) return fail("ERR Invalid command passed to redis.acl_check_cmd()");
   if (!command->accepts(argv.size())) return fail("ERR Wrong number of args for redis.acl_check_cmd()");
@@ -192,9 +196,8 @@ Status Runner::busy_error() const {
 }
 
 Status Runner::admit_while_busy(const Call& call) const {
-  const auto is_nosave = [](std::string_view word) { return equals_ignoring_case(word, "NOSAVE"); };
-  const bool would_save = call.command().name == "shutdown" && std::ranges::none_of(call.argv(), is_nosave);
-  return (call.command().flags & kWhileBusy) == 0 || would_save ? busy_error() : kOk;
+  const bool is_allowed = (call.command().flags & kWhileBusy) != 0 && (call.flags() & kWhileBusy) != 0;
+  return is_allowed ? kOk : busy_error();
 }
 
 Status Runner::kill(ProgramKind kind) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/hash.hpp"
 #include "types/set/set.hpp"
 #include "types/sorted_set/sorted_set.hpp"
@@ -190,6 +191,7 @@ void Collection::unite(Operands operands, Aggregate aggregate) {
 }
 
 Subset Collection::contains_each(const Batch& batch) const {
+  RK_CHECK(!slots_.empty());
   Subset present;
   for (size_t i = 0; i < batch.size; ++i) {
     present.add_if(slots_[slot_for(batch.names[i], hash_of(batch.names[i]))].number != 0, i);

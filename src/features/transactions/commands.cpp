@@ -90,7 +90,7 @@ constexpr uint32_t kPrepares = kNoScript | kAnyTime | kFast | kWhileBusy;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {"multi", multi, exactly(1), kPrepares | kRunsInMulti, {},
+    {"multi", multi, exactly(1), kOpensQueue | kPrepares | kRunsInMulti, {},
      "", "Starts to queue commands."},
     {"exec", exec, exactly(1), kNoScript | kAnyTime | kSkipSlowlog | kRunsInMulti | kRunsQueue, {},
      "", "Runs the queued commands as one, unless a watched key has changed.", {.find_flags = exec_flags}},

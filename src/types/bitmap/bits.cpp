@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "redkite/base/bytes.hpp"
+#include "redkite/base/check.hpp"
 #include "types/common/widest_instructions.hpp"
 
 namespace rk::bits {
@@ -192,6 +193,7 @@ int64_t Field::read(std::string_view bytes) const {
 }
 
 void Field::write(std::span<char> bytes, int64_t value) const {
+  RK_CHECK(bytes.size() >= end_byte());
   const __uint128_t mask = ((__uint128_t{1} << width) - 1) << bits_after(*this);
   __uint128_t covering = covering_bytes(*this, {bytes.data(), bytes.size()}) & ~mask;
   covering |= static_cast<__uint128_t>(value) << bits_after(*this) & mask;

@@ -1,3 +1,5 @@
+// Commands that treat a string as bits, apart from BITFIELD.
+
 #include <vector>
 
 #include "redkite/engine/command_table.hpp"

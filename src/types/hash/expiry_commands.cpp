@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "redkite/base/check.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "types/hash/expiry_options.hpp"
 #include "types/hash/fields.hpp"
@@ -34,6 +35,7 @@ class Retiming {
 
   // The field must exist.
   int apply(std::string_view name) {
+    RK_DCHECK(hash_->find(name).has_value());
     if (deletes_) {
       hash_->erase(name);
     } else {

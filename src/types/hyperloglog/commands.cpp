@@ -1,3 +1,5 @@
+// PFADD, PFCOUNT and PFMERGE.
+
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/command_table.hpp"

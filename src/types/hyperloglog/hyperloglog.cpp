@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "redkite/base/check.hpp"
 #include "types/hyperloglog/registers.hpp"
 
 namespace rk::hyperloglog {
@@ -172,6 +173,7 @@ Result<bool> add(String& value, std::span<const std::string_view> elements, size
 }
 
 Result<std::optional<uint64_t>> cached_estimate(const String& value) {
+  RK_CHECK(value.exists());
   RK_TRY(form_of(value));
   const auto cached = load<uint64_t>(value.view().data() + kEstimateAt);
   return (cached & kStale) == 0 ? std::optional(cached) : std::nullopt;

@@ -182,7 +182,7 @@ constexpr uint32_t kOwn = kNoScript | kAnyTime;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {"client", nullptr, min_words(2), 0, {}, "", "Inspects and steers connections."},
+    {"client", nullptr, min_words(2), kKeepsOptIn, {}, "", "Inspects and steers connections."},
     {"client|id", client_id, exactly(2), kOwn, {}, "", "Gives this connection's ID."},
     {"client|getname", client_getname, exactly(2), kOwn, {}, "", "Gives this connection's name."},
     {"client|setname", client_setname, exactly(3), kOwn, {},

@@ -125,6 +125,7 @@ Status command_getkeysandflags(Call& call) {
 }
 
 constexpr Command::Extras kPlain{.categories = category::kConnection};
+constexpr Command::Extras kAsksOfAnother{.categories = category::kConnection, .inner_command = 2};
 constexpr Command::Extras kInAnyOrder{.categories = category::kConnection, .tips = tips::kUnordered};
 
 // clang-format off
@@ -138,9 +139,9 @@ constexpr Command kCommands[] = {
     {"command|list", command_list, min_words(2), kAnyTime, {},
      "[FILTERBY <MODULE name | ACLCAT category | PATTERN pattern>]", "Names the commands.", kInAnyOrder},
     {"command|getkeys", command_getkeys, min_words(3), kAnyTime, {},
-     "command [argument ...]", "Picks out the keys of a command.", kPlain},
+     "command [argument ...]", "Picks out the keys of a command.", kAsksOfAnother},
     {"command|getkeysandflags", command_getkeysandflags, min_words(3), kAnyTime, {},
-     "command [argument ...]", "Picks out the keys of a command, and says how it uses each.", kPlain},
+     "command [argument ...]", "Picks out the keys of a command, and says how it uses each.", kAsksOfAnother},
     {"command|help", help, exactly(2), kAnyTime, {}, "", "Lists these subcommands.", kPlain},
 };
 // clang-format on

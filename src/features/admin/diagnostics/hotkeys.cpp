@@ -45,7 +45,7 @@ uint64_t reply_bytes_so_far(const Session& session) { return session.bytes_out +
 
 // Each cost is counted once: a transaction's through its commands, and a script's as a whole.
 bool is_counted(const Call& call) {
-  return call.origin() != Origin::kScript && call.command().name != "exec";
+  return call.origin() != Origin::kScript && (call.command().flags & kRunsQueue) == 0;
 }
 
 void write_top(Reply& reply, std::string_view name, const HeavyKeys& keys, size_t count, uint64_t unit) {

@@ -71,8 +71,8 @@ void Replay::check_command_at(size_t offset, bool& in_transaction) {
   const Argv words = parser_.words();
   const CommandEntry* command = resolve_for_replay(engine_.commands, words);
   if (command == nullptr) refuse(offset, fmt::format("the command {} is unknown", describe(words)));
-  if (command->name != "multi" && command->name != "exec") return;
-  if (std::exchange(in_transaction, !in_transaction) == (command->name == "multi")) {
+  if ((command->flags & (kOpensQueue | kRunsQueue)) == 0) return;
+  if (std::exchange(in_transaction, !in_transaction) == ((command->flags & kOpensQueue) != 0)) {
     refuse(offset, "MULTI and EXEC do not match");
   }
 }

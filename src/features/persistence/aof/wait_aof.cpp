@@ -30,7 +30,7 @@ class SyncWaiters {
   void retry() {
     for (const uint64_t id : std::exchange(ids_, {})) {
       Session* session = engine_.find_session(id);
-      if (session != nullptr && session->blocked && session->last_command->name == "waitaof") {
+      if (session != nullptr && session->blocked && (session->last_command->flags & kAwaitsAcks) != 0) {
         engine_.waiters().retry(*session);
       }
     }
@@ -82,7 +82,7 @@ Status waitaof(Call& call) {
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {"waitaof", waitaof, exactly(4), kBlocks, {},
+    {"waitaof", waitaof, exactly(4), kBlocks | kAwaitsAcks, {},
      "numlocal numreplicas timeout", "Waits until this client's writes are synced to disk, here or on replicas.",
      {.tips = "request_policy:all_shards response_policy:agg_min"}},
 };

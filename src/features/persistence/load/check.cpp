@@ -1,3 +1,5 @@
+// `redkite-server --check`: verifies a snapshot or an AOF, and changes no file.
+
 #include "features/persistence/aof/manifest.hpp"
 #include "features/persistence/function_sources.hpp"
 #include "features/persistence/install.hpp"

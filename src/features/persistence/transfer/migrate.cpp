@@ -173,6 +173,11 @@ Status migrate(Call& call) {
   return call.reply().ok();
 }
 
+bool is_target_login(const Config& /*config*/, Argv words, size_t index) {
+  return follows_keyword(words, index, "AUTH") || follows_keyword(words, index, "AUTH2") ||
+         follows_keyword(words, index, "AUTH2", 2);
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
     {"migrate", migrate, min_words(6), kWrite | kRewritten,
@@ -180,7 +185,7 @@ constexpr Command kCommands[] = {
      "host port key destination-db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] "
      "[KEYS key [key ...]]",
      "Moves keys to another server.",
-     {.categories = category::kDangerous, .tips = tips::kVaries, .find_keys = find_keys}},
+     {.categories = category::kDangerous, .tips = tips::kVaries, .find_keys = find_keys, .is_secret = is_target_login}},
 };
 // clang-format on
 

@@ -1,3 +1,5 @@
+// cjson.decode: JSON text to Lua values.
+
 #include <charconv>
 #include <cstring>
 

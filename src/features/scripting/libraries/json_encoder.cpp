@@ -1,3 +1,5 @@
+// cjson.encode: Lua values to JSON text.
+
 #include <algorithm>
 #include <cmath>
 

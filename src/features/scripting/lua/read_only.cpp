@@ -1,5 +1,7 @@
 #include "features/scripting/lua/read_only.hpp"
 
+#include "redkite/base/check.hpp"
+
 namespace rk::lua {
 namespace {
 
@@ -57,10 +59,12 @@ void forbid_absent_fields(lua_State* lua) {
 }
 
 void see_through_read_only(lua_State* lua, int index) {
+  RK_DCHECK(index > 0);
   if (push_real_table(lua, index)) lua_replace(lua, index);
 }
 
 void refuse_read_only(lua_State* lua, int index) {
+  RK_DCHECK(index > 0);
   if (!push_real_table(lua, index)) return;
   push(lua, kReadOnly);
   raise_top(lua);

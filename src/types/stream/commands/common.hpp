@@ -23,7 +23,11 @@ Result<IdRange> parse_range(std::string_view start, std::string_view end);
 
 // For a list that must be wholly valid before any of it is used. Then read each word with checked_id.
 Status check_ids(Argv words);
-inline StreamId checked_id(std::string_view word) { return *StreamId::parse(word); }
+inline StreamId checked_id(std::string_view word) {
+  const std::optional<StreamId> id = StreamId::parse(word);
+  RK_CHECK(id.has_value());
+  return *id;
+}
 
 // [KEEPREF | DELREF | ACKED], at most once.
 bool take_references(Args& args, std::optional<References>& references);

@@ -1,6 +1,18 @@
 #include "types/stream/commands/delivery.hpp"
 
+#include "redkite/base/check.hpp"
+
 namespace rk::stream {
+
+namespace {
+
+const ConsumerGroup& existing_group(const StreamContent& content, std::string_view name) {
+  const ConsumerGroup* group = content.find_group(name);
+  RK_CHECK(group != nullptr);
+  return *group;
+}
+
+}  // namespace
 
 Delivery::Delivery(Call& call, Edit<Stream>& stream, std::string_view key, std::string_view group,
                    std::string_view consumer)
@@ -9,7 +21,7 @@ Delivery::Delivery(Call& call, Edit<Stream>& stream, std::string_view key, std::
       content_(stream->content()),
       key_(key),
       group_name_(group),
-      group_(*content_.find_group(group)),
+      group_(existing_group(content_, group)),
       started_at_(group_.last_delivered),
       is_recorded_(call.wants_replay()) {
   if (const Consumer* known = group_.find_consumer(consumer)) {
@@ -35,6 +47,7 @@ ConsumerGroup& Delivery::change() {
 }
 
 void Delivery::assign(StreamId id, UnixMs delivered_at, uint64_t deliveries) {
+  RK_DCHECK(log().find(id).has_value());
   change().set_pending({id, delivered_at, deliveries, consumer_});
   if (!is_recorded_) return;
   if (claimed_with_ != std::pair(delivered_at, deliveries)) replay_claims();

@@ -1,3 +1,5 @@
+// Adds the rows of all of this folder's commands to the table.
+
 #include "redkite/engine/command_table.hpp"
 
 namespace rk {

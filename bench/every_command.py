@@ -257,6 +257,8 @@ FCALL_RO read 1 <key>
 # The peers have none of these, so they are timed without a ratio.
 NATIVE = """
 LOCK.ACQUIRE <key> me 9000 ; LOCK.EXTEND <key> me 9000 ; LOCK.INFO <key> ; LOCK.RELEASE <key> me
+shared= LOCK.ACQUIRE <key> me 9000 SHARED ; LOCK.RELEASE <key> me
+LOCK.MACQUIRE 2 <key> other:{k} me 9000 ; LOCK.LIST 0 ; LOCK.RELEASE <key> me ; LOCK.RELEASE other:{k} me
 CACHE.SET cached:{k} 0 <value> 900000 JITTER 10 ; CACHE.GET cached:{k} 1000
 CACHE.ABORT <key> 1
 CL.THROTTLE limit:{k} 100 100 60
@@ -273,6 +275,7 @@ BF.INFO seen
 UNTIMED = {
     "flushall": "one call ends the data; the micro benchmarks time it",
     "flushdb": "the same",
+    "cache.clear": "SCAN of the whole database, and UNLINK",
     "lolwut": "flagged as a read, but touches no data",
     "migrate": "DUMP and RESTORE, and a wait for another server",
     "restore-asking": "RESTORE under another name",

@@ -111,11 +111,6 @@ void Waiters::wake(int db, std::string_view key) {
   ready_.emplace_back(db, key);
 }
 
-void Waiters::wake_out_of_turn(Session& session, std::string_view key) {
-  wake(session.db, key);
-  out_of_turn_.push_back(session.id);
-}
-
 void Waiters::wake_all(int db) {
   for (int each = 0; each < std::ssize(queues_); ++each) {
     if (db != kAllDatabases && db != each) continue;
@@ -135,10 +130,6 @@ void Waiters::serve_ready() {
     }
     serve_key(ready_.front().first, ready_.front().second);
     ready_.pop_front();
-    for (; !out_of_turn_.empty(); out_of_turn_.pop_front()) {
-      Session* session = engine_.find_session(out_of_turn_.front());
-      if (session != nullptr && session->blocked) retry(*session);
-    }
   }
   serving_ = false;
 }
@@ -203,12 +194,6 @@ void Waiters::interrupt(Session& session, const Error& error) {
   ++engine_.stats.commands;
   if (session.replies == Session::Replies::kOn) session.reply().error(error);
   release(session);
-}
-
-const Waiters::Queue* Waiters::queue(int db, std::string_view key) const {
-  if (waiting_.empty()) return nullptr;
-  const auto found = queues_[db].find(key);
-  return found == queues_[db].end() ? nullptr : &found->second.sessions;
 }
 
 Argv Waiters::words_of(Session& session) const { return waiting_.at(&session)->argv; }

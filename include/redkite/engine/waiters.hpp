@@ -50,8 +50,6 @@ class Waiters {
 
   // Marks a key as worth another try, as a change to it does.
   void wake(int db, std::string_view key);
-  // The same, and this waiter on the key is tried even if one before it holds up the queue.
-  void wake_out_of_turn(Session& session, std::string_view key);
   // For a feature that keeps its own queues: runs `task` when waiters are next served.
   void defer(std::function<void()> task) { deferred_.push_back(std::move(task)); }
   bool has_ready() const { return !ready_.empty() || !deferred_.empty(); }
@@ -63,8 +61,6 @@ class Waiters {
   void time_out(Session& session);
   void interrupt(Session& session, const Error& error);
 
-  // Null if nobody waits on the key.
-  const Queue* queue(int db, std::string_view key) const;
   // A blocked session's command.
   Argv words_of(Session& session) const;
   std::vector<Session*> sessions() const;
@@ -102,8 +98,7 @@ class Waiters {
   std::unordered_map<Session*, std::unique_ptr<Waiter>> waiting_;
   std::deque<std::pair<int, std::string>> ready_;
   std::deque<std::function<void()>> deferred_;
-  std::deque<uint64_t> out_of_turn_;  // Sessions' IDs.
-  uint64_t rounds_ = 0;               // Of trying a key's waiters.
+  uint64_t rounds_ = 0;  // Of trying a key's waiters.
   bool serving_ = false;
   decltype(Keyspace::Signals::changed)::Subscription on_change_;
   decltype(Keyspace::Signals::before_flush)::Subscription on_flush_;

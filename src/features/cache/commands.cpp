@@ -1,12 +1,19 @@
 // CACHE.*: ordinary strings, with a ticket that says who rebuilds a missing one.
 
+#include <set>
+
+#include "features/cache/clear.hpp"
 #include "features/cache/tickets.hpp"
-#include "features/locks/duration.hpp"
+#include "features/cache/ttl_jitter.hpp"
 #include "features/locks/group.hpp"
-#include "features/locks/wait_queue.hpp"
+#include "features/waiting/wait_option.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/info.hpp"
+#include "redkite/engine/upkeep.hpp"
+#include "redkite/engine/waiters.hpp"
+#include "types/common/duration.hpp"
+#include "types/common/expiry_option.hpp"
 #include "types/string/string.hpp"
 
 namespace rk {
@@ -21,7 +28,8 @@ struct Cache {
   };
 
   explicit Cache(Engine& engine)
-      : tickets(engine),
+      : tickets(engine.feature<Tickets>()),
+        on_suspension(engine.upkeep().suspensions_changed, [this, &engine] { wake_stalled(engine); }),
         on_info(engine.hooks.info, [this](Info& info) { report(info); }),
         on_reset(engine.hooks.reset_stats, [this] { counts = {}; }) {}
 
@@ -33,18 +41,26 @@ struct Cache {
     info.add_counter(kLocksSection, "cache_refused_writes", counts.refused_writes);
   }
 
-  Tickets tickets;
+  void wake_stalled(Engine& engine) {
+    for (const auto& [db, key] : stalled_keys) engine.waiters().wake(db, key);
+    stalled_keys.clear();
+  }
+
+  Tickets& tickets;
   Counts counts;
+  std::set<std::pair<int, std::string>>
+      stalled_keys;  // Their waiters were woken while writes were suspended.
+  Subscription<&Upkeep::suspensions_changed> on_suspension;
   Subscription<&Hooks::info> on_info;
   Subscription<&Hooks::reset_stats> on_reset;
 };
 
 Cache& cache_of(const Call& call) { return call.engine().feature<Cache>(); }
 
-// lease [WAIT timeout] [REFRESH window]
+// lease [WAIT timeout [NOTIFY channel]] [REFRESH window]
 struct Lookup {
   int64_t lease_ms = 0;
-  std::optional<int64_t> wait_ms;
+  WaitOption wait;
   std::optional<int64_t> refresh_ms;
 };
 
@@ -52,14 +68,11 @@ Result<Lookup> parse_lookup(const Call& call) {
   Lookup lookup;
   lookup.lease_ms = RK_TRY(parse_duration_ms(call.arg(2), "lease"));
   for (Args args(call.args_from(3)); args.more();) {
-    if (args.take("WAIT", 1)) {
-      lookup.wait_ms = RK_TRY(parse_timeout_ms(args.next(), call.now()));
-    } else if (args.take("REFRESH", 1)) {
-      lookup.refresh_ms = RK_TRY(parse_duration_ms(args.next(), "REFRESH"));
-    } else {
-      return err::kSyntax;
-    }
+    if (RK_TRY(lookup.wait.take(args, call.now()))) continue;
+    if (!args.take("REFRESH", 1)) return err::kSyntax;
+    lookup.refresh_ms = RK_TRY(parse_duration_ms(args.next(), "REFRESH"));
   }
+  RK_TRY(lookup.wait.check(call));
   return lookup;
 }
 
@@ -75,16 +88,33 @@ void answer_busy(Call& call) {
   answer(call, "busy", std::nullopt, std::nullopt);
 }
 
+Status wait_for_rebuild(Call& call, const WaitOption& wait) {
+  if (wait.timeout_ms && !wait.channel) {
+    return call.wait({.keys = call.args_from(1).first(1),
+                      .timeout_ms = *wait.timeout_ms,
+                      .holds_up_queue = true,
+                      .on_timeout = answer_busy});
+  }
+  if (wait.channel)
+    cache_of(call).tickets.notify_at_lease_end(call.db(), call.arg(1), *wait.channel, *wait.timeout_ms);
+  answer_busy(call);
+  return kOk;
+}
+
 Status get(Call& call) {
   const Lookup lookup = RK_TRY(parse_lookup(call));
-  if (is_woken_while_suspended(call)) return wait_in_queue(call, lookup.wait_ms, answer_busy);
   const std::string_view key = call.arg(1);
+  // A woken command has passed no guard, so it has to see for itself that writes are suspended.
+  if (call.origin() == Origin::kRetry && call.engine().upkeep().suspended()) {
+    cache_of(call).stalled_keys.emplace(call.db(), key);
+    return wait_for_rebuild(call, lookup.wait);
+  }
   auto string = RK_TRY(call.edit<String>(key, event::kNone));
   const bool fresh =
       string.exists() && (!lookup.refresh_ms || string->deadline() > call.now() + *lookup.refresh_ms);
   Cache& cache = cache_of(call);
-  if (fresh || cache.tickets.number_for(call.db(), key) != 0) {
-    if (!string.exists()) return wait_in_queue(call, lookup.wait_ms, answer_busy);
+  if (fresh || cache.tickets.is_leased(call.db(), key)) {
+    if (!string.exists()) return wait_for_rebuild(call, lookup.wait);
     return answer(call, "hit", string->view(), std::nullopt);
   }
   const int64_t ticket = cache.tickets.issue(call.db(), key, lookup.lease_ms);
@@ -99,11 +129,13 @@ Result<int64_t> parse_ticket(std::string_view text) {
 }
 
 // ttl [JITTER percent]
-Result<int64_t> parse_jittered_ttl(Args args) {
+Result<int64_t> parse_jittered_ttl(const Call& call) {
   static constexpr Error kBadJitter{"ERR JITTER must be a whole percentage from 0 to 100"};
+  Args args(call.args_from(4));
   const int64_t ttl_ms = RK_TRY(parse_duration_ms(args.next(), "ttl"));
-  int64_t percent = 0;
-  if (args.take("JITTER", 1)) percent = RK_TRY(parse_integer_between(args.next(), 0, 100, kBadJitter));
+  if (!args.more()) return adjusted_deadline(call, {call.arg(1), call.now() + ttl_ms}) - call.now();
+  if (!args.take("JITTER", 1)) return err::kSyntax;
+  const int64_t percent = RK_TRY(parse_integer_between(args.next(), 0, 100, kBadJitter));
   if (args.more()) return err::kSyntax;
   return ttl_ms + static_cast<int64_t>(random_below(ttl_ms * percent / 100 + 1));
 }
@@ -111,13 +143,13 @@ Result<int64_t> parse_jittered_ttl(Args args) {
 Status set(Call& call) {
   const std::string_view key = call.arg(1);
   const int64_t ticket = RK_TRY(parse_ticket(call.arg(2)));
-  const UnixMs deadline = call.now() + RK_TRY(parse_jittered_ttl(Args(call.args_from(4))));
-  if (Cache& cache = cache_of(call); ticket != 0 && ticket != cache.tickets.number_for(call.db(), key)) {
+  const UnixMs deadline = call.now() + RK_TRY(parse_jittered_ttl(call));
+  if (Cache& cache = cache_of(call); ticket != 0 && !cache.tickets.is_valid(call.db(), key, ticket)) {
     ++cache.counts.refused_writes;
     return call.reply().null();
   }
   auto string = call.overwrite<String>(key, event::kSet);
-  string->assign(call.arg(3), deadline);  // Which uses up the ticket, as any write does.
+  string->assign(call.arg(3), deadline);  // Which voids the key's tickets, as any write does.
   string.then(event::kExpire);
   call.replay_as("SET", key, call.arg(3), "PXAT", deadline);
   return call.reply().ok();
@@ -126,8 +158,8 @@ Status set(Call& call) {
 Status abort(Call& call) {
   const int64_t ticket = RK_TRY(parse_ticket(call.arg(2)));
   Tickets& tickets = cache_of(call).tickets;
-  const bool valid = ticket != 0 && ticket == tickets.number_for(call.db(), call.arg(1));
-  if (valid) tickets.revoke(call.db(), call.arg(1));
+  const bool valid = tickets.is_valid(call.db(), call.arg(1), ticket);
+  if (valid) tickets.void_ticket(ticket);
   return call.reply().integer(valid);
 }
 
@@ -136,12 +168,15 @@ constexpr Command::Extras kOnStrings{.categories = category::kString};
 // clang-format off
 constexpr Command kCommands[] = {
     {"cache.get", get, min_words(3), kWrite | kFast | kBlocks, {key(use::kReadUpdate)},
-     "key lease [WAIT timeout] [REFRESH window]",
+     "key lease [WAIT timeout [NOTIFY channel]] [REFRESH window]",
      "Gives a cached string, or to one caller a ticket to rebuild it.", kOnStrings},
     {"cache.set", set, min_words(5), kWrite | kGrows | kFast | kRewritten, {key(use::kOverwrite)},
      "key ticket value ttl [JITTER percent]", "Stores a rebuilt string, unless its ticket is void.", kOnStrings},
     {"cache.abort", abort, exactly(3), kWrite | kFast, {key(use::kUpdate)},
      "key ticket", "Gives a ticket back, so that the next caller rebuilds.", kOnStrings},
+    {"cache.clear", cache_clear, min_words(2), kWrite | kRewritten, {keys(use::kDelete)},
+     "prefix [prefix ...]", "Deletes the keys that start with a prefix, except locks, and voids their tickets.",
+     {.categories = category::kKeyspace, .tips = "request_policy:all_shards response_policy:agg_sum"}},
 };
 // clang-format on
 
@@ -150,7 +185,7 @@ constexpr Command kCommands[] = {
 void install_cache(Engine& engine) {
   engine.commands.add(kCacheGroup, kCommands);
   engine.feature<Cache>();
-  engine.feature<QueuesAfterSuspension>();
+  install_ttl_jitter(engine);
 }
 
 }  // namespace rk

@@ -1,11 +1,17 @@
-// The right to rebuild a cached value: at most one ticket for a key. A command that writes to the key voids
-// it, even a delete that finds nothing, and so do a flush, its lease's end and a change of role. Voiding
-// wakes the key's waiters, and is no change to the key. Tickets live in memory only.
+// The right to rebuild a cached value.
+//
+//   issued --> leased --(its lease ends)--> late --(a minute passes)--> void
+//
+// A key has at most one leased ticket, and other callers wait for that one. A late ticket holds nobody up,
+// but can still store. A command that writes to the key voids all its tickets, even a delete that finds
+// nothing, and so do a flush, a listing that matches the key and a change of role. So whoever holds a valid
+// ticket began to load after the last invalidation. Voiding is no change to the key. Tickets live in memory
+// only.
 #pragma once
 
-#include <list>
+#include <map>
+#include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "redkite/base/hash.hpp"
@@ -13,51 +19,64 @@
 
 namespace rk {
 
-class Fence;
-
 class Tickets {
  public:
   explicit Tickets(Engine& engine);
 
-  // Zero if the key has none.
-  int64_t number_for(int db, std::string_view key) const;
-  // The key must have none.
-  int64_t issue(int db, std::string_view key, int64_t lease_ms);
-  void revoke(int db, std::string_view key);
+  bool is_leased(int db, std::string_view key) const;
+  bool is_valid(int db, std::string_view key, int64_t number) const;
+  size_t size() const { return tickets_.size(); }
 
-  size_t size() const { return by_age_.size(); }
+  // The key must have no leased ticket.
+  int64_t issue(int db, std::string_view key, int64_t lease_ms);
+  // The key must have a leased ticket. Publishes its name when that lease ends in any way, unless
+  // `timeout_ms` has passed by then. Zero means no limit.
+  void notify_at_lease_end(int db, std::string_view key, std::string_view channel, int64_t timeout_ms);
+
+  // The ticket must be valid.
+  void void_ticket(int64_t number);
+  void void_keys_if(int db, FunctionRef<bool(std::string_view key)> test);
 
  private:
-  struct Ticket {
-    Ticket(Tickets& all, int db, std::string_view key, int64_t number)
-        : db(db),
-          key(key),
-          number(number),
-          lease(all.engine_.scheduler, [&all, this] { all.revoke(this->db, this->key); }) {}
+  // All that is known of one key. It goes with its last ticket.
+  struct Rebuild {
+    std::set<int64_t> numbers;
+    int64_t leased_number = 0;
+    StringMap<int64_t> channels;  // Each with the steady time in milliseconds at which its wait ends.
+  };
+  using Rebuilds = StringMap<Rebuild>;
 
-    // With its nodes in the list, the index and the scheduler.
-    size_t bytes() const { return sizeof(Ticket) + key.size() + 128; }
+  struct Ticket {
+    Ticket(Tickets& all, int64_t number, int db, Rebuilds::reference rebuild)
+        : db(db),
+          key(rebuild.first),
+          rebuild(rebuild.second),
+          timer(all.engine_.scheduler, [&all, number] { all.on_timer(number); }) {}
 
     int db;
-    std::string key;
-    int64_t number;
-    Timer lease;
+    const std::string& key;
+    Rebuild& rebuild;
+    Timer timer;
   };
-  using Index = std::unordered_map<std::string_view, std::list<Ticket>::iterator, StringHash>;
 
-  void revoke_all(int db);
-  void revoke_on_change_of_role();
+  int64_t steady_ms() const { return engine_.clock.steady_ns() / 1'000'000; }
+  void on_timer(int64_t number);
+  void end_lease(Ticket& ticket);
+  void void_key(int db, std::string_view key);
+  void void_database(int db);
+  void void_on_change_of_role();
   bool crowd_out_data() const;
-  void listen(bool listening);
+  void listen_while_needed();
 
   Engine& engine_;
-  Fence& fence_;
-  std::list<Ticket> by_age_;
-  std::vector<Index> by_key_;  // By database.
+  int64_t last_number_;
+  std::map<int64_t, Ticket> tickets_;  // By number, so oldest first.
+  std::vector<Rebuilds> rebuilds_;     // By database.
   size_t bytes_ = 0;
   bool issued_by_replica_ = false;
   Subscription<&Keyspace::Signals::changed> on_change_;
   Subscription<&Keyspace::Signals::erased_while_absent> on_erase_;
+  Subscription<&Keyspace::Signals::listed> on_listing_;
   Subscription<&Keyspace::Signals::before_flush> on_flush_;
   Subscription<&Keyspace::Signals::before_swap> on_swap_;
   Subscription<&Hooks::after_command> on_command_;

@@ -57,6 +57,7 @@ Status expire(Call& call) {
     return bad_expire_time(call);
   }
   auto value = call.edit_any(call.arg(1), event::kNone);
+  if (kFrom == From::kNow && value.exists()) ms = adjusted_deadline(call, {call.arg(1), ms, value->entry()});
   if (value.exists() && condition.allows(value->deadline(), as_deadline(ms))) {
     expire_at(call, value, call.arg(1), as_deadline(std::max<int64_t>(ms, 0)));
   }

@@ -1,29 +1,22 @@
 #include "features/locks/watchdogs.hpp"
 
-#include "features/locks/lock_value.hpp"
-#include "features/locks/wait_queue.hpp"
-#include "redkite/base/numbers.hpp"
+#include <algorithm>
+
+#include "features/locks/lock_edit.hpp"
+#include "features/locks/unprompted_call.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/upkeep.hpp"
-#include "redkite/keyspace/edit.hpp"
 
 namespace rk {
-namespace {
 
-// Quiet, so that a holder can WATCH its lock to learn whether it has lost it.
-constexpr Event kRenewal{.name = event::kExpire.name, .event_class = kGenericEvents, .quiet = true};
-
-}  // namespace
-
-Watchdogs::Watchdog::Watchdog(Watchdogs& all, const Call& call, const Terms& terms)
+Watchdogs::Watchdog::Watchdog(Watchdogs& all, Session& session, Acquisition acquisition, int64_t until_ms)
     : engine(all.engine_),
-      command(call.command()),
-      session_id(call.session().id),
-      db(call.db()),
-      key(call.arg(1)),
-      terms(terms),
+      session_id(session.id),
+      acquisition(std::move(acquisition)),
+      until_ms(until_ms),
       timer(engine.scheduler, [&all, this] { all.on_timer(*this); }) {
-  ++call.session().idle_timeout_exemptions;
+  ++session.idle_timeout_exemptions;
   plan_renewal();
 }
 
@@ -31,48 +24,52 @@ Watchdogs::Watchdog::~Watchdog() {
   if (Session* session = engine.find_session(session_id)) --session->idle_timeout_exemptions;
 }
 
-void Watchdogs::start(const Call& call, const Terms& terms) {
-  const Id id{terms.token, call.session().id};
-  if (const auto old = watchdogs_.find(id); old != watchdogs_.end() && old->second.terms.until < terms.until)
+void Watchdogs::start(Session& session, Acquisition acquisition, int64_t longest_ms) {
+  const int64_t token = acquisition.token;
+  const int64_t until_ms = steady_ms() + longest_ms;
+  const auto [first, last] = watchdogs_.equal_range(token);
+  const auto old = std::find_if(first, last, [&](const auto& each) {
+    return each.second.session_id == session.id && each.second.guards(acquisition.db, acquisition.key);
+  });
+  if (old != last) {
+    if (old->second.until_ms >= until_ms) return;
     watchdogs_.erase(old);
-  watchdogs_.try_emplace(id, *this, call, terms);
+  }
+  watchdogs_.emplace(std::piecewise_construct, std::forward_as_tuple(token),
+                     std::forward_as_tuple(*this, session, std::move(acquisition), until_ms));
 }
 
 void Watchdogs::stop(int db, std::string_view key, int64_t token) {
-  for (auto each = watchdogs_.lower_bound({token, 0});
-       each != watchdogs_.end() && each->first.first == token;) {
-    // A copy of a lock has the same token.
-    each = each->second.db == db && each->second.key == key ? watchdogs_.erase(each) : std::next(each);
+  for (auto [each, last] = watchdogs_.equal_range(token); each != last;) {
+    each = each->second.guards(db, key) ? watchdogs_.erase(each) : std::next(each);
   }
 }
 
 void Watchdogs::on_timer(Watchdog& watchdog) {
-  if (renew(watchdog)) return watchdog.plan_renewal();
-  watchdogs_.erase({watchdog.terms.token, watchdog.session_id});
+  if (renew(watchdog) == Outcome::kGoOn) return watchdog.plan_renewal();
+  const auto [first, last] = watchdogs_.equal_range(watchdog.acquisition.token);
+  const auto ended = std::find_if(first, last, [&](const auto& each) { return &each.second == &watchdog; });
+  RK_CHECK(ended != last);
+  watchdogs_.erase(ended);
 }
 
-bool Watchdogs::may_write(const Watchdog& watchdog, Session& session) const {
-  const std::string_view words[] = {watchdog.command.name, watchdog.key};
-  Call call(engine_, session, watchdog.command, words, session.reply(), Origin::kRetry);
-  return !engine_.upkeep().suspended() && admit_unprompted_write(call).ok();
-}
+Watchdogs::Outcome Watchdogs::renew(const Watchdog& watchdog) {
+  const auto& [db, key, owner, token, lease_ms] = watchdog.acquisition;
+  const int64_t left_ms = watchdog.until_ms - steady_ms();
+  if (left_ms <= 0 || engine_.find_session(watchdog.session_id) == nullptr) return Outcome::kEnd;
+  if (engine_.upkeep().suspended()) return Outcome::kGoOn;
 
-bool Watchdogs::renew(const Watchdog& watchdog) {
-  const Terms& terms = watchdog.terms;
-  const Entry* entry = engine_.keyspace.find(watchdog.db, watchdog.key);
-  const auto lock = entry != nullptr ? Lock::in(*entry) : std::nullopt;
-  Session* session = engine_.find_session(watchdog.session_id);
-  if (!lock || lock->token != terms.token || engine_.now() >= terms.until || session == nullptr) return false;
-  const UnixMs deadline = std::min(engine_.now() + terms.lease_ms, terms.until);
-  if (deadline <= entry->deadline() || !may_write(watchdog, *session)) return true;
-
-  Edit<Hash>(engine_.keyspace.open(watchdog.db, watchdog.key), kRenewal)->set_deadline(deadline);
-  if (engine_.journal.active()) {
-    engine_.journal.record(watchdog.db,
-                           std::array<std::string_view, 3>{"PEXPIREAT", watchdog.key, NumberText(deadline)});
+  UnpromptedCall call(engine_, db, key);
+  LockEdit edit(*call, key, LockEdit::Volume::kQuiet);
+  auto lock = edit.read();
+  const auto holder = lock.ok() && *lock ? (*lock)->find_holder(owner) : std::nullopt;
+  if (!holder || holder->token != token) return Outcome::kEnd;
+  const UnixMs deadline = engine_.now() + std::min(lease_ms, left_ms);
+  if (deadline > holder->deadline && engine_.guards.check_write(*call).ok()) {
+    edit.lengthen_lease(owner, *holder, deadline);
+    ++renewals;
   }
-  ++renewals;
-  return true;
+  return Outcome::kGoOn;
 }
 
 }  // namespace rk

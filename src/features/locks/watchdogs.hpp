@@ -12,46 +12,46 @@ namespace rk {
 
 class Watchdogs {
  public:
-  struct Terms {
+  struct Acquisition {
+    int db;
+    std::string key;
+    std::string owner;
     int64_t token;
     int64_t lease_ms;
-    UnixMs until;  // No renewal reaches beyond this.
   };
 
   explicit Watchdogs(Engine& engine) : engine_(engine) {}
 
-  // For a LOCK.ACQUIRE. Of two by one session for one token, the one that reaches further counts.
-  void start(const Call& call, const Terms& terms);
+  // Of two by one session for one acquisition, the one that reaches further counts.
+  void start(Session& session, Acquisition acquisition, int64_t longest_ms);
   void stop(int db, std::string_view key, int64_t token);
 
   size_t size() const { return watchdogs_.size(); }
   uint64_t renewals = 0;
 
  private:
-  using Id = std::pair<int64_t, uint64_t>;  // The token, and the session's ID.
-
   struct Watchdog {
-    Watchdog(Watchdogs& all, const Call& call, const Terms& terms);
+    Watchdog(Watchdogs& all, Session& session, Acquisition acquisition, int64_t until_ms);
     ~Watchdog();
 
-    void plan_renewal() { timer.start(std::max<int64_t>(terms.lease_ms / 3, 1)); }
+    bool guards(int db, std::string_view key) const { return acquisition.db == db && acquisition.key == key; }
+    void plan_renewal() { timer.start(std::max<int64_t>(acquisition.lease_ms / 3, 1)); }
 
     Engine& engine;
-    CommandEntry& command;
     uint64_t session_id;
-    int db;
-    std::string key;
-    Terms terms;
+    Acquisition acquisition;
+    int64_t until_ms;  // On the steady clock. No renewal reaches beyond it.
     Timer timer;
   };
+  enum class Outcome { kGoOn, kEnd };
 
+  int64_t steady_ms() const { return engine_.clock.steady_ns() / 1'000'000; }
   void on_timer(Watchdog& watchdog);
-  // Returns whether to go on.
-  bool renew(const Watchdog& watchdog);
-  bool may_write(const Watchdog& watchdog, Session& session) const;
+  Outcome renew(const Watchdog& watchdog);
 
   Engine& engine_;
-  std::map<Id, Watchdog> watchdogs_;
+  // By token. The keys of one MACQUIRE share a token, and so do copies of a lock.
+  std::multimap<int64_t, Watchdog> watchdogs_;
 };
 
 }  // namespace rk

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "features/locks/duration.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
+#include "types/common/duration.hpp"
 #include "types/string/string.hpp"
 
 namespace rk {

@@ -1,6 +1,6 @@
 #include "types/common/expiry_option.hpp"
 
-#include "redkite/engine/command_table.hpp"
+#include "redkite/engine/engine.hpp"
 
 namespace rk {
 
@@ -19,10 +19,15 @@ Result<UnixMs> ExpiryOption::deadline(const Call& call) const {
   if (!has_amount()) return kNever;
   int64_t ms = RK_TRY(parse_integer(amount_));
   if (ms <= 0 || __builtin_mul_overflow(ms, kind_ == kEx || kind_ == kExAt ? 1000 : 1, &ms) ||
-      __builtin_add_overflow(ms, kind_ == kEx || kind_ == kPx ? call.now() : 0, &ms)) {
+      __builtin_add_overflow(ms, is_relative() ? call.now() : 0, &ms)) {
     return bad_expire_time(call);
   }
   return as_deadline(ms);
+}
+
+UnixMs adjusted_deadline(const Call& call, RelativeTtl ttl) {
+  call.engine().feature<TtlAdjusters>().adjust(call, ttl);
+  return ttl.deadline;
 }
 
 Status bad_expire_time(const Call& call) {

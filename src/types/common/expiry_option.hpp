@@ -18,6 +18,7 @@ class ExpiryOption {
 
   Kind kind() const { return kind_; }
   bool has_amount() const { return kind_ >= kEx && kind_ <= kPxAt; }
+  bool is_relative() const { return kind_ == kEx || kind_ == kPx; }
   // kNever if there is no amount. The amount must be positive.
   Result<UnixMs> deadline(const Call& call) const;
 
@@ -25,6 +26,24 @@ class ExpiryOption {
   Kind kind_ = kNone;
   std::string_view amount_;
 };
+
+// A key's deadline that a client has given as a length of time.
+struct RelativeTtl {
+  std::string_view key;
+  UnixMs deadline;
+  const Entry* existing = nullptr;  // If the command keeps the key's value.
+};
+
+// Where `ttl-jitter` listens, as `engine.feature<TtlAdjusters>()`.
+struct TtlAdjusters {
+  explicit TtlAdjusters(Engine& /*engine*/) {}
+
+  // A listener may bring the deadline forward, but not into the past.
+  Signal<void(const Call&, RelativeTtl&)> adjust;
+};
+
+// Not for a write with a condition such as NX, which may be taking or renewing a lock.
+UnixMs adjusted_deadline(const Call& call, RelativeTtl ttl);
 
 // "ERR invalid expire time in ... command".
 Status bad_expire_time(const Call& call);

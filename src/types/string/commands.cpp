@@ -95,8 +95,11 @@ void write_keeping_deadline(Call& call, Edit<String>& string, std::string_view k
 }
 
 Status set_with(Call& call, std::string_view value, const SetOptions& options) {
-  const UnixMs deadline = RK_TRY(options.expiry.deadline(call));
+  UnixMs deadline = RK_TRY(options.expiry.deadline(call));
   const std::string_view key = call.arg(1);
+  const bool may_be_lock =
+      options.presence.kind == Presence::kAbsent || options.comparison.kind != Comparison::kNone;
+  if (options.expiry.is_relative() && !may_be_lock) deadline = adjusted_deadline(call, {key, deadline});
   auto string = call.overwrite<String>(key, event::kSet);
   if (options.get && holds_other_type(*string)) return err::kWrongType;
   const bool allowed =
@@ -179,7 +182,8 @@ Status getex(Call& call) {
   auto string = RK_TRY(call.edit<String>(key, event::kPersist));
   call.count_read(key, string.exists());
   if (!string.exists()) return call.reply().null();
-  const UnixMs deadline = RK_TRY(expiry.deadline(call));
+  UnixMs deadline = RK_TRY(expiry.deadline(call));
+  if (expiry.is_relative()) deadline = adjusted_deadline(call, {key, deadline, string->entry()});
   reply_with(call, *string);
   if (expiry.has_amount()) {
     expire_at(call, string, key, deadline);
@@ -276,13 +280,15 @@ Status msetex(Call& call) {
   if (presence.kind != Presence::kAny && !holds_for_every_key(call, pairs, presence)) {
     return call.reply().integer(0);
   }
+  const bool is_adjustable = expiry.is_relative() && presence.kind != Presence::kAbsent;
   for (size_t i = 0; i < pairs.size(); i += 2) {
+    const UnixMs own_deadline = is_adjustable ? adjusted_deadline(call, {pairs[i], deadline}) : deadline;
     // Unlike SET, this announces the deadline first.
     auto string = call.overwrite<String>(pairs[i], deadline == kNever ? event::kSet : event::kExpire);
     if (expiry.kind() == ExpiryOption::kKeepTtl) {
       write_keeping_deadline(call, string, pairs[i], pairs[i + 1]);
     } else {
-      write(call, string, pairs[i], pairs[i + 1], deadline, event::kSet);
+      write(call, string, pairs[i], pairs[i + 1], own_deadline, event::kSet);
     }
   }
   return call.reply().integer(1);

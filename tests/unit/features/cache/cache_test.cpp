@@ -46,12 +46,86 @@ TEST_F(CacheCommands, TheTicketPassesOnAtAnAbortOrItsLeasesEnd) {
   EXPECT_EQ(third.next_reply(), kBlocked);
   advance(100);
   EXPECT_GT(ticket_in(third.next_reply()), late);
-  EXPECT_EQ(run("CACHE.SET k " + late + " v 500"), "nil");
+  EXPECT_EQ(run("CACHE.SET k " + first + " v 500"), "nil");
   advance(50);
   EXPECT_EQ(impatient.next_reply(), kBusy);
   run("MULTI");
   run("CACHE.GET k 100 WAIT 0");
   EXPECT_EQ(run("EXEC"), "[" + kBusy + "]");
+}
+
+TEST_F(CacheCommands, ALoadThatOutlastsItsLeaseStillStoresAndTheFirstStoreWins) {
+  const std::string slow = ticket_in(run("CACHE.GET k 200"));
+  advance(200);
+  const std::string second = ticket_in(run("CACHE.GET k 200"));
+  Client& waiter = connect();
+  waiter.run("CACHE.GET k 200 WAIT 0");
+  advance(100);
+  EXPECT_EQ(run("CACHE.SET other " + slow + " v 500"), "nil");
+  EXPECT_EQ(run("CACHE.SET k " + slow + " v 500"), "+OK");
+  EXPECT_EQ(waiter.next_reply(), hit("v"));
+  EXPECT_EQ(run("CACHE.SET k " + second + " w 500"), "nil");
+  EXPECT_THAT(run("INFO locks"), HasSubstr("cache_tickets:0"));
+}
+
+TEST_F(CacheCommands, ALateTicketEndsAtAnInvalidationOrAfterAMinute) {
+  const std::string deleted = ticket_in(run("CACHE.GET a 10"));
+  const std::string in_time = ticket_in(run("CACHE.GET b 10"));
+  const std::string too_late = ticket_in(run("CACHE.GET c 10"));
+  advance(60'009);
+  run("DEL a");
+  EXPECT_EQ(run("CACHE.SET a " + deleted + " v 500"), "nil");
+  EXPECT_EQ(run("CACHE.SET b " + in_time + " v 500"), "+OK");
+  advance(1);
+  EXPECT_EQ(run("CACHE.SET c " + too_late + " v 500"), "nil");
+}
+
+TEST_F(CacheCommands, AbortingALateTicketLeavesTheLeasedOne) {
+  const std::string late = ticket_in(run("CACHE.GET k 10"));
+  advance(10);
+  ticket_in(run("CACHE.GET k 100"));
+  EXPECT_EQ(run("CACHE.ABORT k " + late), "1");
+  EXPECT_EQ(run("CACHE.GET k 100"), kBusy);
+}
+
+TEST_F(CacheCommands, NotifyPublishesTheKeyOnceWhenItIsWorthAskingAgain) {
+  Client& listener = connect();
+  listener.run("SUBSCRIBE c");
+  const std::vector<std::function<void(const std::string&)>> endings = {
+      [this](const std::string& ticket) { run("CACHE.SET k " + ticket + " v 500"); },
+      [this](const std::string& ticket) { run("CACHE.ABORT k " + ticket); },
+      [this](const std::string&) { run("DEL k"); }, [this](const std::string&) { advance(100); }};
+  for (const auto& end : endings) {
+    run("DEL k");
+    const std::string ticket = ticket_in(run("CACHE.GET k 100 WAIT 500 NOTIFY c"));
+    EXPECT_EQ(run("CACHE.GET k 100 WAIT 500 NOTIFY c"), kBusy);
+    EXPECT_EQ(run("CACHE.GET k 100 WAIT 500 NOTIFY c"), kBusy);
+    EXPECT_EQ(listener.next_reply(), kBlocked);
+    end(ticket);
+    EXPECT_EQ(listener.next_reply(), R"(["message", "c", "k"])");
+    EXPECT_EQ(listener.next_reply(), kBlocked);
+  }
+  ticket_in(run("CACHE.GET k 100"));
+  run("CACHE.GET k 100 WAIT 50 NOTIFY c");
+  advance(100);
+  EXPECT_EQ(listener.next_reply(), kBlocked);
+}
+
+TEST_F(CacheCommands, AWaiterWokenDuringAPauseGetsItsTicketAfterwards) {
+  ticket_in(run("CACHE.GET k 100"));
+  Client& waiter = connect();
+  waiter.run("CACHE.GET k 100 WAIT 0");
+  run("CLIENT PAUSE 500 WRITE");
+  advance(499);
+  EXPECT_EQ(waiter.next_reply(), kBlocked);
+  advance(1);
+  ticket_in(waiter.next_reply());
+}
+
+TEST_F(CacheCommands, OnlyAListingThatMatchesVoidsATicket) {
+  const std::string ticket = ticket_in(run("CACHE.GET k 100"));
+  for (const char* line : {"SCAN 0", "SCAN 7 MATCH k*", "KEYS j*", "CACHE.CLEAR kk"}) run(line);
+  EXPECT_EQ(run("CACHE.SET k " + ticket + " v 500"), "+OK");
 }
 
 TEST_F(CacheCommands, PlainCommandsPutAStaleValueBack) {
@@ -62,8 +136,9 @@ TEST_F(CacheCommands, PlainCommandsPutAStaleValueBack) {
 }
 
 TEST_F(CacheCommands, EveryInvalidationVoidsTheTicket) {
-  for (const char* write : {"DEL k", "UNLINK k", "GETDEL k", "DELEX k", "FLUSHDB", "FLUSHALL", "SWAPDB 0 1",
-                            "SET k new", "CACHE.SET k 0 new 100", "RPUSH k a"}) {
+  for (const char* write :
+       {"DEL k", "UNLINK k", "GETDEL k", "DELEX k", "FLUSHDB", "FLUSHALL", "SWAPDB 0 1", "SET k new",
+        "CACHE.SET k 0 new 100", "RPUSH k a", "CACHE.CLEAR j k", "KEYS k*", "SCAN 0 MATCH ?"}) {
     run("FLUSHALL");
     const std::string ticket = ticket_in(run("CACHE.GET k 100"));
     connect().run(write);
@@ -127,10 +202,10 @@ TEST_F(CacheCommands, TheOldestTicketsGoWhenMemoryIsShort) {
 TEST_F(CacheCommands, BadArgumentsChangeNothing) {
   const std::string ticket = ticket_in(run("CACHE.GET k 100"));
   const std::string set = "CACHE.SET k " + ticket;
-  for (const std::string& line :
-       std::vector<std::string>{"CACHE.GET k 0", "CACHE.GET k 1 WAIT -1", "CACHE.GET k 1 REFRESH",
-                                "CACHE.GET k 1 REFRESH x", "CACHE.SET k -1 v 1", set + " v 0",
-                                set + " v 1 JITTER 101", set + " v 1 JITTER", "CACHE.ABORT k x"}) {
+  for (const std::string& line : std::vector<std::string>{
+           "CACHE.GET k 0", "CACHE.GET k 1 WAIT -1", "CACHE.GET k 1 REFRESH", "CACHE.GET k 1 REFRESH x",
+           "CACHE.SET k -1 v 1", set + " v 0", set + " v 1 JITTER 101", set + " v 1 JITTER",
+           "CACHE.ABORT k x", "CACHE.GET k 1 NOTIFY c", "CACHE.CLEAR k ''"}) {
     EXPECT_THAT(run(line), StartsWith("-ERR")) << line;
   }
   EXPECT_THAT(replicated(), IsEmpty());

@@ -1,31 +1,16 @@
-#include "conversation/conversation.hpp"
 #include "features/persistence/durability.hpp"
-#include "redkite/engine/upkeep.hpp"
+#include "support.hpp"
 
 namespace rk::test {
 namespace {
 
-constexpr int64_t kFirstToken = FakeClock::kStart * 1000;
 constexpr int64_t kHourUs = int64_t{3600} * 1'000'000;
-
-std::string token(int64_t offset) { return std::to_string(kFirstToken + offset); }
-std::string at(int64_t ms) { return std::to_string(FakeClock::kStart + ms); }
-
-class LockCommands : public Conversation {
- protected:
-  Client& waiting(std::string_view line) {
-    Client& client = connect();
-    EXPECT_EQ(client.run(line), kBlocked);
-    return client;
-  }
-  std::string owner() { return run("HGET k owner"); }
-};
 
 TEST_F(LockCommands, ALockIsAHashAndReplicatesAsOne) {
   EXPECT_EQ(run("LOCK.ACQUIRE k me 100"), token(0));
   EXPECT_EQ(run("LOCK.ACQUIRE k you 100"), "nil");
-  EXPECT_EQ(run("LOCK.INFO k"),
-            R"(["owner", "me", "token", )" + token(0) + R"(, "holds", 1, "ttl", 100, "waiters", 0])");
+  EXPECT_THAT(run("LOCK.INFO k"), StartsWith(R"(["owner", "me", "token", )" + token(0) +
+                                             R"(, "holds", 1, "ttl", 100, "waiters", 0, )"));
   EXPECT_EQ(run("LOCK.RELEASE k you"), "nil");
   EXPECT_EQ(run("LOCK.RELEASE k me"), "0");
   EXPECT_EQ(run("LOCK.RELEASE k me"), "nil");
@@ -223,10 +208,10 @@ TEST_F(LockCommands, FullMemoryNeitherEvictsNorTrapsALock) {
   EXPECT_EQ(run("LOCK.RELEASE k me"), "0");
 }
 
-TEST_F(LockCommands, TheCounterFollowsFilesButNotFarAhead) {
+TEST_F(LockCommands, TheCounterFollowsFilesButNotDamagedOnes) {
   Durability& durability = engine.feature<Durability>();
   durability.aux_loaded(RdbUse::kDumpFile, "redkite-fence", token(kHourUs));
-  durability.aux_loaded(RdbUse::kDumpFile, "redkite-fence", token(25 * kHourUs));
+  durability.aux_loaded(RdbUse::kDumpFile, "redkite-fence", "9000000000000000");
   durability.data_loaded();
   EXPECT_EQ(run("LOCK.ACQUIRE a me 100"), token(kHourUs + 1));
   run("HSET a token " + token(2 * kHourUs));
@@ -238,11 +223,27 @@ TEST_F(LockCommands, TheCounterFollowsFilesButNotFarAhead) {
 }
 
 TEST_F(LockCommands, BadArgumentsChangeNothing) {
-  for (const char* line :
-       {"LOCK.ACQUIRE k me 0", "LOCK.ACQUIRE k me -1", "LOCK.ACQUIRE k me 1.5",
-        "LOCK.ACQUIRE k me 9223372036854775807", "LOCK.ACQUIRE k '' 100", "LOCK.ACQUIRE k me 100 WAIT",
-        "LOCK.ACQUIRE k me 100 WAIT -1", "LOCK.ACQUIRE k me 100 KEEPALIVE 0", "LOCK.ACQUIRE k me 100 NX",
-        "LOCK.EXTEND k me 0", "LOCK.EXTEND k me 1 TOKEN", "LOCK.RELEASE k me TOKEN x"}) {
+  for (const char* line : {"LOCK.ACQUIRE k me 0",
+                           "LOCK.ACQUIRE k me -1",
+                           "LOCK.ACQUIRE k me 1.5",
+                           "LOCK.ACQUIRE k me 9223372036854775807",
+                           "LOCK.ACQUIRE k '' 100",
+                           "LOCK.ACQUIRE k me 100 WAIT",
+                           "LOCK.ACQUIRE k me 100 WAIT -1",
+                           "LOCK.ACQUIRE k me 100 KEEPALIVE 0",
+                           "LOCK.ACQUIRE k me 100 NX",
+                           "LOCK.ACQUIRE k me 100 LIMIT 0",
+                           "LOCK.ACQUIRE k me 100 LIMIT 2 SHARED",
+                           "LOCK.ACQUIRE k me 100 NOTIFY c",
+                           "LOCK.MACQUIRE 0 k me 100",
+                           "LOCK.MACQUIRE 2 k me 100",
+                           "LOCK.MACQUIRE 1025 k me 100",
+                           "LOCK.MACQUIRE 1 k me 100 SHARED",
+                           "LOCK.LIST x",
+                           "LOCK.LIST 0 TYPE hash",
+                           "LOCK.EXTEND k me 0",
+                           "LOCK.EXTEND k me 1 TOKEN",
+                           "LOCK.RELEASE k me TOKEN x"}) {
     EXPECT_THAT(run(line), StartsWith("-ERR")) << line;
   }
   EXPECT_THAT(replicated(), IsEmpty());
@@ -251,7 +252,7 @@ TEST_F(LockCommands, BadArgumentsChangeNothing) {
 TEST_F(LockCommands, AnOverwrittenLockGivesAnErrorAndChangesNothing) {
   for (const char* damage :
        {"HSET k holds 0", "HSET k token x", "HSET k extra 1", "HDEL k owner", "HSET k redkite-lock 2",
-        "PERSIST k", "HEXPIRE k 50 FIELDS 1 holds", "SET k me PX 100"}) {
+        "HSET k redkite-lock 3", "PERSIST k", "HEXPIRE k 50 FIELDS 1 holds", "SET k me PX 100"}) {
     run("DEL k");
     run("LOCK.ACQUIRE k me 100");
     run(damage);

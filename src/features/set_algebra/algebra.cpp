@@ -20,9 +20,10 @@ bool is_plain(const Operand& operand) {
 
 // A step may come after one that said to stop, until a page of about `page` members is over.
 void walk_set(const Set& set, size_t page, Step step) {
-  // A packed set's names die with their visit.
-  const bool copies = !set.entry()->boxed();
-  char copied[Subset::kCapacity][Set::kMaxPackedLength];
+  // The digits of a name that is packed as a number die with its visit. Any other name stays where it is.
+  constexpr size_t kLongestNumber = 20;
+  const bool packed = !set.entry()->boxed();
+  char copied[Subset::kCapacity][kLongestNumber];
   Batch batch;
   bool goes_on = true;
   const auto flush = [&] {
@@ -34,6 +35,7 @@ void walk_set(const Set& set, size_t page, Step step) {
   do {
     cursor = set.scan(cursor, page, [&](const Element& member) {
       char* copy = copied[batch.size];
+      const bool copies = packed && member.name.size() <= kLongestNumber;
       batch.names[batch.size++] =
           copies ? std::string_view(copy, copy_bytes(copy, member.name)) : member.name;
       if (batch.size == Subset::kCapacity) flush();

@@ -9,12 +9,8 @@
 namespace rk {
 
 std::string_view Hash::encoding() const {
-  if (boxed()) return "hashtable";
+  if (boxed() || is_wide()) return "hashtable";
   return packs_deadlines() ? "listpackex" : "listpack";
-}
-
-bool Hash::is_short(const Element& field) {
-  return std::max(field.name.size(), field.value.size()) <= kMaxPackedLength;
 }
 
 std::optional<Hash::Field> Hash::find(std::string_view field) const {
@@ -32,7 +28,8 @@ std::optional<Hash::Field> Hash::find(std::string_view field) const {
 
 bool Hash::set(const Element& field) {
   const uint64_t hash = hash_of(field.name);
-  if (boxed() || !is_short(field)) return set_in_table(field, hash);
+  if (boxed()) return set_in_table(field, hash);
+  if ((is_wide() || !is_short(field)) && !widen_for(field, hash)) return set_in_table(field, hash);
   if (field.deadline != kNever) make_room_for_deadlines();
   const auto place = PackedStrings(bytes()).find(field.name, hash);
   if (!place) {
@@ -68,6 +65,7 @@ void Hash::set_field_deadline(std::string_view field, UnixMs deadline) {
   }
   auto& table = change_box<MemberBox>();
   const Member* member = table.find(field, hash);
+  RK_CHECK(member != nullptr);
   // A copy, because the member may move.
   table.members.update(member, hash, std::string(member->value()), deadline);
 }
@@ -88,7 +86,8 @@ void Hash::make_room_for_deadlines() {
     pack({}, kDeadlinePart);
   } else {
     const size_t old_size = bytes().size();
-    PackedStrings::add_deadlines(resize(old_size + sizeof(UnixMs) + size()), old_size);
+    const size_t growth = sizeof(UnixMs) + PackedStrings(bytes()).bytes_per_part();
+    PackedStrings::add_deadlines(resize(old_size + growth), old_size);
     note_packed_deadlines();
   }
   count_more_changes(-1);  // The content is the same.
@@ -110,7 +109,7 @@ void Hash::retime(PackedPlace place, UnixMs deadline) {
 
 void Hash::load(std::span<const Element> batch, size_t total) {
   if (batch.empty()) return;
-  if (boxed() || total > kMaxPackedCount || !std::ranges::all_of(batch, is_short)) {
+  if (boxed() || total > kMaxPackedCount || !fit_packed(batch)) {
     change_table(total).insert_all(batch);
   } else if (empty()) {
     const auto is_timed = [](const Element& field) { return field.deadline != kNever; };

@@ -47,7 +47,6 @@ class Hash : public Members {
   void load(std::span<const Element> batch, size_t total);
 
  private:
-  static bool is_short(const Element& field);
   bool packs_deadlines() const { return exists() && entry()->packs_deadlines(); }
   MemberPart last_part() const { return packs_deadlines() ? kDeadlinePart : kValuePart; }
   void make_room_for_deadlines();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "types/common/packing.hpp"
 #include "types/list/chunked_list.hpp"
 
 namespace rk {
@@ -9,6 +10,13 @@ namespace {
 
 // A change inside the entry may copy all of it, so longer lists are boxed.
 constexpr size_t kMostBytesInEntry = 2048;
+// Unless the elements are long: the copy is then small beside the work that each of them brings.
+constexpr size_t kLongElementBytes = 128;
+
+bool fits_in_entry(size_t count, size_t bytes) {
+  if (bytes <= kMostBytesInEntry) return count <= PackedList::kMaxCount;
+  return bytes <= kMostWideBytes && bytes >= count * kLongElementBytes;
+}
 
 }  // namespace
 
@@ -119,7 +127,7 @@ bool List::splice_in_entry(size_t first, size_t removed, std::optional<std::stri
   if (boxed()) return false;
   const Splice splice(PackedList(bytes()), first, removed, added);
   const size_t size = splice.size();
-  if (size > kMostBytesInEntry || splice.count() > PackedList::kMaxCount) return false;
+  if (added && !fits_in_entry(splice.count(), size)) return false;
   char* packed = size > bytes().size() ? resize(size) : change_bytes();
   splice.write(packed, packed);
   if (size < bytes().size()) refit(size);

@@ -17,6 +17,11 @@ std::optional<size_t> index_of(const PackedIntegers& integers, std::string_view 
   return integers.holds_at(index, *number) ? std::optional(index) : std::nullopt;
 }
 
+// With its tag and codes. A deadline's few bytes may take a value past kMostWideBytes, which does no harm.
+size_t most_wide_bytes_for(const Element& element) {
+  return element.name.size() + element.value.size() + 1 + 2 * sizeof(Piece::Code);
+}
+
 }  // namespace
 
 size_t Members::size() const { return boxed() ? box<MemberBox>().size() : PackedHeader::of(bytes()).count; }
@@ -30,6 +35,7 @@ bool Members::contains(std::string_view name) const {
 }
 
 Subset Members::contains_each(std::span<const std::string_view> names) const {
+  RK_CHECK(names.size() <= Subset::kCapacity);
   if (boxed()) {
     Member* found[Subset::kCapacity];
     return box<MemberBox>().members.table().find_each(names, found);
@@ -64,6 +70,7 @@ Cursor Members::scan(Cursor cursor, size_t count, Visitor visit) const {
 }
 
 void Members::visit_random(Visitor visit) const {
+  RK_DCHECK(!empty());
   if (boxed()) return visit(to_element(*box<MemberBox>().members.table().random()));
   const size_t index = random_below(size());
   if (holds_integers()) return visit({NumberText(PackedIntegers(bytes()).at(index))});
@@ -117,17 +124,54 @@ bool Members::erase(std::string_view name) {
   return true;
 }
 
+bool Members::fit_packed(std::span<const Element> elements) {
+  if (std::ranges::all_of(elements, is_short)) return true;
+  size_t bytes = 0;
+  for (const Element& element : elements) bytes += most_wide_bytes_for(element);
+  return fits_wide(elements.size(), bytes);
+}
+
+bool Members::widen_for(const Element& element, uint64_t hash) {
+  const PackedStrings packed(bytes());
+  const size_t old_size = bytes().size();
+  const size_t growth = is_wide() ? 0 : packed.bytes_to_widen();
+  const size_t size = old_size + growth + most_wide_bytes_for(element);
+  if (!fits_wide(packed.size() + 1, size)) {
+    const auto replaced = packed.find(element.name, hash);
+    if (!replaced || !fits_wide(packed.size(), size - (packed.after(*replaced).offset - replaced->offset)))
+      return false;
+  }
+  // An empty value is packed anew by its first member.
+  if (growth > 0) {
+    PackedStrings::widen(resize(old_size + growth), old_size);
+    count_more_changes(-1);  // The content is the same.
+  }
+  return true;
+}
+
 void Members::pack(std::span<const Element> elements, MemberPart last) {
+  const Packing packing = std::ranges::all_of(elements, is_short) ? Packing::kNarrow : Packing::kWide;
   size_t size = PackedStrings::empty_bytes(last);
-  for (const Element& element : elements) size += PackedStrings::bytes_for(element, last);
-  PackedStrings::write(overwrite(size, deadline()), elements, last);
+  for (const Element& element : elements) size += PackedStrings::bytes_for(element, last, packing);
+  PackedStrings::write(overwrite(size, deadline()), elements, last, packing);
   if (last == kDeadlinePart) note_packed_deadlines();
 }
 
 void Members::append_packed(const Element& element, uint64_t hash, MemberPart last) {
   if (empty()) return pack({&element, 1}, last);
+  RK_DCHECK(is_wide() || is_short(element));
   const size_t old_size = bytes().size();
-  PackedStrings::append(resize(old_size + PackedStrings::bytes_for(element, last)), old_size, element, hash);
+  const size_t growth = PackedStrings::bytes_for(element, last, PackedHeader::of(bytes()).packing());
+  PackedStrings::append(resize(old_size + growth), old_size, element, hash);
+}
+
+void Members::check_invariants() const {
+  if (boxed()) return box<MemberBox>().members.table().check_invariants();
+  if (!exists()) return;
+  if (!holds_integers()) return PackedStrings(bytes()).check_invariants(bytes().size());
+  const PackedIntegers integers(bytes());
+  RK_CHECK(integers.offset_of(integers.size()) == bytes().size());
+  for (size_t i = 1; i < integers.size(); ++i) RK_CHECK(integers.at(i - 1) < integers.at(i));
 }
 
 MemberBox& Members::change_table(size_t expected) {

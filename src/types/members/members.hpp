@@ -1,5 +1,6 @@
 // What Hash and Set share: members with distinct names. A small value is packed into its entry, in the order
-// that Redis shows; once it outgrows that it moves to a MemberTable for good, in no useful order.
+// that Redis shows; once it outgrows that (packing.hpp) it moves to a MemberTable for good, in no useful
+// order.
 //
 // Visitors must not change the value, and the views that they get die with the visit.
 #pragma once
@@ -9,6 +10,7 @@
 
 #include "redkite/storage/table.hpp"
 #include "redkite/storage/value_handle.hpp"
+#include "types/common/packing.hpp"
 
 namespace rk {
 
@@ -17,14 +19,28 @@ class MemberBox;
 // What a packed value keeps of a member, in order. A layout is named by its last part.
 enum MemberPart : uint8_t { kNamePart, kValuePart, kDeadlinePart };
 
+// The first two bytes of a packed value; see packed_members.hpp.
+struct PackedHeader {
+  static PackedHeader of(std::string_view bytes) {
+    return bytes.empty() ? PackedHeader{} : load<PackedHeader>(bytes.data());
+  }
+
+  Packing packing() const { return wide ? Packing::kWide : Packing::kNarrow; }
+
+  uint16_t count : 10;
+  uint16_t wide : 1;
+  uint16_t width : 4;  // Bytes per integer, or pieces per string member.
+  uint16_t integers : 1;
+};
+static_assert(sizeof(PackedHeader) == kFirstDeadlineAt);
+
 class Members : public ValueHandle {
  public:
   using Visitor = FunctionRef<void(const Element&)>;
 
   static constexpr bool kVanishesWhenEmpty = true;
-  // Redis's default thresholds, so that values keep their order for as long as they do there.
+  // Redis's default threshold, for members that are all short.
   static constexpr size_t kMaxPackedCount = 512;
-  static constexpr size_t kMaxPackedLength = 64;
 
   using ValueHandle::ValueHandle;
 
@@ -47,8 +63,21 @@ class Members : public ValueHandle {
   // Returns whether it was there.
   bool erase(std::string_view name);
 
+  void check_invariants() const;
+
  protected:
+  static bool is_short(const Element& element) {
+    return element.name.size() <= kLongestNarrowText && element.value.size() <= kLongestNarrowText;
+  }
+  // Whether these could be a packed value, if there are few enough for a narrow one.
+  static bool fit_packed(std::span<const Element> elements);
+
   bool holds_integers() const;
+  // These two are for a value that is not boxed.
+  bool is_wide() const { return PackedHeader::of(bytes()).wide; }
+  // For a long element, or any of a wide value: says whether the value stays packed with it, having widened
+  // the value if so. The element takes the place of any member of its name.
+  bool widen_for(const Element& element, uint64_t hash);
   // Replaces the content.
   void pack(std::span<const Element> elements, MemberPart last);
   void append_packed(const Element& element, uint64_t hash, MemberPart last);

@@ -11,7 +11,7 @@
 namespace rk {
 
 std::string_view Set::encoding() const {
-  if (boxed()) return "hashtable";
+  if (boxed() || is_wide()) return "hashtable";
   return holds_integers() ? "intset" : "listpack";
 }
 
@@ -26,10 +26,12 @@ bool Set::add(std::string_view name) {
               : PackedStrings(entry()->value()).find(name, hash).has_value()) {
     return false;
   }
-  if (boxed() || size() == kMaxPackedStrings || name.size() > kMaxPackedLength) {
-    change_table().members.insert({name}, hash);
-  } else {
+  const bool stays_packed =
+      !boxed() && size() < kMaxPackedStrings && ((!is_wide() && is_short({name})) || widen_for({name}, hash));
+  if (stays_packed) {
     append_packed({name}, hash, kNamePart);
+  } else {
+    change_table().members.insert({name}, hash);
   }
   return true;
 }
@@ -57,11 +59,7 @@ bool Set::add_integer(int64_t number) {
 
 void Set::add_first_string(std::string_view name) {
   const size_t count = size();
-  if (count >= kMaxPackedStrings || name.size() > kMaxPackedLength) {
-    change_table().members.insert({name}, hash_of(name));
-    return;
-  }
-  if (count == 0) return append_packed({name}, hash_of(name), kNamePart);
+  if (count == 0 && is_short({name})) return append_packed({name}, hash_of(name), kNamePart);
   const PackedIntegers integers(bytes());
   std::vector<NumberText> texts;
   for (size_t i = 0; i < count; ++i) texts.emplace_back(integers.at(i));
@@ -69,7 +67,7 @@ void Set::add_first_string(std::string_view name) {
   elements.reserve(count + 1);
   for (const NumberText& text : texts) elements.push_back({text});
   elements.push_back({name});
-  pack(elements, kNamePart);
+  if (!try_to_pack_strings(elements)) change_table().members.insert({name}, hash_of(name));
 }
 
 void Set::pack_integers(std::span<const int64_t> sorted) {
@@ -100,8 +98,11 @@ bool Set::try_to_pack(std::span<const Element> elements) {
     pack_integers({numbers.data(), count});
     return true;
   }
-  const auto is_long = [](const Element& element) { return element.name.size() > kMaxPackedLength; };
-  if (elements.size() > kMaxPackedStrings || std::ranges::any_of(elements, is_long)) return false;
+  return try_to_pack_strings(elements);
+}
+
+bool Set::try_to_pack_strings(std::span<const Element> elements) {
+  if (elements.size() > kMaxPackedStrings || !fit_packed(elements)) return false;
   pack(elements, kNamePart);
   return true;
 }

@@ -31,6 +31,7 @@ class Set : public Members {
   void add_first_string(std::string_view name);
   void pack_integers(std::span<const int64_t> sorted);
   bool try_to_pack(std::span<const Element> elements);
+  bool try_to_pack_strings(std::span<const Element> elements);
 };
 
 }  // namespace rk

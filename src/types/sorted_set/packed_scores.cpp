@@ -5,6 +5,7 @@
 #include <bitset>
 #include <cmath>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/hash.hpp"
 
 namespace rk {
@@ -36,8 +37,10 @@ void move_bytes(char* data, size_t from, size_t end, size_t to) {
 
 }  // namespace
 
-PackedElement::PackedElement(Scored element) : name_(element.name) {
-  for (size_t index = 0; index < kDivisors.size(); ++index) {
+PackedScore::PackedScore(Scored element, Packing packing) : name_(element.name), packing_(packing) {
+  const bool keeps_minus_zero =
+      packing == Packing::kWide && element.score == 0 && std::signbit(element.score);
+  for (size_t index = 0; index < kDivisors.size() && !keeps_minus_zero; ++index) {
     const double scaled = element.score * kDivisors[index];
     if (std::abs(scaled) >= kNumeratorLimit) break;
     const int64_t numerator = std::llrint(scaled);
@@ -51,9 +54,13 @@ PackedElement::PackedElement(Scored element) : name_(element.name) {
   score_[sizeof(double)] = static_cast<char>(kPlainDouble << kLengthShift >> 56);
 }
 
-void PackedElement::write(char* tag, char* size, char* content) const {
+void PackedScore::write(char* tag, char* size, char* content) const {
   *tag = tag_of(name_);
-  *size = static_cast<char>(this->size());
+  if (packing_ == Packing::kWide) {
+    store<uint16_t>(size, this->size());
+  } else {
+    store<uint8_t>(size, this->size());
+  }
   std::copy(std::end(score_) - score_size_, std::end(score_), content + name_.copy(content, name_.size()));
 }
 
@@ -63,7 +70,7 @@ inline Scored PackedScores::element_at(size_t rank, size_t offset) const {
   const auto word = load<uint64_t>(end - sizeof(uint64_t));
   const uint64_t extra_bytes = word >> kLengthShift;
   if (extra_bytes == kPlainDouble) {
-    const char* score = end - PackedElement::kLongestScore;
+    const char* score = end - PackedScore::kLongestScore;
     return {{begin, score}, load<double>(score)};
   }
   const auto numerator =
@@ -78,7 +85,7 @@ size_t PackedScores::content_bytes(Ranks ranks) const {
   constexpr uint64_t kSumIntoTopLane = 0x0001000100010001;
   size_t total = 0;
   size_t rank = ranks.begin;
-  for (; rank + 8 <= ranks.end; rank += 8) {
+  for (; packing_ == Packing::kNarrow && rank + 8 <= ranks.end; rank += 8) {
     const auto sizes = load<uint64_t>(bytes_.data() + size_offset(rank));
     total += ((sizes & kEvenBytes) + (sizes >> 8 & kEvenBytes)) * kSumIntoTopLane >> 48;
   }
@@ -138,40 +145,63 @@ void PackedScores::visit(Ranks ranks, Order order, FunctionRef<void(Scored)> vis
   }
 }
 
-void PackedScores::insert(std::span<char> bytes, size_t rank, const PackedElement& element) {
+void PackedScores::insert(std::span<char> bytes, size_t rank, const PackedScore& element) {
   char* data = bytes.data();
   const PackedScores old({data, bytes.size()});
   const size_t tag = tag_offset(rank);
   const size_t size = old.size_offset(rank);
   const size_t content = old.content_offset(rank);
   move_bytes(data, content, bytes.size(), content + element.footprint());
-  move_bytes(data, size, content, size + 2);
+  const size_t index_growth = 1 + old.size_bytes();
+  move_bytes(data, size, content, size + index_growth);
   move_bytes(data, tag, size, tag + 1);
-  element.write(data + tag, data + size + 1, data + content + 2);
-  store<uint8_t>(data, old.count_ + 1);
+  element.write(data + tag, data + size + 1, data + content + index_growth);
+  store_count(data, old.count_ + 1, old.packing_);
 }
 
 size_t PackedScores::erase(std::span<char> bytes, Ranks ranks) {
   char* data = bytes.data();
   const PackedScores old({data, bytes.size()});
   const size_t count = ranks.size();
+  const size_t index_loss = count * (1 + old.size_bytes());
   const size_t content = old.content_offset(ranks.begin);
   const size_t content_end = content + old.content_bytes(ranks);
   move_bytes(data, tag_offset(ranks.end), old.size_offset(ranks.begin), tag_offset(ranks.begin));
   move_bytes(data, old.size_offset(ranks.end), content, old.size_offset(ranks.begin) - count);
-  move_bytes(data, content_end, bytes.size(), content - 2 * count);
-  store<uint8_t>(data, old.count_ - count);
-  return bytes.size() - (content_end - content) - 2 * count;
+  move_bytes(data, content_end, bytes.size(), content - index_loss);
+  store_count(data, old.count_ - count, old.packing_);
+  return bytes.size() - (content_end - content) - index_loss;
 }
 
-void PackedScores::write(char* to, std::span<const PackedElement> ascending) {
-  store<uint8_t>(to, ascending.size());
+void PackedScores::widen(std::span<char> bytes) {
+  char* data = bytes.data();
+  const PackedScores old({data, bytes.size()});
+  RK_CHECK(old.packing_ == Packing::kNarrow && old.count_ <= kMostWideMembers);
+  move_bytes(data, old.content_offset(0), bytes.size(), old.content_offset(0) + old.count_);
+  char* sizes = data + old.size_offset(0);
+  for (size_t rank = old.count_; rank-- > 0;) store<uint16_t>(sizes + 2 * rank, load<uint8_t>(sizes + rank));
+  store_count(data, old.count_, Packing::kWide);
+}
+
+void PackedScores::write(char* to, std::span<const PackedScore> ascending, Packing packing) {
+  const auto size_bytes = static_cast<size_t>(packing);
+  store_count(to, ascending.size(), packing);
   char* tag = to + kCountBytes;
   char* size = tag + ascending.size();
-  char* content = size + ascending.size();
-  for (const PackedElement& element : ascending) {
-    element.write(tag++, size++, content);
+  char* content = size + ascending.size() * size_bytes;
+  for (const PackedScore& element : ascending) {
+    element.write(tag++, size, content);
+    size += size_bytes;
     content += element.size();
+  }
+}
+
+void PackedScores::check_invariants() const {
+  RK_CHECK(bytes_.empty() || content_offset(count_) == bytes_.size());
+  for (size_t rank = 0; rank < count_; ++rank) {
+    const Scored element = element_at(rank, content_offset(rank));
+    RK_CHECK(find(element.name).value_or(Ranked{.rank = count_}).rank == rank);
+    RK_CHECK(rank == 0 || element_at(rank - 1, content_offset(rank - 1)) < element);
   }
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <new>
+#include <optional>
 
+#include "redkite/base/check.hpp"
 #include "redkite/base/memory/memory.hpp"
 
 namespace rk {
@@ -128,11 +130,14 @@ void RankTree::count_below_each(std::span<const double> ascending, size_t* count
 size_t RankTree::rank_of(const Member* member) const {
   size_t rank = 0;
   const Leaf& leaf = descend(Cut(Cut::kAfter, scored(member)), rank);
-  for (const Address* slot = leaf.slots; slot->as<Member>() != member; ++slot) ++rank;
-  return rank;
+  size_t index = 0;
+  while (index < leaf.size && leaf.slots[index].as<Member>() != member) ++index;
+  RK_CHECK(index < leaf.size);
+  return rank + index;
 }
 
 void RankTree::visit(Ranks ranks, Order order, FunctionRef<void(Scored)> visitor) const {
+  RK_CHECK(ranks.empty() || (ranks.begin < ranks.end && ranks.end <= size()));
   if (!ranks.empty()) visit(root_, height_, ranks, order, visitor);
 }
 
@@ -233,6 +238,7 @@ void RankTree::make_room(Inner& parent, size_t index) {
 }
 
 const Member* RankTree::erase_at(size_t rank) {
+  RK_CHECK(rank < size());
   const Member* erased = nullptr;
   erase_below(root_, height_, rank, erased);
   if (size() == 0) {
@@ -296,6 +302,7 @@ std::vector<RankTree::Branch> RankTree::build_level(size_t slot_count, SlotAt sl
 }
 
 void RankTree::build(std::span<const Keyed> ascending) {
+  RK_CHECK(size() == 0);
   if (ascending.empty()) return;
   auto level = build_level<Leaf>(ascending.size(), [&](size_t i) { return Address(ascending[i].member); });
   for (; level.size() > 1; ++height_)
@@ -328,6 +335,32 @@ bool RankTree::release_below(const Branch& branch, int height, size_t& budget) {
   }
   free_node(inner);
   return true;
+}
+
+void RankTree::check_invariants() const {
+  RK_CHECK(node_bytes_ == (size() == 0 ? 0 : check_branch(root_, height_)));
+  std::optional<Scored> previous;
+  visit({0, size()}, Order::kAscending, [&previous](Scored element) {
+    RK_CHECK(!previous || *previous < element);
+    previous = element;
+  });
+}
+
+// Gives the bytes of the branch's nodes.
+size_t RankTree::check_branch(const Branch& branch, int height) {
+  const auto check_node = [&branch]<class N>(const N& node) {
+    RK_CHECK(node.size > 0 && node.size <= N::kCapacity);
+    const Branch described = describe(node);
+    RK_CHECK(branch.count == described.count && branch.first_score == described.first_score);
+    RK_CHECK(branch.first.as<Member>() == described.first.as<Member>());
+    return sizeof node;
+  };
+  if (height == 0) return check_node(*branch.node.as<Leaf>());
+  const Inner& inner = *branch.node.as<Inner>();
+  RK_CHECK(inner.size > 1);  // So every child has a neighbour to share with.
+  size_t bytes = check_node(inner);
+  for (const Branch& child : std::span(inner.slots, inner.size)) bytes += check_branch(child, height - 1);
+  return bytes;
 }
 
 }  // namespace rk

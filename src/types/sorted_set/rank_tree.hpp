@@ -47,6 +47,8 @@ class RankTree {
   // Frees some nodes, and says whether all are gone. Only destruction may follow.
   bool release_some();
 
+  void check_invariants() const;
+
  private:
   class Address {
    public:
@@ -81,6 +83,7 @@ class RankTree {
   static size_t count_before(const Leaf& leaf, const Cut& cut);
   static void visit(const Branch& branch, int height, Ranks ranks, Order order,
                     FunctionRef<void(Scored)> visitor);
+  static size_t check_branch(const Branch& branch, int height);
   static bool is_full(const Branch& branch, int height);
 
   const Leaf& descend(const Cut& cut, size_t& rank) const;

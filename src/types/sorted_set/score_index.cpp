@@ -58,4 +58,14 @@ void ScoreIndex::finish_load() {
   tree_.build(members);
 }
 
+void ScoreIndex::check_invariants() const {
+  table().check_invariants();
+  tree_.check_invariants();
+  RK_CHECK(tree_.size() == members_.size());
+  tree_.visit({0, size()}, Order::kAscending, [this](Scored element) {
+    const Member* member = table().find(element.name, hash_of(element.name));
+    RK_CHECK(member != nullptr && member->key().data() == element.name.data());
+  });
+}
+
 }  // namespace rk

@@ -36,6 +36,8 @@ class ScoreIndex final : public Box {
   bool load_element(Scored element);
   void finish_load();
 
+  void check_invariants() const;
+
  private:
   const Member* add_member(Scored element, uint64_t hash);
 

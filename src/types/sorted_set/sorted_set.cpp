@@ -10,11 +10,25 @@
 namespace rk {
 namespace {
 
-bool fits_packed(size_t count, std::string_view name) {
-  return count <= PackedScores::kMostElements && name.size() <= PackedScores::kLongestName;
+Packing packing_for(std::string_view name) {
+  return name.size() <= kLongestNarrowText ? Packing::kNarrow : Packing::kWide;
+}
+
+// Whether a set stays packed, given all that it would hold.
+bool fits_packed(Packing packing, size_t count, size_t bytes) {
+  return packing == Packing::kWide ? fits_wide(count, bytes) : count <= PackedScores::kMostElements;
 }
 
 }  // namespace
+
+std::string_view SortedSet::encoding() const {
+  return boxed() || PackedScores(bytes()).packing() == Packing::kWide ? "skiplist" : "listpack";
+}
+
+void SortedSet::check_invariants() const {
+  if (boxed()) return box<ScoreIndex>().check_invariants();
+  PackedScores(bytes()).check_invariants();
+}
 
 size_t SortedSet::size() const { return boxed() ? box<ScoreIndex>().size() : PackedScores(bytes()).size(); }
 
@@ -92,19 +106,29 @@ void SortedSet::update(std::string_view name,
     auto& index = change_box<ScoreIndex>();
     return member != nullptr ? index.rescore(member, hash, *score) : index.insert({name, *score}, hash);
   }
-  const auto found = PackedScores(bytes()).find(name);
+  const PackedScores packed(bytes());
+  const auto found = packed.find(name);
   const auto score = decide(found ? std::optional(found->score) : std::nullopt);
   if (!score || (found && *score == found->score)) return;
-  if (found) return put_packed({name, *score}, {found->rank, found->rank + 1});
-  if (fits_packed(size() + 1, name)) return put_packed({name, *score}, {});
-  unpack().insert({name, *score}, hash_of(name));
+  if (found) return put_packed({name, *score}, packed.packing(), {found->rank, found->rank + 1});
+  const Packing packing = std::max(packed.packing(), packing_for(name));
+  if (!fits_packed(packing, packed.size() + 1, bytes().size() + name.size()))
+    return unpack().insert({name, *score}, hash_of(name));
+  if (packing != packed.packing() && exists()) widen();
+  put_packed({name, *score}, packing, {});
+}
+
+void SortedSet::widen() {
+  const size_t old_size = bytes().size();
+  PackedScores::widen({resize(old_size + size()), old_size});
+  count_more_changes(-1);  // The content is the same.
 }
 
 // Adds an element in place of the `replaced` ones, resizing the entry once.
-void SortedSet::put_packed(Scored element, Ranks replaced) {
-  const PackedElement packed(element);
+void SortedSet::put_packed(Scored element, Packing packing, Ranks replaced) {
+  const PackedScore packed(element, packing);
   if (!exists())
-    return PackedScores::write(resize(PackedScores::kCountBytes + packed.footprint()), {&packed, 1});
+    return PackedScores::write(resize(PackedScores::kCountBytes + packed.footprint()), {&packed, 1}, packing);
   size_t used = bytes().size();
   char* data = change_bytes();
   if (!replaced.empty()) used = PackedScores::erase({data, used}, replaced);
@@ -134,10 +158,11 @@ bool SortedSet::erase(std::string_view name) {
 }
 
 void SortedSet::erase(Ranks ranks) {
+  RK_CHECK(ranks.begin <= ranks.end && (ranks.empty() || ranks.end <= size()));
   if (ranks.empty()) return;
   if (ranks.size() == size()) {
     // A large set is then freed in slices.
-    PackedScores::write(overwrite(PackedScores::kCountBytes, deadline()), {});
+    PackedScores::write(overwrite(PackedScores::kCountBytes, deadline()), {}, Packing::kNarrow);
   } else if (boxed()) {
     auto& index = change_box<ScoreIndex>();
     for (size_t i = 0; i < ranks.size(); ++i) index.erase_at(ranks.begin);
@@ -152,7 +177,9 @@ SortedSet::Loader::~Loader() = default;
 
 void SortedSet::Loader::add(std::string_view name, double score) {
   if (std::isnan(score)) valid_ = false;
-  if (index_ == nullptr && fits_packed(std::max(expected_, pending_.size() + 1), name)) {
+  packing_ = std::max(packing_, packing_for(name));
+  if (index_ == nullptr &&
+      fits_packed(packing_, std::max(expected_, pending_.size() + 1), names_.size() + name.size())) {
     pending_.reserve(expected_);
     pending_.push_back({names_.size(), name.size(), score});
     names_ += name;
@@ -185,10 +212,12 @@ bool SortedSet::Loader::finish(SortedSet& target) {
   std::vector<Scored> elements = pending_elements();
   if (PackedScores::names_repeat(elements)) return false;
   if (!std::is_sorted(elements.begin(), elements.end())) std::sort(elements.begin(), elements.end());
-  const std::vector<PackedElement> packed(elements.begin(), elements.end());
+  std::vector<PackedScore> packed;
+  packed.reserve(elements.size());
+  for (const Scored element : elements) packed.emplace_back(element, packing_);
   size_t size = PackedScores::kCountBytes;
-  for (const PackedElement& element : packed) size += element.footprint();
-  PackedScores::write(target.overwrite(size, kNever), packed);
+  for (const PackedScore& element : packed) size += element.footprint();
+  PackedScores::write(target.overwrite(size, kNever), packed, packing_);
   return true;
 }
 

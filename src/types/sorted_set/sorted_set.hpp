@@ -14,6 +14,7 @@
 
 #include "redkite/base/subset.hpp"
 #include "redkite/storage/value_handle.hpp"
+#include "types/common/packing.hpp"
 #include "types/sorted_set/score_order.hpp"
 
 namespace rk {
@@ -32,7 +33,7 @@ class SortedSet : public ValueHandle {
   size_t size() const;
   bool empty() const { return size() == 0; }
   // As OBJECT ENCODING answers.
-  std::string_view encoding() const { return boxed() ? "skiplist" : "listpack"; }
+  std::string_view encoding() const;
 
   std::optional<double> score_of(std::string_view name) const;
   // Which of up to 64 names are there, with their scores. Faster than asking about each.
@@ -58,8 +59,11 @@ class SortedSet : public ValueHandle {
   bool erase(std::string_view name);
   void erase(Ranks ranks);
 
+  void check_invariants() const;
+
  private:
-  void put_packed(Scored element, Ranks replaced);
+  void widen();
+  void put_packed(Scored element, Packing packing, Ranks replaced);
   ScoreIndex& unpack();
 };
 
@@ -88,6 +92,7 @@ class SortedSet::Loader {
 
   size_t expected_;
   bool valid_ = true;
+  Packing packing_ = Packing::kNarrow;
   std::string names_;
   std::vector<Pending> pending_;
   std::unique_ptr<ScoreIndex> index_;  // Takes over from those two when the set is too big to pack.

@@ -17,7 +17,8 @@ class HashCommands : public Conversation, public ::testing::WithParamInterface<s
     replicated();
   }
 };
-INSTANTIATE_TEST_SUITE_P(Encodings, HashCommands, ::testing::Values("short", std::string(65, 'x')));
+INSTANTIATE_TEST_SUITE_P(Encodings, HashCommands,
+                         ::testing::Values("short", std::string(65, 'x'), std::string(9000, 'x')));
 
 TEST_P(HashCommands, DeadlinesReplicateAsMomentsForTheFieldsThatChanged) {
   EXPECT_EQ(run("HEXPIRE h 10 FIELDS 2 a missing"), "[1, -2]");

@@ -88,6 +88,7 @@ struct Modelled {
   }
 
   void check() {
+    value->check_invariants();
     RC_ASSERT(value->size() == model.size());
     RC_ASSERT(content_of(*value) == model);
   }
@@ -101,7 +102,7 @@ TEST(Hash, ActsAsAMapInOrderOfArrival) {
   EXPECT_TRUE(rc::check([] {
     Dice dice;
     const size_t choices = *rc::gen::element(3, 3, 20, 20, 100, 1200);
-    const size_t longest = *rc::gen::element(3, 64, 64, 65, 400);
+    const size_t longest = *rc::gen::element(3, 64, 64, 65, 400, 3000);
     Modelled<Hash> hash;
     for (size_t step = 0; step < choices + 50; ++step) {
       const std::string name = dice.below(3) == 0 ? dice.integer(choices) : dice.name(choices);
@@ -129,6 +130,23 @@ TEST(Hash, StaysPackedUpToItsLimits) {
   EXPECT_EQ(hash->changes(), 1025);
 }
 
+TEST(Hash, StaysPackedWithLongFieldsAndAnswersAsRedisWould) {
+  Owned<Hash> hash;
+  hash->set({"short", "12345"});
+  hash->set({"long", std::string(5000, 'a')});
+  hash->set({"long", std::string(6000, 'b'), 500});
+  EXPECT_EQ(hash->changes(), 3);
+  EXPECT_EQ(hash->encoding(), "hashtable");
+  hash->erase("long");
+  EXPECT_EQ(hash->encoding(), "hashtable");
+  EXPECT_FALSE(hash->entry()->boxed());
+
+  hash->set({"huge", std::string(70'000, 'c')});
+  EXPECT_TRUE(hash->entry()->boxed());
+  EXPECT_EQ(content_of(*hash),
+            (Content{{"short", {"12345", kNever}}, {"huge", {std::string(70'000, 'c'), kNever}}}));
+}
+
 TEST(Hash, NamesExactlyTheFieldsThatAreDue) {
   EXPECT_TRUE(rc::check([] {
     Dice dice;
@@ -145,7 +163,7 @@ TEST(Hash, NamesExactlyTheFieldsThatAreDue) {
       } else {
         hash.put({name, dice.value(longest), deadline});
       }
-      if (hash.value->encoding() != "listpackex") continue;
+      if (!hash.value->exists() || hash.value->entry()->boxed()) continue;
       UnixMs first = kNever;
       for (const auto& field : hash.model) first = std::min(first, field.second.second);
       RC_ASSERT(hash.value->entry()->due_at() == first);
@@ -199,10 +217,11 @@ TEST(Set, ActsAsASet) {
     Dice dice;
     const size_t choices = *rc::gen::element(3, 20, 20, 100, 200, 1500);
     const size_t first_string_step = dice.below(2 * choices + 100);
+    const std::string padding(*rc::gen::element(0, 0, 10, 300), 'p');
     Modelled<Set> set;
     for (size_t step = 0; step < choices + 50; ++step) {
       const bool is_string = step >= first_string_step && dice.below(2) == 0;
-      const std::string name = is_string ? dice.name(choices) : dice.integer(choices);
+      const std::string name = is_string ? dice.name(choices) + padding : dice.integer(choices);
       dice.below(5) == 0 ? set.erase(name) : set.put({name});
     }
     set.check();
@@ -232,22 +251,33 @@ TEST(Set, SortsIntegersUntilItsFirstString) {
               ElementsAre("-9223372036854775808", "-129", "0", "128", "9223372036854775807", "007", "1"));
 }
 
+TEST(Set, StaysPackedWithLongMembersAndAnswersAsRedisWould) {
+  for (const char* first : {"1", "word"}) {
+    Owned<Set> set;
+    for (const std::string& name : Names{first, std::string(65, 'x'), "2"}) set->add(name);
+    EXPECT_EQ(set->encoding(), "hashtable");
+    EXPECT_FALSE(set->entry()->boxed());
+    EXPECT_EQ(set->changes(), 3);
+  }
+}
+
 template <class T>
 class EitherKind : public ::testing::Test {};
 using Kinds = ::testing::Types<Hash, Set>;
 TYPED_TEST_SUITE(EitherKind, Kinds);
 
 template <class T>
-void put_random(Modelled<T>& target, Dice& dice, size_t choices, bool integers) {
+void put_random(Modelled<T>& target, Dice& dice, size_t choices, bool integers, size_t longest = 20) {
   const std::string name = integers ? dice.integer(choices) : dice.name(choices);
-  target.put({name, std::is_same_v<T, Hash> ? dice.text(20) : ""});
+  target.put({name, std::is_same_v<T, Hash> ? dice.text(longest) : ""});
 }
 
 template <class T>
 void fill(Modelled<T>& target, Dice& dice) {
   const size_t count = *rc::gen::element(1, 5, 5, 40, 40, 150, 600);
   const bool integers = dice.below(2) == 0;
-  while (target.model.size() < count) put_random(target, dice, 100'000, integers);
+  const size_t longest = *rc::gen::element(20, 200);
+  while (target.model.size() < count) put_random(target, dice, 100'000, integers, longest);
 }
 
 TYPED_TEST(EitherKind, LoadsAndCopiesToTheSameValue) {

@@ -14,7 +14,8 @@ class SetCommands : public Conversation, public ::testing::WithParamInterface<st
     replicated();
   }
 };
-INSTANTIATE_TEST_SUITE_P(Encodings, SetCommands, ::testing::Values("", "m", std::string(65, 'm')));
+INSTANTIATE_TEST_SUITE_P(Encodings, SetCommands,
+                         ::testing::Values("", "m", std::string(65, 'm'), std::string(9000, 'm')));
 
 TEST_P(SetCommands, SpopReplicatesAsWhatItRemoved) {
   fill("s", 3);

@@ -31,7 +31,8 @@ void collect_garbage() {
 // A set and its model, under the same random edits.
 class Twins {
  public:
-  Twins(uint64_t seed, size_t name_count) : random_(seed), name_count_(name_count) {}
+  Twins(uint64_t seed, size_t name_count, size_t padding = 0)
+      : random_(seed), name_count_(name_count), padding_(padding) {}
 
   SortedSet& set() { return *set_; }
   Pairs expected() const { return {ordered_.begin(), ordered_.end()}; }
@@ -60,6 +61,7 @@ class Twins {
   void edit() { below(3) == 0 ? erase() : put(); }
 
   void check() {
+    set_->check_invariants();
     const Pairs all = expected();
     RC_ASSERT(set_->size() == all.size());
     RC_ASSERT(read(*set_, {0, all.size()}) == all);
@@ -104,7 +106,9 @@ class Twins {
   size_t below(size_t bound) { return random_() % bound; }
   std::string name() {
     const size_t number = below(name_count_);
-    return number == 0 ? "" : std::string(number % 5, '\xf0') + std::to_string(number);
+    return number == 0
+               ? ""
+               : std::string(number % 5 + (number % 7 == 1 ? padding_ : 0), '\xf0') + std::to_string(number);
   }
   double score() {
     const auto whole = static_cast<double>(static_cast<int64_t>(random_()) >> below(64));
@@ -118,6 +122,7 @@ class Twins {
 
   std::mt19937_64 random_;
   size_t name_count_;
+  size_t padding_;
   Owned<SortedSet> set_;
   std::map<std::string, double> scores_;
   std::set<Pair> ordered_;
@@ -125,7 +130,7 @@ class Twins {
 
 TEST(SortedSet, MatchesAModel) {
   EXPECT_TRUE(rc::check([](uint64_t seed) {
-    Twins twins(seed, *rc::gen::element(3, 40, 120, 400));
+    Twins twins(seed, *rc::gen::element(3, 40, 120, 400), *rc::gen::element(0, 0, 70, 600));
     for (int round = 0; round < 4; ++round) {
       for (int i = 0; i < 150; ++i) twins.edit();
       twins.check();
@@ -133,6 +138,22 @@ TEST(SortedSet, MatchesAModel) {
     }
     twins.check();
   }));
+}
+
+TEST(SortedSet, StaysPackedWithLongMembersAndAnswersAsRedisWould) {
+  Owned<SortedSet> set;
+  set->set("short", 1);
+  set->set(std::string(300, 'x'), -0.0);
+  EXPECT_EQ(set->changes(), 2);
+  EXPECT_EQ(set->encoding(), "skiplist");
+  EXPECT_FALSE(set->entry()->boxed());
+  EXPECT_TRUE(std::signbit(set->score_of(std::string(300, 'x')).value_or(0)));
+
+  SortedSet::Loader loader(2);
+  set->visit({0, 2}, Order::kDescending, [&](Scored element) { loader.add(element.name, element.score); });
+  Owned<SortedSet> loaded;
+  ASSERT_TRUE(loader.finish(*loaded));
+  EXPECT_EQ(loaded->entry()->value(), set->entry()->value());
 }
 
 TEST(SortedSet, GrowsDeepThenShrinksAndGivesItsMemoryBack) {
@@ -232,7 +253,7 @@ TEST(SortedSet, CutsByNameAmongEqualScores) {
 }
 
 TEST(SortedSet, AnUnchangedScoreIsNoChange) {
-  for (const std::string& name : {std::string("short"), std::string(65, 'x')}) {
+  for (const std::string& name : {std::string("short"), std::string(65, 'x'), std::string(9000, 'x')}) {
     Owned<SortedSet> set;
     set->set(name, 1);
     set->set(name, 1);

@@ -1,38 +1,49 @@
+// The list of all types and features. Each line names a function that its folder defines.
+
 #include "app/install.hpp"
 
-#include "app/families.hpp"
-#include "features/acl/install.hpp"
-#include "features/admin/install.hpp"
-#include "features/persistence/install.hpp"
-#include "features/pubsub/install.hpp"
-#include "features/replication/install.hpp"
-#include "features/scripting/install.hpp"
+#define RK_INSTALL(function) \
+  void function(Engine&);    \
+  function(engine)
 
 namespace rk {
 
-// Each is defined at the end of its folder's commands.
-using Install = void(Engine&);
-Install install_bloom_filters;
-Install install_cache;
-Install install_locks;
-Install install_throttle;
+void install_data_commands(Engine& engine) {
+  RK_INSTALL(install_strings);
+  RK_INSTALL(install_bitmaps);
+  RK_INSTALL(install_hyperloglogs);
+  RK_INSTALL(install_lists);
+  RK_INSTALL(install_hashes);
+  RK_INSTALL(install_sets);
+  RK_INSTALL(install_sorted_sets);
+  RK_INSTALL(install_geo);
+  RK_INSTALL(install_streams);
 
-void install_everything(Engine& engine) {
-  install_commands(engine);
-  install_admin(engine);
-  install_pubsub(engine);
-  install_persistence(engine);
-  install_locks(engine);
-  install_cache(engine);
-  install_bloom_filters(engine);
-  install_throttle(engine);
-  install_replication(engine);
+  RK_INSTALL(install_key_commands);
+  RK_INSTALL(install_set_algebra);
+  RK_INSTALL(install_sort);
+  RK_INSTALL(install_connection_commands);
+  RK_INSTALL(install_transactions);
+}
+
+void install_everything(Engine& engine, Install* extra) {
+  install_data_commands(engine);
+  RK_INSTALL(install_admin);
+  RK_INSTALL(install_pubsub);
+  RK_INSTALL(install_persistence);
+  RK_INSTALL(install_locks);
+  RK_INSTALL(install_cache);
+  RK_INSTALL(install_bloom_filters);
+  RK_INSTALL(install_throttle);
+  RK_INSTALL(install_replication);
 #ifdef REDKITE_LUA
-  install_scripting(engine);
+  RK_INSTALL(install_scripting);
 #endif
+  if (extra != nullptr) extra(engine);
+
   // These two stay last, since they name commands.
-  install_acl(engine);
-  rename_commands(engine);
+  RK_INSTALL(install_acl);
+  RK_INSTALL(rename_commands);
 }
 
 }  // namespace rk

@@ -95,11 +95,11 @@ Status Engine::shut_down(const ShutdownOptions& options) {
   return kOk;
 }
 
-void Engine::record_drop(int db, std::string_view key, std::span<const std::string> fields) {
+void Engine::record_drop(int db, std::string_view key, const ExpiredParts& parts) {
   if (!journal.active()) return;
-  if (fields.empty()) return journal.record(db, std::array<std::string_view, 2>{"DEL", key});
-  std::vector<std::string_view> words = {"HDEL", key};
-  words.insert(words.end(), fields.begin(), fields.end());
+  if (parts.names.empty()) return journal.record(db, std::array<std::string_view, 2>{"DEL", key});
+  std::vector<std::string_view> words = {parts.replay_command, key};
+  words.insert(words.end(), parts.names.begin(), parts.names.end());
   journal.record(db, words);
 }
 

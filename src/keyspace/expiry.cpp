@@ -4,14 +4,12 @@
 
 #include "redkite/base/hash.hpp"
 #include "redkite/keyspace/keyspace.hpp"
-#include "types/hash/hash.hpp"
 
 namespace rk {
 namespace {
 
 constexpr Event kExpired{"expired", kExpiredEvents};
 constexpr Event kEvicted{"evicted", kEvictedEvents};
-constexpr Event kFieldsExpired{"hexpired", kHashEvents};
 
 }  // namespace
 
@@ -62,16 +60,12 @@ void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
 Entry* Keyspace::drop_due_fields(int db, Entry* entry, uint64_t hash) {
   dropped_key_ = entry->key();
   OpenKey& key = open_found(db, dropped_key_, hash, entry, Cause::kExpiry);
-  Hash value(key, Hash::kType);
-  const std::vector<std::string> fields = value.due_fields(now_);
-  for (const std::string& field : fields) {
-    value.erase(field);
-    key.mention(field);
-  }
-  stats.expired_fields += fields.size();
+  const ExpiredParts parts = types.of(*entry).expire_parts(key, now_);
+  for (const std::string& name : parts.names) key.mention(name);
+  stats.expired_fields += parts.names.size();
   entry = key.entry();
-  if (!fields.empty()) signals.dropped(db, dropped_key_, fields);
-  key.close(kFieldsExpired, fields.empty() ? 0 : 1, value.empty());
+  if (!parts.names.empty()) signals.dropped(db, dropped_key_, parts);
+  key.close(*parts.event, parts.names.empty() ? 0 : 1, parts.emptied);
   return entry;
 }
 

@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 
 #include "rdb/checksum.hpp"
-#include "rdb/value_reader.hpp"
+#include "redkite/rdb/value_reader.hpp"
 #include "redkite/base/text.hpp"
+#include "redkite/rdb/module.hpp"
 
 namespace rk::rdb {
 namespace {
@@ -24,8 +25,8 @@ bool starts_like_rdb(std::string_view bytes) {
 
 class FileReader::State {
  public:
-  State(Receiver& receiver, bool verify_checksum, IdempotencyLimits stream_defaults)
-      : receiver_(receiver), verify_checksum_(verify_checksum), stream_defaults_(stream_defaults) {}
+  State(Receiver& receiver, bool verify_checksum, const ValueFormats& formats)
+      : receiver_(receiver), verify_checksum_(verify_checksum), formats_(formats) {}
 
   size_t read_some(std::string_view rest, size_t budget_bytes, bool more_may_come) {
     Input in(rest, scratch_);
@@ -34,7 +35,11 @@ class FileReader::State {
       for (; !done && size < budget_bytes; size = rest.size() - in.remaining()) {
         scratch_.clear();
         key_.reset();
-        values_ ? read_record(in, rest.substr(0, size)) : read_header(in);
+        if (values_) {
+          read_record(in, rest.substr(0, size));
+        } else {
+          read_header(in);
+        }
       }
     } catch (const Truncated& error) {
       if (!more_may_come) throw located(error, size);
@@ -61,17 +66,16 @@ class FileReader::State {
     const bool valkey = header.starts_with(kValkeyMagic);
     const std::string_view digits = header.substr((valkey ? kValkeyMagic : kRedisMagic).size());
     const bool is_number = std::from_chars(digits.begin(), digits.end(), version_).ptr == digits.end();
-    if (!is_number ||
-        (valkey ? version_ != kValkeyVersion : version_ < 1 || version_ > kLatestRedisVersion)) {
+    if (!is_number || version_ < (valkey ? kFirstValkeyVersion : 1)) {
       throw FormatError(fmt::format("the format {} is unknown to this redkite", quote(header)));
     }
-    values_.emplace(valkey ? Family::kValkey : Family::kRedis, stream_defaults_);
+    values_.emplace(formats_, valkey ? Family::kValkey : Family::kRedis);
   }
 
   // A record changes nothing until all of it has been read, so that it can be tried again.
   void read_record(Input& in, std::string_view unsummed) {
-    const uint8_t code = in.byte();
-    if (code < kKeyMetadata) return read_key(in, code);
+    const Code code{in.byte()};
+    if (code < kHashTemplate) return read_key(in, code);
     switch (code) {
       case kDeadlineMs:
         return set_deadline(in.fixed<int64_t>());
@@ -99,18 +103,22 @@ class FileReader::State {
       case kEnd:
         return read_end(in, unsummed);
       case kModuleAux:
-        throw FormatError(
-            fmt::format("redkite cannot hold the data of module type {}", module_name(in.length())));
+        if (ModuleAux aux = read_module_aux(formats_, in); aux.apply)
+          receiver_.take_module_aux(aux.place, std::move(aux.apply));
+        return;
+      case kHashTemplate:
+        require(values_->family() == Family::kRedis, "Valkey's record type 242 is unknown");
+        return values_->read_template(in);
       case kKeyMetadata:
         throw FormatError("redkite cannot hold a module's key metadata, or a slot import");
       default:
-        throw FormatError(fmt::format("the record type {} is unknown", code));
+        throw FormatError(fmt::format("the record type {} is unknown", static_cast<int>(code)));
     }
   }
 
   void set_deadline(UnixMs deadline) { deadline_ = deadline == -1 ? kNever : std::min(deadline, kNever - 1); }
 
-  void read_key(Input& in, uint8_t code) {
+  void read_key(Input& in, Code code) {
     key_ = in.string();
     Entry* entry = values_->read(in, code, *key_, deadline_);
     key_.reset();
@@ -128,7 +136,7 @@ class FileReader::State {
 
   Receiver& receiver_;
   bool verify_checksum_;
-  IdempotencyLimits stream_defaults_;
+  const ValueFormats& formats_;
   std::optional<ValueReader> values_;  // From the header on.
   int version_ = 0;
   uint64_t offset_ = 0;
@@ -139,8 +147,8 @@ class FileReader::State {
   Scratch scratch_;
 };
 
-FileReader::FileReader(Receiver& receiver, bool verify_checksum, IdempotencyLimits stream_defaults)
-    : state_(std::make_unique<State>(receiver, verify_checksum, stream_defaults)) {}
+FileReader::FileReader(Receiver& receiver, bool verify_checksum, const ValueFormats& formats)
+    : state_(std::make_unique<State>(receiver, verify_checksum, formats)) {}
 
 FileReader::~FileReader() = default;
 

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "rdb/checksum.hpp"
-#include "rdb/sliced_value.hpp"
-#include "rdb/value_writer.hpp"
 #include "redkite/base/check.hpp"
+#include "redkite/rdb/module.hpp"
+#include "redkite/rdb/sliced_value.hpp"
 
 namespace rk::rdb {
 namespace {
@@ -72,9 +72,9 @@ class FileWriter::State {
         aside(plan.most_compressed_bytes) {}
 
   Code choose_code(const Entry& entry) {
-    const Code code = code_for(entry, plan.stream_defaults);
-    if (code > kStream) version = std::max(version, first_version_with(code));
-    return code;
+    const Layout layout = plan.formats->of(entry).layout_for(entry);
+    version = std::max(version, layout.version);
+    return layout.code;
   }
 
   void start_record(Lane& lane, std::string_view key, const KeyFacts& facts, Code code) {
@@ -117,6 +117,7 @@ class FileWriter::State {
   Plan plan;
   int version;
   std::string sent_header;  // Empty until the first bytes go.
+  std::string records_after_keys;
   Lane ready;
   Lane held_back;
   Lane aside;
@@ -149,6 +150,8 @@ FileWriter::FileWriter(Plan plan) : state_(std::make_unique<State>(std::move(pla
     out.byte(kFunction);
     out.string(source);
   }
+  out.buffer.append(module_aux_records(*state_->plan.formats, AuxPlace::kBeforeKeys));
+  state_->records_after_keys = module_aux_records(*state_->plan.formats, AuxPlace::kAfterKeys);
 }
 
 FileWriter::~FileWriter() = default;
@@ -157,7 +160,7 @@ void FileWriter::add(const Entry& entry, const KeyFacts& facts) {
   Lane& lane = is_inside_value() ? state_->held_back : state_->ready;
   const Code code = state_->choose_code(entry);
   state_->start_record(lane, entry.key(), facts, code);
-  write_value(lane.out, code, entry);
+  state_->plan.formats->of(entry).save(lane.out, code, entry);
   lane.end_piece_if_full();
 }
 
@@ -166,7 +169,7 @@ void FileWriter::add_in_slices(const Entry& entry, const KeyFacts& facts) {
   if (bytes < kLargeValueBytes) return add(entry, facts);
   const Code code = state_->choose_code(entry);
   state_->large_values.emplace(bytes,
-                               LargeValue{std::string(entry.key()), facts, code, slice_value(code, entry)});
+                               LargeValue{std::string(entry.key()), facts, code, state_->plan.formats->of(entry).slice(code, entry)});
 }
 
 void FileWriter::raise_version_for(const Entry& entry) { state_->choose_code(entry); }
@@ -209,6 +212,7 @@ void FileWriter::discard_some() {
 
 void FileWriter::finish() {
   RK_CHECK(!has_unwritten_values() && !is_inside_value_aside() && held_back_bytes() == 0);
+  state_->ready.out.buffer.append(state_->records_after_keys);
   state_->ready.out.byte(kEnd);
   state_->checksum_is_due = true;
 }

@@ -1,4 +1,4 @@
-#include "rdb/input.hpp"
+#include "redkite/rdb/input.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "rdb/output.hpp"
+#include "redkite/rdb/output.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "rdb/packed.hpp"
+#include "redkite/rdb/packed.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -96,6 +96,27 @@ void unpack_ziplist(std::string_view bytes, Scratch& scratch, Texts& out) {
       out.push_back(ziplist_element(in));
     }
     require(count == kUncounted || count == out.size() - size_before, kDamaged);
+  });
+}
+
+void unpack_zipmap(std::string_view bytes, Scratch& scratch, Texts& out) {
+  constexpr uint8_t kLong = 254;  // As a size, four bytes follow. As the count, it means that many or more.
+  read_all(bytes, scratch, [&](Input& in) {
+    const auto size_from = [&](uint8_t first) -> size_t {
+      require(first != kEndMark, kDamaged);
+      return first == kLong ? in.fixed<uint32_t>() : first;
+    };
+    const size_t stated_pairs = in.byte();
+    size_t pairs = 0;
+    for (uint8_t first = in.byte(); first != kEndMark; first = in.byte()) {
+      out.push_back(in.bytes(size_from(first)));
+      const size_t value_size = size_from(in.byte());
+      const size_t unused_bytes = in.byte();
+      out.push_back(in.bytes(value_size));
+      in.bytes(unused_bytes);
+      ++pairs;
+    }
+    require(stated_pairs >= kLong || stated_pairs == pairs, kDamaged);
   });
 }
 

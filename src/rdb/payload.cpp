@@ -1,13 +1,15 @@
 #include "redkite/rdb/payload.hpp"
 
 #include "rdb/checksum.hpp"
-#include "rdb/value_reader.hpp"
-#include "rdb/value_writer.hpp"
+#include "redkite/rdb/value_reader.hpp"
+#include "redkite/rdb/output.hpp"
 
 namespace rk::rdb {
 namespace {
 
 constexpr size_t kSealBytes = sizeof(uint16_t) + sizeof(uint64_t);
+// A payload is judged by its type, whatever its version, unless not even Valkey's header has room for that.
+constexpr int kVersionLimit = 1000;
 
 struct Unsealed {
   std::string_view records;
@@ -25,28 +27,29 @@ Result<Unsealed> unseal(std::string_view payload) {
   const std::string_view records = payload.substr(0, payload.size() - kSealBytes);
   const auto version = load<uint16_t>(records.end());
   const auto crc = load<uint64_t>(records.end() + sizeof version);
-  if (version > kLatestRedisVersion && version != kValkeyVersion) return kBadSeal;
+  if (version >= kVersionLimit) return kBadSeal;
   if (crc != 0 && crc != checksum(payload.substr(0, payload.size() - sizeof crc))) return kBadSeal;
-  return Unsealed{records, version == kValkeyVersion ? Family::kValkey : Family::kRedis};
+  return Unsealed{records, version >= kFirstValkeyVersion ? Family::kValkey : Family::kRedis};
 }
 
 }  // namespace
 
-std::string dump_value(const Entry& entry, bool compress, IdempotencyLimits defaults) {
+std::string dump_value(const ValueFormats& formats, const Entry& entry, bool compress) {
   Output out(compress ? SIZE_MAX : 0);
-  const Code code = code_for(entry, defaults);
-  out.byte(code);
-  write_value(out, code, entry);
-  return seal(out, first_version_with(code));
+  const ValueFormat& format = formats.of(entry);
+  const Layout layout = format.layout_for(entry);
+  out.byte(layout.code);
+  format.save(out, layout.code, entry);
+  return seal(out, layout.version);
 }
 
-Result<Entry*> restore_value(std::string_view payload, IdempotencyLimits defaults) {
+Result<Entry*> restore_value(const ValueFormats& formats, std::string_view payload) {
   const Unsealed unsealed = RK_TRY(unseal(payload));
   Scratch scratch;
   Input in(unsealed.records, scratch);
   try {
-    const uint8_t code = in.byte();
-    if (Entry* entry = ValueReader(unsealed.family, defaults).read(in, code, "", kNever)) return entry;
+    const Code code{in.byte()};
+    if (Entry* entry = ValueReader(formats, unsealed.family).read(in, code, "", kNever)) return entry;
     return kBadData;
   } catch (const FormatError&) {
     return kBadData;

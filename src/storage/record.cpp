@@ -1,7 +1,6 @@
 #include "redkite/storage/record.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "redkite/base/memory/memory.hpp"
 
@@ -14,11 +13,6 @@ Slab& slab() {
 }
 
 }  // namespace
-
-std::string_view type_name(Type type) {
-  constexpr std::array<std::string_view, 6> kNames = {"string", "list", "set", "zset", "hash", "stream"};
-  return kNames[static_cast<size_t>(type)];
-}
 
 template <bool kStamped>
 Type Record<kStamped>::type_in_value() const {

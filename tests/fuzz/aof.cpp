@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-#include "app/families.hpp"
+#include "app/install.hpp"
 #include "conversation/conversation.hpp"
 #include "features/persistence/aof/manifest.hpp"
 #include "features/persistence/install.hpp"
@@ -20,7 +20,7 @@ namespace {
 struct DataEngine {
   DataEngine() {
     log::set_level(log::Level::kNothing);
-    install_commands(engine);
+    install_data_commands(engine);
   }
 
   FakeClock clock;

@@ -4,7 +4,6 @@
 #include "features/persistence/load/rdb_load.hpp"
 #include "fuzz/shared_engine.hpp"
 #include "fuzz/target.hpp"
-#include "rdb/codes.hpp"
 #include "redkite/rdb/file_reader.hpp"
 #include "redkite/rdb/payload.hpp"
 
@@ -33,7 +32,7 @@ void require_round_trip(TestEngine& engine) {
 void restore(TestEngine& engine, std::string_view records) {
   // A checksum of zero is not verified.
   const std::string payload =
-      std::string(records) + static_cast<char>(rdb::kLatestRedisVersion) + std::string(9, '\0');
+      std::string(records) + static_cast<char>(rdb::kPlainVersion) + std::string(9, '\0');
   static_cast<void>(rdb::restore_functions(payload));
   engine.run_words({"RESTORE", "k", "0", payload});
   const auto uses = kUsesByType.find(engine.run("TYPE k"));

@@ -78,7 +78,7 @@ class Engine {
  private:
   void tick();
   UnixMs check_for_clock_step(UnixMs unix_ms);
-  void record_drop(int db, std::string_view key, std::span<const std::string> fields);
+  void record_drop(int db, std::string_view key, const ExpiredParts& parts);
 
   std::map<uint64_t, Session*> sessions_;
   uint64_t last_session_id_ = 0;

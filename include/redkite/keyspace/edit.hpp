@@ -16,14 +16,6 @@
 
 namespace rk {
 
-// A value of whatever type, for commands that only delete, move or time it.
-struct AnyValue : ValueHandle {
-  static constexpr Type kType = Type::kString;
-  static constexpr bool kVanishesWhenEmpty = false;
-
-  using ValueHandle::ValueHandle;
-};
-
 template <Value T>
 class [[nodiscard]] Edit {
  public:

@@ -11,6 +11,7 @@
 #include "redkite/base/signal.hpp"
 #include "redkite/keyspace/event.hpp"
 #include "redkite/keyspace/usage.hpp"
+#include "redkite/keyspace/value_type.hpp"
 #include "redkite/storage/table.hpp"
 #include "redkite/storage/value_handle.hpp"
 
@@ -107,8 +108,8 @@ class Keyspace {
     // A client has begun to list the keys that match this pattern, perhaps in order to delete them.
     Signal<void(int db, std::string_view glob)> listed;
     Signal<void(int db, std::string_view key)> erased_while_absent;
-    // Expiry or eviction removed the key, or just these fields of it.
-    Signal<void(int db, std::string_view key, std::span<const std::string> fields)> dropped;
+    // Expiry or eviction removed the key; or, if `parts` has names, just those parts of its value.
+    Signal<void(int db, std::string_view key, const ExpiredParts& parts)> dropped;
     Signal<void(int db)> before_flush;  // Or kAllDatabases.
     Signal<void(int first_db, int second_db)> before_swap;
   };
@@ -175,6 +176,7 @@ class Keyspace {
   // Moves the entries of one sparse page, if that is worthwhile. Returns whether it freed the page.
   bool compact_some();
 
+  ValueTypes types;
   Signals signals;
   Stats stats;
   UsageMeter usage;

@@ -1,12 +1,12 @@
-// Reads an RDB file of Redis 2.6 to 8.8 or Valkey 9.1, a few records at a time.
+// Reads an RDB file of Redis or Valkey, a few records at a time. Any version will do, so long as every record
+// in the file is of a known kind.
 #pragma once
 
 #include <memory>
 #include <string_view>
 
-#include "redkite/rdb/format.hpp"
+#include "redkite/rdb/value_format.hpp"
 #include "redkite/storage/record.hpp"
-#include "types/stream/idempotency.hpp"
 
 namespace rk::rdb {
 
@@ -18,6 +18,8 @@ class FileReader {
   class Receiver {
    public:
     virtual void take_aux(std::string_view name, std::string_view value) = 0;
+    // To be called, before or after the keys are installed, if the file is put to use.
+    virtual void take_module_aux(AuxPlace place, std::function<void()> apply) = 0;
     virtual void take_function(std::string_view source) = 0;
     // Keys are in database 0 until this says otherwise.
     virtual void select(uint64_t db) = 0;
@@ -30,7 +32,7 @@ class FileReader {
     ~Receiver() = default;
   };
 
-  FileReader(Receiver& receiver, bool verify_checksum, IdempotencyLimits stream_defaults);
+  FileReader(Receiver& receiver, bool verify_checksum, const ValueFormats& formats);
   ~FileReader();
 
   // Reads whole records from the start of `rest`, stops once past `budget_bytes`, and gives their length. If

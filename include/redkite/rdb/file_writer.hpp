@@ -9,9 +9,8 @@
 #include <span>
 
 #include "redkite/base/function_ref.hpp"
-#include "redkite/rdb/format.hpp"
+#include "redkite/rdb/value_format.hpp"
 #include "redkite/storage/record.hpp"
-#include "types/stream/idempotency.hpp"
 
 namespace rk::rdb {
 
@@ -24,7 +23,7 @@ class FileWriter {
   struct Plan {
     size_t most_compressed_bytes = 0;  // Longer strings are written as they are.
     bool checksum = true;
-    IdempotencyLimits stream_defaults;
+    const ValueFormats* formats = nullptr;
     AuxFields aux;
     std::vector<std::string> functions;
     std::vector<DatabaseSize> sizes;

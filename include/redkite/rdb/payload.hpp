@@ -7,18 +7,16 @@
 #include <vector>
 
 #include "redkite/base/status.hpp"
-#include "redkite/storage/record.hpp"
-#include "types/stream/idempotency.hpp"
+#include "redkite/rdb/value_format.hpp"
 
 namespace rk::rdb {
 
 inline constexpr Error kBadSeal{"ERR DUMP payload version or checksum are wrong"};
 inline constexpr Error kBadData{"ERR Bad data format"};
 
-// `defaults` are the limits of a stream whose record names none.
-std::string dump_value(const Entry& entry, bool compress, IdempotencyLimits defaults);
+std::string dump_value(const ValueFormats& formats, const Entry& entry, bool compress);
 // Gives an entry with an empty key and no deadline, which the caller owns.
-Result<Entry*> restore_value(std::string_view payload, IdempotencyLimits defaults);
+Result<Entry*> restore_value(const ValueFormats& formats, std::string_view payload);
 
 // These take and give the libraries' source texts. The errors are FUNCTION RESTORE's.
 std::string dump_functions(std::span<const std::string> sources);

@@ -17,9 +17,6 @@
 
 namespace rk {
 
-// As TYPE answers.
-std::string_view type_name(Type type);
-
 template <bool kStamped>
 class Record {
  public:
@@ -85,6 +82,8 @@ class Record {
 
   bool boxed() const { return form() >= Form::kFirstBoxed && !compressed(); }
   Box* box() const { return load<Box*>(value().data()); }
+  // An estimate of the memory that the content takes, wherever it lies.
+  size_t value_memory_bytes() const { return boxed() ? box()->memory_bytes() : value_size(); }
 
   // Tells a running snapshot to pass over this record: it is saved already, or is newer than the snapshot.
   bool marked() const { return has(kMarked); }

@@ -146,6 +146,14 @@ template <class T>
 concept Value = std::derived_from<T, ValueHandle> &&
     (std::derived_from<T, ExtensionHandle> == is_extension(T::kType));
 
+// A value of whatever type, for commands that only delete, move or time it.
+struct AnyValue : ValueHandle {
+  static constexpr Type kType = Type::kString;
+  static constexpr bool kVanishesWhenEmpty = false;
+
+  using ValueHandle::ValueHandle;
+};
+
 // Read access to a value. It dies when the key changes.
 template <Value T>
 class View {

@@ -122,6 +122,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void add_connection_commands(CommandTable& table) { table.add(Group::kConnection, kCommands); }
+void install_connection_commands(Engine& engine) { engine.commands.add(Group::kConnection, kCommands); }
 
 }  // namespace rk

@@ -62,7 +62,7 @@ Status scan(Call& call) {
       if (!options.matches(entry.key())) return;
       if (call.keyspace().has_expired(entry)) {
         expired.emplace_back(entry.key());
-      } else if (!options.type || equals_ignoring_case(*options.type, type_name(entry.type()))) {
+      } else if (!options.type || equals_ignoring_case(*options.type, call.keyspace().types.of(entry).name)) {
         add(entry.key());
       }
     });

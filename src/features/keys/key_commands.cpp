@@ -2,7 +2,6 @@
 
 #include "features/keys/database.hpp"
 #include "redkite/engine/command_table.hpp"
-#include "redkite/storage/encoding.hpp"
 
 namespace rk {
 namespace {
@@ -35,7 +34,7 @@ Status count_existing(Call& call) {
 
 Status type(Call& call) {
   const Entry* entry = call.peek(call.arg(1));
-  return call.reply().simple(entry != nullptr ? type_name(entry->type()) : "none");
+  return call.reply().simple(entry != nullptr ? call.keyspace().types.of(*entry).name : "none");
 }
 
 void move_value(Edit<AnyValue>& source, Edit<AnyValue>& target) {
@@ -91,7 +90,7 @@ Status object(Call& call) {
   return entry != nullptr ? kDescribe(call, *entry) : call.reply().null();
 }
 
-Status encoding(Call& call, const Entry& entry) { return call.reply().bulk(encoding_of(entry)); }
+Status encoding(Call& call, const Entry& entry) { return call.reply().bulk(call.keyspace().types.of(entry).encoding(entry)); }
 
 // No value is shared.
 Status refcount(Call& call, const Entry& /*entry*/) { return call.reply().integer(1); }

@@ -22,7 +22,7 @@ bool is_plain(const Operand& operand) {
 void walk_set(const Set& set, size_t page, Step step) {
   // The digits of a name that is packed as a number die with its visit. Any other name stays where it is.
   constexpr size_t kLongestNumber = 20;
-  const bool packed = !set.entry()->boxed();
+  const bool packed = set.may_pack_numbers();
   char copied[Subset::kCapacity][kLongestNumber];
   Batch batch;
   bool goes_on = true;

@@ -285,6 +285,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void add_sort_commands(CommandTable& table) { table.add(Group::kGeneric, kCommands); }
+void install_sort(Engine& engine) { engine.commands.add(Group::kGeneric, kCommands); }
 
 }  // namespace rk

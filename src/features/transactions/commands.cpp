@@ -105,6 +105,7 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void add_transaction_commands(CommandTable& table) { table.add(Group::kTransactions, kCommands); }
+void install_transactions(Engine& engine) { engine.feature<Watches>();
+engine.commands.add(Group::kTransactions, kCommands); }
 
 }  // namespace rk

@@ -18,7 +18,7 @@ Status refuse_absurd_repeats(Call& call, Argv keys) {
   for (const std::string_view key : keys) {
     const Entry* entry = seen.insert(key).second ? nullptr : call.keyspace().find(call.db(), key);
     if (entry == nullptr) continue;
-    bytes += entry->boxed() ? entry->box()->memory_bytes() : entry->value().size();
+    bytes += entry->value_memory_bytes();
     if (++repeats > kFreeRepeats && bytes > kMostRepeatedBytes) return kTooManyRepeats;
   }
   return kOk;

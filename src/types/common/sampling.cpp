@@ -19,8 +19,7 @@ Result<size_t> Sampling::count_from(const ValueHandle& value, size_t size) const
   // Generous, so that it bounds the time too: at most eight million draws.
   constexpr size_t kFramingBytes = 64;
   if (!repeats || size == 0) return std::min(count, size);
-  const Entry& entry = *value.entry();
-  const size_t average_bytes = (entry.boxed() ? entry.box()->memory_bytes() : entry.value().size()) / size;
+  const size_t average_bytes = value.entry()->value_memory_bytes() / size;
   if (count > 1 && count > kLargestReplyBytes / (average_bytes + kFramingBytes)) return kReplyTooLarge;
   return count;
 }

@@ -2,7 +2,7 @@
 
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
-#include "redkite/engine/command_table.hpp"
+#include "redkite/engine/engine.hpp"
 #include "types/common/repeated_keys.hpp"
 #include "types/hyperloglog/hyperloglog.hpp"
 
@@ -75,6 +75,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void add_hyperloglog_commands(CommandTable& table) { table.add(Group::kHyperLogLog, kCommands); }
+void install_hyperloglogs(Engine& engine) { engine.commands.add(Group::kHyperLogLog, kCommands); }
 
 }  // namespace rk

@@ -53,6 +53,8 @@ class Members : public ValueHandle {
   void prefetch(std::span<const std::string_view> names) const;
 
   void for_each(Visitor visit) const { scan(0, SIZE_MAX, visit); }
+  // If not, the views that a visitor gets last until the value changes.
+  bool may_pack_numbers() const { return !boxed(); }
   // As Table::scan. A packed value is visited whole, whatever the cursor.
   Cursor scan(Cursor cursor, size_t count, Visitor visit) const;
   // The value must not be empty. This visitor alone may erase the member, as the last thing it does.

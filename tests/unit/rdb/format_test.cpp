@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "conversation/conversation.hpp"
 #include "rdb/checksum.hpp"
-#include "rdb/packed.hpp"
-#include "rdb/value_reader.hpp"
+#include "redkite/rdb/packed.hpp"
+#include "redkite/rdb/value_reader.hpp"
 
 namespace rk::rdb {
 namespace {
@@ -53,15 +54,19 @@ TEST(Ziplist, IsReadAsRedis6WroteIt) {
   EXPECT_THAT(read, ::testing::ElementsAre("hi", "5", "-100", "-8388608", "1073741824"));
 }
 
+constexpr uint8_t kString = 0;
+constexpr uint8_t kSet = 2;
+
 void read_value(uint8_t code, std::string_view bytes) {
+  const test::TestEngine server;
   Scratch scratch;
   Input in(bytes, scratch);
-  Entry::destroy(ValueReader(Family::kRedis, {}).read(in, code, "k", kNever));
+  Entry::destroy(ValueReader(server.engine.keyspace.types.formats(), Family::kRedis).read(in, Code{code}, "k", kNever));
 }
 
 TEST(ValueReader, RefusesSizesThatTheBytesCannotHold) {
   const auto terabyte = "\x81\0\0\x01\0\0\0\0\0"s;
-  for (const uint8_t code : {kString, kList, kSet, kHash, kSortedSet, kListOfListpacks, kStream}) {
+  for (const uint8_t code : {0, 1, 2, 4, 5, 15, 18}) {
     EXPECT_THROW(read_value(code, terabyte + "\x01x"), FormatError);
   }
   EXPECT_THROW(read_value(kString, "\xC3\x02\x80\x7F\xFF\xFF\xFF\0x"sv), FormatError);

@@ -3,11 +3,11 @@
 #include "features/persistence/aof/aof.hpp"
 #include "features/persistence/function_sources.hpp"
 #include "features/persistence/key_use.hpp"
-#include "features/persistence/snapshot/saving.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/text.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/rdb/file_reader.hpp"
+#include "redkite/rdb/module.hpp"
 
 namespace rk {
 namespace {
@@ -20,7 +20,7 @@ constexpr uint64_t kMostKeysReservedOnTrust = uint64_t{1} << 22;
 class RdbLoad::State final : private rdb::FileReader::Receiver {
  public:
   State(Engine& engine, RdbUse use, uint64_t size_bytes)
-      : reader(*this, *engine.config.rdbchecksum, stream_defaults(engine.config)),
+      : reader(*this, *engine.config.rdbchecksum, engine.keyspace.types.formats()),
         engine_(engine),
         use_(use),
         keyspace_(engine.keyspace.database_count()),
@@ -45,7 +45,9 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
 
   void install() {
     Durability& durability = engine_.feature<Durability>();
+    apply_module_aux(rdb::AuxPlace::kBeforeKeys);
     engine_.keyspace.replace_with(keyspace_);
+    apply_module_aux(rdb::AuxPlace::kAfterKeys);
     engine_.keyspace.count_changes(loaded_keys);
     engine_.feature<FunctionSources>().replace_all(std::move(libraries_));
     for (const auto& [name, value] : aux_) durability.aux_loaded(use_, name, value);
@@ -69,6 +71,16 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
     // Replicas may resume from this file's offset, and must then hear of each expiry.
     if (name == "repl-id") drops_expired_ = false;
     aux_.emplace_back(name, value);
+  }
+
+  void take_module_aux(rdb::AuxPlace place, std::function<void()> apply) override {
+    module_aux_.push_back({place, std::move(apply)});
+  }
+
+  void apply_module_aux(rdb::AuxPlace place) const {
+    for (const rdb::ModuleAux& aux : module_aux_) {
+      if (aux.place == place) aux.apply();
+    }
   }
 
   void take_function(std::string_view source) override {
@@ -116,6 +128,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
   std::vector<Arrival> arrivals_;
   FunctionSources::Libraries libraries_;
   rdb::AuxFields aux_;
+  std::vector<rdb::ModuleAux> module_aux_;
 };
 
 RdbLoad::RdbLoad(Engine& engine, RdbUse use, uint64_t size_bytes)

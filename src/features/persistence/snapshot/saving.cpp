@@ -9,16 +9,12 @@
 
 namespace rk {
 
-IdempotencyLimits stream_defaults(const Config& config) {
-  return {*config.stream_idmp_duration, *config.stream_idmp_maxsize};
-}
-
 rdb::FileWriter::Plan plan_rdb(Engine& engine, RdbUse use) {
   engine.journal.cut();
   rdb::FileWriter::Plan plan{
       .most_compressed_bytes = *engine.config.rdbcompression ? SIZE_MAX : 0,
       .checksum = *engine.config.rdbchecksum,
-      .stream_defaults = stream_defaults(engine.config),
+      .formats = &engine.keyspace.types.formats(),
       .aux = {{"redis-ver", std::string(kRedisVersion)},
               {"redkite-ver", std::string(redkite_version())},
               {"ctime", std::to_string(engine.now() / 1000)},

@@ -7,10 +7,6 @@
 
 namespace rk {
 
-struct Config;
-
-IdempotencyLimits stream_defaults(const Config& config);
-
 // For the data as it is now. Cuts the journal.
 rdb::FileWriter::Plan plan_rdb(Engine& engine, RdbUse use);
 

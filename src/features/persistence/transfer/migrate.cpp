@@ -131,7 +131,7 @@ std::vector<std::string_view> write_restores(Call& call, const MigrateOptions& o
     if (entry == nullptr) continue;
     const NumberText ttl(entry->has_deadline() ? std::max<int64_t>(entry->deadline() - call.now(), 1) : 0);
     const std::string payload =
-        rdb::dump_value(*entry, *call.config().rdbcompression, stream_defaults(call.config()));
+        rdb::dump_value(call.keyspace().types.formats(), *entry, *call.config().rdbcompression);
     const std::string_view words[] = {"RESTORE", key, ttl, payload, "REPLACE"};
     write_command(requests, Argv(words).first(options.replace ? 5 : 4));
     keys.push_back(key);

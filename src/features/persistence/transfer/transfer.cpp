@@ -2,7 +2,6 @@
 
 #include "features/persistence/key_use.hpp"
 #include "features/persistence/parts.hpp"
-#include "features/persistence/snapshot/saving.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/rdb/payload.hpp"
 
@@ -15,7 +14,7 @@ Status dump(Call& call) {
   const Entry* entry = call.read_any(call.arg(1));
   if (entry == nullptr) return call.reply().null();
   return call.reply().bulk(
-      rdb::dump_value(*entry, *call.config().rdbcompression, stream_defaults(call.config())));
+      rdb::dump_value(call.keyspace().types.formats(), *entry, *call.config().rdbcompression));
 }
 
 struct RestoreOptions {
@@ -72,7 +71,7 @@ Status restore(Call& call) {
   if (target.exists() && !options.replace) return kKeyExists;
   const int64_t ttl = RK_TRY(parse_integer(call.arg(2)));
   if (ttl < 0) return kBadTtl;
-  Decoded decoded(RK_TRY(rdb::restore_value(call.arg(3), stream_defaults(call.config()))));
+  Decoded decoded(RK_TRY(rdb::restore_value(call.keyspace().types.formats(), call.arg(3))));
 
   const UnixMs start = options.absolute ? 0 : call.now();
   const UnixMs deadline = ttl == 0 ? kNever : start + std::min(ttl, kNever - 1 - start);

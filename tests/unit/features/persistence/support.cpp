@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "features/persistence/durability.hpp"
+#include "redkite/base/hash.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/engine/upkeep.hpp"
 #include "redkite/rdb/payload.hpp"
@@ -129,9 +130,9 @@ std::map<std::string, std::string> content_of(Engine& engine) {
     engine.keyspace.table(db).for_each([&](const Entry& entry) {
       const std::string value = entry.type() == Type::kHash  ? sorted_members<Hash>(entry)
                                 : entry.type() == Type::kSet ? sorted_members<Set>(entry)
-                                                             : rdb::dump_value(entry, false, {});
+                                                             : rdb::dump_value(engine.keyspace.types.formats(), entry, false);
       content[fmt::format("{} {}", db, entry.key())] =
-          fmt::format("{} {} {:x}", type_name(entry.type()), entry.deadline(), stable_hash_of(value));
+          fmt::format("{} {} {:x}", engine.keyspace.types.of(entry).name, entry.deadline(), stable_hash_of(value));
     });
   }
   return content;

@@ -8,37 +8,16 @@ namespace rk::rdb {
 // From 22 on, Redis and Valkey give the same numbers different meanings.
 enum class Family { kRedis, kValkey };
 
-inline constexpr int kLatestRedisVersion = 14;
-inline constexpr int kValkeyVersion = 80;
 inline constexpr int kFunctionsVersion = 10;
+// Valkey numbers its own versions from here. A payload has nothing else to tell its family by.
+inline constexpr int kFirstValkeyVersion = 80;
 
+// The codes of values are declared in their types' folders, as in `constexpr rdb::Code kList{1}`.
 enum Code : uint8_t {
-  kString = 0,
-  kList = 1,
-  kSet = 2,
-  kSortedSetOfTexts = 3,
-  kHash = 4,
-  kSortedSet = 5,
   kModuleValue = 7,
-  kListZiplist = 10,
-  kIntset = 11,
-  kSortedSetZiplist = 12,
-  kHashZiplist = 13,
-  kListOfZiplists = 14,
-  kStream = 15,
-  kHashListpack = 16,
-  kSortedSetListpack = 17,
-  kListOfListpacks = 18,
-  kStreamWithCounters = 19,
-  kSetListpack = 20,
-  kStreamWithActiveTimes = 21,
-  kTimedHashOfValkey = 22,
-  kTimedHash = 24,
-  kTimedHashListpack = 25,
-  kStreamWithIdempotency = 26,
-  kStreamWithReleases = 27,
-  kArray = 28,
+  kFirstFamilyCode = 22,
 
+  kHashTemplate = 242,
   kKeyMetadata = 243,
   kSlotInfo = 244,
   kFunction = 245,
@@ -63,9 +42,5 @@ enum LengthByte : uint8_t {
   kInteger32 = 0xC2,
   kCompressed = 0xC3,
 };
-
-// The flags of a stream entry in its listpack.
-inline constexpr int64_t kEntryDeleted = 1;
-inline constexpr int64_t kEntrySharesNames = 2;
 
 }  // namespace rk::rdb

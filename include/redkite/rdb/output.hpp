@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "rdb/codes.hpp"
+#include "redkite/rdb/codes.hpp"
 #include "redkite/base/bytes.hpp"
 #include "redkite/base/memory/buffer.hpp"
 
@@ -22,7 +22,10 @@ class Output {
     buffer.commit(to + sizeof value);
   }
   void byte(uint8_t value) { fixed(value); }
-  void length(uint64_t value) { value < kLength14 ? byte(value) : long_length(value); }
+  void length(uint64_t value) {
+    if (value >= kLength14) return long_length(value);
+    byte(value);
+  }
   void string(std::string_view text) {
     if (text.size() >= kLength14) return long_string(text);
     char* to = buffer.reserve(1 + text.size());

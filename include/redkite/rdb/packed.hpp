@@ -1,18 +1,20 @@
-// Redis's packed containers, which RDB holds as strings: listpacks, their forerunner ziplists, and intsets.
+// Redis's packed containers, which RDB holds as strings: listpacks, their forerunners ziplists and zipmaps, and intsets.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "rdb/input.hpp"
+#include "redkite/rdb/input.hpp"
 
 namespace rk::rdb {
 
 // These append the elements, with numbers as text. The views last as long as the bytes and the scratch.
 using Texts = std::vector<std::string_view>;
+using Unpacker = void(std::string_view bytes, Scratch& scratch, Texts& out);
 void unpack_listpack(std::string_view bytes, Scratch& scratch, Texts& out);
 void unpack_ziplist(std::string_view bytes, Scratch& scratch, Texts& out);
+void unpack_zipmap(std::string_view bytes, Scratch& scratch, Texts& out);
 void unpack_intset(std::string_view bytes, Scratch& scratch, Texts& out);
 
 class ListpackBuilder {

@@ -1,9 +1,12 @@
-#include "rdb/packed.hpp"
-#include "rdb/streams.hpp"
+#include "redkite/rdb/packed.hpp"
+#include "types/stream/format/format.hpp"
 #include "redkite/base/numbers.hpp"
 
-namespace rk::rdb {
+namespace rk::stream_format {
 namespace {
+
+using rdb::require;
+using rdb::Texts;
 
 constexpr const char* kBadBlock = "a block of stream entries is damaged";
 constexpr const char* kBadPending = "a group's pending entries do not match its consumers";
@@ -66,13 +69,17 @@ void read_block(StreamId base, const Texts& texts, StreamLog& log) {
     items.number();
     if ((flags & kEntryDeleted) != 0) continue;
     require(!fields.empty() && (!previous || *previous < id), kBadBlock);
-    log.size() == size_before ? log.append_to_new_block(id, fields) : log.append(id, fields, {});
+    if (log.size() == size_before) {
+      log.append_to_new_block(id, fields);
+    } else {
+      log.append(id, fields, {});
+    }
     previous = id;
   }
   require(log.size() - size_before == live_count, kBadBlock);
 }
 
-void read_pending(Input& in, uint8_t code, ConsumerGroup& group) {
+void read_pending(Input& in, Code code, ConsumerGroup& group) {
   std::vector<PendingEntry> pending;
   for (size_t left = in.count(); left > 0; --left) {
     const PendingEntry entry{read_raw_id(in), read_time(in), in.length()};
@@ -129,13 +136,13 @@ std::optional<uint64_t> assumed_entries_read(const StreamContent& stream, Stream
   return last_delivered == stream.first_id() ? 1 : 0;
 }
 
-void read_stream(Input& in, uint8_t code, StreamContent& stream) {
+void read_stream(Input& in, Code code, StreamContent& stream) {
   Texts texts;
   for (size_t left = in.count(); left > 0; --left) {
-    const auto scratch = std::make_unique_for_overwrite<Scratch>();
+    const auto scratch = std::make_unique_for_overwrite<rdb::Scratch>();
     const StreamId base = raw_id(in.string());
     texts.clear();
-    unpack_listpack(in.string(), *scratch, texts);
+    rdb::unpack_listpack(in.string(), *scratch, texts);
     read_block(base, texts, stream.log);
   }
   require(in.length() == stream.log.size(), "a stream's length is wrong");
@@ -163,4 +170,4 @@ void read_stream(Input& in, uint8_t code, StreamContent& stream) {
   if (code >= kStreamWithIdempotency) read_idempotency(in, stream.idempotency);
 }
 
-}  // namespace rk::rdb
+}  // namespace rk::stream_format

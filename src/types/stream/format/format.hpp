@@ -5,17 +5,32 @@
 #include <deque>
 #include <functional>
 
-#include "rdb/input.hpp"
-#include "rdb/output.hpp"
+#include "redkite/rdb/input.hpp"
+#include "redkite/rdb/output.hpp"
+#include "redkite/rdb/value_format.hpp"
 #include "types/stream/stream.hpp"
 
-namespace rk::rdb {
+namespace rk::stream_format {
+
+using rdb::Code;
+using rdb::Input;
+using rdb::Output;
+
+inline constexpr Code kStream{15};
+inline constexpr Code kStreamWithCounters{19};
+inline constexpr Code kStreamWithActiveTimes{21};
+inline constexpr Code kStreamWithIdempotency{26};
+inline constexpr Code kStreamWithReleases{27};
+
+// The flags of an entry in its listpack.
+inline constexpr int64_t kEntryDeleted = 1;
+inline constexpr int64_t kEntrySharesNames = 2;
 
 // Fills a stream that has just been created.
-void read_stream(Input& in, uint8_t code, StreamContent& stream);
+void read_stream(Input& in, Code code, StreamContent& stream);
 
-// The first code from which a reader gets all of this back.
-Code lowest_code_for(const StreamContent& stream, IdempotencyLimits defaults);
+// The oldest from which a reader gets all of this back. `defaults` are the limits of a record that names none.
+rdb::Layout oldest_layout_for(const StreamContent& stream, IdempotencyLimits defaults);
 
 // The record is the block count, each block, and the tail.
 void write_stream_block(Output& out, const StreamBlock& block);
@@ -42,4 +57,4 @@ class StreamTail {
 // What readers take for a group's entries_read when the record has no counters.
 std::optional<uint64_t> assumed_entries_read(const StreamContent& stream, StreamId last_delivered);
 
-}  // namespace rk::rdb
+}  // namespace rk::stream_format

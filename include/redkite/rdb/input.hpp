@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rdb/codes.hpp"
+#include "redkite/rdb/codes.hpp"
 #include "redkite/base/bytes.hpp"
 #include "redkite/rdb/format.hpp"
 

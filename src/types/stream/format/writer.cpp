@@ -1,7 +1,7 @@
-#include "rdb/packed.hpp"
-#include "rdb/streams.hpp"
+#include "redkite/rdb/packed.hpp"
+#include "types/stream/format/format.hpp"
 
-namespace rk::rdb {
+namespace rk::stream_format {
 namespace {
 
 void write_id(Output& out, StreamId id) {
@@ -30,9 +30,7 @@ void write_idempotency(Output& out, const Idempotency& idempotency) {
   out.length(idempotency.duplicates);
 }
 
-}  // namespace
-
-Code lowest_code_for(const StreamContent& stream, IdempotencyLimits defaults) {
+Code oldest_code_for(const StreamContent& stream, IdempotencyLimits defaults) {
   Code code = kStream;
   const auto need = [&code](Code later, bool needed) { code = needed ? std::max(code, later) : code; };
   need(kStreamWithCounters, stream.entries_added != stream.log.size() || stream.max_deleted_id != StreamId{});
@@ -49,13 +47,28 @@ Code lowest_code_for(const StreamContent& stream, IdempotencyLimits defaults) {
   return code;
 }
 
+int first_version_with(Code code) {
+  if (code == kStreamWithReleases) return 14;
+  if (code == kStreamWithIdempotency) return 13;
+  if (code == kStreamWithActiveTimes) return 11;
+  if (code == kStreamWithCounters) return 10;
+  return rdb::kPlainVersion;
+}
+
+}  // namespace
+
+rdb::Layout oldest_layout_for(const StreamContent& stream, IdempotencyLimits defaults) {
+  const Code code = oldest_code_for(stream, defaults);
+  return {code, first_version_with(code)};
+}
+
 void write_stream_block(Output& out, const StreamBlock& block) {
   const StreamEntry first = block.at(block.begin());
   const StreamId base = first.id();
-  Texts names;
+  rdb::Texts names;
   first.for_each_field([&](std::string_view name, std::string_view) { names.push_back(name); });
 
-  ListpackBuilder listpack;
+  rdb::ListpackBuilder listpack;
   listpack.add(static_cast<int64_t>(block.size()));
   listpack.add(int64_t{0});
   listpack.add(std::ssize(names));
@@ -152,4 +165,4 @@ bool StreamTail::write_some(Output& out) {
   return !parts_.empty();
 }
 
-}  // namespace rk::rdb
+}  // namespace rk::stream_format

@@ -1,0 +1,140 @@
+#include "redkite/rdb/module.hpp"
+
+#include <fmt/core.h>
+
+#include "redkite/base/check.hpp"
+
+namespace rk::rdb {
+namespace {
+
+constexpr std::string_view kLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+constexpr size_t kNameLetters = 9;
+constexpr int kLetterBits = 6;
+constexpr int kVersionBits = 10;
+constexpr unsigned kVersionLimit = 1U << kVersionBits;
+
+enum Tag : uint8_t { kEndTag, kSignedTag, kNumberTag, kFloat32Tag, kFloat64Tag, kStringTag };
+
+// A module that is loaded and never used writes counts of zero: no indexes, no dictionaries.
+bool skip_if_only_zeros(Input& in) {
+  for (uint64_t tag = in.length(); tag != kEndTag; tag = in.length()) {
+    if ((tag != kNumberTag && tag != kSignedTag) || in.length() != 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+uint64_t module_number(ModuleId id) {
+  RK_CHECK(id.name.size() == kNameLetters && id.version < kVersionLimit);
+  uint64_t number = 0;
+  for (const char letter : id.name) {
+    const size_t index = kLetters.find(letter);
+    RK_CHECK(index != std::string_view::npos);
+    number = number << kLetterBits | index;
+  }
+  return number << kVersionBits | id.version;
+}
+
+std::string module_name(uint64_t number) {
+  std::string name;
+  for (int shift = 64 - kLetterBits; shift >= kVersionBits; shift -= kLetterBits) {
+    name += kLetters[(number >> shift) % kLetters.size()];
+  }
+  return name;
+}
+
+void ModuleOutput::number(uint64_t value) {
+  out_.length(kNumberTag);
+  out_.length(value);
+}
+
+void ModuleOutput::float32(float value) {
+  out_.length(kFloat32Tag);
+  out_.fixed(value);
+}
+
+void ModuleOutput::float64(double value) {
+  out_.length(kFloat64Tag);
+  out_.fixed(value);
+}
+
+void ModuleOutput::string(std::string_view text) {
+  out_.length(kStringTag);
+  out_.string(text);
+}
+
+void ModuleOutput::end() { out_.length(kEndTag); }
+
+void ModuleInput::expect(uint64_t tag) {
+  require(in_.length() == tag, "a module type's item is of the wrong kind");
+}
+
+uint64_t ModuleInput::number() {
+  expect(kNumberTag);
+  return in_.length();
+}
+
+size_t ModuleInput::count() {
+  expect(kNumberTag);
+  return in_.count();
+}
+
+float ModuleInput::float32() {
+  expect(kFloat32Tag);
+  return in_.fixed<float>();
+}
+
+double ModuleInput::float64() {
+  expect(kFloat64Tag);
+  return in_.fixed<double>();
+}
+
+std::string_view ModuleInput::string() {
+  expect(kStringTag);
+  return in_.string();
+}
+
+void ModuleInput::end() { expect(kEndTag); }
+
+ModuleMatch match_module(const ValueFormats& formats, uint64_t number) {
+  const ValueFormat* format = formats.for_module(number);
+  const unsigned version = number % kVersionLimit;
+  if (format == nullptr)
+    throw FormatError(fmt::format("redkite cannot hold the module type {}", module_name(number)));
+  if (version > format->claims.module->version) {
+    throw FormatError(fmt::format("version {} of the module type {} is unknown to this redkite", version,
+                                  module_name(number)));
+  }
+  return {*format, version};
+}
+
+std::string module_aux_records(const ValueFormats& formats, AuxPlace place) {
+  std::string records;
+  for (const ValueFormat* format : formats.modules()) {
+    Output out(0);
+    ModuleOutput items(out);
+    out.byte(kModuleAux);
+    items.begin(*format->claims.module);
+    items.number(static_cast<uint64_t>(place));
+    const size_t head_size = out.buffer.size();
+    format->save_aux(items, place);
+    if (out.buffer.size() == head_size) continue;
+    items.end();
+    records += out.buffer.view();
+  }
+  return records;
+}
+
+ModuleAux read_module_aux(const ValueFormats& formats, Input& in) {
+  const uint64_t number = in.length();
+  ModuleInput items(in, number % kVersionLimit);
+  const AuxPlace place = items.number() == static_cast<uint64_t>(AuxPlace::kBeforeKeys) ? AuxPlace::kBeforeKeys
+                                                                                        : AuxPlace::kAfterKeys;
+  if (formats.for_module(number) == nullptr && skip_if_only_zeros(in)) return {place, {}};
+  ModuleAux aux{place, match_module(formats, number).format.load_aux(items, place)};
+  items.end();
+  return aux;
+}
+
+}  // namespace rk::rdb

@@ -98,7 +98,7 @@ void table_lookup(benchmark::State& state) {
   size_t next = 0;
   for ([[maybe_unused]] auto round : state) {
     const std::string& key = keys[next++ % keys.size()];
-    benchmark::DoNotOptimize(rig.engine.keyspace.table(0).find(key, hash_of(key)));
+    benchmark::DoNotOptimize(rig.engine.keyspace.find_stored(0, key));
   }
 }
 BENCHMARK(table_lookup)->Arg(10'000)->Arg(2'000'000);
@@ -160,7 +160,7 @@ void expire_1m_keys_at_once(Rig& rig) {
   rig.fill(1'000'000, {"SET", "", "twenty-four bytes of it.", "PXAT", deadline});
   rig.clock.skipped_ms = 61'000;
   settle(rig);
-  if (rig.engine.keyspace.table(0).size() != 0) std::abort();
+  if (rig.engine.keyspace.key_count(0) != 0) std::abort();
 }
 
 void flush_5m_keys_async(Rig& rig) {

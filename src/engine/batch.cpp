@@ -94,14 +94,14 @@ void Batch::prefer_own_names(CommandTable& commands) {
 void Batch::prefetch_burst(size_t needed, const Keyspace& keyspace, int db) {
   RK_DCHECK(needed <= lookup_count_ && std::ranges::is_sorted(reached_, std::greater()));
   ready_ = std::max(needed, ready_ + kBurst);
-  const Table<Entry>& table = keyspace.table(db);
+  const Prefetcher prefetcher = keyspace.prefetcher(db);
   // The lookups that are to take this step now.
   const auto due_for = [&](Step step) {
     const size_t until = std::min(ready_ + lookups_ahead(step), lookup_count_);
     return std::span(&lookups_[0] + std::exchange(reached_[step], until), &lookups_[0] + until);
   };
   const auto guess = [&](KeyHint& lookup) {
-    lookup.likely = table.likely_record(lookup.hash);
+    lookup.likely = prefetcher.likely_entry(lookup.hash);
     lookup.version = keyspace.version_for(db, lookup.likely);
   };
   const auto current = [&](KeyHint& lookup) {
@@ -113,17 +113,17 @@ void Batch::prefetch_burst(size_t needed, const Keyspace& keyspace, int db) {
   // Addresses are worked out first, so that the prefetches follow each other closely.
   const std::span unhashed = due_for(kFetchBucket);
   for (KeyHint& lookup : unhashed) lookup.hash = hash_of(*lookup.key);
-  for (const KeyHint& lookup : unhashed) table.prefetch_bucket(lookup.hash);
+  for (const KeyHint& lookup : unhashed) prefetcher.fetch_bucket(lookup.hash);
   const std::span hashed = due_for(kFetchEntry);
   for (KeyHint& lookup : hashed) guess(lookup);
   for (const KeyHint& lookup : hashed) {
     if (lookup.likely != nullptr) {
-      Table<Entry>::prefetch_record(lookup.likely);
+      Prefetcher::fetch_entry(lookup.likely);
     } else if (may_insert_) {
-      table.prefetch_for_insertion(lookup.hash);
+      prefetcher.fetch_for_insertion(lookup.hash);
     }
   }
-  if (!goes_deep_ && memory::entries.live_bytes() <= table.size() * kSmallEntryBytes) return;
+  if (!goes_deep_ && memory::entries.live_bytes() <= keyspace.key_count(db) * kSmallEntryBytes) return;
   for (KeyHint& lookup : due_for(kFetchValue)) {
     const Entry* entry = current(lookup);
     if (entry == nullptr) continue;

@@ -1,6 +1,7 @@
 #include "redkite/keyspace/keyspace.hpp"
 
 #include "keyspace/database_walk.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/memory/memory.hpp"
 
@@ -41,6 +42,21 @@ Entry* Keyspace::expire_if_due(int db, Found found) {
       return found.entry;  // It was alive when it was opened.
   }
   return expire(db, found.entry, found.hash, true);
+}
+
+const Entry* Keyspace::find_stored(int db, std::string_view key) const { return table(db).find(key, hash_of(key)); }
+
+Cursor Keyspace::scan(int db, Cursor cursor, size_t count, FunctionRef<void(const Entry&)> visit) const {
+  return table(db).scan(cursor, count, visit);
+}
+
+const Entry& Keyspace::random_entry(int db) const {
+  RK_CHECK(key_count(db) > 0);
+  return *table(db).random();
+}
+
+std::span<Entry* const> Keyspace::sample_timed(int db, std::span<Entry*> out) const {
+  return out.first(table(db).sample_evictable(out, true));
 }
 
 const Entry* Keyspace::find(int db, std::string_view key) { return if_live(db, locate(db, key)); }
@@ -91,10 +107,20 @@ OpenKey& Keyspace::open_found(int db, std::string_view key, uint64_t hash, Entry
   return open;
 }
 
-void Keyspace::load(int db, Entry* entry) {
+bool Keyspace::load(int db, Entry* entry, uint64_t hash) {
+  KeyTable& keys = *tables_[db];
+  RK_CHECK(keys.walk == nullptr);
+  RK_DCHECK(hash == hash_of(entry->key()));
+  if (keys.entries.find(entry->key(), hash) != nullptr) return false;
   ++births_;
-  tables_[db]->entries.insert(entry, hash_of(entry->key()));
+  keys.entries.insert(entry, hash);
   note_deadline(entry->due_at());
+  if (signals.loaded.heard()) report_loaded(db, *entry);
+  return true;
+}
+
+void Keyspace::report_loaded(int db, const Entry& entry) const {
+  if (reports_commits(entry.type())) signals.loaded(db, entry);
 }
 
 void Keyspace::flush(int db) {
@@ -121,6 +147,7 @@ void Keyspace::swap(int first_db, int second_db) {
 }
 
 void Keyspace::replace_with(Keyspace& loaded) {
+  RK_CHECK(loaded.database_count() == database_count());
   flush(kAllDatabases);
   for (size_t db = 0; db < tables_.size(); ++db) {
     // A table that a snapshot holds has to stay where the walk can find it. After the flush it is empty.
@@ -128,6 +155,8 @@ void Keyspace::replace_with(Keyspace& loaded) {
     tables_[db] = std::exchange(loaded.tables_[db], std::make_unique<KeyTable>());
   }
   note_deadline(loaded.next_deadline_);
+  if (!signals.loaded.heard()) return;
+  for (int db = 0; db < database_count(); ++db) for_each(db, [&](const Entry& entry) { report_loaded(db, entry); });
 }
 
 bool Keyspace::compact_some() {

@@ -13,10 +13,12 @@ constexpr Event kTypeChanged{"type_changed", kTypeChangedEvents};
 }  // namespace
 
 void OpenKey::before_change() {
+  if (keyspace_.signals.before_change.heard()) report_old_value();
   if (table_->walk != nullptr && entry_ != nullptr) table_->walk->before_change(*entry_, hash_);
 }
 
 void OpenKey::before_deadline_change() {
+  if (keyspace_.signals.before_change.heard()) report_old_value();
   if (table_->walk != nullptr) table_->walk->before_deadline_change(*entry_, hash_);
 }
 
@@ -43,6 +45,18 @@ void OpenKey::erase() {
 
 void OpenKey::mention(std::string_view field) {
   if (keyspace_.signals.notified.heard()) fields_.emplace_back(field);
+  if (keyspace_.signals.before_change.heard()) fields_to_commit_.emplace_back(field);
+}
+
+void OpenKey::report_old_value() {
+  if (owes_commit_) return;
+  owes_commit_ = true;
+  if (entry_ != nullptr && keyspace_.reports_commits(entry_->type())) keyspace_.signals.before_change(db_, *entry_);
+}
+
+void OpenKey::report_commit() {
+  if (keyspace_.reports_commits(old_type_) || (entry_ != nullptr && keyspace_.reports_commits(entry_->type())))
+    keyspace_.signals.committed({db_, key_, hash_, entry_, had_deadline_, fields_to_commit_});
 }
 
 void OpenKey::announce(const Event& event) {
@@ -76,11 +90,10 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
       table_->entries.update(entry_, entry_, hash_);
     }
   }
-  if (changes > 0 && (keyspace_.reports_commits(old_type_) ||
-                      (entry_ != nullptr && keyspace_.reports_commits(entry_->type())))) {
-    keyspace_.signals.committed({db_, key_, hash_, entry_, had_deadline_});
-  }
+  if (changes > 0 || owes_commit_) report_commit();
+  owes_commit_ = false;
   fields_.clear();
+  fields_to_commit_.clear();
   --edits_;
 }
 

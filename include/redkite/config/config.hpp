@@ -99,12 +99,6 @@ struct Config : Settings {
   Setting<int64_t> lfu_decay_time{this, "lfu-decay-time", "1", kLive,
       "Idle minutes that lower a key's LFU counter by one; 0 means never.", kCount};
 
-  // Data types
-  Setting<int64_t> stream_idmp_duration{this, "stream-idmp-duration", "100", kLive,
-      "Seconds for which a stream remembers an idempotent message's ID.", between(1, 86400)};
-  Setting<int64_t> stream_idmp_maxsize{this, "stream-idmp-maxsize", "100", kLive,
-      "How many such IDs a stream remembers per producer.", between(1, 10000)};
-
   // Snapshots
   Setting<WorkingDirectory> dir{this, "dir", ".", kProtected,
       "Working directory: data files and relative paths start here."};

@@ -46,6 +46,9 @@ struct Commit {
   uint64_t hash;
   const Entry* entry;  // Null if the key is gone.
   bool had_deadline;
+  // The fields of a hash that may have changed; none means any part. Naming them costs time, so it is done only
+  // while someone listens to `before_change`.
+  std::span<const std::string> fields;
 };
 
 // What prefetching has learnt of a key, so that the lookup proper need not work it out again.
@@ -82,6 +85,9 @@ class OpenKey final : public ValueOwner {
  private:
   friend Keyspace;
 
+  void report_old_value();
+  void report_commit();
+
   Keyspace& keyspace_;
   KeyTable* table_ = nullptr;
   uint64_t hash_ = 0;
@@ -93,7 +99,24 @@ class OpenKey final : public ValueOwner {
   bool had_deadline_ = false;
   bool overwriting_ = false;
   bool announced_ = false;
-  std::vector<std::string> fields_;
+  bool owes_commit_ = false;  // Listeners have heard `before_change`.
+  std::vector<std::string> fields_;  // For the next event.
+  std::vector<std::string> fields_to_commit_;
+};
+
+// The steps of a lookup in one database, taken ahead of time as hints. It dies with any flush or swap.
+class Prefetcher {
+ public:
+  explicit Prefetcher(const Table<Entry>& table) : table_(table) {}
+
+  void fetch_bucket(uint64_t hash) const { table_.prefetch_bucket(hash); }
+  // The entry that the key probably has, without reading any. Null only if the key is absent.
+  Entry* likely_entry(uint64_t hash) const { return table_.likely_record(hash); }
+  static void fetch_entry(const Entry* entry) { Table<Entry>::prefetch_record(entry); }
+  void fetch_for_insertion(uint64_t hash) const { table_.prefetch_for_insertion(hash); }
+
+ private:
+  const Table<Entry>& table_;
 };
 
 class Keyspace {
@@ -101,9 +124,15 @@ class Keyspace {
   // Listeners must not touch the keyspace, except to look keys up from before_flush and before_swap.
   struct Signals {
     Signal<void(int db, std::string_view key, Cause)> changed;
-    // After each edit, even a quiet one, of a key that held or now holds a type given to `report_commits`.
-    // Loads and flushes are not edits.
+    // These three let a feature keep an index of the values of the types given to `report_commits`. Entries
+    // move, so it must not keep their addresses. Of flushes and swaps it hears below.
+    //
+    // A value is about to be changed or erased, by a command, expiry or eviction. A commit always follows.
+    Signal<void(int db, const Entry&)> before_change;
+    // After each edit, even a quiet one, of a key that held or now holds such a type.
     Signal<void(const Commit&)> committed;
+    // A key has come from a file or from a primary's snapshot.
+    Signal<void(int db, const Entry&)> loaded;
     Signal<void(const Notification&)> notified;
     // A client has begun to list the keys that match this pattern, perhaps in order to delete them.
     Signal<void(int db, std::string_view glob)> listed;
@@ -126,8 +155,20 @@ class Keyspace {
   ~Keyspace();
 
   int database_count() const { return static_cast<int>(tables_.size()); }
-  // For sizes, walks and prefetches. It may hold keys that have expired.
-  const Table<Entry>& table(int db) const { return tables_[db]->entries; }
+
+  // These see what is stored, which includes keys that have expired, and change nothing. Nor may a visitor.
+  size_t key_count(int db) const { return table(db).size(); }
+  size_t timed_key_count(int db) const { return table(db).timed_count(); }
+  size_t index_bytes(int db) const { return table(db).overhead_bytes(); }
+  const Entry* find_stored(int db, std::string_view key) const;
+  // As Table::scan.
+  Cursor scan(int db, Cursor cursor, size_t count, FunctionRef<void(const Entry&)> visit) const;
+  void for_each(int db, FunctionRef<void(const Entry&)> visit) const { scan(db, 0, SIZE_MAX, visit); }
+  // The database must not be empty.
+  const Entry& random_entry(int db) const;
+  // Fills the start of `out` with evictable entries that have a deadline, and gives that part.
+  std::span<Entry* const> sample_timed(int db, std::span<Entry*> out) const;
+  Prefetcher prefetcher(int db) const { return Prefetcher(table(db)); }
 
   // The time stands still between calls of set_now, so that one command sees one moment.
   UnixMs now() const { return now_; }
@@ -153,8 +194,8 @@ class Keyspace {
   // For Edit. `key` must stay valid until it is closed.
   OpenKey& open(int db, std::string_view key, bool touch = true);
 
-  // For loading: takes the entry, and tells nobody. The key must be absent, and no snapshot running.
-  void load(int db, Entry* entry);
+  // For loading: takes the entry, unless its key is there already. No snapshot may be running.
+  [[nodiscard]] bool load(int db, Entry* entry, uint64_t hash);
   void reserve(int db, size_t key_count) { tables_[db]->entries.reserve(key_count); }
 
   // The old keys become garbage. `db` may be kAllDatabases.
@@ -192,6 +233,7 @@ class Keyspace {
     uint64_t hash;
   };
 
+  const Table<Entry>& table(int db) const { return tables_[db]->entries; }
   Found locate(int db, std::string_view key);
   Entry* if_live(int db, Found found);
   Entry* expire_if_due(int db, Found found);
@@ -202,6 +244,7 @@ class Keyspace {
   Entry* drop_due_fields(int db, Entry* entry, uint64_t hash);
   void note_deadline(UnixMs due) { next_deadline_ = due < next_deadline_ ? due : next_deadline_; }
 
+  void report_loaded(int db, const Entry& entry) const;
   bool reports_commits(Type type) const { return reports_commits_[static_cast<size_t>(type)]; }
 
   std::array<bool, kTypeLimit> reports_commits_{};

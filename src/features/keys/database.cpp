@@ -8,9 +8,7 @@
 namespace rk {
 namespace {
 
-const Table<Entry>& table_of(const Call& call) { return call.keyspace().table(call.db()); }
-
-Status dbsize(Call& call) { return call.reply().value(table_of(call).size()); }
+Status dbsize(Call& call) { return call.reply().value(call.keyspace().key_count(call.db())); }
 
 Status flush(Call& call, int db) {
   Args args(call.args_from(1));
@@ -44,7 +42,7 @@ Status keys(Call& call) {
   call.keyspace().signals.listed(call.db(), call.arg(1));
   const auto open = call.reply().open();
   size_t count = 0;
-  table_of(call).for_each([&](const Entry& entry) {
+  call.keyspace().for_each(call.db(), [&](const Entry& entry) {
     if (!pattern.matches(entry.key()) || call.keyspace().has_expired(entry)) return;
     call.reply().bulk(entry.key());
     ++count;
@@ -58,7 +56,7 @@ Status scan(Call& call) {
   if (cursor == 0 && options.glob) call.keyspace().signals.listed(call.db(), *options.glob);
   std::vector<std::string> expired;
   reply_with_page(call.reply(), [&](FunctionRef<void(std::string_view)> add) {
-    return table_of(call).scan(cursor, options.count, [&](const Entry& entry) {
+    return call.keyspace().scan(call.db(), cursor, options.count, [&](const Entry& entry) {
       if (!options.matches(entry.key())) return;
       if (call.keyspace().has_expired(entry)) {
         expired.emplace_back(entry.key());
@@ -75,8 +73,8 @@ Status randomkey(Call& call) {
   // Where keys are only hidden, all of them may have expired.
   constexpr int kMostHiddenKeys = 100;
   Keyspace& keyspace = call.keyspace();
-  for (int hidden = 0; table_of(call).size() > 0;) {
-    const Entry& entry = *table_of(call).random();
+  for (int hidden = 0; keyspace.key_count(call.db()) > 0;) {
+    const Entry& entry = keyspace.random_entry(call.db());
     if (!keyspace.has_expired(entry) || hidden == kMostHiddenKeys) return call.reply().bulk(entry.key());
     keyspace.find(call.db(), std::string(entry.key()));
     if (keyspace.expiry_mode == ExpiryMode::kHide) ++hidden;

@@ -82,8 +82,8 @@ void LockIndex::clear(int db) {
 void LockIndex::rebuild() {
   clear(kAllDatabases);
   for (int db = 0; db < std::ssize(keys_); ++db) {
-    if (keyspace_.table(db).timed_count() == 0) continue;
-    keyspace_.table(db).for_each([this, db](const Entry& entry) { list_if_lock(db, entry); });
+    if (keyspace_.timed_key_count(db) == 0) continue;
+    keyspace_.for_each(db, [this, db](const Entry& entry) { list_if_lock(db, entry); });
   }
 }
 

@@ -3,7 +3,6 @@
 #include "redkite/keyspace/digest.hpp"
 
 #include "features/persistence/parts.hpp"
-#include "redkite/base/hash.hpp"
 #include "redkite/engine/debug_actions.hpp"
 
 namespace rk {
@@ -17,9 +16,8 @@ void append_value(Digest& digest, const Keyspace& keyspace, const Entry& entry) 
 Status debug_digest(Call& call) {
   Digest all;
   for (int db = 0; db < call.keyspace().database_count(); ++db) {
-    const Table<Entry>& table = call.keyspace().table(db);
-    if (table.size() > 0) all.append_number(db);
-    table.for_each([&](const Entry& entry) {
+    if (call.keyspace().key_count(db) > 0) all.append_number(db);
+    call.keyspace().for_each(db, [&](const Entry& entry) {
       Digest digest;
       digest.append(entry.key());
       append_value(digest, call.keyspace(), entry);
@@ -33,7 +31,7 @@ Status debug_digest_value(Call& call) {
   call.reply().array(call.arg_count() - 2);
   for (const std::string_view key : call.args_from(2)) {
     Digest digest;
-    if (const Entry* entry = call.keyspace().table(call.db()).find(key, hash_of(key)))
+    if (const Entry* entry = call.keyspace().find_stored(call.db(), key))
       append_value(digest, call.keyspace(), *entry);
     call.reply().simple(digest.hex());
   }

@@ -77,7 +77,7 @@ void Watches::note_change(int db, std::string_view key) {
   const auto found = watchers_[db].find(key);
   if (found == watchers_[db].end()) return;
   // Removing a key that had lapsed before WATCH changes nothing for that watcher.
-  const bool is_stored = keyspace_.table(db).find(key, hash_of(key)) != nullptr;
+  const bool is_stored = keyspace_.find_stored(db, key) != nullptr;
   for (const auto& [watcher, existed] : found->second) watcher->disturbed |= existed || is_stored;
 }
 

@@ -8,6 +8,7 @@
 #include "redkite/rdb/sliced_value.hpp"
 #include "redkite/rdb/value_reader.hpp"
 #include "types/stream/format/format.hpp"
+#include "types/stream/settings.hpp"
 
 namespace rk {
 namespace {
@@ -80,7 +81,7 @@ class StreamType final : public ValueType {
   }
 
  private:
-  IdempotencyLimits default_limits() const { return {*config_.stream_idmp_duration, *config_.stream_idmp_maxsize}; }
+  IdempotencyLimits default_limits() const { return config_.of<StreamSettings>().idempotency_limits(); }
 
   const Config& config_;
 };

@@ -32,7 +32,7 @@ class WriteGate : public ::testing::Test {
   Content content() const {
     Content all;
     for (int db = 0; db < keyspace.database_count(); ++db) {
-      keyspace.table(db).for_each([&](const Entry& entry) {
+      keyspace.for_each(db, [&](const Entry& entry) {
         all[{db, std::string(entry.key())}] = entry.value();
       });
     }
@@ -59,7 +59,7 @@ TEST_F(WriteGate, AnEditThatChangesNothingTellsNobody) {
                                                                   [&](auto...) { ++told; });
   EXPECT_FALSE(edit("k").exists());
   EXPECT_EQ(told, 0);
-  EXPECT_EQ(keyspace.table(0).size(), 0U);
+  EXPECT_EQ(keyspace.key_count(0), 0U);
 
   edit("k")->assign("v");
 

@@ -32,12 +32,13 @@ void add_clients(Engine& engine, Info& info) {
 }
 
 // An estimate from a few keys, as in Redis.
-int64_t average_ttl_ms(const Table<Entry>& table, UnixMs now) {
+int64_t average_ttl_ms(const Keyspace& keyspace, int db) {
+  const UnixMs now = keyspace.now();
   double total_ms = 0;
   size_t count = 0;
   for (int round = 0; round < 4; ++round) {
     std::array<Entry*, 16> sample;
-    for (const Entry* entry : std::span(sample.data(), table.sample_evictable(sample, true))) {
+    for (const Entry* entry : keyspace.sample_timed(db, sample)) {
       if (!entry->has_deadline() || entry->deadline() <= now) continue;
       total_ms += static_cast<double>(entry->deadline() - now);
       ++count;
@@ -48,11 +49,10 @@ int64_t average_ttl_ms(const Table<Entry>& table, UnixMs now) {
 
 void add_keyspace(const Keyspace& keyspace, Info& info) {
   for (int db = 0; db < keyspace.database_count(); ++db) {
-    const Table<Entry>& table = keyspace.table(db);
-    if (table.size() == 0) continue;
+    if (keyspace.key_count(db) == 0) continue;
     info.add_row(Info::kKeyspace, {"db", "db", NumberText(db)},
-                 {Figure::gauge("keys", table.size()), Figure::gauge("expires", table.timed_count()),
-                  Figure::gauge("avg_ttl", average_ttl_ms(table, keyspace.now()))});
+                 {Figure::gauge("keys", keyspace.key_count(db)), Figure::gauge("expires", keyspace.timed_key_count(db)),
+                  Figure::gauge("avg_ttl", average_ttl_ms(keyspace, db))});
   }
 }
 

@@ -42,11 +42,10 @@ Status memory_stats(Call& call) {
   add("transient.old-values", memory::transient_bytes(memory::Transient::kOldValues));
   add("transient.garbage", memory::transient_bytes(memory::Transient::kGarbage));
   for (int db = 0; db < call.keyspace().database_count(); ++db) {
-    const Table<Entry>& table = call.keyspace().table(db);
-    if (table.size() == 0) continue;
+    if (call.keyspace().key_count(db) == 0) continue;
     reply.bulk(fmt::format("db.{}", db));
     reply.map(2);
-    reply.field("overhead.hashtable.main", table.overhead_bytes());
+    reply.field("overhead.hashtable.main", call.keyspace().index_bytes(db));
     reply.field("overhead.hashtable.expires", 0);  // Deadlines are inside the entries.
     ++field_count;
   }

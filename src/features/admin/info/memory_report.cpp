@@ -28,8 +28,8 @@ MemoryReport::MemoryReport(Engine& engine)
       transient(used - std::min(used, memory::data_bytes())) {
   engine.stats.peak_memory_bytes = peak;
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {
-    key_tables += engine.keyspace.table(db).overhead_bytes();
-    key_count += engine.keyspace.table(db).size();
+    key_tables += engine.keyspace.index_bytes(db);
+    key_count += engine.keyspace.key_count(db);
   }
   clients = Buffer::spare_bytes();
   for (const auto& [id, session] : engine.sessions())

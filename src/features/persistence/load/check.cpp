@@ -41,7 +41,7 @@ std::string check_files(Engine& engine, const std::string& path) {
                     tail->file.string(), tail->offset, tail->size));
   }
   size_t keys = 0;
-  for (int db = 0; db < engine.keyspace.database_count(); ++db) keys += engine.keyspace.table(db).size();
+  for (int db = 0; db < engine.keyspace.database_count(); ++db) keys += engine.keyspace.key_count(db);
   return fmt::format("{} is sound. Bytes: {}, keys: {}, function libraries: {}", path, load.total_bytes, keys,
                      engine.feature<FunctionSources>().all().size());
 }

@@ -36,10 +36,9 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
   void insert_arrivals() {
     for (; !arrivals_.empty(); arrivals_.pop_back()) {
       const auto [entry, hash] = arrivals_.back();
-      if (keyspace_.table(db_).find(entry->key(), hash) != nullptr) {
+      if (!keyspace_.load(db_, entry, hash)) {
         throw rdb::FormatError(fmt::format("the key {} comes twice", quote(entry->key())));
       }
-      keyspace_.load(db_, entry);
     }
   }
 
@@ -115,7 +114,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
     ++loaded_keys;
     apply_use(engine_.keyspace, *entry, use);
     arrivals_.push_back({entry, hash_of(entry->key())});
-    keyspace_.table(db_).prefetch_bucket(arrivals_.back().hash);
+    keyspace_.prefetcher(db_).fetch_bucket(arrivals_.back().hash);
     if (arrivals_.size() == kQueueLength) insert_arrivals();
   }
 

@@ -24,7 +24,7 @@ rdb::FileWriter::Plan plan_rdb(Engine& engine, RdbUse use) {
   };
   engine.feature<Durability>().save_aux(use, plan.aux);
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {
-    plan.sizes.push_back({engine.keyspace.table(db).size(), engine.keyspace.table(db).timed_count()});
+    plan.sizes.push_back({engine.keyspace.key_count(db), engine.keyspace.timed_key_count(db)});
   }
   return plan;
 }
@@ -39,7 +39,7 @@ void save_rdb_now(Engine& engine, RdbUse use, const Path& path) {
   };
   const Keyspace& keyspace = engine.keyspace;
   for (int db = 0; db < keyspace.database_count(); ++db) {
-    keyspace.table(db).for_each([&](const Entry& entry) {
+    keyspace.for_each(db, [&](const Entry& entry) {
       writer.add(entry, {db, entry.deadline(), use_of(keyspace, entry)});
       write_until_below(kWriteBytes);
     });

@@ -4,6 +4,7 @@
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/waiters.hpp"
+#include "types/stream/settings.hpp"
 
 namespace rk::stream {
 namespace {
@@ -76,7 +77,7 @@ Result<Edit<Stream>> edit_as_reader(Call& call, std::string_view key) {
 }
 
 StreamContent& create(Call& call, Stream& stream) {
-  return stream.create({*call.config().stream_idmp_duration, *call.config().stream_idmp_maxsize});
+  return stream.create(call.config().of<StreamSettings>().idempotency_limits());
 }
 
 void wake_readers(Call& call, std::string_view key) { call.engine().waiters().wake(call.db(), key); }

@@ -111,7 +111,7 @@ class PressureSimulation : public ::testing::TestWithParam<unsigned>, public Sta
   size_t bytes_in_keys() {
     size_t bytes = 0;
     for (int db = 0; db < 2; ++db) {
-      engine.keyspace.table(db).for_each([&bytes](const Entry& entry) {
+      engine.keyspace.for_each(db, [&bytes](const Entry& entry) {
         bytes += entry.total_size() + (entry.boxed() ? entry.box()->memory_bytes() : 0);
       });
     }

@@ -65,7 +65,12 @@ Status Batch::parse(std::string_view bytes, const RequestLimits& limits, ParsePr
   return kOk;
 }
 
-void Batch::prefer_own_names(CommandTable& commands) {
+bool Batch::has_unknown_command() const {
+  return std::ranges::any_of(std::span(requests_.data(), size_),
+                             [](const Request& request) { return request.command == nullptr; });
+}
+
+void Batch::resolve_as_replay(CommandTable& commands) {
   for (Request& request : std::span(requests_.data(), size_)) {
     if (!request.argv.empty()) request.command = resolve_for_replay(commands, request.argv);
   }

@@ -51,7 +51,8 @@ class Batch {
   }
 
   // For a replay: a command's own name wins over what clients call it.
-  void prefer_own_names(CommandTable& commands);
+  void resolve_as_replay(CommandTable& commands);
+  bool has_unknown_command() const;
 
   // Call before running each request, in order: it fetches what the next few will need, and tells the
   // keyspace what it has learnt of this one's keys. Only a hint: requests may change the table as they like.

@@ -109,6 +109,22 @@ void CommandTable::add(const Group& group, std::span<const Command> rows) {
   }
 }
 
+void CommandTable::add_replay_only(const Group& group, std::span<const Command> rows) {
+  for (const Command& row : rows) {
+    replay_only_.push_back({row, 0, &group, categories_of(row, 0), nullptr, {}, std::string(row.name)});
+  }
+}
+
+CommandEntry* CommandTable::find_replay_only(Argv argv) {
+  for (CommandEntry& entry : replay_only_) {
+    const size_t bar = entry.name.find('|');
+    if (!equals_ignoring_case(entry.name.substr(0, bar), argv[0])) continue;
+    if (bar == std::string_view::npos) return &entry;
+    if (argv.size() > 1 && equals_ignoring_case(entry.name.substr(bar + 1), argv[1])) return &entry;
+  }
+  return nullptr;
+}
+
 bool CommandTable::rename(std::string_view from, std::string_view to) {
   CommandEntry* renamed = find(from);
   if (renamed == nullptr || find(to) != nullptr) return false;

@@ -169,7 +169,8 @@ size_t Dispatcher::run_requests(Session& session, std::string_view bytes) {
       session.close(Session::Closing::kAfterOutput);
     }
     if (batch.requests().empty()) break;
-    if (session.replays && !engine_.config.renamed_commands.empty()) batch.prefer_own_names(engine_.commands);
+    if (session.replays && (!engine_.config.renamed_commands.empty() || batch.has_unknown_command()))
+      batch.resolve_as_replay(engine_.commands);
     for (const Request& request : batch.requests()) {
       if (!request.argv.empty()) {
         batch.prefetch_ahead_of(request, engine_.keyspace, session.db);

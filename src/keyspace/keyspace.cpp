@@ -44,7 +44,9 @@ Entry* Keyspace::expire_if_due(int db, Found found) {
   return expire(db, found.entry, found.hash, true);
 }
 
-const Entry* Keyspace::find_stored(int db, std::string_view key) const { return table(db).find(key, hash_of(key)); }
+const Entry* Keyspace::find_stored(int db, std::string_view key) const {
+  return table(db).find(key, hash_of(key));
+}
 
 Cursor Keyspace::scan(int db, Cursor cursor, size_t count, FunctionRef<void(const Entry&)> visit) const {
   return table(db).scan(cursor, count, visit);
@@ -156,7 +158,8 @@ void Keyspace::replace_with(Keyspace& loaded) {
   }
   note_deadline(loaded.next_deadline_);
   if (!signals.loaded.heard()) return;
-  for (int db = 0; db < database_count(); ++db) for_each(db, [&](const Entry& entry) { report_loaded(db, entry); });
+  for (int db = 0; db < database_count(); ++db)
+    for_each(db, [&](const Entry& entry) { report_loaded(db, entry); });
 }
 
 bool Keyspace::compact_some() {

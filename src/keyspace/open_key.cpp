@@ -51,11 +51,13 @@ void OpenKey::mention(std::string_view field) {
 void OpenKey::report_old_value() {
   if (owes_commit_) return;
   owes_commit_ = true;
-  if (entry_ != nullptr && keyspace_.reports_commits(entry_->type())) keyspace_.signals.before_change(db_, *entry_);
+  if (entry_ != nullptr && keyspace_.reports_commits(entry_->type()))
+    keyspace_.signals.before_change(db_, *entry_);
 }
 
 void OpenKey::report_commit() {
-  if (keyspace_.reports_commits(old_type_) || (entry_ != nullptr && keyspace_.reports_commits(entry_->type())))
+  if (keyspace_.reports_commits(old_type_) ||
+      (entry_ != nullptr && keyspace_.reports_commits(entry_->type())))
     keyspace_.signals.committed({db_, key_, hash_, entry_, had_deadline_, fields_to_commit_});
 }
 

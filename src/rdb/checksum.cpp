@@ -18,11 +18,20 @@ uint64_t multiply(uint64_t a, uint64_t b) {
   return product;
 }
 
+// ISA-L 2.30 picks its carry-less multiplication on any CPU with SSE4.2, though some lack the instruction.
+auto* choose_crc64() {
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("pclmul")) return crc64_jones_refl_base;
+#endif
+  return crc64_jones_refl;
+}
+
 }  // namespace
 
 uint64_t checksum(std::string_view bytes, uint64_t crc) {
+  static auto* const crc64 = choose_crc64();
   // ISA-L inverts the value on the way in and out; Redis does not.
-  return ~crc64_jones_refl(~crc, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  return ~crc64(~crc, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
 // The checksum is linear, and each later byte multiplies a difference by x^8.

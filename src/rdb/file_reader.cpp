@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "rdb/checksum.hpp"
-#include "redkite/rdb/value_reader.hpp"
 #include "redkite/base/text.hpp"
 #include "redkite/rdb/module.hpp"
+#include "redkite/rdb/value_reader.hpp"
 
 namespace rk::rdb {
 namespace {

@@ -168,8 +168,8 @@ void FileWriter::add_in_slices(const Entry& entry, const KeyFacts& facts) {
   const size_t bytes = entry.boxed() ? entry.box()->memory_bytes() : 0;
   if (bytes < kLargeValueBytes) return add(entry, facts);
   const Code code = state_->choose_code(entry);
-  state_->large_values.emplace(bytes,
-                               LargeValue{std::string(entry.key()), facts, code, state_->plan.formats->of(entry).slice(code, entry)});
+  state_->large_values.emplace(bytes, LargeValue{std::string(entry.key()), facts, code,
+                                                 state_->plan.formats->of(entry).slice(code, entry)});
 }
 
 void FileWriter::raise_version_for(const Entry& entry) { state_->choose_code(entry); }

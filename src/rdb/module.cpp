@@ -129,8 +129,9 @@ std::string module_aux_records(const ValueFormats& formats, AuxPlace place) {
 ModuleAux read_module_aux(const ValueFormats& formats, Input& in) {
   const uint64_t number = in.length();
   ModuleInput items(in, number % kVersionLimit);
-  const AuxPlace place = items.number() == static_cast<uint64_t>(AuxPlace::kBeforeKeys) ? AuxPlace::kBeforeKeys
-                                                                                        : AuxPlace::kAfterKeys;
+  const AuxPlace place = items.number() == static_cast<uint64_t>(AuxPlace::kBeforeKeys)
+                             ? AuxPlace::kBeforeKeys
+                             : AuxPlace::kAfterKeys;
   if (formats.for_module(number) == nullptr && skip_if_only_zeros(in)) return {place, {}};
   ModuleAux aux{place, match_module(formats, number).format.load_aux(items, place)};
   items.end();

@@ -1,8 +1,8 @@
 #include "redkite/rdb/payload.hpp"
 
 #include "rdb/checksum.hpp"
-#include "redkite/rdb/value_reader.hpp"
 #include "redkite/rdb/output.hpp"
+#include "redkite/rdb/value_reader.hpp"
 
 namespace rk::rdb {
 namespace {

@@ -41,6 +41,8 @@ class CommandTable {
  public:
   // The group and the rows must be static. Subcommands may be added after their container, from any file.
   void add(const Group& group, std::span<const Command> rows);
+  // For commands that other servers log and we offer no client. Only `find_replay_only` sees them.
+  void add_replay_only(const Group& group, std::span<const Command> rows);
   // An empty name removes the command. Returns false if `from` is unknown or `to` is taken.
   bool rename(std::string_view from, std::string_view to);
 
@@ -48,6 +50,7 @@ class CommandTable {
   CommandEntry* find(std::string_view typed_name) const;
   // By the row's name, such as "config|get", in any letter case, whatever has been renamed; or null.
   CommandEntry* find_row(std::string_view name);
+  CommandEntry* find_replay_only(Argv argv);
   // The command or subcommand that these words call, or null. Does not check the arity.
   CommandEntry* resolve(Argv argv) const {
     RK_DCHECK(!argv.empty());
@@ -76,6 +79,7 @@ class CommandTable {
   Categories find_or_add_category(std::string_view name);
 
   std::deque<CommandEntry> entries_;
+  std::deque<CommandEntry> replay_only_;
   std::vector<std::string_view> category_names_{category::kNames.begin(), category::kNames.end()};
   std::array<CommandEntry*, kSlots> slots_{};
 };

@@ -22,7 +22,8 @@ inline CommandEntry* resolve_for_replay(CommandTable& commands, Argv argv) {
     CommandEntry* row = commands.find_row(argv[0]);
     if (row != nullptr && row->container == nullptr) found = row;
   }
-  return CommandTable::descend(found, argv);
+  found = CommandTable::descend(found, argv);
+  return found != nullptr ? found : commands.find_replay_only(argv);
 }
 
 }  // namespace rk

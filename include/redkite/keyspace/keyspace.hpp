@@ -46,8 +46,8 @@ struct Commit {
   uint64_t hash;
   const Entry* entry;  // Null if the key is gone.
   bool had_deadline;
-  // The fields of a hash that may have changed; none means any part. Naming them costs time, so it is done only
-  // while someone listens to `before_change`.
+  // The fields of a hash that may have changed; none means any part. Naming them costs time, so it is done
+  // only while someone listens to `before_change`.
   std::span<const std::string> fields;
 };
 
@@ -99,7 +99,7 @@ class OpenKey final : public ValueOwner {
   bool had_deadline_ = false;
   bool overwriting_ = false;
   bool announced_ = false;
-  bool owes_commit_ = false;  // Listeners have heard `before_change`.
+  bool owes_commit_ = false;         // Listeners have heard `before_change`.
   std::vector<std::string> fields_;  // For the next event.
   std::vector<std::string> fields_to_commit_;
 };

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "redkite/rdb/codes.hpp"
 #include "redkite/base/bytes.hpp"
+#include "redkite/rdb/codes.hpp"
 #include "redkite/rdb/format.hpp"
 
 namespace rk::rdb {

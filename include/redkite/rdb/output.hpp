@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "redkite/rdb/codes.hpp"
 #include "redkite/base/bytes.hpp"
 #include "redkite/base/memory/buffer.hpp"
+#include "redkite/rdb/codes.hpp"
 
 namespace rk::rdb {
 

@@ -1,4 +1,5 @@
-// Redis's packed containers, which RDB holds as strings: listpacks, their forerunners ziplists and zipmaps, and intsets.
+// Redis's packed containers, which RDB holds as strings: listpacks, their forerunners ziplists and zipmaps,
+// and intsets.
 #pragma once
 
 #include <string>

@@ -81,10 +81,9 @@ bool may_delete(const Call& call, std::string_view key) {
 void clear_slice(Call& call, Progress& progress) {
   const Argv prefixes = call.args_from(1);
   std::vector<std::string> keys;
-  progress.cursor =
-      call.keyspace().table(call.db()).scan(progress.cursor, kKeysPerSlice, [&](const Entry& entry) {
-        if (starts_with_any(entry.key(), prefixes) && !Lock::in(entry)) keys.emplace_back(entry.key());
-      });
+  progress.cursor = call.keyspace().scan(call.db(), progress.cursor, kKeysPerSlice, [&](const Entry& entry) {
+    if (starts_with_any(entry.key(), prefixes) && !Lock::in(entry)) keys.emplace_back(entry.key());
+  });
   std::vector<std::string_view> words = {"UNLINK"};
   for (const std::string& key : keys) {
     if (!may_delete(call, key)) continue;

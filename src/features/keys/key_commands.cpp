@@ -90,7 +90,9 @@ Status object(Call& call) {
   return entry != nullptr ? kDescribe(call, *entry) : call.reply().null();
 }
 
-Status encoding(Call& call, const Entry& entry) { return call.reply().bulk(call.keyspace().types.of(entry).encoding(entry)); }
+Status encoding(Call& call, const Entry& entry) {
+  return call.reply().bulk(call.keyspace().types.of(entry).encoding(entry));
+}
 
 // No value is shared.
 Status refcount(Call& call, const Entry& /*entry*/) { return call.reply().integer(1); }

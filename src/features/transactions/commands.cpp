@@ -105,7 +105,9 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void install_transactions(Engine& engine) { engine.feature<Watches>();
-engine.commands.add(Group::kTransactions, kCommands); }
+void install_transactions(Engine& engine) {
+  engine.feature<Watches>();
+  engine.commands.add(Group::kTransactions, kCommands);
+}
 
 }  // namespace rk

@@ -19,7 +19,8 @@ struct NameWriter {
 template <class Writer>
 class SlicedCollection final : public rdb::SlicedValue {
  public:
-  SlicedCollection(rdb::Code code, const Entry& entry) : writer_(code, entry), frozen_(entry.box()->freeze()) {}
+  SlicedCollection(rdb::Code code, const Entry& entry)
+      : writer_(code, entry), frozen_(entry.box()->freeze()) {}
 
   bool write_some(rdb::Output& out) override {
     if (!started_) writer_.write_head(out, frozen_->size());
@@ -36,7 +37,8 @@ class SlicedCollection final : public rdb::SlicedValue {
 template <Value T, class Writer>
 class CollectionType : public ValueType {
  public:
-  CollectionType(std::string_view own_name, rdb::Claims loads) : ValueType(T::kType, own_name, std::move(loads)) {}
+  CollectionType(std::string_view own_name, rdb::Claims loads)
+      : ValueType(T::kType, own_name, std::move(loads)) {}
 
   std::string_view encoding(const Entry& entry) const override { return View<T>(&entry)->encoding(); }
 

@@ -18,6 +18,22 @@ Estimate haversine_of(double radians) {
   return {square * std::max(1 - square / 3, 0.0), square};
 }
 
+// From inside, a ray to the east crosses an odd number of edges.
+bool is_in_polygon(Point point, std::span<const Point> corners) {
+  size_t crossings = 0;
+  Point previous = corners.back();
+  for (const Point corner : corners) {
+    const Point edge{previous.longitude - corner.longitude, previous.latitude - corner.latitude};
+    const bool meets_parallel = (corner.latitude > point.latitude) != (previous.latitude > point.latitude);
+    previous = corner;
+    if (!meets_parallel) continue;
+    const double meeting =
+        corner.longitude + edge.longitude * (point.latitude - corner.latitude) / edge.latitude;
+    if (meeting > point.longitude) ++crossings;
+  }
+  return crossings % 2 == 1;
+}
+
 // Tells whether points lie in a shape, as Redis's arithmetic does. Bounds on the haversine formula settle all
 // but those near the edge without trigonometry.
 class Sieve {
@@ -35,6 +51,7 @@ class Sieve {
   }
 
   bool holds(Point point) const {
+    if (!shape_.corners.empty()) return is_in_polygon(point, shape_.corners);
     if (shape_.is_box && meters_along_meridian(point, shape_.center) > shape_.half_height_meters)
       return false;
     const Estimate haversine = estimate(point);
@@ -59,7 +76,7 @@ class Sieve {
     return {along.low + cosine_ * cosine.low * across.low, along.high + cosine_ * cosine.high * across.high};
   }
 
-  Shape shape_;
+  const Shape& shape_;
   double latitude_;  // Of the center, in radians.
   double cosine_;
   double sine_;

@@ -80,7 +80,14 @@ struct Bounds {
   double north;
 };
 
+Bounds bounds_of(const std::vector<Point>& corners) {
+  const auto [westmost, eastmost] = std::ranges::minmax(corners, {}, &Point::longitude);
+  const auto [southmost, northmost] = std::ranges::minmax(corners, {}, &Point::latitude);
+  return {westmost.longitude, eastmost.longitude, southmost.latitude, northmost.latitude};
+}
+
 Bounds bounds_of(const Shape& shape) {
+  if (!shape.corners.empty()) return bounds_of(shape.corners);
   const auto [longitude, latitude] = shape.center;
   const double height = shape.half_height_meters / kEarthRadiusMeters / kRadiansPerDegree;
   const double nearest_pole = latitude < 0 ? latitude - height : latitude + height;
@@ -144,6 +151,30 @@ double meters_between(Point a, Point b) {
   const double along = std::sin((to - from) / 2);
   const double haversine = along * along + std::cos(from) * std::cos(to) * across * across;
   return 2 * kEarthRadiusMeters * std::asin(std::sqrt(std::min(haversine, 1.0)));  // Rounding can pass 1.
+}
+
+Shape Shape::polygon(std::vector<Point> corners) {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+  for (const auto& [longitude, latitude] : corners) {
+    const double from_axis = std::cos(latitude * kRadiansPerDegree);
+    x += from_axis * std::cos(longitude * kRadiansPerDegree);
+    y += from_axis * std::sin(longitude * kRadiansPerDegree);
+    z += std::sin(latitude * kRadiansPerDegree);
+  }
+  const Point center{std::atan2(y, x) / kRadiansPerDegree,
+                     std::atan2(z, std::sqrt(x * x + y * y)) / kRadiansPerDegree};
+  const Bounds bounds = bounds_of(corners);
+  double reach = 0;
+  for (const double longitude : {bounds.west, bounds.east}) {
+    for (const double latitude : {bounds.south, bounds.north})
+      reach = std::max(reach, meters_between(center, {longitude, latitude}));
+  }
+  return {.center = center,
+          .half_width_meters = reach,
+          .half_height_meters = reach,
+          .corners = std::move(corners)};
 }
 
 Cover::Cover(const Shape& shape) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <numbers>
 #include <string>
+#include <vector>
 
 namespace rk::geo {
 
@@ -38,13 +39,19 @@ struct ScoreSpan {
   bool operator==(const ScoreSpan&) const = default;
 };
 
-// A circle or a box.
+// A circle, a box or a polygon.
 struct Shape {
+  // Its center is the direction of the mean of its corners, seen from the middle of the earth.
+  static Shape polygon(std::vector<Point> corners);
+
   Point center;
   bool is_box = false;
   // How far it reaches from the center. For a circle both are the radius.
   double half_width_meters = 0;
   double half_height_meters = 0;
+  // Of a polygon, whose edges are straight on a map with an even grid. Its reach is that of a circle around
+  // it.
+  std::vector<Point> corners;
 };
 
 // The cells that cover a shape, in the order in which Redis lists unsorted results.

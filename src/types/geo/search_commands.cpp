@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "redkite/engine/command_table.hpp"
+#include "redkite/engine/session.hpp"
 #include "types/geo/area.hpp"
 #include "types/geo/commands.hpp"
 
@@ -77,6 +78,16 @@ class Search {
     return kOk;
   }
 
+  // count longitude latitude ...
+  Status take_polygon(Args& args) {
+    constexpr int64_t kFewestCorners = 3;
+    const auto most_corners = static_cast<int64_t>((args.remaining() - 1) / 2);
+    std::vector<Point> corners(RK_TRY(parse_integer_between(args.next(), kFewestCorners, most_corners)));
+    for (Point& corner : corners) corner = RK_TRY(take_point(args));
+    shape_ = geo::Shape::polygon(std::move(corners));
+    return kOk;
+  }
+
   Status take_count(Args& args) {
     static constexpr Error kBadCount{"ERR COUNT must be > 0"};
     const int64_t count = RK_TRY(parse_integer(args.next()));
@@ -99,6 +110,8 @@ class Search {
       if (!from_member_ && args.take("FROMLONLAT", 2)) return take_center_point(args);
       if (!shape_.is_box && args.take("BYRADIUS", 2)) return take_radius(args);
       if (!by_radius_ && args.take("BYBOX", 3)) return take_box(args);
+      // Valkey has this, and logs it as it was typed. To our clients it is an error, as in Redis.
+      if (call_.session().replays && args.take("BYPOLYGON", 1)) return take_polygon(args);
     } else if (grammar_ == kRadiusOrStore) {
       if (args.take("STORE", 1)) return take_target(args, Stored::kPosition);
       if (args.take("STOREDIST", 1)) return take_target(args, Stored::kDistance);
@@ -129,10 +142,11 @@ class Search {
       return fail("ERR {} is not compatible with WITHDIST, WITHHASH and WITHCOORD options",
                   is_geosearch() ? "GEOSEARCHSTORE" : "STORE option in GEORADIUS");
     }
-    if (is_geosearch() && !from_member_ && !from_point_) {
+    const bool needs_shape = is_geosearch() && shape_.corners.empty();
+    if (needs_shape && !from_member_ && !from_point_) {
       return fail("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for {}", call_.arg(0));
     }
-    if (is_geosearch() && !by_radius_ && !shape_.is_box) {
+    if (needs_shape && !by_radius_ && !shape_.is_box) {
       return fail("ERR exactly one of BYRADIUS and BYBOX can be specified for {}", call_.arg(0));
     }
     if (any_ && !count_) return kAnyWithoutCount;

@@ -1,12 +1,18 @@
 #include "types/hash/expiry_options.hpp"
 
+#include <bit>
+
 #include "redkite/engine/command_table.hpp"
+#include "redkite/engine/session.hpp"
 
 namespace rk {
 namespace {
 
 constexpr Error kFieldsTwice{"ERR FIELDS keyword specified multiple times"};
 constexpr Error kFieldsAbsent{"ERR missing FIELDS argument"};
+
+// Valkey's grammars are wider than Redis's, and it logs much of a command as it was typed.
+bool may_be_of_valkey(const Call& call) { return call.session().replays; }
 
 Status unknown_argument(std::string_view word) {
   return fail("ERR unknown argument: {}", word.substr(0, word.find('\0')));
@@ -19,8 +25,9 @@ Result<UnixMs> parse_deadline(const Call& call, ExpiryOption::Kind unit, std::st
   if (amount < 0) return kNegative;
   const int64_t scale = unit == ExpiryOption::kEx || unit == ExpiryOption::kExAt ? 1000 : 1;
   const UnixMs start = unit == ExpiryOption::kEx || unit == ExpiryOption::kPx ? call.now() : 0;
-  if (amount > (kLatest - start) / scale) return bad_expire_time(call);
-  return start + amount * scale;
+  if (amount <= (kLatest - start) / scale) return start + amount * scale;
+  if (may_be_of_valkey(call)) return kLatest;
+  return bad_expire_time(call);
 }
 
 // numfields and that many fields, which other options may follow.
@@ -72,38 +79,27 @@ Result<FieldExpiry> FieldExpiry::parse(const Call& call, ExpiryOption::Kind unit
   static constexpr Error kTwoConditions{"ERR Multiple condition flags specified"};
   FieldExpiry parsed;
   parsed.deadline = RK_TRY(parse_deadline(call, unit, call.arg(2)));
-  bool conflicting = false;
   for (Args args(call.args_from(3)); args.more();) {
     if (args.take("FIELDS")) {
       if (!parsed.fields.empty()) return kFieldsTwice;
       if (args.remaining() < 2) return kNoFields;
       parsed.fields = RK_TRY(take_fields(args, 1, kBadCount));
     } else if (const Condition condition = take_condition(args); condition != kAlways) {
-      conflicting |= parsed.condition != kAlways && parsed.condition != condition;
-      parsed.condition = condition;
+      parsed.conditions |= condition;
     } else {
       return unknown_argument(args.next());
     }
   }
   if (parsed.fields.empty()) return kFieldsAbsent;
-  if (conflicting) return kTwoConditions;
+  if (std::popcount(parsed.conditions) > 1 && !may_be_of_valkey(call)) return kTwoConditions;
   return parsed;
 }
 
 bool FieldExpiry::may_replace(UnixMs old_deadline) const {
-  switch (condition) {
-    case kNx:
-      return old_deadline == kNever;
-    case kXx:
-      return old_deadline != kNever;
-    case kGt:
-      return deadline > old_deadline;
-    case kLt:
-      return deadline < old_deadline;
-    case kAlways:
-      break;
-  }
-  return true;
+  if ((conditions & kNx) != 0 && old_deadline != kNever) return false;
+  if ((conditions & kXx) != 0 && old_deadline == kNever) return false;
+  if ((conditions & kGt) != 0 && deadline <= old_deadline) return false;
+  return (conditions & kLt) == 0 || deadline < old_deadline;
 }
 
 Result<FieldAccess> FieldAccess::parse(const Call& call, Verb verb) {
@@ -117,7 +113,7 @@ Result<FieldAccess> FieldAccess::parse(const Call& call, Verb verb) {
       if (!args.more()) return wrong_arity(call.command());
       parsed.words = RK_TRY(take_fields(args, verb == kSet ? 2 : 1, kBadCount));
     } else if (const auto kind = take_expiry_keyword(args, verb); kind != ExpiryOption::kNone) {
-      if (parsed.expiry != ExpiryOption::kNone) {
+      if (parsed.expiry != ExpiryOption::kNone && !may_be_of_valkey(call)) {
         return fail("ERR Only one of EX, PX, EXAT, PXAT or {} arguments can be specified",
                     verb == kSet ? "KEEPTTL" : "PERSIST");
       }
@@ -126,8 +122,10 @@ Result<FieldAccess> FieldAccess::parse(const Call& call, Verb verb) {
       if (!args.more()) return kNoAmount;
       parsed.deadline = RK_TRY(parse_deadline(call, kind, args.next()));
     } else if (const std::optional<bool> must_exist = take_must_exist(args, verb)) {
-      if (parsed.must_exist.has_value()) return kTwoConditions;
+      if (parsed.must_exist.has_value() && !may_be_of_valkey(call)) return kTwoConditions;
       parsed.must_exist = must_exist;
+    } else if (may_be_of_valkey(call) && (args.take("NX") || args.take("XX"))) {
+      continue;  // A condition on the key, which held if the command was logged.
     } else {
       return unknown_argument(args.next());
     }

@@ -10,14 +10,14 @@ Result<Argv> parse_field_list(const Call& call);
 
 // HEXPIRE key amount [NX | XX | GT | LT] FIELDS numfields field [field ...]
 struct FieldExpiry {
-  enum Condition { kAlways, kNx, kXx, kGt, kLt };
+  enum Condition : uint8_t { kAlways = 0, kNx = 1, kXx = 2, kGt = 4, kLt = 8 };
 
   static Result<FieldExpiry> parse(const Call& call, ExpiryOption::Kind unit);
 
   bool may_replace(UnixMs old_deadline) const;
 
   UnixMs deadline = kNever;
-  Condition condition = kAlways;
+  uint8_t conditions = kAlways;  // All must hold. Only a replay may give several.
   Argv fields;
 };
 

@@ -13,7 +13,8 @@ using rdb::Texts;
 using rdb::ValueReader;
 
 Entry* load_fields(ValueReader& reader, size_t count, auto next) {
-  return load_members<Hash>(reader, count, next, [](Hash& hash, const Element& field) { return hash.set(field); });
+  return load_members<Hash>(reader, count, next,
+                            [](Hash& hash, const Element& field) { return hash.set(field); });
 }
 
 UnixMs checked_deadline(__int128_t deadline) {
@@ -92,7 +93,8 @@ Entry* load_listpack_by_template(ValueReader& reader, Input& in) {
 }  // namespace
 
 Entry* load_hash(ValueReader& reader, Input& in, rdb::Code code) {
-  if (code == kHash) return load_fields(reader, in.count(), [&] { return Element{in.string(), in.string()}; });
+  if (code == kHash)
+    return load_fields(reader, in.count(), [&] { return Element{in.string(), in.string()}; });
   if (code == kListpack) return load_packed(reader, in, rdb::unpack_listpack);
   if (code == kZiplist) return load_packed(reader, in, rdb::unpack_ziplist);
   if (code == kZipmap) return load_packed(reader, in, rdb::unpack_zipmap);

@@ -36,10 +36,11 @@ class FieldWriter {
 class HashType final : public CollectionType<Hash, FieldWriter> {
  public:
   HashType()
-      : CollectionType("hash", {.codes = {kHash, kZipmap, kZiplist, kListpack, kEarlyTimedHash, kEarlyTimedListpack,
-                                          kTimedHash, kTimedListpack, kTemplateAndListpack, kListpackByTemplate,
-                                          kTemplateAndValues, kValuesByTemplate},
-                                .valkey_codes = {kTimedHashOfValkey}}) {}
+      : CollectionType("hash",
+                       {.codes = {kHash, kZipmap, kZiplist, kListpack, kEarlyTimedHash, kEarlyTimedListpack,
+                                  kTimedHash, kTimedListpack, kTemplateAndListpack, kListpackByTemplate,
+                                  kTemplateAndValues, kValuesByTemplate},
+                        .valkey_codes = {kTimedHashOfValkey}}) {}
 
   void digest(Digest& digest, const Entry& entry) const override {
     digest.append_number(Digest::kHash);

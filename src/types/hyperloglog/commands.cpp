@@ -62,6 +62,13 @@ Status pfmerge(Call& call) {
   return call.reply().ok();
 }
 
+// Redis and Valkey log the subcommands that have turned a value dense: TODENSE and GETREG.
+Status replay_pfdebug(Call& call) {
+  auto value = RK_TRY(call.edit<String>(call.arg(2), event::kNone));
+  if (value.exists()) RK_TRY(hyperloglog::make_dense(*value));
+  return call.reply().ok();
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
     {"pfadd", pfadd, min_words(2), kWrite | kGrows | kFast, {key(use::kInsert)},
@@ -71,10 +78,18 @@ constexpr Command kCommands[] = {
     {"pfmerge", pfmerge, min_words(2), kWrite | kGrows, {key(use::kInsert | use::kAccesses), keys(use::kRead, 2)},
      "destination [source ...]", "Adds to a HyperLogLog all that others have seen."},
 };
+
+constexpr Command kReplayOnlyCommands[] = {
+    {"pfdebug", replay_pfdebug, exactly(3), kWrite | kGrows, {key(use::kUpdate, 2)},
+     "<TODENSE | GETREG> key", "Turns a HyperLogLog dense."},
+};
 // clang-format on
 
 }  // namespace
 
-void install_hyperloglogs(Engine& engine) { engine.commands.add(Group::kHyperLogLog, kCommands); }
+void install_hyperloglogs(Engine& engine) {
+  engine.commands.add(Group::kHyperLogLog, kCommands);
+  engine.commands.add_replay_only(Group::kHyperLogLog, kReplayOnlyCommands);
+}
 
 }  // namespace rk

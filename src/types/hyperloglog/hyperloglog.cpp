@@ -187,6 +187,17 @@ Result<uint64_t> refresh_estimate(String& value) {
   return estimate;
 }
 
+Status make_dense(String& value) {
+  if (RK_TRY(form_of(value)) == kDense) return kOk;
+  Registers registers{};
+  Histogram unused{};
+  if (!sparse::merge_into(registers, unused, body_of(value))) return kCorrupt;
+  const auto cached = load<uint64_t>(value.view().data() + kEstimateAt);
+  store_dense(value, registers);
+  store(value.modify().data() + kEstimateAt, cached);
+  return kOk;
+}
+
 Status Union::merge(const String& value) {
   if (RK_TRY(form_of(value)) == kSparse) {
     return sparse::merge_into(registers_, histogram_, body_of(value)) ? Status(kOk) : kCorrupt;

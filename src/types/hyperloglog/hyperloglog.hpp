@@ -36,6 +36,9 @@ Result<bool> add(String& value, std::span<const std::string_view> elements, size
 Result<std::optional<uint64_t>> cached_estimate(const String& value);
 Result<uint64_t> refresh_estimate(String& value);
 
+// Keeps the registers and the cached estimate. The value must exist.
+Status make_dense(String& value);
+
 class Union {
  public:
   // An absent value adds nothing.

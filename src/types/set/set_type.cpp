@@ -26,10 +26,13 @@ class SetType final : public CollectionType<Set, NameWriter> {
 
   Entry* load(rdb::ValueReader& reader, rdb::Input& in, rdb::Code code) const override {
     const auto add = [](Set& set, const Element& member) { return set.add(member.name); };
-    if (code == kSet) return load_members<Set>(reader, in.count(), [&] { return Element{in.string()}; }, add);
+    if (code == kSet)
+      return load_members<Set>(
+          reader, in.count(), [&] { return Element{in.string()}; }, add);
     const rdb::Texts& texts = reader.unpack(in, code == kIntset ? rdb::unpack_intset : rdb::unpack_listpack);
     auto text = texts.begin();
-    return load_members<Set>(reader, texts.size(), [&] { return Element{*text++}; }, add);
+    return load_members<Set>(
+        reader, texts.size(), [&] { return Element{*text++}; }, add);
   }
 };
 

@@ -56,7 +56,8 @@ Entry* load_scored(rdb::ValueReader& reader, size_t count, auto next) {
 class SortedSetType final : public CollectionType<SortedSet, ScoreWriter> {
  public:
   SortedSetType()
-      : CollectionType("zset", {.codes = {kSortedSetOfTexts, kSortedSet, kSortedSetZiplist, kSortedSetListpack}}) {}
+      : CollectionType("zset",
+                       {.codes = {kSortedSetOfTexts, kSortedSet, kSortedSetZiplist, kSortedSetListpack}}) {}
 
   void digest(Digest& digest, const Entry& entry) const override {
     digest.append_number(Digest::kSortedSet);

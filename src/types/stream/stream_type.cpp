@@ -77,7 +77,8 @@ class StreamType final : public ValueType {
   }
 
   Entry* load(rdb::ValueReader& reader, Input& in, Code code) const override {
-    return reader.build<Stream>([&](Stream& stream) { read_stream(in, code, stream.create(default_limits())); });
+    return reader.build<Stream>(
+        [&](Stream& stream) { read_stream(in, code, stream.create(default_limits())); });
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "redkite/base/hash.hpp"
 #include "redkite/engine/command_table.hpp"
+#include "redkite/engine/session.hpp"
 #include "types/common/expiry_option.hpp"
 #include "types/string/string.hpp"
 
@@ -274,7 +275,10 @@ Status msetex(Call& call) {
   Presence presence;
   ExpiryOption expiry;
   while (args.more()) {
-    if (!expiry.take(args, ExpiryOption::kKeepTtl) && !presence.take(args)) return err::kSyntax;
+    if (expiry.take(args, ExpiryOption::kKeepTtl) || presence.take(args)) continue;
+    // Of a repeated option, Valkey turns only the last into PXAT.
+    if (!call.session().replays || !args.take("PXAT", 1)) return err::kSyntax;
+    expiry = {ExpiryOption::kPxAt, args.next()};
   }
   const UnixMs deadline = RK_TRY(expiry.deadline(call));
   if (presence.kind != Presence::kAny && !holds_for_every_key(call, pairs, presence)) {

@@ -52,7 +52,8 @@ class StringType final : public ValueType {
 
   Entry* load(rdb::ValueReader& reader, rdb::Input& in, rdb::Code /*code*/) const override {
     const std::string_view text = in.string();
-    if (text.size() >= SharedBytes::kFewestBytes) return reader.build<String>([&](String& string) { string.assign(text); });
+    if (text.size() >= SharedBytes::kFewestBytes)
+      return reader.build<String>([&](String& string) { string.assign(text); });
     // Most keys of most files come this way, so the entry is made directly.
     Entry* entry = Entry::make(reader.key(), text.size(), reader.deadline());
     copy_bytes(entry->value_data(), text);

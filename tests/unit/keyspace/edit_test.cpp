@@ -32,9 +32,7 @@ class WriteGate : public ::testing::Test {
   Content content() const {
     Content all;
     for (int db = 0; db < keyspace.database_count(); ++db) {
-      keyspace.for_each(db, [&](const Entry& entry) {
-        all[{db, std::string(entry.key())}] = entry.value();
-      });
+      keyspace.for_each(db, [&](const Entry& entry) { all[{db, std::string(entry.key())}] = entry.value(); });
     }
     return all;
   }

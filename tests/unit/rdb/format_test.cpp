@@ -61,7 +61,8 @@ void read_value(uint8_t code, std::string_view bytes) {
   const test::TestEngine server;
   Scratch scratch;
   Input in(bytes, scratch);
-  Entry::destroy(ValueReader(server.engine.keyspace.types.formats(), Family::kRedis).read(in, Code{code}, "k", kNever));
+  Entry::destroy(
+      ValueReader(server.engine.keyspace.types.formats(), Family::kRedis).read(in, Code{code}, "k", kNever));
 }
 
 TEST(ValueReader, RefusesSizesThatTheBytesCannotHold) {

@@ -51,7 +51,8 @@ void add_keyspace(const Keyspace& keyspace, Info& info) {
   for (int db = 0; db < keyspace.database_count(); ++db) {
     if (keyspace.key_count(db) == 0) continue;
     info.add_row(Info::kKeyspace, {"db", "db", NumberText(db)},
-                 {Figure::gauge("keys", keyspace.key_count(db)), Figure::gauge("expires", keyspace.timed_key_count(db)),
+                 {Figure::gauge("keys", keyspace.key_count(db)),
+                  Figure::gauge("expires", keyspace.timed_key_count(db)),
                   Figure::gauge("avg_ttl", average_ttl_ms(keyspace, db))});
   }
 }

@@ -29,7 +29,8 @@ inline constexpr int64_t kEntrySharesNames = 2;
 // Fills a stream that has just been created.
 void read_stream(Input& in, Code code, StreamContent& stream);
 
-// The oldest from which a reader gets all of this back. `defaults` are the limits of a record that names none.
+// The oldest from which a reader gets all of this back. `defaults` are the limits of a record that names
+// none.
 rdb::Layout oldest_layout_for(const StreamContent& stream, IdempotencyLimits defaults);
 
 // The record is the block count, each block, and the tail.

@@ -1,6 +1,6 @@
+#include "redkite/base/numbers.hpp"
 #include "redkite/rdb/packed.hpp"
 #include "types/stream/format/format.hpp"
-#include "redkite/base/numbers.hpp"
 
 namespace rk::stream_format {
 namespace {

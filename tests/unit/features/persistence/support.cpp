@@ -128,11 +128,12 @@ std::map<std::string, std::string> content_of(Engine& engine) {
   std::map<std::string, std::string> content;
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {
     engine.keyspace.for_each(db, [&](const Entry& entry) {
-      const std::string value = entry.type() == Type::kHash  ? sorted_members<Hash>(entry)
-                                : entry.type() == Type::kSet ? sorted_members<Set>(entry)
-                                                             : rdb::dump_value(engine.keyspace.types.formats(), entry, false);
-      content[fmt::format("{} {}", db, entry.key())] =
-          fmt::format("{} {} {:x}", engine.keyspace.types.of(entry).name, entry.deadline(), stable_hash_of(value));
+      const std::string value = entry.type() == Type::kHash ? sorted_members<Hash>(entry)
+                                : entry.type() == Type::kSet
+                                    ? sorted_members<Set>(entry)
+                                    : rdb::dump_value(engine.keyspace.types.formats(), entry, false);
+      content[fmt::format("{} {}", db, entry.key())] = fmt::format(
+          "{} {} {:x}", engine.keyspace.types.of(entry).name, entry.deadline(), stable_hash_of(value));
     });
   }
   return content;

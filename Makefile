@@ -69,7 +69,7 @@ soak: build venv
 
 bench: build venv peers
 	@.ci/install openssl linux-perf
-	cmake --build build/release --target redkite-load
+	cmake --build build/release --target redkite-load slow-disk
 	$(PYTHON) -m bench $(ARGS)
 
 build/%/build.ninja: CMakePresets.json | deps

@@ -8,6 +8,9 @@ add_executable(redkite-load EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(redkite-load PRIVATE CLI11::CLI11 fmt::fmt OpenSSL::SSL)
 set_property(SOURCE generator/main.cpp PROPERTY COMPILE_OPTIONS -O0)  # CLI11 is slow to optimize.
 
+add_library(slow-disk MODULE EXCLUDE_FROM_ALL slow_disk/slow_disk.cpp)
+set_property(TARGET slow-disk PROPERTY LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 file(GLOB sources CONFIGURE_DEPENDS micro/*.cpp)
 if(sources)
   find_package(benchmark REQUIRED)

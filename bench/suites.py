@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from bench import durability, every_command, footprint, scaling, scripts, stock
+from bench import durability, every_command, footprint, scaling, scripts, slow_snapshots, stock
 from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
@@ -270,6 +270,7 @@ SUITES = [
     Suite("containers", list(container_rows()), mean_goal=2.5, row_goal=1.5, seconds=0.06, rounds=3),
     Suite("save", SAVE),
     Suite("bgsave", BGSAVE),
+    Suite("slow-disk", slow_snapshots.ROWS),
     Suite("aof", AOF, seconds=1.0, rounds=3),
     Suite("locks", LOCKS, seconds=0.25),
     Suite("scripts", list(script_rows()), mean_goal=2.0, row_goal=1.3, rounds=3),

@@ -10,6 +10,8 @@
 namespace rk {
 namespace {
 
+size_t bytes_taken_by(const Member& member) { return Slab::good_size(member.total_size()); }
+
 Member* make_member(const Element& element) {
   Member* member = Member::make(element.name, element.value.size(), element.deadline);
   element.value.copy(member->value_data(), element.value.size());
@@ -61,9 +63,7 @@ class MemberTable::Reading final : public FrozenInPlace {
   }
 
  private:
-  static size_t bytes_for_copy_of(const Member& member) {
-    return Slab::good_size(member.total_size()) + sizeof(void*);
-  }
+  static size_t bytes_for_copy_of(const Member& member) { return bytes_taken_by(member) + sizeof(void*); }
 
   void drop_last_preserved() {
     old_bytes_.subtract(bytes_for_copy_of(*preserved_.back()));
@@ -88,7 +88,7 @@ void MemberTable::prefetch(std::string_view name, PrefetchStep step) const {
 const Member* MemberTable::insert(const Element& element, uint64_t hash) {
   Member* member = make_member(element);
   if (reading_ != nullptr) member->set_marked(reading_->has_yet_to_reach(hash));
-  member_bytes_ += member->total_size();
+  member_bytes_ += bytes_taken_by(*member);
   table_.insert(member, hash);
   return member;
 }
@@ -98,9 +98,9 @@ const Member* MemberTable::update(const Member* member, uint64_t hash, std::stri
   auto* changed = const_cast<Member*>(member);
   if (reading_ != nullptr) reading_->preserve(*changed, hash);
   if (member->value().size() != value.size() || member->deadline() != deadline) {
-    member_bytes_ -= member->total_size();
+    member_bytes_ -= bytes_taken_by(*member);
     changed = Member::reshape(changed, value.size(), deadline);
-    member_bytes_ += changed->total_size();
+    member_bytes_ += bytes_taken_by(*changed);
     table_.update(member, changed, hash);
   }
   value.copy(changed->value_data(), value.size());
@@ -110,7 +110,7 @@ const Member* MemberTable::update(const Member* member, uint64_t hash, std::stri
 void MemberTable::erase(const Member* member, uint64_t hash) {
   auto* erased = const_cast<Member*>(member);
   if (reading_ != nullptr) reading_->preserve(*erased, hash);
-  member_bytes_ -= member->total_size();
+  member_bytes_ -= bytes_taken_by(*member);
   table_.unlink(member, hash);
   Member::destroy(erased);
 }

@@ -11,6 +11,7 @@ from support.replication import PROMPT, catch_up, follow, status, syncs, wait_fo
 from support.wait import wait_until
 
 MB = 1 << 20
+FOR_DIGESTS = ("--enable-debug-command", "yes", "--rdbcompression", "no")
 
 
 def fill(client, megabytes, prefix="key"):
@@ -20,6 +21,21 @@ def fill(client, megabytes, prefix="key"):
 
 def files(server):
     return {path: path.read_bytes() for path in server.dir.rglob("*") if path.is_file()}
+
+
+def read_marked_snapshot(link):
+    mark = link.read_raw(len("$EOF:") + 40 + 2)[len("$EOF:") : -2]
+    snapshot = bytearray()
+    while not snapshot.endswith(mark):
+        snapshot += link.read_available()
+    return snapshot.removesuffix(mark)
+
+
+def digest_of(start_server, snapshot):
+    copy = start_server(*FOR_DIGESTS)
+    copy.kill()
+    (copy.dir / "dump.rdb").write_bytes(snapshot)
+    return copy.start().client().run("DEBUG", "DIGEST")
 
 
 def wait_for_failure(replica, words):
@@ -123,8 +139,7 @@ def test_a_stalled_replica_is_dropped_at_its_limit_and_evicts_nothing(start_serv
 
 
 def test_a_save_does_not_wait_for_a_stalled_full_sync(start_server):
-    settings = ("--enable-debug-command", "yes", "--rdbcompression", "no")
-    primary = start_server(*settings)
+    primary = start_server(*FOR_DIGESTS)
     writer, stalled = primary.client(), primary.client()
     fill(writer, 40)
     digest = writer.run("DEBUG", "DIGEST")
@@ -134,14 +149,31 @@ def test_a_save_does_not_wait_for_a_stalled_full_sync(start_server):
     wait_until(lambda: writer.info("persistence")["rdb_bgsave_in_progress"] == "0")
     assert [path.name for path in primary.dir.iterdir()] == ["dump.rdb"]
 
-    mark = stalled.read_raw(len("$EOF:") + 40 + 2)[len("$EOF:") : -2]
-    snapshot = bytearray()
-    while not snapshot.endswith(mark):
-        snapshot += stalled.read_available()
-    copy = start_server(*settings)
-    copy.kill()
-    (copy.dir / "dump.rdb").write_bytes(snapshot.removesuffix(mark))
-    assert copy.start().client().run("DEBUG", "DIGEST") == digest
+    assert digest_of(start_server, read_marked_snapshot(stalled)) == digest
+
+
+@pytest.mark.parametrize("write", [["EXPIRE", 3600], ["APPEND", "x"]])
+def test_a_stalled_full_sync_outlasts_small_writes_to_every_key(start_server, write):
+    primary = start_server(*FOR_DIGESTS, "--client-output-buffer-limit", "replica 4mb 0 0")
+    writer, stalled = primary.client(), primary.client()
+    fill(writer, 40)
+    digest = writer.run("DEBUG", "DIGEST")
+    stalled.run("REPLCONF", "capa", "eof")
+    assert stalled.run("PSYNC", "?", -1).startswith("FULLRESYNC")
+    writer.pipeline([write[0], f"key:{n}", write[1]] for n in range(64 * 40))
+    assert ("goes through the disk" in primary.log()) == (write[0] == "APPEND")
+    assert digest_of(start_server, read_marked_snapshot(stalled)) == digest
+
+
+def test_a_snapshot_whose_length_goes_first_need_not_fit_the_output_limit(start_server):
+    primary = start_server(*FOR_DIGESTS, "--client-output-buffer-limit", "replica 4mb 0 0")
+    writer, tool = primary.client(), primary.client()
+    fill(writer, 24)
+    tool.send("SYNC")
+    header = b""
+    while not header.endswith(b"\r\n"):
+        header = (header + tool.read_raw(1)).lstrip(b"\n")
+    assert digest_of(start_server, tool.read_raw(int(header[1:]))) == writer.run("DEBUG", "DIGEST")
 
 
 def test_a_replica_applies_nothing_while_a_script_runs(start_server):

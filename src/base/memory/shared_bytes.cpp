@@ -3,6 +3,8 @@
 #include <functional>
 #include <map>
 
+#include <malloc.h>
+
 #include "redkite/base/memory/memory.hpp"
 
 namespace rk {
@@ -45,6 +47,6 @@ void SharedBytes::resize(size_t size) {
   by_address.emplace(data_, this);
 }
 
-size_t SharedBytes::memory_bytes() const { return sizeof *this + Slab::good_size(size_); }
+size_t SharedBytes::memory_bytes() const { return sizeof *this + malloc_usable_size(data_); }
 
 }  // namespace rk

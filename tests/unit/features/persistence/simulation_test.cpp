@@ -15,10 +15,11 @@ constexpr size_t kMb = size_t{1} << 20;
 constexpr size_t kLimitBytes = 24 * kMb;
 constexpr size_t kLargestValueBytes = kMb;
 constexpr size_t kReaders = 12;
-// As docs/memory.md states: a thirty-second of the limit, a snapshot's allowance, what is on its way to a
-// disk or replica, spare buffers, and a value for each client that is in the middle of one.
-constexpr size_t kBoundBytes =
-    kLimitBytes / 32 + 8 * kMb + 8 * kMb + 16 * kMb + (kReaders + 1) * kLargestValueBytes;
+// The bounds that docs/memory.md states. Eviction may lag by a thirty-second of the limit and two writes, and
+// a snapshot has its allowance.
+constexpr size_t kMostOverLimitBytes = kLimitBytes / 32 + 2 * kLargestValueBytes + 8 * kMb;
+// Spare buffers, what is on its way to a disk or replica, and a value for each client.
+constexpr size_t kMostBufferBytes = 16 * kMb + 8 * kMb + (kReaders + 1) * kLargestValueBytes;
 
 class PressureSimulation : public ::testing::TestWithParam<unsigned>, public StartedEngine {
  protected:
@@ -119,11 +120,15 @@ class PressureSimulation : public ::testing::TestWithParam<unsigned>, public Sta
   }
 
   void check() {
-    const size_t tests_own_bytes = target != nullptr ? target->bytes.capacity() : 0;
-    ASSERT_LE(memory::used_bytes() - tests_own_bytes, limit_bytes + kBoundBytes + replica_lag_bytes());
+    const size_t tests_own_bytes = target != nullptr ? target->not_the_servers.get() : 0;
+    const size_t buffer_bytes = memory::transient_bytes(memory::Transient::kBuffers);
+    ASSERT_LE(memory::used_bytes() - buffer_bytes, limit_bytes + kMostOverLimitBytes);
+    ASSERT_LE(buffer_bytes - tests_own_bytes, kMostBufferBytes + replica_lag_bytes());
     const uint64_t evictions = engine.keyspace.stats.evicted_keys;
     // The rest is tables, rounded sizes, and the last key to go.
-    if (evictions != evictions_seen) ASSERT_GE(bytes_in_keys(), kLimitBytes * 85 / 100);
+    if (evictions != evictions_seen) {
+      ASSERT_GE(bytes_in_keys(), kLimitBytes * 85 / 100);
+    }
     evictions_seen = evictions;
   }
 

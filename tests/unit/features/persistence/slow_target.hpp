@@ -1,5 +1,7 @@
 #pragma once
 
+#include <malloc.h>
+
 #include "features/persistence/load/rdb_load.hpp"
 #include "features/persistence/snapshot/snapshots.hpp"
 #include "unit/features/persistence/support.hpp"
@@ -14,7 +16,7 @@ struct SlowTarget final : SnapshotTarget {
   void start() override { content_at_start = content_of(engine); }
   void write(std::string_view piece) override {
     bytes += piece;
-    not_the_servers.set(bytes.capacity());
+    if (bytes.size() > sizeof bytes) not_the_servers.set(malloc_usable_size(bytes.data()));
     full = true;
   }
   size_t backlog_bytes() const override { return full ? SIZE_MAX : 0; }

@@ -54,10 +54,9 @@ MemoryLimit::MemoryLimit(Engine& engine, Chores& chores)
 
 void MemoryLimit::apply_settings() {
   const Config& config = engine_.config;
-  UsageMeter& usage = engine_.keyspace.usage;
-  usage.policy = *config.maxmemory_policy;
-  usage.lfu_log_factor = *config.lfu_log_factor;
-  usage.lfu_decay_minutes = *config.lfu_decay_time;
+  engine_.keyspace.usage.configure({.policy = *config.maxmemory_policy,
+                                    .lfu_log_factor = *config.lfu_log_factor,
+                                    .lfu_decay_minutes = *config.lfu_decay_time});
   limit_bytes_ = *config.maxmemory;
   enter(State::kWithin);  // So that a lower limit starts with a ceiling of its own.
 }

@@ -1,5 +1,7 @@
 #include "redkite/keyspace/keyspace.hpp"
 
+#include <algorithm>
+
 #include "keyspace/database_walk.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/hash.hpp"
@@ -109,6 +111,10 @@ OpenKey& Keyspace::open_found(int db, std::string_view key, uint64_t hash, Entry
   return open;
 }
 
+bool Keyspace::has_open_keys() const {
+  return std::ranges::any_of(open_keys_, [](const auto& open) { return open->edits_ > 0; });
+}
+
 bool Keyspace::load(int db, Entry* entry, uint64_t hash) {
   KeyTable& keys = *tables_[db];
   RK_CHECK(keys.walk == nullptr);
@@ -139,6 +145,7 @@ void Keyspace::flush(int db) {
       garbage::add(std::move(old), key_count);
     }
   }
+  if (std::ranges::all_of(tables_, [](const auto& table) { return table->entries.size() == 0; })) usage.forget_keys();
 }
 
 void Keyspace::swap(int first_db, int second_db) {

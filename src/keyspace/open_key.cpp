@@ -28,7 +28,7 @@ void OpenKey::adopt(Entry* entry) {
     table_->entries.update(entry_, entry, hash_);
   } else {
     entry->set_marked(table_->walk != nullptr && table_->walk->has_yet_to_reach(hash_));
-    keyspace_.usage.note_birth(*entry, keyspace_.now_);
+    keyspace_.usage.note_birth(*entry, hash_, table_->entries.size(), keyspace_.now_);
     ++keyspace_.births_;
     table_->entries.insert(entry, hash_);
   }
@@ -39,6 +39,7 @@ void OpenKey::erase() {
   if (entry_ == nullptr) return keyspace_.signals.erased_while_absent(db_, key_);
   before_change();
   ++keyspace_.layout_changes_;
+  if (cause_ != Cause::kEviction) keyspace_.usage.note_removal(*entry_, hash_, keyspace_.now_);
   table_->entries.unlink(entry_, hash_);
   Entry::destroy(std::exchange(entry_, nullptr));
 }

@@ -4,7 +4,7 @@
 namespace rk {
 
 struct EvictionPolicy {
-  enum class Order { kNone, kLru, kLfu, kLrm, kRandom, kTtl };
+  enum class Order { kNone, kLru, kLfu, kLrm, kRandom, kTtl, kAdaptive };
 
   Order order = Order::kNone;
   bool volatile_only = false;  // Only keys with a TTL may go.

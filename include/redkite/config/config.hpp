@@ -88,8 +88,8 @@ struct Config : Settings {
   // Eviction
   Setting<Bytes> maxmemory{this, "maxmemory", "0", kLive, "Memory limit for data; 0 means none."};
   Setting<EvictionPolicy> maxmemory_policy{this, "maxmemory-policy", "noeviction", kLive,
-      "Which keys go when memory is full: `noeviction`, `volatile-ttl`, or `allkeys-` or `volatile-` with `lru`, "
-      "`lfu`, `lrm` or `random`."};
+      "Which keys go when memory is full: `noeviction`, `volatile-ttl`, or `allkeys-` or `volatile-` with "
+      "`adaptive`, `lru`, `lfu`, `lrm` or `random`."};
   Setting<int64_t> maxmemory_samples{this, "maxmemory-samples", "5", kLive,
       "How hard eviction looks for the best key to drop.", between(1, 64)};
   Setting<Words> maxmemory_protected_prefixes{this, "maxmemory-protected-prefixes", "", kManyWords,

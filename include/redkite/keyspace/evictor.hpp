@@ -20,7 +20,7 @@ class Evictor {
   // Call when a test may have changed its mind.
   void unpin_all();
 
-  // Only between commands.
+  // No key may be open for editing, and `samples` is at least 1.
   Outcome evict_one(size_t samples);
 
  private:
@@ -31,8 +31,10 @@ class Evictor {
     int db;
   };
 
-  bool refill_pool(size_t samples);
+  Census take_census() const;
+  void refill_pool(size_t samples, size_t evictable_keys);
   void consider(int db, Entry& entry);
+  bool still_stands(const Candidate& candidate) const;
   bool pin_if_protected(int db, Entry& entry);
 
   Keyspace& keyspace_;

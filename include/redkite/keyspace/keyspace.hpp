@@ -237,6 +237,7 @@ class Keyspace {
   Found locate(int db, std::string_view key);
   Entry* if_live(int db, Found found);
   Entry* expire_if_due(int db, Found found);
+  bool has_open_keys() const;
   OpenKey& open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause);
   // Gives what is left of the entry.
   Entry* expire(int db, Entry* entry, uint64_t hash, bool whole_backlog);

@@ -111,7 +111,7 @@ Status idletime(Call& call, const Entry& entry) {
 
 Status freq(Call& call, const Entry& entry) {
   if (!call.keyspace().usage.counts_frequency()) return untracked("not selected, access frequency");
-  return call.reply().integer(call.keyspace().usage.frequency(entry, call.now()));
+  return call.reply().integer(*call.keyspace().usage.frequency(entry, call.now()));
 }
 
 constexpr Command::Extras kSummed{.tips = "request_policy:multi_shard response_policy:agg_sum"};

@@ -16,14 +16,9 @@ constexpr size_t kBytesPerGhostByte = 50;
 // At this pace, the ghosts take less memory than even the smallest evicted keys give back.
 constexpr uint64_t kEvictionsPerResize = 128;
 
-// A large value is also dear to make again, so its size counts only up to this many times the mean. Otherwise
-// a big collection in steady use would lose to any tiny key.
-constexpr size_t kLargestSizeOverMean = 16;
+constexpr float kLargestOverTypicalSize = 16;
+constexpr float kEvictionsInTypicalSize = 64;
 constexpr size_t kTableBytesPerKey = 12;
-
-size_t bytes_held_by(const Entry& entry) {
-  return kTableBytesPerKey + entry.total_size() + (entry.boxed() ? entry.box()->memory_bytes() : 0);
-}
 
 }  // namespace
 
@@ -86,7 +81,8 @@ void AdaptivePolicy::on_insert(Entry& entry, uint64_t hash, size_t key_count, Us
 }
 
 void AdaptivePolicy::on_evict(const Entry& entry, uint64_t hash, Census census, UsageMs now) {
-  if (evictions_++ % kEvictionsPerResize == 0) fit_to(census);
+  if (evictions_++ % kEvictionsPerResize == 0) resize_ghosts(census);
+  typical_bytes_ += (counted_bytes(entry) - typical_bytes_) / kEvictionsInTypicalSize;
   leave_ghost(entry, hash, now);
   count_turnover(census.evictable_keys, now);
 }
@@ -113,8 +109,7 @@ uint64_t AdaptivePolicy::badness(const Entry& entry, UsageMs now) const {
   const History history = History::in(entry.stamp());
   const uint32_t age = history.age_at(tick_now(now));
   if (age == 0) return 0;  // Whoever wrote it may be about to read it.
-  const auto bytes = static_cast<float>(std::min(bytes_held_by(entry), largest_counted_bytes_));
-  const float cost_of_a_hit = bytes / densities_[history.key_class()].at(age);
+  const float cost_of_a_hit = counted_bytes(entry) / densities_[history.key_class()].at(age);
   // Positive floats are in the same order as their bits. Of two that cost the same, the older goes.
   return uint64_t{std::bit_cast<uint32_t>(cost_of_a_hit)} << 32 | age;
 }
@@ -155,10 +150,16 @@ void AdaptivePolicy::count_turnover(size_t key_count, UsageMs now) {
   next_class_to_update_ = (next_class_to_update_ + 1) % kClasses;
 }
 
-void AdaptivePolicy::fit_to(Census census) {
+// A large value is also dear to make again, so its size counts only up to a point. Otherwise a big collection
+// in steady use would lose to any tiny key.
+float AdaptivePolicy::counted_bytes(const Entry& entry) const {
+  const size_t bytes = kTableBytesPerKey + entry.total_size() + (entry.boxed() ? entry.box()->memory_bytes() : 0);
+  return std::min(static_cast<float>(bytes), kLargestOverTypicalSize * typical_bytes_);
+}
+
+void AdaptivePolicy::resize_ghosts(Census census) {
   RK_CHECK(census.keys > 0);
   const size_t mean_bytes = memory::used_bytes() / census.keys;
-  largest_counted_bytes_ = kLargestSizeOverMean * mean_bytes;
   const size_t affordable = census.evictable_keys * mean_bytes / kBytesPerGhostByte / Ghosts::kBytesPerSlot;
   ghosts_->resize_toward(std::min(kGhostsPerKey * census.evictable_keys, affordable));
 }

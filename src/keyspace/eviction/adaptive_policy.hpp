@@ -40,13 +40,14 @@ class AdaptivePolicy final : public UsagePolicy {
   void count_loss(uint32_t stamp, UsageMs now);
   void leave_ghost(const Entry& entry, uint64_t hash, UsageMs now);
   void count_turnover(size_t key_count, UsageMs now);
-  void fit_to(Census census);
+  void resize_ghosts(Census census);
+  float counted_bytes(const Entry& entry) const;
 
   const UsageSettings& settings_;
   TurnoverClock clock_;
   std::array<HitDensity, kClasses> densities_;
   std::unique_ptr<Ghosts> ghosts_ = std::make_unique<Ghosts>();
-  size_t largest_counted_bytes_ = SIZE_MAX;
+  float typical_bytes_ = 64;  // A moving average of counted_bytes over the evicted entries.
   size_t most_keys_seen_ = 0;
   size_t keys_since_tick_ = 0;
   size_t next_class_to_update_ = 0;

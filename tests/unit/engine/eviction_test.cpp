@@ -52,7 +52,7 @@ TEST_P(EvictionOrder, ReadingAKeyProtectsItUnlessThePolicyCountsOnlyWrites) {
 INSTANTIATE_TEST_SUITE_P(Policies, EvictionOrder,
                          ::testing::Values(std::pair("allkeys-lru", true), std::pair("volatile-lru", true),
                                            std::pair("allkeys-lfu", true), std::pair("volatile-lfu", true),
-                                           std::pair("allkeys-adaptive", true), std::pair("volatile-adaptive", true), std::pair("allkeys-lrm", false), std::pair("volatile-lrm", false),
+                                           std::pair("allkeys-lrm", false), std::pair("volatile-lrm", false),
                                            std::pair("volatile-ttl", false)));
 
 TEST_F(Eviction, WithNothingToEvictWritesFailAndReadsGoOn) {

@@ -97,9 +97,9 @@ class Adaptive : public Conversation {
     return reply;
   }
 
-  void write(std::string_view prefix, int count, size_t size) {
+  void write(std::string_view prefix, int count, size_t size, std::string_view options = "") {
     for (int i = 0; i < count; ++i)
-      ASSERT_EQ(run_quietly(fmt::format("SET {}{} {}", prefix, i, std::string(size, 'v'))), "+OK");
+      ASSERT_EQ(run_quietly(fmt::format("SET {}{} {} {}", prefix, i, std::string(size, 'v'), options)), "+OK");
   }
 
   void limit_memory() {
@@ -124,6 +124,23 @@ TEST_F(Adaptive, OfKeysUsedAlikeTheLargeGoFirst) {
 
   EXPECT_GT(surviving("small", 1000), 950);
   EXPECT_LT(surviving("boxed", 50), 40);
+}
+
+TEST_F(Adaptive, TheVolatileKindSparesKeysWithNoTtlAndKeysInUse) {
+  run("CONFIG SET maxmemory-policy volatile-adaptive");
+  write("lasting", 300, 200);
+  write("read", 100, 200, "EX 1000");
+  write("unread", 500, 200, "EX 1000");
+  limit_memory();
+
+  for (int round = 0; round < 10; ++round) {
+    for (int i = 0; i < 100; ++i) run_quietly(fmt::format("GET read{}", i));
+    write(fmt::format("new{}:", round), 100, 200, "EX 1000");
+  }
+
+  EXPECT_EQ(surviving("lasting", 300), 300);
+  EXPECT_GT(surviving("read", 100), 90);
+  EXPECT_LT(surviving("unread", 500), 300);
 }
 
 TEST_F(Adaptive, ALargeCollectionInSteadyUseOutlivesSmallColdKeys) {
@@ -153,14 +170,20 @@ TEST_F(Adaptive, IdleTimeIsInSecondsHoweverFastKeysAreEvicted) {
 }
 
 TEST_F(Adaptive, RestoreTakesAnIdleTimeAndIgnoresAFrequency) {
-  run("SET key v");
-  const std::string payload("\0\1v\x09\0", 5);
-  run("DEBUG SET-SKIP-CHECKSUM-VALIDATION 1");
-  ASSERT_EQ(run_words({"RESTORE", "idle", "0", payload + std::string(8, '\0'), "IDLETIME", "5000"}), "+OK");
-  ASSERT_EQ(run_words({"RESTORE", "frequent", "0", payload + std::string(8, '\0'), "FREQ", "100"}), "+OK");
+  const std::string payload = std::string("\0\1v\x09\0", 5) + std::string(8, 0);  // With no checksum.
+  ASSERT_EQ(run_words({"RESTORE", "idle", "0", payload, "IDLETIME", "5000"}), "+OK");
+  ASSERT_EQ(run_words({"RESTORE", "frequent", "0", payload, "FREQ", "100"}), "+OK");
 
   EXPECT_EQ(run("OBJECT IDLETIME idle"), "5000");
   EXPECT_EQ(run("OBJECT IDLETIME frequent"), "0");
+}
+
+TEST_F(Adaptive, TheErrorForAnUnknownPolicyNamesOursAfterThoseOfRedis) {
+  EXPECT_EQ(run("CONFIG SET maxmemory-policy nosuch"),
+            "-ERR CONFIG SET failed (possibly related to argument 'maxmemory-policy') - argument(s) must be one "
+            "of the following: volatile-lru, volatile-lfu, volatile-random, volatile-ttl, volatile-lrm, "
+            "allkeys-lru, allkeys-lfu, allkeys-random, allkeys-lrm, noeviction, volatile-adaptive, "
+            "allkeys-adaptive");
 }
 
 TEST_F(Adaptive, AFlushFreesTheGhosts) {

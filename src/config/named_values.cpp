@@ -45,10 +45,10 @@ using Order = EvictionPolicy::Order;
 constexpr Domain kPolicyNames = one_of(
     "volatile-lru volatile-lfu volatile-random volatile-ttl volatile-lrm "
     "allkeys-lru allkeys-lfu allkeys-random allkeys-lrm noeviction volatile-adaptive allkeys-adaptive");
-constexpr EvictionPolicy kPolicies[] = {{Order::kLru, true},  {Order::kLfu, true},     {Order::kRandom, true},
-                                        {Order::kTtl, true},  {Order::kLrm, true},     {Order::kLru, false},
-                                        {Order::kLfu, false}, {Order::kRandom, false}, {Order::kLrm, false},
-                                        {Order::kNone, false}, {Order::kAdaptive, true}, {Order::kAdaptive, false}};
+constexpr EvictionPolicy kPolicies[] = {
+    {Order::kLru, true},  {Order::kLfu, true},   {Order::kRandom, true},   {Order::kTtl, true},
+    {Order::kLrm, true},  {Order::kLru, false},  {Order::kLfu, false},     {Order::kRandom, false},
+    {Order::kLrm, false}, {Order::kNone, false}, {Order::kAdaptive, true}, {Order::kAdaptive, false}};
 
 // In the order that CONFIG GET prints them.
 constexpr std::pair<char, uint32_t> kEventLetters[] = {

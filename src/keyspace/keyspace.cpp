@@ -145,7 +145,8 @@ void Keyspace::flush(int db) {
       garbage::add(std::move(old), key_count);
     }
   }
-  if (std::ranges::all_of(tables_, [](const auto& table) { return table->entries.size() == 0; })) usage.forget_keys();
+  if (std::ranges::all_of(tables_, [](const auto& table) { return table->entries.size() == 0; }))
+    usage.forget_keys();
 }
 
 void Keyspace::swap(int first_db, int second_db) {

@@ -1,4 +1,5 @@
-// Follows the use of keys for eviction. It owns the present policy, and gives it a clock that never goes back.
+// Follows the use of keys for eviction. It owns the present policy, and gives it a clock that never goes
+// back.
 #pragma once
 
 #include <memory>

@@ -8,7 +8,7 @@
 namespace rk {
 namespace {
 
-// The clock gains this many ticks while as many keys are evicted as the cache holds.
+// The clock gains this many ticks while as many keys are replaced as the cache holds.
 constexpr size_t kTicksPerTurnover = 128;
 
 constexpr size_t kGhostsPerKey = 3;
@@ -62,11 +62,15 @@ void AdaptivePolicy::on_hit(Entry& entry, UsageMs now) {
 }
 
 void AdaptivePolicy::on_insert(Entry& entry, uint64_t hash, size_t key_count, UsageMs now) {
-  // The keys that first fill the cache must have ages too, before anything has been evicted.
-  if (key_count > most_keys_seen_) {
-    most_keys_seen_ = key_count;
+  // The clock moves when an evicted key is replaced, and not at its eviction. Otherwise one large write, or a
+  // lower limit, would make even the hottest keys old, with no chance of a hit in between.
+  if (vacancies_ > 0) {
+    --vacancies_;
+    count_turnover(evictable_keys_, now);
+  } else if (key_count > most_keys_seen_) {  // The keys that first fill the cache need ages too.
     count_turnover(key_count, now);
   }
+  most_keys_seen_ = std::max(most_keys_seen_, key_count);
   const int64_t tick = tick_now(now);
   History history{.tick = tick};
   if (const std::optional<uint32_t> ghost = ghosts_->take(hash)) {
@@ -84,7 +88,8 @@ void AdaptivePolicy::on_evict(const Entry& entry, uint64_t hash, Census census, 
   if (evictions_++ % kEvictionsPerResize == 0) resize_ghosts(census);
   typical_bytes_ += (counted_bytes(entry) - typical_bytes_) / kEvictionsInTypicalSize;
   leave_ghost(entry, hash, now);
-  count_turnover(census.evictable_keys, now);
+  evictable_keys_ = census.evictable_keys;
+  ++vacancies_;
 }
 
 // A popular key that expires or is invalidated comes back as popular. Keys that were never reused, such as
@@ -100,6 +105,7 @@ void AdaptivePolicy::on_remove(const Entry& entry, uint64_t hash, UsageMs now) {
 
 void AdaptivePolicy::forget_keys() {
   most_keys_seen_ = 0;
+  vacancies_ = 0;
   if (ghosts_->slot_count() == 0) return;
   garbage::add(std::move(ghosts_));
   ghosts_ = std::make_unique<Ghosts>();
@@ -153,7 +159,8 @@ void AdaptivePolicy::count_turnover(size_t key_count, UsageMs now) {
 // A large value is also dear to make again, so its size counts only up to a point. Otherwise a big collection
 // in steady use would lose to any tiny key.
 float AdaptivePolicy::counted_bytes(const Entry& entry) const {
-  const size_t bytes = kTableBytesPerKey + entry.total_size() + (entry.boxed() ? entry.box()->memory_bytes() : 0);
+  const size_t bytes =
+      kTableBytesPerKey + entry.total_size() + (entry.boxed() ? entry.box()->memory_bytes() : 0);
   return std::min(static_cast<float>(bytes), kLargestOverTypicalSize * typical_bytes_);
 }
 

@@ -49,6 +49,8 @@ class AdaptivePolicy final : public UsagePolicy {
   std::unique_ptr<Ghosts> ghosts_ = std::make_unique<Ghosts>();
   float typical_bytes_ = 64;  // A moving average of counted_bytes over the evicted entries.
   size_t most_keys_seen_ = 0;
+  size_t evictable_keys_ = 0;  // At the last eviction.
+  size_t vacancies_ = 0;       // Evicted keys that no new one has replaced yet.
   size_t keys_since_tick_ = 0;
   size_t next_class_to_update_ = 0;
   uint64_t evictions_ = 0;

@@ -56,7 +56,8 @@ void Evictor::refill_pool(size_t samples, size_t evictable_keys) {
     return keyspace_.tables_[db]->entries.evictable_count(pool_policy_.volatile_only);
   };
   int db = 0;
-  for (size_t skipped = random_below(evictable_keys); skipped >= evictable_in(db); ++db) skipped -= evictable_in(db);
+  for (size_t skipped = random_below(evictable_keys); skipped >= evictable_in(db); ++db)
+    skipped -= evictable_in(db);
 
   std::array<Entry*, kMostSamples> sampled;
   const size_t count =
@@ -66,7 +67,8 @@ void Evictor::refill_pool(size_t samples, size_t evictable_keys) {
 
 // Since it was sampled, the entry may have been used, or have gone and left its address to another.
 bool Evictor::still_stands(const Candidate& candidate) const {
-  if (!keyspace_.tables_[candidate.db]->entries.contains_address(candidate.address, candidate.hash)) return false;
+  if (!keyspace_.tables_[candidate.db]->entries.contains_address(candidate.address, candidate.hash))
+    return false;
   const Entry& entry = *candidate.address;
   return keyspace_.usage.badness(entry, keyspace_.now()) >= candidate.badness &&
          hash_of(entry.key()) == candidate.hash && (entry.has_deadline() || !pool_policy_.volatile_only);

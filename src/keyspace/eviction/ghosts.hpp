@@ -1,8 +1,8 @@
 // The stamps of keys that have gone, by their hashes. Each hash has one slot, and a new ghost pushes the old
 // one out. About one absent key in 250 is mistaken for its slot's ghost, which only blurs the statistics.
 //
-// The table grows and shrinks by one small block at a time (linear hashing), so it never causes a pause. Ghosts
-// whose slot changes are not moved, and so are forgotten.
+// The table grows and shrinks by one small block at a time (linear hashing), so it never causes a pause.
+// Ghosts whose slot changes are not moved, and so are forgotten.
 #pragma once
 
 #include <array>

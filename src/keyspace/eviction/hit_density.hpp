@@ -6,7 +6,8 @@
 //
 //     expected hits / expected ticks kept
 //
-// and its density is the best of these. It rises with age when keys come back at fixed intervals, as in a loop.
+// and its density is the best of these. It rises with age when keys come back at fixed intervals, as in a
+// loop.
 #pragma once
 
 #include <array>

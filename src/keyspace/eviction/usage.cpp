@@ -9,13 +9,19 @@ namespace {
 std::unique_ptr<UsagePolicy> make_policy(const UsageSettings& settings, Handover handover) {
   using Order = EvictionPolicy::Order;
   switch (settings.policy.order) {
-    case Order::kAdaptive: return std::make_unique<AdaptivePolicy>(settings, handover);
-    case Order::kLfu: return std::make_unique<LfuPolicy>(settings, handover);
-    case Order::kLrm: return std::make_unique<LrmPolicy>(handover);
-    case Order::kRandom: return std::make_unique<RandomPolicy>(handover);
-    case Order::kTtl: return std::make_unique<TtlPolicy>(handover);
+    case Order::kAdaptive:
+      return std::make_unique<AdaptivePolicy>(settings, handover);
+    case Order::kLfu:
+      return std::make_unique<LfuPolicy>(settings, handover);
+    case Order::kLrm:
+      return std::make_unique<LrmPolicy>(handover);
+    case Order::kRandom:
+      return std::make_unique<RandomPolicy>(handover);
+    case Order::kTtl:
+      return std::make_unique<TtlPolicy>(handover);
     case Order::kLru:
-    case Order::kNone: break;  // Even with no eviction, OBJECT IDLETIME needs the last use.
+    case Order::kNone:
+      break;  // Even with no eviction, OBJECT IDLETIME needs the last use.
   }
   return std::make_unique<LruPolicy>(handover);
 }

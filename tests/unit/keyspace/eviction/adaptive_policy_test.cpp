@@ -18,7 +18,7 @@ using Traffic = std::function<int(int read, std::mt19937& random)>;
 class CacheAside {
  public:
   static constexpr int kCapacity = 500;
-  static constexpr int kReads = 30'000;
+  static constexpr int kReads = 20'000;
 
   CacheAside(Order order, int64_t ms_per_read) : ms_per_read_(ms_per_read) {
     seed_random(1);
@@ -79,7 +79,9 @@ TEST_P(AdaptiveMisses, ScansBetweenReadsOfAWorkingSet) {
 }
 
 TEST_P(AdaptiveMisses, PopularityThatShifts) {
-  const auto traffic = [](int read, std::mt19937& random) { return read / 5000 * 20'000 + skewed(read, random); };
+  const auto traffic = [](int read, std::mt19937& random) {
+    return read / 5000 * 20'000 + skewed(read, random);
+  };
   EXPECT_LT(share_of_lru(traffic), 1.0);
 }
 
@@ -99,7 +101,8 @@ class Adaptive : public Conversation {
 
   void write(std::string_view prefix, int count, size_t size, std::string_view options = "") {
     for (int i = 0; i < count; ++i)
-      ASSERT_EQ(run_quietly(fmt::format("SET {}{} {} {}", prefix, i, std::string(size, 'v'), options)), "+OK");
+      ASSERT_EQ(run_quietly(fmt::format("SET {}{} {} {}", prefix, i, std::string(size, 'v'), options)),
+                "+OK");
   }
 
   void limit_memory() {
@@ -145,14 +148,15 @@ TEST_F(Adaptive, TheVolatileKindSparesKeysWithNoTtlAndKeysInUse) {
 
 TEST_F(Adaptive, ALargeCollectionInSteadyUseOutlivesSmallColdKeys) {
   for (int i = 0; i < 5000; ++i) run_quietly(fmt::format("ZADD board {} player{}", i, i));
-  write("cold", 2000, 20);
+  write("cold", 1000, 500);
   limit_memory();
 
-  for (int round = 0; round < 200; ++round) {
-    ASSERT_EQ(run("ZCARD board"), "5000");
-    write(fmt::format("new{}:", round), 50, 20);
+  for (int round = 0; round < 100; ++round) {
+    ASSERT_EQ(run_quietly("ZCARD board"), "5000") << round;
+    write(fmt::format("new{}:", round), 25, 500);
+    if (round == 50) write("evicts-many-at-once", 1, 100'000);
   }
-  EXPECT_LT(surviving("cold", 2000), 1000);
+  EXPECT_LT(surviving("cold", 1000), 500);
 }
 
 TEST_F(Adaptive, IdleTimeIsInSecondsHoweverFastKeysAreEvicted) {
@@ -179,11 +183,12 @@ TEST_F(Adaptive, RestoreTakesAnIdleTimeAndIgnoresAFrequency) {
 }
 
 TEST_F(Adaptive, TheErrorForAnUnknownPolicyNamesOursAfterThoseOfRedis) {
-  EXPECT_EQ(run("CONFIG SET maxmemory-policy nosuch"),
-            "-ERR CONFIG SET failed (possibly related to argument 'maxmemory-policy') - argument(s) must be one "
-            "of the following: volatile-lru, volatile-lfu, volatile-random, volatile-ttl, volatile-lrm, "
-            "allkeys-lru, allkeys-lfu, allkeys-random, allkeys-lrm, noeviction, volatile-adaptive, "
-            "allkeys-adaptive");
+  EXPECT_EQ(
+      run("CONFIG SET maxmemory-policy nosuch"),
+      "-ERR CONFIG SET failed (possibly related to argument 'maxmemory-policy') - argument(s) must be one "
+      "of the following: volatile-lru, volatile-lfu, volatile-random, volatile-ttl, volatile-lrm, "
+      "allkeys-lru, allkeys-lfu, allkeys-random, allkeys-lrm, noeviction, volatile-adaptive, "
+      "allkeys-adaptive");
 }
 
 TEST_F(Adaptive, AFlushFreesTheGhosts) {

@@ -36,7 +36,7 @@ void Engine::register_session(Session& session) {
     return;
   }
   ++stats.rejected_connections;
-  RespWriter(session.output).error(accepted.error());
+  RespWriter(session.output.buffer()).error(accepted.error());
   session.close(Session::Closing::kAfterOutput);
 }
 

@@ -48,13 +48,31 @@ void Session::deliver(std::string_view message) {
 
 void Session::close(Closing when) {
   if (when <= closing) return;
-  if (std::exchange(closing, when) == Closing::kNo) engine_.unregister_session(*this);
+  const bool was_open = closing == Closing::kNo;
+  closing = when;
+  if (was_open) engine_.unregister_session(*this);
   wake();
 }
 
 bool Session::may_send() const {
   const Journal& journal = engine_.journal;
   return !journal.has_pending() && last_write_offset <= journal.replies_allowed_until;
+}
+
+size_t Session::read_ahead_limit() const {
+  // The end of a connection arrives behind all that was sent before it. A blocked client must be seen to go,
+  // or it would be handed an element, so it is read further than a postponed one.
+  constexpr size_t kWhileBlocked = size_t{16} << 20;
+  constexpr size_t kWhilePostponed = size_t{16} * 1024;
+  if (closing != Closing::kNo) return SIZE_MAX;  // What is read is dropped.
+  if (blocked) return kWhileBlocked;
+  // Many clients write a whole pipeline before they read, and would never come to read if we stopped.
+  return !postponed && waits_for_reader() ? SIZE_MAX : kWhilePostponed;
+}
+
+size_t Session::buffer_bytes() const {
+  return input.capacity() + output.capacity() + output.lent_bytes() + held_messages_.capacity() +
+         transaction.bytes.capacity() + transaction.index_bytes();
 }
 
 void Session::enforce_output_limit() {
@@ -90,12 +108,24 @@ Ok Session::Writer::error(const Error& error) {
   return RespWriter::error(error);
 }
 
-size_t Session::Writer::send_directly(std::string_view bytes) {
+void Session::Writer::append_large(std::string_view bytes) {
+  Output& output = session_.output;
+  if (output.size() > kUnquestionedBytes && !may_grow()) return;
+  if (output.append_loan(bytes)) return;
+  if (may_send_directly()) bytes.remove_prefix(session_.link_->send_directly(output.buffer(), bytes));
+  output.append(bytes);
+}
+
+void Session::Writer::insert_header(size_t offset, std::string_view header) {
+  session_.output.insert_in_buffer(offset, header);
+}
+
+bool Session::Writer::may_send_directly() const {
   // Only a plain read may answer while it runs: any other command may have something for the journal yet.
   const bool only_reads = session_.running && (session_.last_command->flags & kRead) != 0;
-  const bool allowed = only_reads && session_.link_ != nullptr && session_.replies == Replies::kOn &&
-                       !session_.replays && !session_.output_overflowed && session_.may_send();
-  return allowed ? session_.link_->send_directly(session_.output, bytes) : 0;
+  const bool buffer_is_final = !has_open_header() && session_.output.lent_bytes() == 0;
+  return only_reads && buffer_is_final && session_.link_ != nullptr && session_.replies == Replies::kOn &&
+         !session_.replays && !session_.output_overflowed && session_.may_send();
 }
 
 }  // namespace rk

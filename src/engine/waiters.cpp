@@ -18,8 +18,13 @@ struct Waiters::Waiter {
         timer(waiters.engine_.scheduler,
               [&waiters, &session = call.session()] { waiters.time_out(session); }) {
     const Argv given = wait.retry_as.empty() ? call.argv() : wait.retry_as;
-    words.assign(given.begin(), given.end());
-    argv.assign(words.begin(), words.end());
+    for (const std::string_view word : given) word_bytes.insert(word_bytes.end(), word.begin(), word.end());
+    argv.reserve(given.size());
+    const char* next = word_bytes.data();
+    for (const std::string_view word : given) {
+      argv.emplace_back(next, word.size());
+      next += word.size();
+    }
   }
 
   CommandEntry& command;
@@ -29,9 +34,10 @@ struct Waiters::Waiter {
   std::optional<std::string> group;
   void (*on_timeout)(Call&);
   Timer timer;
-  std::vector<std::string> words;
-  std::vector<std::string_view> argv;
-  std::vector<std::pair<StringMap<KeyQueue>::pointer, Queue::iterator>> places;
+  memory::TransientBytes own_bytes{memory::Transient::kBuffers, sizeof(Waiter)};
+  memory::TransientVector<char> word_bytes;
+  memory::TransientVector<std::string_view> argv;
+  memory::TransientVector<std::pair<StringMap<KeyQueue>::pointer, Queue::iterator>> places;
 };
 
 Waiters::Waiters(Engine& engine)
@@ -65,9 +71,11 @@ void Waiters::add(Call& call, const Wait& wait) {
   Waiter& waiter = *(waiting_[&session] = std::make_unique<Waiter>(*this, call, wait));
   for (const std::string_view key : wait.keys) {
     auto& place = *queues_[waiter.db].try_emplace(std::string(key)).first;
+    place.second.own_bytes.set(memory::kNodeBytes<StringMap<KeyQueue>::value_type> + key.size());
     Queue& sessions = place.second.sessions;
     if (!sessions.empty() && sessions.back() == &session) continue;
     waiter.places.emplace_back(&place, sessions.insert(sessions.end(), &session));
+    waiter.own_bytes.add(memory::kNodeBytes<Session*>);
     ++place.second.waiting_for(wait.type);
     if (waiter.group) ++place.second.groups[*waiter.group].size;
   }
@@ -93,6 +101,7 @@ void Waiters::forget(Session& session) {
       wake(waiter.db, key);
     }
   }
+  memory::shrink_if_sparse(queues_[waiter.db]);
   listen_while_needed();
   unblocked(session);
 }

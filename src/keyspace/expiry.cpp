@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/keyspace/keyspace.hpp"
 
 namespace rk {
@@ -48,6 +49,7 @@ Entry* Keyspace::expire(int db, Entry* entry, uint64_t hash, bool whole_backlog)
 }
 
 void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
+  const memory::ScratchScope scratch(dropped_key_);
   dropped_key_ = entry->key();
   OpenKey& key = open_found(db, dropped_key_, hash, entry, cause);
   key.erase();
@@ -58,6 +60,7 @@ void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
 
 // Gives the entry's address afterwards, which is stale if that was its last field.
 Entry* Keyspace::drop_due_fields(int db, Entry* entry, uint64_t hash) {
+  const memory::ScratchScope scratch(dropped_key_);
   dropped_key_ = entry->key();
   OpenKey& key = open_found(db, dropped_key_, hash, entry, Cause::kExpiry);
   const ExpiredParts parts = types.of(*entry).expire_parts(key, now_);

@@ -1,6 +1,7 @@
 // The side effects of an edit, all in one place.
 
 #include "keyspace/database_walk.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/keyspace/keyspace.hpp"
 
 namespace rk {
@@ -71,7 +72,7 @@ void OpenKey::announce(const Event& event) {
     if (existed_ && entry_->type() != old_type_) notified({db_, key_, kTypeChanged});
   }
   if (!event.name.empty()) notified({db_, key_, event, fields_});
-  fields_.clear();
+  memory::reset_scratch(fields_);
 }
 
 void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
@@ -95,8 +96,8 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
   }
   if (changes > 0 || owes_commit_) report_commit();
   owes_commit_ = false;
-  fields_.clear();
-  fields_to_commit_.clear();
+  memory::reset_scratch(fields_);
+  memory::reset_scratch(fields_to_commit_);
   --edits_;
 }
 

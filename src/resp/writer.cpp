@@ -35,10 +35,7 @@ char* put_shape(char* out, Reply::Shape shape, size_t count, bool resp3) {
 
 }  // namespace
 
-inline bool RespWriter::is_full() {
-  constexpr size_t kUnquestionedBytes = size_t{16} << 20;
-  return out_.size() > kUnquestionedBytes && !may_grow();
-}
+inline bool RespWriter::is_full() { return out_.size() > kUnquestionedBytes && !may_grow(); }
 
 Ok RespWriter::line(char kind, std::string_view text) {
   char* out = out_.reserve(text.size() + 3);
@@ -59,14 +56,14 @@ Ok RespWriter::integer(int64_t value) {
 
 Ok RespWriter::bulk(std::string_view bytes) {
   if (is_full()) return kOk;
-  if (bytes.size() >= kLargeBulkBytes && open_headers_ == 0) return large_bulk(bytes);
+  if (bytes.size() >= kLargeBulkBytes) return large_bulk(bytes);
   out_.commit(put_bulk(out_.reserve(kLongestHeader + bytes.size() + 2), bytes));
   return kOk;
 }
 
 Ok RespWriter::large_bulk(std::string_view bytes) {
   out_.commit(put_header(out_.reserve(kLongestHeader), '$', static_cast<int64_t>(bytes.size())));
-  out_.append(bytes.substr(send_directly(bytes)));
+  append_large(bytes);
   out_.append(kCrlf);
   return kOk;
 }
@@ -110,7 +107,8 @@ Reply::Open RespWriter::open() {
 
 Ok RespWriter::close(Open open, size_t count, Shape shape) {
   char text[kLongestHeader];
-  out_.insert(open.position, {text, put_shape(text, shape, count, resp3_)});
+  RK_DCHECK(has_open_header());
+  insert_header(open.position, {text, put_shape(text, shape, count, resp3_)});
   --open_headers_;
   return kOk;
 }

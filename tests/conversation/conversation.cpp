@@ -20,7 +20,18 @@ std::unique_ptr<Config> make_config(std::string_view settings) {
   return config;
 }
 
-std::string take_reply(Buffer& bytes) {
+std::string take_bytes(Output& bytes, size_t count) {
+  std::string text;
+  while (text.size() < count) {
+    const std::string_view piece = bytes.view().substr(0, count - text.size());
+    RK_CHECK(!piece.empty());
+    text += piece;
+    bytes.consume(piece.size());
+  }
+  return text;
+}
+
+std::string take_reply(Output& bytes) {
   std::string line(bytes.view().substr(0, bytes.view().find("\r\n")));
   bytes.consume(line.size() + 2);
   const char kind = line[0];
@@ -29,8 +40,8 @@ std::string take_reply(Buffer& bytes) {
   if (std::string_view("$=*%~>").find(kind) == std::string_view::npos) return line;
   const int64_t count = to_integer(line.substr(1)).value();
   if (kind == '$' || kind == '=') {
-    const std::string text(bytes.view().substr(0, count));
-    bytes.consume(count + 2);
+    const std::string text = take_bytes(bytes, count);
+    bytes.consume(2);
     return '"' + text + '"';
   }
   std::vector<std::string> elements(count);

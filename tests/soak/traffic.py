@@ -57,7 +57,7 @@ def transactions(_: Random, name: str) -> Commands:
 
 
 def primitives(_: Random, name: str) -> Commands:
-    # Filters are never evicted, so small values slowly displace large ones, and fill memory in about half an hour.
+    # These filters are not evicted, so small values slowly displace large ones, and fill memory in about half an hour.
     return [("BF.ADD", f"bloom:{name}", name), ("CL.THROTTLE", f"rate:{name}", 5, 10, 1)]
 
 

@@ -11,6 +11,7 @@
 #include "redkite/base/time.hpp"
 #include "redkite/config/values.hpp"
 #include "redkite/engine/type_map.hpp"
+#include "redkite/resp/output.hpp"
 #include "redkite/resp/request_parser.hpp"
 #include "redkite/resp/writer.hpp"
 
@@ -26,7 +27,8 @@ class Link {
   // The session has output, may run its input again, or is closing. The link deals with it later in this
   // turn.
   virtual void wake() = 0;
-  // See RespWriter::send_directly.
+  // A chance to send a buffer and then a large string, without copying the string. Takes what it sent off the
+  // buffer, and returns how much of the string it sent. More output always follows.
   virtual size_t send_directly(Buffer& /*output*/, std::string_view /*bytes*/) { return 0; }
 
  protected:
@@ -50,9 +52,8 @@ struct Transaction {
 
   void add(CommandEntry& command, Argv argv, uint32_t flags);
   void clear();
-  size_t queued_bytes() const {
-    return bytes.size() + commands.size() * sizeof(Queued) + word_sizes.size() * sizeof(size_t);
-  }
+  size_t index_bytes() const { return commands.size() * sizeof(Queued) + word_sizes.size() * sizeof(size_t); }
+  size_t queued_bytes() const { return bytes.size() + index_bytes(); }
 
   bool open = false;
   bool refused = false;    // Some command could not be queued, so EXEC will run none.
@@ -85,13 +86,16 @@ class Session {
   }
 
   bool can_run() const { return closing == Closing::kNo && !blocked && !postponed && !waits_for_reader(); }
+  // While whole requests wait in `input`, its link reads on only until that is this large.
+  size_t read_ahead_limit() const;
   // Whether `output` may leave: replies wait for the log.
   bool may_send() const;
   // Closes the session if its output is over `client-output-buffer-limit`.
   void enforce_output_limit();
   // Bounds a reply whatever that setting is, since a short request can ask for terabytes.
   size_t longest_reply() const;
-  size_t buffer_bytes() const { return input.capacity() + output.capacity() + transaction.bytes.capacity(); }
+  // What `maxmemory-clients` judges it by. Borrowed strings count, since it may be all that keeps them.
+  size_t buffer_bytes() const;
 
   const uint64_t id;
   const Peer peer;
@@ -102,9 +106,10 @@ class Session {
   Closing closing = Closing::kNo;
   Replies replies = Replies::kOn;
   bool authenticated = true;
-  bool blocked = false;    // In Waiters.
-  bool postponed = false;  // Its next command waits for Dispatcher::resume_postponed.
-  bool running = false;    // One of its commands is on the stack.
+  bool blocked = false;         // In Waiters.
+  bool postponed = false;       // Its next command waits for Dispatcher::resume_postponed.
+  bool running = false;         // One of its commands is on the stack.
+  bool reading_paused = false;  // Its link reads nothing. Call `wake` after a change.
   bool no_touch = false;
   bool no_evict = false;
   // Its commands come from the AOF or a primary. They pass every guard, see keys that have expired, never
@@ -122,7 +127,7 @@ class Session {
 
   Buffer input;  // Bytes that have arrived and not been run.
   ParseProgress progress;
-  Buffer output;
+  Output output;
   bool output_overflowed = false;      // A reply was cut short, so the session closes without sending it.
   size_t output_queued_elsewhere = 0;  // For a replica. It counts towards the output limit.
   Transaction transaction;
@@ -141,12 +146,14 @@ class Session {
 
   class Writer final : public RespWriter {
    public:
-    explicit Writer(Session& session) : RespWriter(session.output), session_(session) {}
+    explicit Writer(Session& session) : RespWriter(session.output.buffer()), session_(session) {}
     Ok error(const Error& error) override;
 
    private:
-    size_t send_directly(std::string_view bytes) override;
+    void append_large(std::string_view bytes) override;
+    void insert_header(size_t offset, std::string_view header) override;
     bool may_grow() override;
+    bool may_send_directly() const;
 
     Session& session_;
   };

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/engine/scheduler.hpp"
 #include "redkite/keyspace/keyspace.hpp"
 #include "redkite/resp/argv.hpp"
@@ -86,6 +87,7 @@ class Waiters {
     std::array<uint32_t, kTypeLimit> typed{};
     uint32_t untyped = 0;
     bool ready = false;
+    memory::TransientBytes own_bytes{memory::Transient::kBuffers};
   };
 
   void wake_all(int db);

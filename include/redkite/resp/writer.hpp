@@ -28,12 +28,16 @@ class RespWriter : public Reply {
   Ok close(Open open, size_t count, Shape shape = Shape::kArray) final;
 
  protected:
-  // A chance to send the buffer and then a large string, without copying the string. Takes what it sent off
-  // the buffer, and returns how much of the string it sent. More output always follows.
-  virtual size_t send_directly(std::string_view /*bytes*/) { return 0; }
-  // Asked before each string once the buffer is large. After a no, strings are left out, so the buffer must
-  // never be sent.
+  // A session overrides these two, to spare a large string its copy.
+  virtual void append_large(std::string_view bytes) { out_.append(bytes); }
+  virtual void insert_header(size_t offset, std::string_view header) { out_.insert(offset, header); }
+  // Asked before each string once the buffer is past kUnquestionedBytes. After a no, strings are left out, so
+  // the buffer must never be sent.
   virtual bool may_grow() { return true; }
+  // While it has, offsets into the buffer must stay as they are.
+  bool has_open_header() const { return open_headers_ != 0; }
+
+  static constexpr size_t kUnquestionedBytes = size_t{16} << 20;
 
  private:
   bool is_full();

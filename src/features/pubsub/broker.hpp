@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/engine/engine.hpp"
 
 namespace rk {
@@ -50,6 +51,9 @@ class Broker {
     size_t total = 0;
   };
 
+  static constexpr size_t kNameBytes = memory::kNodeBytes<Subscribers::value_type>;  // Without its text.
+  static constexpr size_t kPlaceBytes = memory::kNodeBytes<Places::value_type> + sizeof(void*);
+
   static Places& places_of(Session& session, Topic topic);
   size_t send_to_channel(Topic topic, std::string_view kind, std::string_view channel,
                          std::string_view message) const;
@@ -61,6 +65,7 @@ class Broker {
   // By the plain text that they start with, so that a message meets only those that it may match.
   std::map<std::string, std::unordered_set<Subscribers::pointer>, std::less<>> patterns_;
   size_t client_count_ = 0;
+  memory::TransientBytes map_bytes_{memory::Transient::kBuffers};  // About what the subscriptions take.
   Subscription<&Hooks::session_closed> on_close_;
   Subscription<&Hooks::session_reset> on_reset_;
   Subscription<&Hooks::describe_session> on_describe_;

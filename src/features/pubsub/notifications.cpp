@@ -2,6 +2,7 @@
 
 #include "features/pubsub/broker.hpp"
 #include "features/pubsub/parts.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/base/numbers.hpp"
 #include "redkite/config/config.hpp"
 
@@ -54,6 +55,8 @@ class Notifications {
     if (wants(kKeyspaceChannel)) broker_.publish(channel("__keyspace@", news.db, news.key), event);
     if (wants(kKeyeventChannel)) broker_.publish(channel("__keyevent@", news.db, event), news.key);
     if (wants(kFieldChannels) && !news.fields.empty()) announce_fields(news);
+    memory::reset_scratch(channel_);
+    memory::reset_scratch(message_);
   }
 
   void announce_fields(const Notification& news) {

@@ -72,7 +72,7 @@ void PrimaryLink::greet(Session& session) {
 
 void PrimaryLink::send_next_request() {
   const std::vector<std::string_view> words(requests_.front().begin(), requests_.front().end());
-  write_command(session_->output, words);
+  write_command(session_->output.buffer(), words);
   session_->wake();
 }
 

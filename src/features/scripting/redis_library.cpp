@@ -6,6 +6,7 @@
 
 #include "features/scripting/lua/read_only.hpp"
 #include "redkite/base/log.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/base/version.hpp"
 
 namespace rk::lua {
@@ -21,16 +22,26 @@ NumberText exact_text(double number) {
   return integer && std::abs(number) <= 0x1p62 ? NumberText(*integer) : NumberText(number);
 }
 
-// The function's arguments, as a command's words. They last until the next use.
-Result<Argv> read_words(lua_State* lua) {
+// A command's words, which last until `reset`. Their storage is reused, so that a call does not allocate.
+class Words {
+ public:
+  // The function's arguments.
+  static Result<Argv> read(lua_State* lua);
+  static void reset() {
+    memory::reset_scratch(words);
+    memory::reset_scratch(numbers);
+  }
+
+ private:
+  static inline std::vector<std::string_view> words;
+  static inline std::vector<NumberText> numbers;
+};
+
+Result<Argv> Words::read(lua_State* lua) {
   static constexpr Error kNoWords{"ERR Please specify at least one argument for this redis lib call"};
   static constexpr Error kBadWord{"ERR Lua redis lib command arguments must be strings or integers"};
-  static std::vector<std::string_view> words;
-  static std::vector<NumberText> numbers;
   const int count = lua_gettop(lua);
   if (count == 0) return kNoWords;
-  words.clear();
-  numbers.clear();
   numbers.reserve(count);
   for (int index = 1; index <= count; ++index) {
     const int type = lua_type(lua, index);
@@ -44,8 +55,9 @@ Result<Argv> read_words(lua_State* lua) {
 // Empties the stack. On success the runner has the reply.
 Status run_command(lua_State* lua) {
   Runner& runner = runner_of(lua);
-  auto words = read_words(lua);
+  auto words = Words::read(lua);
   const Status status = words.ok() ? runner.run_command(*words) : words.status();
+  Words::reset();
   lua_settop(lua, 0);
   if (!status.ok()) runner.count_error(status.error().text);
   return status;
@@ -77,8 +89,9 @@ int catching_call(lua_State* lua) {
 }
 
 int acl_check_cmd(lua_State* lua) {
-  auto words = read_words(lua);
+  auto words = Words::read(lua);
   auto allowed = words.ok() ? runner_of(lua).is_allowed(*words) : words.status();
+  Words::reset();
   if (!allowed.ok()) raise_reply(lua, allowed.status().error().text);
   lua_pushboolean(lua, static_cast<int>(*allowed));
   return 1;

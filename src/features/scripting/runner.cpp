@@ -70,6 +70,7 @@ Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t 
 
   call.session().db = call.db();
   count_error({});
+  memory::reset_scratch(uncounted_error_);
   reply_.clear();
   sandbox.tidy();
   on_admit_.stop();

@@ -28,7 +28,7 @@ class ResultWriter {
       : sandbox_(sandbox),
         lua_(sandbox.state()),
         stats_(call.engine().stats),
-        output_(call.session().output),
+        output_(call.session().output.buffer()),
         reply_(output_, call.reply().speaks_resp3()),
         start_(output_.size()),
         limit_(start_ + sandbox.limit_bytes()),

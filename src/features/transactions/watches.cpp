@@ -6,7 +6,7 @@
 namespace rk {
 
 struct Watches::Watcher {
-  std::vector<std::pair<int, StringMap<Watchers>::pointer>> keys;
+  memory::TransientVector<std::pair<int, StringMap<Watchers>::pointer>> keys;
   bool disturbed = false;
 };
 
@@ -44,11 +44,18 @@ Watches::Watches(Engine& engine)
         info.add(Info::kClients, "total_watched_keys", key_count);
       }) {}
 
+size_t Watches::bytes_for_key(std::string_view key) {
+  constexpr size_t kFirstBucketsBytes = 13 * sizeof(void*);  // Of its Watchers.
+  return memory::kNodeBytes<StringMap<Watchers>::value_type> + key.size() + kFirstBucketsBytes;
+}
+
 void Watches::add(Session& session, int db, std::string_view key) {
   const bool exists = keyspace_.find(db, key) != nullptr;
   auto& watcher = session.state.get<Watcher>();
   auto& place = *watchers_[db].try_emplace(std::string(key)).first;
+  if (place.second.empty()) map_bytes_.add(bytes_for_key(key));
   if (!place.second.emplace(&watcher, exists).second) return;
+  map_bytes_.add(memory::kNodeBytes<Watchers::value_type>);
   if (watcher.keys.empty()) ++client_count_;
   watcher.keys.emplace_back(db, &place);
   listen_while_needed();
@@ -64,9 +71,13 @@ bool Watches::end(Session& session) {
       watcher->disturbed |= place->second.at(watcher);
     }
     place->second.erase(watcher);
-    if (place->second.empty()) watchers_[db].erase(watchers_[db].find(place->first));
+    map_bytes_.subtract(memory::kNodeBytes<Watchers::value_type>);
+    if (!place->second.empty()) continue;
+    map_bytes_.subtract(bytes_for_key(place->first));
+    watchers_[db].erase(watchers_[db].find(place->first));
+    memory::shrink_if_sparse(watchers_[db]);
   }
-  watcher->keys.clear();
+  memory::reset_scratch(watcher->keys);
   --client_count_;
   listen_while_needed();
   const bool was_disturbed = std::exchange(watcher->disturbed, false);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/engine/engine.hpp"
 
 namespace rk {
@@ -23,6 +24,7 @@ class Watches {
   // For each, whether the key existed when it began to watch.
   using Watchers = std::unordered_map<Watcher*, bool>;
 
+  static size_t bytes_for_key(std::string_view key);
   void note_change(int db, std::string_view key);
   // The keys watched in `db` that exist in `holder`.
   void disturb_existing(int db, int holder);
@@ -32,6 +34,7 @@ class Watches {
   Keyspace& keyspace_;
   std::vector<StringMap<Watchers>> watchers_;  // By database.
   size_t client_count_ = 0;
+  memory::TransientBytes map_bytes_{memory::Transient::kBuffers};  // About what `watchers_` takes.
   Subscription<&Keyspace::Signals::changed> on_change_;
   Subscription<&Keyspace::Signals::before_flush> on_flush_;
   Subscription<&Keyspace::Signals::before_swap> on_swap_;

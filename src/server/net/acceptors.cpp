@@ -42,28 +42,29 @@ class Acceptors::Socket final : public Pollable {
         config_(connections.engine().config),
         acceptor_(io, endpoint.protocol()),
         is_unix_(endpoint.protocol().family() == AF_UNIX),
-        pause_(connections.engine().scheduler, [this] { wait_for(EPOLLIN); }) {
+        watch_(connections.poller(), acceptor_.native_handle(), *this),
+        pause_(connections.engine().scheduler, [this] { resume(); }) {
     acceptor_.set_option(asio::socket_base::reuse_address(true));
     if (endpoint.protocol().family() == AF_INET6) acceptor_.set_option(asio::ip::v6_only(true));
     if (!is_unix_) apply_tcp_options();
     acceptor_.bind(endpoint);
     acceptor_.listen(static_cast<int>(*config_.tcp_backlog));
     acceptor_.non_blocking(true);
-    connections.poller().add(acceptor_.native_handle(), EPOLLIN, *this);
+    if (const std::error_code error = watch_.wait_for(EPOLLIN)) throw std::system_error(error);
+  }
+
+  ~Socket() {
+    watch_.stop();
+    close_socket(acceptor_);
   }
 
   void apply_tcp_options() {
     set_tcp_options(acceptor_.native_handle(), static_cast<int>(*config_.tcp_keepalive));
   }
 
-  void close() {
-    pause_.cancel();
-    acceptor_.close();
-  }
-
   // Not asio's accept, which would put each client in asio's epoll set.
   void on_ready(uint32_t /*epoll_events*/) override {
-    for (int count = 0; count < kAcceptsPerTurn && acceptor_.is_open(); ++count) {
+    for (int count = 0; count < kAcceptsPerTurn; ++count) {
       tcp::endpoint remote;
       socklen_t size = remote.capacity();
       const int fd = accept4(acceptor_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -83,14 +84,14 @@ class Acceptors::Socket final : public Pollable {
   // Without descriptors the socket stays ready, and would spin the loop.
   void back_off(int error) {
     if (error != EMFILE && error != ENFILE && error != ENOBUFS && error != ENOMEM) return;
-    if (!std::exchange(starved_, true))
-      log::warning("Cannot accept clients for now: {}", std::strerror(error));
-    wait_for(0);
+    if (!starved_) log::warning("Cannot accept clients for now: {}", std::strerror(error));
+    starved_ = true;
+    watch_.stop();
     pause_.start(kMsBeforeAcceptingAgain);
   }
 
-  void wait_for(uint32_t epoll_events) {
-    connections_.poller().change(acceptor_.native_handle(), epoll_events, *this);
+  void resume() {
+    if (watch_.wait_for(EPOLLIN)) pause_.start(kMsBeforeAcceptingAgain);
   }
 
   Connections& connections_;
@@ -99,6 +100,7 @@ class Acceptors::Socket final : public Pollable {
   asio::basic_socket_acceptor<Protocol> acceptor_;
   bool is_unix_;
   bool starved_ = false;
+  Poller::Watch watch_;
   Timer pause_;
 };
 
@@ -106,7 +108,6 @@ Acceptors::Acceptors(asio::io_context& io, Connections& connections, const TlsSe
     : io_(io),
       connections_(connections),
       tls_(tls),
-      end_of_turn_(connections.engine().scheduler, [this] { retired_.clear(); }),
       on_info_(connections.engine().hooks.info, [this](Info& info) { describe(info); }) {
   const Config& config = connections.engine().config;
   if (const SettingError error = open_tcp()) throw std::runtime_error(*error);
@@ -131,8 +132,7 @@ Acceptors::~Acceptors() {
 
 SettingError Acceptors::open_tcp() {
   const Config& config = connections_.engine().config;
-  for (auto& socket : std::exchange(tcp_, {})) retired_.emplace_back(std::move(socket))->close();
-  if (!retired_.empty()) end_of_turn_.start();
+  tcp_.clear();
   if (SettingError error = open_port(*config.port, nullptr)) return error;
   // One CONFIG SET may move `port` first, before TLS is set up for the `tls-port` that it also gives.
   return tls_.serves() ? open_port(*config.tls_port, &tls_) : std::nullopt;

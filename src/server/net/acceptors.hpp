@@ -34,8 +34,6 @@ class Acceptors {
   Connections& connections_;
   const TlsSettings& tls_;
   std::vector<std::unique_ptr<Socket>> tcp_;
-  std::vector<std::unique_ptr<Socket>> retired_;  // Closed, but the poller may still name them in this turn.
-  Timer end_of_turn_;
   std::unique_ptr<Socket> unix_;
   Subscription<&Hooks::info> on_info_;
 };

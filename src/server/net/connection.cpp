@@ -1,6 +1,7 @@
 #include "server/net/connection.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -19,6 +20,9 @@ namespace {
 
 constexpr size_t kLargeOutputBytes = size_t{16} * 1024;
 
+// Every other piece is a loan of 128 KB or more, so this is more than a socket usually takes.
+constexpr size_t kMostPiecesAtOnce = 64;
+
 // So that one large reply neither holds up the loop nor exists twice.
 constexpr size_t kMostEncryptedAtOnce = size_t{256} * 1024;
 
@@ -30,7 +34,13 @@ bool may_time_out(const Session& session) {
          session.idle_timeout_exemptions == 0;
 }
 
-iovec part_for(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+ssize_t send_several(int fd, std::span<const std::string_view> pieces, int flags) {
+  std::array<iovec, kMostPiecesAtOnce> parts;
+  for (size_t i = 0; i < pieces.size(); ++i)
+    parts[i] = {const_cast<char*>(pieces[i].data()), pieces[i].size()};
+  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = pieces.size()};
+  return sendmsg(fd, &message, flags);
+}
 
 bool is_temporary(int error) { return error == EAGAIN || error == EINTR; }
 
@@ -42,11 +52,11 @@ Connection::Connection(Connections& owner, Peer peer, std::unique_ptr<TlsStream>
       session_(engine_, this, std::move(peer)),
       tls_(std::move(tls)),
       fd_(session_.peer.fd),
-      awaited_events_(EPOLLIN) {
-  owner_.poller().add(fd_, awaited_events_, *this);
-}
+      watch_(owner.poller(), fd_, *this),
+      own_bytes_(memory::Transient::kBuffers, sizeof *this + (tls_ != nullptr ? sizeof *tls_ : 0)) {}
 
 Connection::~Connection() {
+  watch_.stop();
   if (fd_ >= 0) close(fd_);
 }
 
@@ -62,14 +72,21 @@ void Connection::on_ready(uint32_t epoll_events) {
   if ((epoll_events & EPOLLOUT) != 0) socket_full_ = false;
   // Small replies leave together at the end of the turn: a client on this machine is then woken once, not for
   // each.
-  if (!std::exchange(woken_, true)) owner_.answer_later(*this);
-  if ((epoll_events & ~EPOLLOUT) != 0) receive();
+  if (!woken_) owner_.answer_later(*this);
+  woken_ = true;
+  if ((watch_.events() & EPOLLIN) == 0) {
+    hear_of_hang_up(epoll_events);
+  } else if (epoll_events != EPOLLOUT) {
+    receive();
+  }
   if (session_.output.size() >= kLargeOutputBytes && session_.may_send()) return flush();
   wake();  // A long command may have ended our place in the list, by serving others meanwhile.
 }
 
 void Connection::wake() {
-  if (fd_ >= 0 && !std::exchange(woken_, true)) owner_.flush_later(*this);
+  if (fd_ < 0 || woken_) return;
+  woken_ = true;
+  owner_.flush_later(*this);
 }
 
 void Connection::receive() {
@@ -87,7 +104,8 @@ void Connection::receive() {
 
   const ssize_t count = recv(fd_, room.data(), room.size(), 0);
   if (count == 0) return end_input();
-  if (count < 0) return is_temporary(errno) ? void() : fail(std::strerror(errno));
+  if (count < 0 && is_temporary(errno)) return;
+  if (count < 0) return fail(std::strerror(errno));
   ++engine_.stats.reads;
   engine_.stats.bytes_in += count;
   session_.bytes_in += count;
@@ -96,11 +114,19 @@ void Connection::receive() {
   run({room.data(), in_place ? 0 : static_cast<size_t>(count)});
 }
 
-void Connection::end_input() {
-  if (std::exchange(input_ended_, true) || in_handshake() || caller_ != nullptr)
-    fail("closed by the other side");
+// For a connection that is not being read.
+void Connection::hear_of_hang_up(uint32_t epoll_events) {
+  if ((epoll_events & EPOLLERR) != 0) return fail("reset by the other side");
+  if ((epoll_events & (EPOLLRDHUP | EPOLLHUP)) == 0) return;
+  peer_finished_ = true;
   // At once, or a push later in this turn would hand it an element.
   if (session_.blocked) session_.close(Session::Closing::kAfterOutput);
+}
+
+void Connection::end_input() {
+  input_ended_ = true;
+  if (in_handshake() || caller_ != nullptr) return fail("closed by the other side");
+  hear_of_hang_up(EPOLLRDHUP);
 }
 
 void Connection::run(std::string_view bytes) {
@@ -140,15 +166,15 @@ void Connection::resume() {
   wake();
 }
 
-size_t Connection::send(std::span<iovec> parts, int flags) {
+size_t Connection::send(std::span<const std::string_view> pieces, int flags) {
+  RK_DCHECK(pieces.size() <= kMostPiecesAtOnce);
   flags |= MSG_NOSIGNAL;
-  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-  const ssize_t count = parts.size() == 1 ? ::send(fd_, parts[0].iov_base, parts[0].iov_len, flags)
-                                          : sendmsg(fd_, &message, flags);
+  const ssize_t count = pieces.size() == 1 ? ::send(fd_, pieces[0].data(), pieces[0].size(), flags)
+                                           : send_several(fd_, pieces, flags);
   if (count < 0 && !is_temporary(errno)) fail(std::strerror(errno));
   const size_t sent = std::max<ssize_t>(count, 0);
   size_t offered = 0;
-  for (const iovec& part : parts) offered += part.iov_len;
+  for (const std::string_view piece : pieces) offered += piece.size();
   socket_full_ = sent < offered;
   ++engine_.stats.writes;
   engine_.stats.bytes_out += sent;
@@ -158,8 +184,7 @@ size_t Connection::send(std::span<iovec> parts, int flags) {
 
 size_t Connection::send_directly(Buffer& output, std::string_view bytes) {
   if (socket_full_ || tls_ != nullptr || session_.closing != Session::Closing::kNo) return 0;
-  iovec parts[] = {part_for(output.view()), part_for(bytes)};
-  const size_t sent = send(parts, MSG_MORE);
+  const size_t sent = send(std::array{output.view(), bytes}, MSG_MORE);
   const size_t sent_of_output = std::min(sent, output.size());
   output.consume(sent_of_output);
   return sent - sent_of_output;
@@ -169,29 +194,57 @@ void Connection::flush() {
   using Closing = Session::Closing;
   if (fd_ < 0) return;
   if (session_.running) return wake();
-  Buffer& output = session_.output;
+  Output& output = session_.output;
   if (!output.empty() && session_.closing != Closing::kNow) session_.enforce_output_limit();
   if (tls_ != nullptr) send_records();
   if (!output.empty() && session_.closing != Closing::kNow && !socket_full_) send_output();
   if (output.empty()) output.release();
 
-  // A client that has stopped sending still gets the replies to what it sent, but nothing waits on its
-  // behalf.
-  if (input_ended_ && (!stalled_ || session_.blocked || session_.postponed))
+  // A client that has stopped sending still has its commands run and answered, also those that are postponed.
+  // But none may block on its behalf.
+  if ((input_ended_ && !stalled_) || (peer_finished_ && session_.blocked))
     session_.close(Closing::kAfterOutput);
   if (session_.closing == Closing::kNow ||
       (session_.closing == Closing::kAfterOutput && output.empty() && !socket_full_))
     return hang_up();
-  if (stalled_ && session_.can_run() && !std::exchange(resuming_, true)) owner_.resume_later(*this);
-  wait_for((input_ended_ ? 0U : uint32_t{EPOLLIN}) | (socket_full_ ? uint32_t{EPOLLOUT} : 0U));
+  if (stalled_ && session_.can_run() && !resuming_) {
+    resuming_ = true;
+    owner_.resume_later(*this);
+  }
+  choose_events();
+}
+
+bool Connection::wants_input() const {
+  if (input_ended_ || session_.reading_paused) return false;
+  return !stalled_ || session_.input.size() < session_.read_ahead_limit();
+}
+
+void Connection::choose_events() {
+  uint32_t events = socket_full_ ? uint32_t{EPOLLOUT} : 0;
+  if (wants_input()) {
+    events |= EPOLLIN;
+  } else if (!peer_finished_) {
+    events |= EPOLLRDHUP;
+  } else if (!socket_full_) {
+    events |= EPOLLET;  // Only for errors. Epoll reports a hang-up unasked, and would do so in every turn.
+  }
+  if (const std::error_code error = watch_.wait_for(events)) {
+    log::warning("Closing client {} at {}: epoll_ctl: {}", session_.id, session_.peer.address,
+                 error.message());
+    fail(error.message());
+    hang_up();
+  }
 }
 
 void Connection::send_output() {
   if (!session_.may_send()) return wake();
   session_.last_active_at = engine_.now();
   if (tls_ != nullptr) return encrypt_output();
-  iovec part = part_for(session_.output.view());
-  session_.output.consume(send({&part, 1}));
+  Output& output = session_.output;
+  if (output.lent_bytes() == 0) return output.buffer().consume(send(std::array{output.buffer().view()}));
+  std::array<std::string_view, kMostPiecesAtOnce> room;
+  output.consume(send(output.pieces(room)));
+  socket_full_ |= !output.empty();  // Any further pieces go when epoll offers the socket again.
 }
 
 void Connection::fail(std::string_view reason) {
@@ -204,13 +257,9 @@ void Connection::hang_up() {
     tls_->finish();
     send_records();
   }
+  watch_.stop();
   close(std::exchange(fd_, -1));
   owner_.remove_later(*this);
-}
-
-void Connection::wait_for(uint32_t epoll_events) {
-  if (std::exchange(awaited_events_, epoll_events) != epoll_events)
-    owner_.poller().change(fd_, epoll_events, *this);
 }
 
 void Connection::decrypt(std::string_view bytes) {
@@ -236,11 +285,14 @@ void Connection::end_handshake() {
 
 void Connection::encrypt_output() {
   if (in_handshake()) return;
-  Buffer& output = session_.output;
-  const std::string_view piece = output.view().substr(0, kMostEncryptedAtOnce);
-  tls_->encrypt(piece);
-  if (tls_->state() == TlsStream::State::kFailed) return fail(tls_->failure());
-  output.consume(piece.size());
+  Output& output = session_.output;
+  for (size_t room = kMostEncryptedAtOnce; room > 0 && !output.empty();) {
+    const std::string_view piece = output.view().substr(0, room);
+    tls_->encrypt(piece);
+    if (tls_->state() == TlsStream::State::kFailed) return fail(tls_->failure());
+    output.consume(piece.size());
+    room -= piece.size();
+  }
   send_records();
   socket_full_ |= !output.empty();  // The next piece goes when epoll offers the socket again.
 }
@@ -248,8 +300,7 @@ void Connection::encrypt_output() {
 void Connection::send_records() {
   Buffer& records = tls_->unsent;
   if (records.empty() || socket_full_) return;
-  iovec part = part_for(records.view());
-  records.consume(send({&part, 1}));
+  records.consume(send(std::array{records.view()}));
   if (records.empty()) records.release();
 }
 

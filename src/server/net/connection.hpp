@@ -8,8 +8,6 @@
 #include "server/net/poller.hpp"
 #include "server/tls/tls_stream.hpp"
 
-struct iovec;
-
 namespace rk {
 
 class Connections;
@@ -29,7 +27,7 @@ class Caller {
 
 class Connection final : public Pollable, public Link {
  public:
-  // Takes over peer.fd, which does not block.
+  // Takes over peer.fd, which does not block. The first flush puts it in the poller's set.
   Connection(Connections& owner, Peer peer, std::unique_ptr<TlsStream> tls);
   ~Connection();
 
@@ -52,11 +50,13 @@ class Connection final : public Pollable, public Link {
 
  private:
   void receive();
+  void hear_of_hang_up(uint32_t epoll_events);
   void end_input();
   void run(std::string_view bytes);
   void send_output();
-  size_t send(std::span<iovec> parts, int flags = 0);
-  void wait_for(uint32_t epoll_events);
+  size_t send(std::span<const std::string_view> pieces, int flags = 0);
+  bool wants_input() const;
+  void choose_events();
   void fail(std::string_view reason);
   void hang_up();
 
@@ -72,10 +72,12 @@ class Connection final : public Pollable, public Link {
   std::unique_ptr<TlsStream> tls_;
   std::shared_ptr<Caller> caller_;
   int fd_;
-  uint32_t awaited_events_;
+  Poller::Watch watch_;
+  memory::TransientBytes own_bytes_;
   bool stalled_ = false;  // Its input may hold whole requests.
   bool socket_full_ = false;
-  bool input_ended_ = false;
+  bool peer_finished_ = false;  // It will send no more, though some of what it has sent may be unread.
+  bool input_ended_ = false;    // All of that has been read.
   bool woken_ = false;
   bool resuming_ = false;
 };

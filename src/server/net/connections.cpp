@@ -13,11 +13,21 @@ namespace {
 constexpr size_t kReadBufferBytes = size_t{64} * 1024;
 
 // Calls `serve` for those in the list now. Those that join meanwhile stay for the next time.
-void drain(std::vector<Connection*>& list, auto serve) {
+void drain(Connections::List& list, auto serve) {
   const size_t count = list.size();
   for (size_t i = 0; i < count; ++i) std::invoke(serve, *list[i]);
   list.erase(list.begin(), list.begin() + static_cast<ptrdiff_t>(count));
 }
+
+class DepthScope {
+ public:
+  explicit DepthScope(size_t& depth) : depth_(depth) { ++depth_; }
+  DepthScope(const DepthScope&) = delete;
+  ~DepthScope() { --depth_; }
+
+ private:
+  size_t& depth_;
+};
 
 }  // namespace
 
@@ -40,9 +50,8 @@ void Connections::accept(Peer peer, std::unique_ptr<TlsStream> tls) {
 }
 
 std::span<char> Connections::read_buffer() {
-  while (depth_ >= read_buffers_.size())
-    read_buffers_.push_back(std::make_unique_for_overwrite<char[]>(kReadBufferBytes));
-  return {read_buffers_[depth_].get(), kReadBufferBytes};
+  while (depth_ >= read_buffers_.size()) read_buffers_.emplace_back(kReadBufferBytes);
+  return read_buffers_[depth_];
 }
 
 bool Connections::turn(int64_t wait_until_ns) {
@@ -59,11 +68,10 @@ void Connections::close_all() {
 }
 
 void Connections::serve_meanwhile() {
-  ++depth_;
+  const DepthScope deeper(depth_);
   engine_.journal.flush();
   poller_.poll(Poller::kNoWait);
   flush_woken();
-  --depth_;
 }
 
 void Connections::flush_woken() {
@@ -73,6 +81,7 @@ void Connections::flush_woken() {
 }
 
 void Connections::forget_plans_for(Connection& connection) {
+  std::erase(asking_, &connection);
   std::erase(woken_, &connection);
   std::erase(resumable_, &connection);
 }
@@ -87,7 +96,8 @@ void Connections::remove_closed() {
 void Connections::check_clients() {
   const Config& config = engine_.config;
   // Also once a second when busy, or a trickle of small requests would keep a large buffer for ever.
-  const bool idle = std::exchange(reads_at_last_check_, engine_.stats.reads) == engine_.stats.reads;
+  const bool idle = reads_at_last_check_ == engine_.stats.reads;
+  reads_at_last_check_ = engine_.stats.reads;
   if (idle || ++checks_ % *config.hz == 0) Buffer::drop_spares();
   if (const int64_t limit = config.maxmemory_clients->bytes(*config.maxmemory); limit > 0)
     evict_clients(limit);

@@ -13,6 +13,8 @@ namespace rk {
 
 class Connections {
  public:
+  using List = memory::TransientVector<Connection*>;
+
   explicit Connections(Engine& engine);
 
   Engine& engine() { return engine_; }
@@ -47,12 +49,12 @@ class Connections {
 
   Engine& engine_;
   Poller poller_;
-  std::vector<std::unique_ptr<char[]>> read_buffers_;  // One for each level of serve_meanwhile.
+  std::vector<memory::TransientVector<char>> read_buffers_;  // One for each level of serve_meanwhile.
   size_t depth_ = 0;
-  std::vector<Connection*> asking_;  // Woken by their own input.
-  std::vector<Connection*> woken_;
-  std::vector<Connection*> resumable_;
-  std::vector<Connection*> closed_;
+  List asking_;  // Woken by their own input.
+  List woken_;
+  List resumable_;
+  List closed_;
   std::unordered_map<Connection*, std::unique_ptr<Connection>> all_;
   uint64_t reads_at_last_check_ = 0;
   int64_t checks_ = 0;

@@ -36,7 +36,7 @@ class Attempt final : public Caller, public std::enable_shared_from_this<Attempt
   void abandon() {
     over_ = true;
     resolver_.cancel();
-    close_socket();
+    close_socket(socket_);
     if (session_ != nullptr) std::exchange(session_, nullptr)->close();
   }
 
@@ -51,15 +51,12 @@ class Attempt final : public Caller, public std::enable_shared_from_this<Attempt
   }
   void on_gone() override {
     session_ = nullptr;
-    if (!std::exchange(over_, true)) events_.ended(failure_.empty() ? "closed on our side" : failure_);
+    if (over_) return;
+    over_ = true;
+    events_.ended(failure_.empty() ? "closed on our side" : failure_);
   }
 
  private:
-  void close_socket() {
-    std::error_code ignored;
-    socket_.close(ignored);
-  }
-
   void try_next(std::error_code last_error) {
     if (over_) return;
     while (!untried_.empty()) {
@@ -78,13 +75,14 @@ class Attempt final : public Caller, public std::enable_shared_from_this<Attempt
   }
 
   void connect(const tcp::endpoint& remote) {
-    close_socket();
+    close_socket(socket_);
     socket_.open(remote.protocol());
     socket_.non_blocking(true);
     if (const std::string& source = *engine_.config.bind_source_addr; !source.empty())
       socket_.bind({asio::ip::make_address(source), 0});
     socket_.async_connect(remote, [self = shared_from_this(), remote](std::error_code error) {
-      error || self->over_ ? self->try_next(error) : self->hand_over(remote);
+      if (error || self->over_) return self->try_next(error);
+      self->hand_over(remote);
     });
   }
 

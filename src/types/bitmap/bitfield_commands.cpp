@@ -1,3 +1,4 @@
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "types/bitmap/bit_offset.hpp"
 #include "types/bitmap/bits.hpp"
@@ -104,10 +105,8 @@ Status write_fields(Call& call, std::span<const Step> steps, size_t needed_bytes
 
 Status bitfield(Call& call) {
   static constexpr Error kReadOnly{"ERR BITFIELD_RO only supports the GET subcommand"};
-  constexpr size_t kMostStepsKept = 1024;
   static std::vector<Step> steps;  // Reused, so that the command does not allocate.
-  steps.clear();
-  if (steps.capacity() > kMostStepsKept) steps.shrink_to_fit();
+  const memory::ScratchScope scratch(steps);
   RK_TRY(parse_steps(call, steps));
   size_t needed_bytes = 0;
   for (const Step& step : steps) {

@@ -25,7 +25,7 @@ class Patches final : public BloomFilter::Sink {
     const Config& config = call_.config();
     // Redis would refuse to replay a longer one.
     if (size > static_cast<size_t>(*config.proto_max_bulk_len)) return err::kStringTooLong;
-    // It is never evicted, so it would push out everything else for nothing.
+    // Without a TTL it is never evicted, so it would push out everything else for nothing.
     if (const size_t limit = *config.maxmemory; limit != 0 && size > limit) return err::kOutOfMemory;
     patch(size - 1, std::string_view("\0", 1));
     return kOk;
@@ -253,9 +253,10 @@ constexpr Command kCommands[] = {
 
 void install_bloom_filters(Engine& engine) {
   engine.commands.add(kBloomGroup, kCommands);
+  // A filter that vanished would give false negatives. With a TTL, its user is ready for it to go.
   engine.upkeep().evictor().protect([](const Entry& entry) {
     const View<String> string(&entry);
-    return entry.type() == Type::kString && BloomFilter::open(*string).ok();
+    return !entry.has_deadline() && entry.type() == Type::kString && BloomFilter::open(*string).ok();
   });
 }
 

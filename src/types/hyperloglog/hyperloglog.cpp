@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "redkite/base/check.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "types/hyperloglog/registers.hpp"
 
 namespace rk::hyperloglog {
@@ -90,8 +91,6 @@ bool add_to_dense(String& value, std::span<const std::string_view> elements) {
 // Sparse codes are edited in a copy, which is stored only if all goes well.
 std::string& draft_of(const String& value) {
   static std::string draft;
-  constexpr size_t kMostBytesKept = size_t{64} * 1024;
-  if (draft.capacity() > kMostBytesKept) std::string().swap(draft);
   return draft.assign(body_of(value));
 }
 
@@ -224,6 +223,7 @@ uint64_t Union::estimate() const {
 void Union::store(String& value, size_t max_sparse_bytes) const {
   if (!any_dense_) {
     std::string& codes = draft_of(value);
+    const memory::ScratchScope scratch(codes);
     if (raise_codes(codes, registers_, max_body_bytes(max_sparse_bytes))) return store_sparse(value, codes);
   }
   store_dense(value, registers_);

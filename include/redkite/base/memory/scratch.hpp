@@ -53,4 +53,15 @@ class [[nodiscard]] ScratchScope {
   Container& container_;
 };
 
+// An unordered map keeps its buckets when it empties. This frees them, but ends the life of its iterators.
+template <class Map>
+void shrink_if_sparse(Map& map) {
+  constexpr size_t kMostBucketsKept = 2048;
+  if (map.bucket_count() > kMostBucketsKept && map.size() < map.bucket_count() / 8) map.rehash(0);
+}
+
+// About what a node of a standard map or list takes, with the pointer that leads to it.
+template <class Element>
+inline constexpr size_t kNodeBytes = sizeof(Element) + 2 * sizeof(void*);
+
 }  // namespace rk::memory

@@ -70,6 +70,7 @@ void write_client_line(Buffer& out, Engine& engine, Session& session) {
   const Transaction& transaction = session.transaction;
   const ClientNames& names = ClientNames::of(session);
   const size_t unsent = session.output.size();
+  const size_t copied = unsent - session.output.lent_bytes();
   const auto add = [&out](std::string_view name, const auto& value) { write_field(out, name, value); };
   add("id", session.id);
   add("addr", session.peer.address);
@@ -90,9 +91,9 @@ void write_client_line(Buffer& out, Engine& engine, Session& session) {
   add("argv-mem", waiting_word_bytes(engine, session));
   add("multi-mem", transaction.bytes.size());
   add("rbs", session.output.capacity());
-  add("rbp", unsent);
-  add("obl", unsent);
-  add("oll", 0);  // Replies wait in one buffer, never in a list.
+  add("rbp", copied);
+  add("obl", copied);
+  add("oll", session.output.loan_count());
   add("omem", unsent + session.output_queued_elsewhere);
   add("tot-mem", memory_bytes_of(session));
   add("events", unsent > 0 && !session.running ? "rw" : "r");

@@ -5,6 +5,7 @@
 
 #include "features/admin/diagnostics/heavy_keys.hpp"
 #include "features/admin/parts.hpp"
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/engine/info.hpp"
 #include "redkite/engine/session.hpp"
@@ -109,7 +110,7 @@ class Survey {
  private:
   void count(const Call& call, int64_t duration_ns) {
     if (!is_counted(call)) return;
-    keys_.clear();
+    const memory::ScratchScope scratch(keys_);
     call.command().for_each_key(call.argv(), [&](size_t index, uint16_t use) {
       if ((use & use::kNotKey) == 0) keys_.push_back(call.arg(index));
     });

@@ -33,7 +33,8 @@ MemoryReport::MemoryReport(Engine& engine)
   }
   clients = Buffer::spare_bytes();
   for (const auto& [id, session] : engine.sessions())
-    (session->kind == ClientClass::kReplica ? replicas : clients) += memory_bytes_of(*session);
+    (session->kind == ClientClass::kReplica ? replicas : clients) +=
+        memory_bytes_of(*session) - session->output.lent_bytes();
 }
 
 double MemoryReport::dataset_percent() const {

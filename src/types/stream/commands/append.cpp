@@ -1,4 +1,5 @@
 // Adding entries, and what governs it: the last ID and trimming.
+#include "redkite/base/memory/scratch.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "types/stream/commands/idempotency.hpp"
 #include "types/stream/commands/trim.hpp"
@@ -102,6 +103,7 @@ void replay_entry(Call& call, std::vector<std::string_view>& words, std::string_
   words.push_back(id);
   words.insert(words.end(), fields.begin(), fields.end());
   call.replay_words(words);
+  memory::reset_scratch(words);
 }
 
 void replay_trim(Call& call, TrimOptions& options, const Stream& stream, Trimmed trimmed) {

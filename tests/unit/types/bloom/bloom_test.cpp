@@ -55,14 +55,21 @@ TEST_F(BloomCommands, ReplicatesOnlyChangedBytes) {
   EXPECT_THAT(replicated(), IsEmpty());
 }
 
-TEST_F(BloomCommands, KeepsItsTtlAndIsNeverEvicted) {
+TEST_F(BloomCommands, KeepsItsTtlAsItGrows) {
   run("BF.RESERVE f 0.01 1");
   run("PEXPIRE f 500");
   run("BF.MADD f a b c d");
-  run("SET plain v");
-  run("CONFIG SET maxmemory-policy allkeys-lru maxmemory 1");
-  EXPECT_EQ(run("EXISTS plain"), "0");
   EXPECT_EQ(run("PTTL f"), "500");
+}
+
+TEST_F(BloomCommands, IsEvictedOnlyWhileItHasATtl) {
+  for (const char* line : {"BF.ADD kept a", "BF.ADD timed a", "EXPIRE timed 100", "SET plain v"}) run(line);
+
+  run("CONFIG SET maxmemory-policy allkeys-lru maxmemory 1");
+  EXPECT_EQ(run("KEYS *"), "[\"kept\"]");
+
+  run("EXPIRE kept 100");
+  EXPECT_EQ(run("DBSIZE"), "0");
 }
 
 TEST_F(BloomCommands, BadArgumentsChangeNothing) {

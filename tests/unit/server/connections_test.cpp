@@ -1,0 +1,222 @@
+// Real connections on socket pairs, served one turn at a time.
+
+#include "server/net/connections.hpp"
+
+#include <array>
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "conversation/conversation.hpp"
+#include "redkite/base/system_call.hpp"
+
+namespace rk::test {
+namespace {
+
+constexpr size_t kMegabyte = size_t{1} << 20;
+
+class Sockets : public Conversation {
+ protected:
+  // The client's end.
+  struct Remote {
+    int fd;
+    int servers_fd;
+    uint64_t id;
+  };
+
+  ~Sockets() override {
+    for (const int fd : open_) close(fd);
+  }
+
+  Remote dial() {
+    std::array<int, 2> ends{};
+    checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()));
+    open_.push_back(ends[0]);
+    connections.accept({.address = "pair:0", .fd = ends[1]}, nullptr);
+    return {.fd = ends[0], .servers_fd = ends[1], .id = engine.sessions().rbegin()->first};
+  }
+  void hang_up(const Remote& remote) {
+    std::erase(open_, remote.fd);
+    close(remote.fd);
+  }
+  bool is_connected(const Remote& remote) const { return engine.find_session(remote.id) != nullptr; }
+
+  // Returns whether the server has come to rest.
+  bool serve() {
+    for (int turn = 0; turn < 10; ++turn) {
+      if (!connections.turn(Poller::kNoWait) && !connections.has_waiting_input()) return true;
+    }
+    return false;
+  }
+  // Returns how much it could send before the server stopped reading.
+  size_t send(const Remote& remote, std::string_view bytes) {
+    size_t sent = 0;
+    while (sent < bytes.size()) {
+      const ssize_t count = ::send(remote.fd, &bytes[sent], bytes.size() - sent, MSG_NOSIGNAL);
+      if (count < 0) break;
+      sent += count;
+      serve();
+    }
+    return sent;
+  }
+  // Reads until nothing more comes.
+  std::string receive(const Remote& remote) {
+    std::string bytes;
+    std::vector<char> room(kMegabyte);
+    while (true) {
+      serve();
+      const ssize_t count = read(remote.fd, room.data(), room.size());
+      if (count <= 0) return bytes;
+      bytes.append(room.data(), count);
+    }
+  }
+
+  static std::string repeated(std::string_view text, size_t count) {
+    std::string all;
+    for (size_t i = 0; i < count; ++i) all += text;
+    return all;
+  }
+  static std::string bulk(std::string_view text) { return fmt::format("${}\r\n{}\r\n", text.size(), text); }
+
+  Connections connections{engine};
+  const std::string long_set = "*3\r\n" + bulk("SET") + bulk("k") + bulk(std::string(4000, 'v'));
+
+ private:
+  std::vector<int> open_;
+};
+
+TEST_F(Sockets, OneThatIsClosedIsSilentThoughItsFileIsStillHeld) {
+  const Remote remote = dial();
+  const int held = dup(remote.servers_fd);
+
+  send(remote, "QUIT\r\n");
+  send(remote, "PING\r\n");
+
+  epoll_event event{};
+  EXPECT_EQ(epoll_wait(connections.poller().fd(), &event, 1, 0), 0);
+  close(held);
+}
+
+TEST_F(Sockets, OneThatEpollRefusesCostsOnlyItself) {
+  const Remote other = dial();
+  const Remote unlucky = dial();
+  const size_t before = engine.sessions().size();
+
+  connections.accept({.address = "file:0", .fd = open("/dev/null", O_RDWR | O_CLOEXEC)}, nullptr);
+  EXPECT_EQ(engine.sessions().size(), before);
+
+  // Behind the poller's back, so that its next change fails.
+  run("CLIENT PAUSE 1000 WRITE");
+  send(unlucky, "SET k v\r\n");
+  checked(epoll_ctl(connections.poller().fd(), EPOLL_CTL_DEL, unlucky.servers_fd, nullptr));
+  engine.find_session(unlucky.id)->reading_paused = true;
+  engine.find_session(unlucky.id)->wake();
+  serve();
+  EXPECT_FALSE(is_connected(unlucky));
+
+  send(other, "PING\r\n");
+  EXPECT_EQ(receive(other), "+PONG\r\n");
+}
+
+TEST_F(Sockets, APostponedClientIsNotReadAndLosesNothing) {
+  const Remote writer = dial();
+  const std::string load = repeated(long_set, 1000);
+  run("CLIENT PAUSE 1000 WRITE");
+
+  const size_t sent = send(writer, load);
+  EXPECT_LT(engine.find_session(writer.id)->input.size(), 100'000);
+  EXPECT_TRUE(serve());
+
+  run("CLIENT UNPAUSE");
+  serve();
+  EXPECT_EQ(send(writer, std::string_view(load).substr(sent)), load.size() - sent);
+  EXPECT_EQ(receive(writer), repeated("+OK\r\n", 1000));
+}
+
+TEST_F(Sockets, ABlockedClientThatIsNoLongerReadIsSeenToGo) {
+  const Remote waiter = dial();
+  send(waiter, "BLPOP jobs 0\r\n");
+
+  EXPECT_LT(send(waiter, repeated(long_set, 6000)), 20 * kMegabyte);
+  hang_up(waiter);
+  serve();
+
+  EXPECT_FALSE(is_connected(waiter));
+  run("RPUSH jobs a");
+  EXPECT_EQ(run("LLEN jobs"), "1");
+}
+
+TEST_F(Sockets, APostponedClientThatIsResetIsSeenToGo) {
+  const Remote writer = dial();
+  run("CLIENT PAUSE 1000 WRITE");
+  send(writer, "PING\r\n" + repeated(long_set, 1000));
+
+  hang_up(writer);  // With a reply unread, which makes it a reset.
+  serve();
+
+  EXPECT_FALSE(is_connected(writer));
+  EXPECT_EQ(engine.dispatcher.postponed_count(), 0);
+}
+
+TEST_F(Sockets, AClientThatHasFinishedSendingStillHasItsPostponedWritesRun) {
+  const Remote brief = dial();
+  const Remote lengthy = dial();
+  const Remote gone = dial();
+  run("CLIENT PAUSE 1000 WRITE");
+  send(brief, "INCR a\r\n");
+  send(lengthy, repeated(long_set, 25));
+  send(gone, "INCR b\r\n");
+  shutdown(brief.fd, SHUT_WR);
+  shutdown(lengthy.fd, SHUT_WR);
+  hang_up(gone);
+  EXPECT_TRUE(serve());
+
+  run("CLIENT UNPAUSE");
+
+  EXPECT_EQ(receive(brief), ":1\r\n");
+  EXPECT_EQ(receive(lengthy), repeated("+OK\r\n", 25));
+  EXPECT_EQ(run("GET b"), "\"1\"");
+  for (const Remote& remote : {brief, lengthy, gone}) EXPECT_FALSE(is_connected(remote));
+}
+
+TEST_F(Sockets, AClientMayWriteAWholePipelineBeforeItReads) {
+  const Remote remote = dial();
+  const std::string text = bulk(std::string(4000, 'e'));
+  const std::string pipeline = repeated("*2\r\n" + bulk("ECHO") + text, 2000);
+
+  EXPECT_EQ(send(remote, pipeline), pipeline.size());
+
+  EXPECT_TRUE(receive(remote) == repeated(text, 2000));
+}
+
+TEST_F(Sockets, LentStringsArriveWholeAndInOrder) {
+  const Remote remote = dial();
+  const std::string first = repeated("first ", 30'000);
+  const std::string second = repeated("second ", 30'000);
+  run_words({"MSET", "a", first, "b", second, "c", "short"});
+
+  send(remote, "MGET" + repeated(" a c b", 40) + "\r\nGET a\r\n");
+  run("SETRANGE b 0 changed");
+
+  EXPECT_TRUE(receive(remote) ==
+              "*120\r\n" + repeated(bulk(first) + bulk("short") + bulk(second), 40) + bulk(first));
+}
+
+TEST_F(Sockets, MaxmemoryClientsCountsLentStrings) {
+  const Remote hoarder = dial();
+  const Remote modest = dial();
+  run("SETRANGE k 1000000 x");
+  run("CONFIG SET maxmemory-clients 4mb");
+  send(hoarder, "MGET k k k k k k\r\n");
+  send(modest, "GET k\r\n");
+
+  advance(200);
+
+  EXPECT_FALSE(is_connected(hoarder));
+  EXPECT_TRUE(is_connected(modest));
+}
+
+}  // namespace
+}  // namespace rk::test

@@ -198,7 +198,7 @@ inline bool Dispatcher::run_request(Session& session, const Request& request, St
     output_before = session.output.size();  // What eviction has just told this client is not a reply.
     if (!checked.ok()) [[unlikely]] {
       refuse(session, request, checked.error());
-    } else if (engine_.guards.postpones(call) && !session.replays) [[unlikely]] {
+    } else if (!session.replays && engine_.guards.postpones(call)) [[unlikely]] {
       postpone(session);
       return false;
     } else if (session.transaction.open && (command->flags & kRunsInMulti) == 0) {

@@ -71,7 +71,8 @@ void Waiters::add(Call& call, const Wait& wait) {
   Waiter& waiter = *(waiting_[&session] = std::make_unique<Waiter>(*this, call, wait));
   for (const std::string_view key : wait.keys) {
     auto& place = *queues_[waiter.db].try_emplace(std::string(key)).first;
-    place.second.own_bytes.set(memory::kNodeBytes<StringMap<KeyQueue>::value_type> + key.size());
+    place.second.own_bytes.set(memory::kNodeBytes<StringMap<KeyQueue>::value_type> +
+                               memory::heap_bytes_of(place.first));
     Queue& sessions = place.second.sessions;
     if (!sessions.empty() && sessions.back() == &session) continue;
     waiter.places.emplace_back(&place, sessions.insert(sessions.end(), &session));

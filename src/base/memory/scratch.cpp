@@ -32,4 +32,9 @@ void release_buffer(void* block) {
   heap::release_without_stalling(block);
 }
 
+size_t heap_bytes_of(const std::string& text) {
+  const bool is_inline = text.capacity() <= std::string().capacity();
+  return is_inline ? 0 : malloc_usable_size(const_cast<char*>(text.data()));
+}
+
 }  // namespace rk::memory

@@ -46,7 +46,7 @@ void Broker::subscribe(Session& session, Topic topic, std::string_view name) {
   if (session.closing != Session::Closing::kNo) return;
   auto& named = *subscribers_[static_cast<size_t>(topic)].try_emplace(std::string(name)).first;
   if (!places_of(session, topic).try_emplace(&named, named.second.size()).second) return;
-  map_bytes_.add(kPlaceBytes + (named.second.empty() ? kNameBytes + name.size() : 0));
+  map_bytes_.add(kPlaceBytes + (named.second.empty() ? kNameBytes + memory::heap_bytes_of(named.first) : 0));
   named.second.push_back(&session);
   if (topic == Topic::kPattern) patterns_[plain_start_of(name)].insert(&named);
   if (session.state.get<Subscriptions>().total++ > 0) return;
@@ -67,7 +67,8 @@ void Broker::unsubscribe(Session& session, Topic topic, std::string_view name) {
   sessions[place.mapped()] = last;
   sessions.pop_back();
   if (last != &session) places_of(*last, topic)[&*named] = place.mapped();
-  map_bytes_.subtract(kPlaceBytes + (sessions.empty() ? kNameBytes + name.size() : 0));
+  map_bytes_.subtract(kPlaceBytes +
+                      (sessions.empty() ? kNameBytes + memory::heap_bytes_of(named->first) : 0));
   memory::shrink_if_sparse(places_of(session, topic));
   if (sessions.empty()) {
     if (topic == Topic::kPattern) forget_pattern(*named);

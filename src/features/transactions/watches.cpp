@@ -44,16 +44,17 @@ Watches::Watches(Engine& engine)
         info.add(Info::kClients, "total_watched_keys", key_count);
       }) {}
 
-size_t Watches::bytes_for_key(std::string_view key) {
+size_t Watches::bytes_for_key(const std::string& key) {
   constexpr size_t kFirstBucketsBytes = 13 * sizeof(void*);  // Of its Watchers.
-  return memory::kNodeBytes<StringMap<Watchers>::value_type> + key.size() + kFirstBucketsBytes;
+  return memory::kNodeBytes<StringMap<Watchers>::value_type> + memory::heap_bytes_of(key) +
+         kFirstBucketsBytes;
 }
 
 void Watches::add(Session& session, int db, std::string_view key) {
   const bool exists = keyspace_.find(db, key) != nullptr;
   auto& watcher = session.state.get<Watcher>();
   auto& place = *watchers_[db].try_emplace(std::string(key)).first;
-  if (place.second.empty()) map_bytes_.add(bytes_for_key(key));
+  if (place.second.empty()) map_bytes_.add(bytes_for_key(place.first));
   if (!place.second.emplace(&watcher, exists).second) return;
   map_bytes_.add(memory::kNodeBytes<Watchers::value_type>);
   if (watcher.keys.empty()) ++client_count_;

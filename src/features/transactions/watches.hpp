@@ -24,7 +24,7 @@ class Watches {
   // For each, whether the key existed when it began to watch.
   using Watchers = std::unordered_map<Watcher*, bool>;
 
-  static size_t bytes_for_key(std::string_view key);
+  static size_t bytes_for_key(const std::string& key);
   void note_change(int db, std::string_view key);
   // The keys watched in `db` that exist in `holder`.
   void disturb_existing(int db, int holder);

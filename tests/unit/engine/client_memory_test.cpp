@@ -51,6 +51,11 @@ class ClientMemory : public Conversation {
     engine.dispatcher.receive(client.session(), bytes);
     end_turn();
   }
+  // Unlike `run_words`, it makes no copy that would count as data.
+  std::string ask(Client& client, std::string_view request) {
+    send(client, request);
+    return client.next_reply();
+  }
 };
 
 TEST_F(ClientMemory, WhatClientsHoldEvictsNothing) {
@@ -116,31 +121,33 @@ TEST_F(ClientMemory, LargeRequestsLeaveNothingBehind) {
 }
 
 TEST_F(ClientMemory, ATransactionCannotQueueMoreThanWouldFit) {
-  const std::string value = noise(100'000);
+  constexpr size_t kValueBytes = 100'000;
+  const std::string append = encoded({"APPEND", "k", noise(kValueBytes)});
+  Client& client = connect();
   for (const char* policy : {"noeviction", "allkeys-lru"}) {
     leave_room(kMegabyte, policy);
     const size_t most = std::string_view(policy) == "noeviction" ? kMegabyte : *config->maxmemory;
-    run("MULTI");
+    client.run("MULTI");
     size_t queued = 0;
-    while (queued <= most && run_words({"APPEND", "k", value}) == "+QUEUED") queued += value.size();
+    while (queued <= most && ask(client, append) == "+QUEUED") queued += kValueBytes;
 
     EXPECT_LE(queued, most);
-    EXPECT_GT(queued, most - 2 * value.size());
-    EXPECT_THAT(run("EXEC"), StartsWith("-EXECABORT"));
+    EXPECT_GT(queued, most - 2 * kValueBytes);
+    EXPECT_THAT(client.run("EXEC"), StartsWith("-EXECABORT"));
   }
 }
 
 TEST_F(ClientMemory, TransactionsThatEachFitCannotPassTheLimitTogether) {
-  const std::string value = noise(700'000);
+  const std::string append = encoded({"APPEND", "k", noise(700'000)});
   Client& first = connect();
   Client& second = connect();
   leave_room(kMegabyte, "volatile-lru");
   for (Client* client : {&first, &second}) {
     client->run("MULTI");
-    ASSERT_EQ(client->run_words({"SET", std::to_string(client->session().id), value}), "+QUEUED");
+    ASSERT_EQ(ask(*client, append), "+QUEUED");
   }
 
-  EXPECT_EQ(first.run("EXEC"), "[+OK]");
+  EXPECT_EQ(first.run("EXEC"), "[700000]");
   data_bytes();
   EXPECT_THAT(second.run("EXEC"), StartsWith("-EXECABORT Transaction discarded because of: OOM"));
 }

@@ -45,10 +45,12 @@ class Sockets : public Conversation {
 
   // Returns whether the server has come to rest.
   bool serve() {
-    for (int turn = 0; turn < 10; ++turn) {
-      if (!connections.turn(Poller::kNoWait) && !connections.has_waiting_input()) return true;
+    int quiet_turns = 0;
+    for (int turn = 0; turn < 20 && quiet_turns < 2; ++turn) {
+      const bool busy = connections.turn(Poller::kNoWait) || connections.has_waiting_input();
+      quiet_turns = busy ? 0 : quiet_turns + 1;
     }
-    return false;
+    return quiet_turns == 2;
   }
   // Returns how much it could send before the server stopped reading.
   size_t send(const Remote& remote, std::string_view bytes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "redkite/base/memory/transient.hpp"
@@ -59,6 +60,9 @@ void shrink_if_sparse(Map& map) {
   constexpr size_t kMostBucketsKept = 2048;
   if (map.bucket_count() > kMostBucketsKept && map.size() < map.bucket_count() / 8) map.rehash(0);
 }
+
+// What a string takes beyond its own object.
+size_t heap_bytes_of(const std::string& text);
 
 // About what a node of a standard map or list takes, with the pointer that leads to it.
 template <class Element>

@@ -17,12 +17,10 @@ class WriteGate : public ::testing::Test {
   using Content = std::map<std::pair<int, std::string>, std::string>;
 
   struct Saver final : SnapshotWalk::Sink {
-    void take(int db, const Entry& entry) override {
+    bool take(int db, const Entry& entry, UnixMs /*deadline*/) override {
       EXPECT_TRUE(saved.emplace(std::pair(db, entry.key()), entry.value()).second);
+      return saved.size() % 50 != 0;
     }
-    void borrow(int db, const Entry& entry) override { take(db, entry); }
-    void preserve(const Entry& /*entry*/, size_t /*offset*/, size_t /*count*/) override {}
-    void recall(const Entry& /*entry*/) override {}
 
     Content saved;
   };
@@ -84,7 +82,8 @@ TEST_F(WriteGate, AWalkSeesTheMomentAtWhichItBegan) {
     Saver saver;
     SnapshotWalk walk(keyspace, saver);
     const bool aborts = round % 2 == 0;
-    for (int step = 0; !(aborts && step == 20) && walk.step(50); ++step) {
+    for (int step = 0; !(aborts && step == 20) && !walk.done(); ++step) {
+      walk.step();
       for (int i = 0; i < 60; ++i) change_something();
       if (round % 4 == 0 && step == 10) walk.abandon();
     }

@@ -37,6 +37,7 @@ def test_python():
     if not (tools / "pip").exists():
         run("python", "python3", "-m", "venv", tools.parent)
     run("python", tools / "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt")
+    run("python", tools / "pip", "install", "--quiet", "--disable-pip-version-check", ROOT / "clients/python")
     run("python", tools / "ruff", "check")
     run("python", tools / "ruff", "format", "--check")
     # These tests start their own servers, with the usual fixtures.

@@ -1,0 +1,106 @@
+"""The one subscription on which the server wakes all of a client's waiters.
+
+A message only means "ask again". So one that is late or doubled does no harm, and a lost one costs a short delay.
+"""
+
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from redkite._commands import log, milliseconds
+from redkite._runtime import Command, Event, Runtime, Subscription
+
+# A waiter asks again this often, message or no message.
+POLL_SECONDS = 1.0
+# The server forgets a waiter that has not asked again for this long.
+PLACE_SECONDS = 30.0
+QUIET_SECONDS_BEFORE_PING = 2.0
+SECONDS_BEFORE_RECONNECT = 0.1
+
+
+class Inbox:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._channel = f"redkite:wake:{uuid.uuid4().hex}"
+        self._mutex = threading.Lock()
+        self._waiters: dict[str, set[Event]] = {}
+        self._is_started = False
+        self._is_subscribed = False
+        self._is_closed = False
+        self._has_warned = False
+
+    @contextmanager
+    def expect(self, name: str) -> Iterator[Event]:
+        """An event that is set by a message about this cache key or lock owner, and by each new subscription."""
+        event = self._runtime.new_event()
+        with self._mutex:
+            self._waiters.setdefault(name, set()).add(event)
+        try:
+            yield event
+        finally:
+            with self._mutex:
+                self._waiters[name].remove(event)
+                if not self._waiters[name]:
+                    del self._waiters[name]
+
+    def notify_option(self, seconds_left: float) -> Command:
+        """The words that ask for a message. There are none until the subscription stands."""
+        if not self._is_subscribed or seconds_left <= 0:
+            return ()
+        return ("WAIT", milliseconds(min(seconds_left, PLACE_SECONDS)), "NOTIFY", self._channel)
+
+    async def wait(self, event: Event, seconds: float) -> None:
+        with self._mutex:
+            if not self._is_started:
+                self._is_started = True
+                self._runtime.start(self._listen)
+        await event.wait(min(seconds, POLL_SECONDS))
+        event.clear()
+
+    def close(self) -> None:
+        self._is_closed = True
+
+    async def _listen(self) -> None:
+        while not self._is_closed:
+            subscription = self._runtime.new_subscription()
+            try:
+                await subscription.subscribe(self._channel)
+                await self._read_messages(subscription)
+            except Exception as error:
+                if not self._has_warned and not self._is_closed:
+                    log.warning("Waiters will poll until the subscription is back: %s", error)
+                self._has_warned = True
+            finally:
+                self._is_subscribed = False
+                await subscription.close()
+            await self._runtime.new_event().wait(SECONDS_BEFORE_RECONNECT)
+
+    async def _read_messages(self, subscription: Subscription) -> None:
+        is_ping_unanswered = False
+        while not self._is_closed:
+            message = await subscription.next_message(QUIET_SECONDS_BEFORE_PING)
+            if message is None:
+                if is_ping_unanswered:
+                    raise TimeoutError("the server has stopped answering")
+                await subscription.ping()
+            elif message["type"] == "subscribe":
+                self._is_subscribed = True
+                self._has_warned = False
+                self._wake_everyone()
+            elif message["type"] == "message":
+                text = self._runtime.decode(message["data"])
+                # It is either a cache key, or a token and an owner.
+                self._wake(text, text.partition(" ")[2])
+            is_ping_unanswered = message is None
+
+    def _wake_everyone(self) -> None:
+        with self._mutex:
+            names = list(self._waiters)
+        self._wake(*names)
+
+    def _wake(self, *names: str) -> None:
+        with self._mutex:
+            for name in names:
+                for event in self._waiters.get(name, ()):
+                    event.set()

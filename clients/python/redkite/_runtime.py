@@ -1,0 +1,50 @@
+"""All that differs between threads and asyncio.
+
+The package's logic is written once, as coroutines on this interface. With threads, each of these calls blocks
+instead of suspending, so a coroutine runs to its end in one step and needs no event loop.
+"""
+
+from collections.abc import Callable, Coroutine, Hashable, Sequence
+from typing import Any, Protocol
+
+Command = Sequence[str | bytes | int]
+Job = Callable[[], Coroutine[Any, Any, None]]
+
+
+class Event(Protocol):
+    def set(self) -> None: ...
+
+    def clear(self) -> None: ...
+
+    async def wait(self, seconds: float | None) -> None:
+        """Returns once the event is set, or the time has passed."""
+
+
+class Subscription(Protocol):
+    async def subscribe(self, channel: str) -> None: ...
+
+    async def next_message(self, seconds: float) -> dict[str, Any] | None: ...
+
+    async def ping(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class Runtime(Protocol):
+    async def send(self, commands: Sequence[Command]) -> list[Any]:
+        """Sends a pipeline exactly once, and gives its replies undecoded. An error reply comes as an exception object.
+
+        redis-py's own retries are left out, because the meaning of a reply can depend on whether it was a retry.
+        """
+
+    def new_subscription(self) -> Subscription: ...
+
+    def new_event(self) -> Event: ...
+
+    def start(self, job: Job) -> None:
+        """Runs a job in the background."""
+
+    def caller(self) -> Hashable:
+        """The thread or task that is running."""
+
+    def decode(self, text: str | bytes) -> str: ...

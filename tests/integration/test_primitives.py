@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.replication import PROMPT, catch_up, follow
 from support.wait import wait_until
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))
@@ -146,3 +147,58 @@ def test_redis_loads_our_files_and_we_load_them_back(start_server, start_redis, 
     assert client.run("LOCK.RELEASE", "lock", "me", "TOKEN", token) == 1
     assert client.run("BF.MEXISTS", "filter", *range(1000)) == [1] * 1000
     assert client.run("CL.THROTTLE", "limit", 0, 1, 600)[0] == 1
+
+
+@pytest.mark.parametrize("appendonly", ["no", "yes"])
+def test_locks_of_every_mode_survive_a_restart(start_server, appendonly):
+    server = start_server("--appendonly", appendonly)
+    client = server.client()
+    modes = {"exclusive": (), "shared": ("SHARED",), "counted": ("LIMIT", 1)}
+    tokens = {key: client.run("LOCK.ACQUIRE", key, "me", 600_000, *mode) for key, mode in modes.items()}
+
+    client = server.restart().client()
+
+    assert sorted(client.run("LOCK.LIST", 0)[1]) == [b"counted", b"exclusive", b"shared"]
+    assert client.run("LOCK.ACQUIRE", "counted", "you", 1000, "LIMIT", 1) is None
+    assert [client.run("LOCK.RELEASE", key, "me", "TOKEN", token) for key, token in tokens.items()] == [0, 0, 0]
+    assert client.run("DBSIZE") == 0
+
+
+def test_a_semaphore_passes_through_a_real_redis(start_server, start_redis):
+    primary, middle, last = start_server(*PROMPT), start_redis(*PROMPT), start_server(*PROMPT)
+    client, promoted = primary.client(), last.client()
+    follow(middle.client(), primary.port)
+    follow(promoted, middle.port)
+    tokens = [client.run("LOCK.ACQUIRE", "k", owner, 600_000, "LIMIT", 3) for owner in "abc"]
+    client.run("LOCK.ACQUIRE", "k", "a", 700_000, "LIMIT", 3, "REENTRANT")
+    client.run("LOCK.RELEASE", "k", "c")
+    catch_up(client, promoted)
+
+    promoted.run("REPLICAOF", "NO", "ONE")
+
+    assert promoted.run("LOCK.LIST", 0) == [b"0", [b"k"]]
+    assert promoted.run("LOCK.ACQUIRE", "k", "d", 600_000, "LIMIT", 3) > max(tokens)
+    assert promoted.run("LOCK.ACQUIRE", "k", "e", 600_000, "LIMIT", 3) is None
+    assert promoted.run("LOCK.RELEASE", "k", "a", "TOKEN", tokens[0]) == 1
+
+
+def test_a_place_in_line_ends_when_its_server_becomes_a_replica(server, start_server):
+    client, subscriber = server.client(), server.client()
+    subscriber.run("SUBSCRIBE", "c")
+    client.run("LOCK.ACQUIRE", "k", "me", 600_000)
+    client.run("LOCK.ACQUIRE", "k", "you", 600_000, "WAIT", 0, "NOTIFY", "c")
+    client.run("REPLICAOF", "127.0.0.1", start_server().port)
+    assert subscriber.read() == [b"message", b"c", b"0 you"]
+
+
+def test_ttl_jitter_comes_from_a_conf_file_and_spares_scripts(start_server, tmp_path):
+    conf = tmp_path / "redkite.conf"
+    conf.write_text('ttl-jitter a: 90 "b c" 5\n')
+    client = start_server(config=conf).client()
+    assert client.run("CONFIG", "GET", "ttl-jitter")[1] == b'a: 90 "b c" 5'
+    for number in range(20):
+        client.run("SET", f"a:{number}", "v", "EX", 100_000)
+    assert min(client.run("TTL", f"a:{number}") for number in range(20)) < 90_000
+    for number in range(20):
+        client.run("EVAL", "return redis.call('EXPIRE', KEYS[1], 100000)", 1, f"a:{number}")
+    assert min(client.run("TTL", f"a:{number}") for number in range(20)) > 99_000

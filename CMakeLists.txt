@@ -3,6 +3,7 @@ project(redkite VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A Redis-compatible in-m
 
 option(REDKITE_LUA "Build Lua scripting" ON)
 option(REDKITE_SANITIZE "Build with ASan and UBSan" OFF)
+option(REDKITE_TSAN "Build with TSan" OFF)
 option(REDKITE_LIBFUZZER "Instrument for libFuzzer; needs clang" OFF)
 option(REDKITE_TESTS "Build tests and benchmarks" ON)
 
@@ -16,6 +17,10 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 if(REDKITE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(REDKITE_TSAN)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 if(REDKITE_LIBFUZZER)
   add_compile_options(-fsanitize=fuzzer-no-link -fsized-deallocation)

@@ -1,4 +1,4 @@
-# A thin front to the CMake presets (release, debug, asan). docs/testing.md describes the checks.
+# A thin front to the CMake presets (release, debug, asan, tsan). docs/testing.md describes the checks.
 
 VENV := build/venv
 PYTHON := PYTHONPATH=tests $(VENV)/bin/python
@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run docs package test-package test test-asan test-clients lint conformance fuzz libfuzzer soak bench
+.PHONY: build deps venv peers run docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -37,6 +37,14 @@ test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
 	cmake --build build/asan --target redkite-server unit_tests
 	ctest --test-dir build/asan --output-on-failure --parallel $$(nproc)
 	REDKITE_SERVER=build/asan/redkite-server $(PYTHON) -m pytest tests $(ARGS)
+
+# The tests in which helper threads work: saves, the AOF's syncs, full syncs and name resolution. GCC 12's TSan
+# cannot start where the kernel randomizes addresses widely, hence setarch.
+THREADED := crashes data_files outgoing replication
+test-tsan: build/tsan/build.ninja venv $(OPTIONAL_PEERS)
+	cmake --build build/tsan --target redkite-server
+	REDKITE_SERVER=build/tsan/redkite-server PYTHONPATH=tests setarch --addr-no-randomize \
+	  $(VENV)/bin/python -m pytest $(THREADED:%=tests/integration/test_%.py) $(ARGS)
 
 CLIENTS := python java node go
 test-clients: venv $(if $(REDKITE_SERVER),,build)

@@ -5,6 +5,17 @@ find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(OpenSSL REQUIRED)
 
+# Most of an unoptimized build's time goes to reading these. The other presets leave that to ccache, and so they
+# notice a missing include.
+if(REDKITE_TSAN)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(precompiled PRIVATE fmt::fmt Threads::Threads)
+  target_precompile_headers(precompiled PRIVATE
+    <algorithm> <bitset> <charconv> <chrono> <cmath> <deque> <filesystem> <functional> <list> <map> <memory> <optional>
+    <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
+endif()
+
 # A layer is a folder here. It may include only the layers that it links, directly or not;
 # tests/integration/test_layers.py holds it to that. The core's headers are in include/redkite.
 function(add_layer folder)
@@ -14,13 +25,16 @@ function(add_layer folder)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PUBLIC ${ARGN})
   set_property(GLOBAL APPEND PROPERTY REDKITE_LAYERS ${folder})
+  if(TARGET precompiled)
+    target_precompile_headers(${name} REUSE_FROM precompiled)
+  endif()
 endfunction()
 
 # The core.
 add_layer(base fmt::fmt Threads::Threads)
 target_link_libraries(base PRIVATE spdlog::spdlog FastFloat::fast_float)
 set_property(SOURCE base/version.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_VERSION="${PROJECT_VERSION}")
-if(NOT REDKITE_SANITIZE)
+if(NOT REDKITE_SANITIZE AND NOT REDKITE_TSAN)
   target_link_libraries(base PUBLIC mimalloc)
   set_property(SOURCE base/memory/heap.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_MIMALLOC)
 endif()

@@ -1,6 +1,5 @@
 #include "redkite/config/setting.hpp"
 
-#include <algorithm>
 #include <stdexcept>
 
 #include "redkite/base/check.hpp"
@@ -11,10 +10,6 @@ namespace rk {
 AnySetting* Settings::find(std::string_view name) const {
   const auto found = by_name_.find(lowercase(name));
   return found == by_name_.end() ? nullptr : found->second;
-}
-
-void Settings::sort_by_name_from(size_t first) {
-  std::ranges::sort(all_.begin() + first, all_.end(), {}, &AnySetting::name);
 }
 
 AnySetting::AnySetting(Settings* owner, const SettingSpec& spec) : spec_(spec) {

@@ -19,7 +19,7 @@ REDKITE = ROOT / os.environ.get("REDKITE_SERVER", "build/release/redkite-server"
 REDIS = ROOT / "build/peers/redis/bin/redis-server"
 VALKEY = ROOT / "build/peers/valkey/bin/valkey-server"
 
-SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error:")
+SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|ThreadSanitizer:|:\d+:\d+: runtime error:")
 STOP_SECONDS = 30
 
 
@@ -104,8 +104,8 @@ class Server:
         return int(status.split(f"{field}:")[1].split()[0]) * 1024
 
     def is_sanitized(self) -> bool:
-        """ASan holds on to freed memory, so resident sizes mean little under it."""
-        return "libasan" in Path(f"/proc/{self.pid}/maps").read_text()
+        """ASan holds on to freed memory and TSan shadows it, so resident sizes mean little under them."""
+        return bool(re.search("lib[at]san", Path(f"/proc/{self.pid}/maps").read_text()))
 
     def wait(self) -> int:
         """Waits for the process to end by itself, and returns its exit status."""

@@ -45,7 +45,6 @@ class Settings {
   const std::vector<AnySetting*>& all() const { return all_; }
   // By name or alias, in any letter case. Null if there is none.
   AnySetting* find(std::string_view name) const;
-  void sort_by_name_from(size_t first);
 
  private:
   friend class AnySetting;

@@ -37,9 +37,8 @@ struct FigureWriter {
 
   void write(std::string_view value, std::string_view suffix) const {
     const size_t start = lines.size();
-    lines.resize(start + name.size() + 1 + value.size() + suffix.size() + ending.size());
-    char* out = copy_bytes(lines.data() + start, name);
-    *out++ = separator;
+    lines.append(name.size() + 1 + value.size() + suffix.size() + ending.size(), separator);
+    char* out = copy_bytes(lines.data() + start, name) + 1;
     copy_bytes(copy_bytes(copy_bytes(out, value), suffix), ending);
   }
 
@@ -69,7 +68,7 @@ std::string& InfoText::lines_of(const Section& section) {
   return lines;
 }
 
-void InfoText::render(const Section& section, const Figure& figure) {
+[[gnu::flatten]] void InfoText::render(const Section& section, const Figure& figure) {
   std::visit(FigureWriter{lines_of(section), figure.name, ':', kLineEnd}, figure.value);
 }
 
@@ -87,7 +86,11 @@ void InfoText::render_row(const Section& section, const Subject& subject, std::s
 }
 
 std::string InfoText::text() const {
+  constexpr size_t kMostHeadingBytes = 32;
+  size_t size = 0;
+  for (const Part& part : parts_) size += kMostHeadingBytes + part.lines.size();
   std::string text;
+  text.reserve(size);
   for (size_t index = 0; index < parts_.size(); ++index) {
     // Those of Redis's sections that are wanted have a heading even if they are empty.
     if (index < kRedisSectionCount && !wants(static_cast<RedisSection>(index))) continue;

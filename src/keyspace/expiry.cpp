@@ -30,12 +30,13 @@ bool Keyspace::expire_some(UnixMs until) {
   for (Entry* entry : due_) {
     const uint64_t hash = hash_of(entry->key());
     const bool postponed = stats.expired_fields - fields_before >= kFieldsPerStep;
-    if (Entry* left = postponed ? entry : expire(db, entry, hash, false)) entries.update(left, left, hash);
+    if (Entry* left = postponed ? entry : expire(db, entry, hash, DueFields::kOneStep))
+      entries.update(left, left, hash);
   }
   return true;
 }
 
-Entry* Keyspace::expire(int db, Entry* entry, uint64_t hash, bool whole_backlog) {
+Entry* Keyspace::expire(int db, Entry* entry, uint64_t hash, DueFields fields) {
   if (entry->deadline() < now_) {
     drop(db, entry, hash, Cause::kExpiry);
     return nullptr;
@@ -43,7 +44,7 @@ Entry* Keyspace::expire(int db, Entry* entry, uint64_t hash, bool whole_backlog)
   while (entry->due_at() < now_) {
     entry = drop_due_fields(db, entry, hash);
     if (!tables_[db]->entries.contains_address(entry, hash)) return nullptr;
-    if (!whole_backlog) break;
+    if (fields == DueFields::kOneStep) break;
   }
   return entry;
 }
@@ -55,7 +56,7 @@ void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
   key.erase();
   ++(cause == Cause::kExpiry ? stats.expired_keys : stats.evicted_keys);
   signals.dropped(db, dropped_key_, {});
-  key.close(cause == Cause::kExpiry ? kExpired : kEvicted, 1, false);
+  key.close(cause == Cause::kExpiry ? kExpired : kEvicted, 1);
 }
 
 // Gives the entry's address afterwards, which is stale if that was its last field.

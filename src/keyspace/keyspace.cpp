@@ -43,7 +43,7 @@ Entry* Keyspace::expire_if_due(int db, Found found) {
     if (open->edits_ > 0 && open->entry_ == found.entry)
       return found.entry;  // It was alive when it was opened.
   }
-  return expire(db, found.entry, found.hash, true);
+  return expire(db, found.entry, found.hash, DueFields::kAll);
 }
 
 const Entry* Keyspace::find_stored(int db, std::string_view key) const {
@@ -60,7 +60,8 @@ const Entry& Keyspace::random_entry(int db) const {
 }
 
 std::span<Entry* const> Keyspace::sample_timed(int db, std::span<Entry*> out) const {
-  return out.first(table(db).sample_evictable(out, true));
+  constexpr bool kTimedOnly = true;
+  return out.first(table(db).sample_evictable(out, kTimedOnly));
 }
 
 const Entry* Keyspace::find(int db, std::string_view key) { return if_live(db, locate(db, key)); }
@@ -87,7 +88,7 @@ OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
   }
   Entry* entry = if_live(db, {found, hash});
   if (entry != found && expiry_mode == ExpiryMode::kHide)
-    expire(db, found, hash, true);  // A write needs it gone.
+    expire(db, found, hash, DueFields::kAll);  // A write needs it gone.
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
   return open_found(db, key, hash, entry, Cause::kCommand);
 }

@@ -66,7 +66,8 @@ void OpenKey::report_commit() {
 void OpenKey::announce(const Event& event) {
   const auto& notified = keyspace_.signals.notified;
   if (!notified.heard()) return;
-  if (!std::exchange(announced_, true) && entry_ != nullptr) {
+  const bool was_announced = std::exchange(announced_, true);
+  if (!was_announced && entry_ != nullptr) {
     if (!existed_) notified({db_, key_, kNew});
     if (existed_ && overwriting_) notified({db_, key_, kOverwritten});
     if (existed_ && entry_->type() != old_type_) notified({db_, key_, kTypeChanged});

@@ -152,8 +152,8 @@ FileReader::FileReader(Receiver& receiver, bool verify_checksum, const ValueForm
 
 FileReader::~FileReader() = default;
 
-size_t FileReader::read_some(std::string_view rest, size_t budget_bytes, bool more_may_come) {
-  return state_->read_some(rest, budget_bytes, more_may_come);
+size_t FileReader::read_some(std::string_view rest, size_t budget_bytes, More more) {
+  return state_->read_some(rest, budget_bytes, more == More::kMayCome);
 }
 
 bool FileReader::done() const { return state_->done; }

@@ -229,7 +229,8 @@ void FileWriter::drain_some(Take take) {
     header = header_for(state.version);
     return state.pass_on(header, take);
   }
-  if (lane.size() == 0 && std::exchange(state.checksum_is_due, false)) {
+  if (lane.size() == 0 && state.checksum_is_due) {
+    state.checksum_is_due = false;
     const uint64_t crc =
         revise_checksum(state.crc, header, header_for(state.version), state.drained_bytes - header.size());
     lane.out.fixed(state.plan.checksum ? crc : 0);

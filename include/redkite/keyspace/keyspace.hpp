@@ -80,7 +80,7 @@ class OpenKey final : public ValueOwner {
   void note_overwrite() { overwriting_ = true; }
   void mention(std::string_view field);
   void announce(const Event& event);
-  void close(const Event& event, uint32_t changes, bool emptied);
+  void close(const Event& event, uint32_t changes, bool emptied = false);
 
  private:
   friend Keyspace;
@@ -239,8 +239,9 @@ class Keyspace {
   Entry* expire_if_due(int db, Found found);
   bool has_open_keys() const;
   OpenKey& open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause);
+  enum class DueFields { kOneStep, kAll };
   // Gives what is left of the entry.
-  Entry* expire(int db, Entry* entry, uint64_t hash, bool whole_backlog);
+  Entry* expire(int db, Entry* entry, uint64_t hash, DueFields fields);
   void drop(int db, Entry* entry, uint64_t hash, Cause cause);
   Entry* drop_due_fields(int db, Entry* entry, uint64_t hash);
   void note_deadline(UnixMs due) { next_deadline_ = due < next_deadline_ ? due : next_deadline_; }

@@ -35,9 +35,11 @@ class FileReader {
   FileReader(Receiver& receiver, bool verify_checksum, const ValueFormats& formats);
   ~FileReader();
 
+  enum class More { kNone, kMayCome };
+
   // Reads whole records from the start of `rest`, stops once past `budget_bytes`, and gives their length. If
-  // `more_may_come`, an unfinished record is left for the next call. Throws FormatError, naming the offset.
-  size_t read_some(std::string_view rest, size_t budget_bytes, bool more_may_come);
+  // more may come, an unfinished record is left for the next call. Throws FormatError, naming the offset.
+  size_t read_some(std::string_view rest, size_t budget_bytes, More more);
   bool done() const;
 
  private:

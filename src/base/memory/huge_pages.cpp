@@ -12,12 +12,14 @@ namespace {
 
 constinit std::atomic<int> unfinished = 0;
 
-void ask_for(char* start, bool touch) {
+enum class Content { kNone, kInUse };
+
+void ask_for(char* start, Content content) {
   static Worker worker;
   madvise(start, kBytes, MADV_HUGEPAGE);  // Here, so that a later `forbid` always wins.
   ++unfinished;
-  worker.post([start, touch] {
-    if (touch) start[kBytes - 1] = 0;
+  worker.post([start, content] {
+    if (content == Content::kNone) start[kBytes - 1] = 0;
     madvise(start, kBytes, MADV_COLLAPSE);  // A touch alone gives a small page beside other small ones.
     --unfinished;
   });
@@ -27,9 +29,9 @@ void ask_for(char* start, bool touch) {
 
 void forbid(char* start, size_t bytes) { madvise(start, bytes, MADV_NOHUGEPAGE); }
 
-void bring_in(char* start) { ask_for(start, true); }
+void bring_in(char* start) { ask_for(start, Content::kNone); }
 
-void assemble(char* start) { ask_for(start, false); }
+void assemble(char* start) { ask_for(start, Content::kInUse); }
 
 bool busy() { return unfinished > 0; }
 

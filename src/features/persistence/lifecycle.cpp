@@ -110,7 +110,11 @@ Status Lifecycle::prepare_to_stop(const ShutdownOptions& options) {
   bool safe = true;
   try {
     // NOSAVE may have broken into a script, whose first half must not reach a new base.
-    options.nosave ? aof_.sync_log() : aof_.flush_and_sync();
+    if (options.nosave) {
+      aof_.sync_log();
+    } else {
+      aof_.flush_and_sync();
+    }
   } catch (const std::runtime_error& error) {
     log::warning("The AOF lacks the last writes: {}", error.what());
     safe = false;
@@ -127,7 +131,7 @@ void Lifecycle::describe(Info& info) const {
     info.add(Info::kPersistence, name, value);
   };
   add("loading", load_.has_value());
-  add("async_loading", false);
+  add("async_loading", 0);
   add("rdb_last_load_keys_expired", expired_keys_);
   add("rdb_last_load_keys_loaded", loaded_keys_);
   if (!load_) return;

@@ -39,7 +39,8 @@ Status replicaof(Call& call) {
       return call.reply().simple("OK Already connected to specified master");
     primary = {std::string(call.arg(1)), port};
   }
-  replication.follow(primary, call.origin() == Origin::kTransaction);
+  using enum Replication::HandOver;
+  replication.follow(primary, call.origin() == Origin::kTransaction ? kAfterTransaction : kNow);
   return call.reply().ok();
 }
 
@@ -67,7 +68,7 @@ Status psync(Call& call) {
   if (Args(call.args_from(3)).take("FAILOVER")) {
     if (!replication.link) return kNotReplica;
     if (call.arg(1) != replication.history.id()) return kOtherStream;
-    replication.follow(std::nullopt, false);
+    replication.follow(std::nullopt, Replication::HandOver::kNow);
   }
   RK_TRY(check_can_sync(call));
   replication.replicas.psync(call.session(), call.arg(1), std::max<int64_t>(next_offset, 0) - 1);

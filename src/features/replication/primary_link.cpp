@@ -81,7 +81,8 @@ void PrimaryLink::receive(std::string_view bytes) {
   received_bytes_ += bytes.size();
   input_.append(bytes);
   // A long command may be serving sockets meanwhile, and the data must stand still for it.
-  engine_.journal.inside_unit() ? process_later_.start() : process_input();
+  if (engine_.journal.inside_unit()) return process_later_.start();
+  process_input();
 }
 
 void PrimaryLink::process_input() {

@@ -32,9 +32,9 @@ void Replica::attach(Stage stage) {
   acknowledged_at_ns_ = alive_at_ns_ = engine_.clock.steady_ns();
 }
 
-void Replica::sync_fully(bool by_psync) {
+void Replica::sync_fully(AskedBy command) {
   log::notice("Replica {} needs a full sync", session.peer.address);
-  by_psync_ = by_psync;
+  by_psync_ = command == AskedBy::kPsync;
   attach(Stage::kAwaitingSnapshot);
   engine_.feature<Snapshots>().request(*this);
 }
@@ -163,8 +163,8 @@ void Replica::check_health() {
   // While it is sent a snapshot it shows life by reading, and afterwards by writing.
   const uint64_t traffic = is_online() ? session.bytes_in : session.bytes_out;
   const bool owes_nothing = is_online() ? !by_psync_ : session.output.empty();
-  if (std::exchange(traffic_when_alive_, traffic) != traffic || owes_nothing)
-    alive_at_ns_ = engine_.clock.steady_ns();
+  if (traffic_when_alive_ != traffic || owes_nothing) alive_at_ns_ = engine_.clock.steady_ns();
+  traffic_when_alive_ = traffic;
   if (seconds_since(engine_.clock, alive_at_ns_) > *engine_.config.repl_timeout)
     drop("it has been silent for longer than repl-timeout");
 }

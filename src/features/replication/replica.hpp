@@ -35,8 +35,9 @@ class Replica final : public SnapshotTarget {
 
   Replica(Engine& engine, Session& session, const History& history, uint64_t& sent_bytes);
 
+  enum class AskedBy { kSync, kPsync };
   // Answer SYNC or PSYNC. After SYNC a replica hears no offsets and need not acknowledge.
-  void sync_fully(bool by_psync);
+  void sync_fully(AskedBy command);
   void resume_at(int64_t offset);
 
   // These two may close the session. `feed` returns whether it has filled the output, so that more may wait.

@@ -48,9 +48,9 @@ Replicas::Replicas(Engine& engine, History& history)
   };
 }
 
-void Replicas::send_own_writes(bool own) {
+void Replicas::stream_from(Source source) {
   engine_.journal.cut();
-  sends_own_writes_ = own;
+  sends_own_writes_ = source == Source::kOwnWrites;
   journal_heard_until_ = engine_.journal.offset();
   seconds_alone_ = 0;
   listen();
@@ -87,7 +87,7 @@ Replica& Replicas::add(Session& session) {
   Replica& replica = *all_.emplace_back(&of(session));
   if (!history_.is_kept() && sends_own_writes_ && !replica.greeting.wants_only_snapshot) {
     history_.restart(History::new_id(), history_.offset());
-    send_own_writes(true);
+    stream_from(Source::kOwnWrites);
   }
   listen();
   return replica;
@@ -95,7 +95,7 @@ Replica& Replicas::add(Session& session) {
 
 void Replicas::sync(Session& session) {
   ++stats.full_syncs;
-  add(session).sync_fully(false);
+  add(session).sync_fully(Replica::AskedBy::kSync);
 }
 
 void Replicas::psync(Session& session, std::string_view id, int64_t offset) {
@@ -105,7 +105,7 @@ void Replicas::psync(Session& session, std::string_view id, int64_t offset) {
   }
   if (id != "?") ++stats.failed_to_resume;
   ++stats.full_syncs;
-  add(session).sync_fully(true);
+  add(session).sync_fully(Replica::AskedBy::kPsync);
 }
 
 void Replicas::forget(Session& session) {
@@ -151,7 +151,8 @@ void Replicas::retry_on_ack(const Session& session) {
 void Replicas::request_ack(int64_t journal_offset) { ack_wanted_ |= journal_offset > ack_requested_at_; }
 
 void Replicas::end_turn() {
-  if (std::exchange(ack_arrived_, false)) {
+  if (ack_arrived_) {
+    ack_arrived_ = false;
     for (const uint64_t id : std::exchange(waiting_sessions_, {})) {
       Session* session = engine_.find_session(id);
       if (session != nullptr && session->blocked && (session->last_command->flags & kAwaitsAcks) != 0)
@@ -159,7 +160,8 @@ void Replicas::end_turn() {
     }
     engine_.feature<Durability>().replicas_synced();
   }
-  if (std::exchange(ack_wanted_, false) && sends_own_writes_) {
+  const bool is_ack_wanted = std::exchange(ack_wanted_, false);
+  if (is_ack_wanted && sends_own_writes_) {
     engine_.journal.record_encoded(Journal::kAnyDatabase, kAckRequest);
     ack_requested_at_ = engine_.journal.offset();
   }

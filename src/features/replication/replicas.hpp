@@ -22,8 +22,9 @@ class Replicas {
 
   Replicas(Engine& engine, History& history);
 
-  // Whether the journal is the stream. Not inside a transaction that has written.
-  void send_own_writes(bool own);
+  enum class Source { kOwnWrites, kPrimary };
+  // Chooses whether the journal is the stream. Not inside a transaction that has written.
+  void stream_from(Source source);
   // Adds whole units to the history.
   void pass_on(std::string_view bytes);
 

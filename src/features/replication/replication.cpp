@@ -27,10 +27,10 @@ Replication::Replication(Engine& engine)
       on_started_(engine.feature<Durability>().started, [this] { resume_from_loaded_position(); }) {
   engine.config.min_replicas_to_write.on_change([this] { choose_guards(); });
   engine.config.min_replicas_max_lag.on_change([this] { choose_guards(); });
-  follow(*engine.config.replicaof, false);
+  follow(*engine.config.replicaof, HandOver::kNow);
 }
 
-void Replication::follow(const std::optional<PrimaryAddress>& primary, bool in_transaction) {
+void Replication::follow(const std::optional<PrimaryAddress>& primary, HandOver when) {
   link.reset();
   if (primary) {
     log::notice("Becoming a replica of {}:{}", primary->host, primary->port);
@@ -38,13 +38,18 @@ void Replication::follow(const std::optional<PrimaryAddress>& primary, bool in_t
   }
   engine_.config.replicaof.set(primary);
   choose_guards();
-  in_transaction ? on_transaction_end_.start() : hand_over_stream();
+  if (when == HandOver::kAfterTransaction) {
+    on_transaction_end_.start();
+  } else {
+    hand_over_stream();
+  }
 }
 
 void Replication::hand_over_stream() {
   on_transaction_end_.stop();
-  if (std::exchange(follows_, link.has_value()) == link.has_value()) return;
-  replicas.send_own_writes(!follows_);
+  if (follows_ == link.has_value()) return;
+  follows_ = link.has_value();
+  replicas.stream_from(follows_ ? Replicas::Source::kPrimary : Replicas::Source::kOwnWrites);
   replicas.drop_all();
   if (follows_) {
     // Only the primary decides what expires or is evicted.
@@ -118,7 +123,7 @@ void Replication::resume_from_loaded_position() {
   if (link) return;
   // Replicas that are ahead of the file have writes that we lost, and must not resume.
   history.rename(History::new_id());
-  replicas.send_own_writes(true);
+  replicas.stream_from(Replicas::Source::kOwnWrites);
 }
 
 }  // namespace rk

@@ -8,10 +8,12 @@ namespace rk {
 
 class Replication {
  public:
+  enum class HandOver { kNow, kAfterTransaction };
+
   explicit Replication(Engine& engine);
 
   // Without an address it becomes a primary. Inside a transaction, the stream changes hands when that ends.
-  void follow(const std::optional<PrimaryAddress>& primary, bool in_transaction);
+  void follow(const std::optional<PrimaryAddress>& primary, HandOver when);
   // Whether `min-replicas-to-write` is in force.
   bool needs_replicas() const;
 

@@ -44,7 +44,10 @@ std::optional<std::string> StreamPlayer::play(Buffer& input) {
   commit(ran.substr(0, whole));
   queued_bytes_ = ran.size() - whole;
   input.consume(whole);
-  if (std::exchange(ack_requested_, false)) send_ack();
+  if (ack_requested_) {
+    ack_requested_ = false;
+    send_ack();
+  }
   return std::nullopt;
 }
 

@@ -3,8 +3,9 @@
 namespace rk {
 namespace {
 
-ConsumerGroup::Turn turn_of(const PendingEntry& entry) {
-  return {entry.released() ? ConsumerGroup::Turn::kReleased : entry.delivered_at, entry.serial, entry.id};
+ConsumerGroup::ClaimPlace claim_place_of(const PendingEntry& entry) {
+  return {entry.released() ? ConsumerGroup::ClaimPlace::kReleased : entry.delivered_at, entry.serial,
+          entry.id};
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ bool ConsumerGroup::erase_pending(StreamId id) {
 }
 
 void ConsumerGroup::link(const PendingEntry& entry) {
-  turns_.insert(turn_of(entry));
+  claim_order_.insert(claim_place_of(entry));
   if (entry.released()) {
     ++released_;
   } else {
@@ -45,7 +46,7 @@ void ConsumerGroup::link(const PendingEntry& entry) {
 }
 
 void ConsumerGroup::unlink(const PendingEntry& entry) {
-  turns_.erase(turns_.find(turn_of(entry).order()));
+  claim_order_.erase(claim_order_.find(claim_place_of(entry).order()));
   if (entry.released()) {
     --released_;
   } else {
@@ -80,12 +81,12 @@ void ConsumerGroup::erase_consumer(ConsumerNumber number) {
 }
 
 size_t ConsumerGroup::memory_bytes() const {
-  return sizeof *this + pending_.size() * (sizeof(PendingEntry) + sizeof(Turn) + sizeof(StreamId)) +
+  return sizeof *this + pending_.size() * (sizeof(PendingEntry) + sizeof(ClaimPlace) + sizeof(StreamId)) +
          consumers_.size() * 2 * sizeof(Consumer);
 }
 
 bool ConsumerGroup::release_some() {
-  if (!pending_.release_some() || !turns_.release_some()) return false;
+  if (!pending_.release_some() || !claim_order_.release_some()) return false;
   for (int i = 0; i < 64 && !consumers_.empty() && consumers_.back().pending.release_some(); ++i) {
     consumers_.pop_back();
   }

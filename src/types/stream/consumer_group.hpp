@@ -41,7 +41,7 @@ struct PendingEntry {
 
 class ConsumerGroup {
  public:
-  struct Turn {
+  struct ClaimPlace {
     bool released() const { return delivered_at == kReleased; }
     std::pair<UnixMs, uint64_t> order() const { return {delivered_at, serial}; }
 
@@ -51,7 +51,7 @@ class ConsumerGroup {
     StreamId id;
   };
   using PendingList = SortedChunks<PendingEntry, &PendingEntry::id>;
-  using Turns = SortedChunks<Turn, &Turn::order>;
+  using ClaimOrder = SortedChunks<ClaimPlace, &ClaimPlace::order>;
 
   StreamId last_delivered;
   std::optional<uint64_t> entries_read;
@@ -59,7 +59,7 @@ class ConsumerGroup {
   const PendingList& pending() const { return pending_; }
   const PendingEntry* find_pending(StreamId id) const;
   // The pending entries again: first the released ones in the order of release, then the longest idle.
-  const Turns& turns() const { return turns_; }
+  const ClaimOrder& claim_order() const { return claim_order_; }
   size_t released_count() const { return released_; }
 
   // Adds or replaces a pending entry, and puts it last among those of its time.
@@ -87,7 +87,7 @@ class ConsumerGroup {
   void unlink(const PendingEntry& entry);
 
   PendingList pending_;
-  Turns turns_;
+  ClaimOrder claim_order_;
   size_t released_ = 0;
   uint64_t next_serial_ = 0;
   std::map<std::string, ConsumerNumber, std::less<>> numbers_;

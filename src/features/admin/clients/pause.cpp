@@ -16,7 +16,10 @@ class Pause {
 
   // Pauses add up to the longest and the strictest of them.
   void extend(int64_t duration_ms, bool reads_too) {
-    if (!std::exchange(active_, true)) engine_.upkeep().suspend();
+    if (!active_) {
+      active_ = true;
+      engine_.upkeep().suspend();
+    }
     holds_reads_ |= reads_too;
     ends_at_ = std::max(ends_at_, engine_.now() + duration_ms);
     timer_.start(ends_at_ - engine_.now());
@@ -24,7 +27,8 @@ class Pause {
   }
 
   void end() {
-    if (!std::exchange(active_, false)) return;
+    if (!active_) return;
+    active_ = false;
     holds_reads_ = false;
     ends_at_ = 0;
     timer_.cancel();

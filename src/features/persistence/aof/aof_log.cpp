@@ -30,7 +30,9 @@ AofLog::~AofLog() { release_file(); }
 
 void AofLog::switch_to(std::unique_ptr<File> file) {
   release_file();
-  if (!std::exchange(file_, std::move(file))) {
+  const bool is_first = !file_;
+  file_ = std::move(file);
+  if (is_first) {
     received_offset_ = written_offset_ = synced_offset_ = engine_.journal.offset();
   }
   size_ = reserved_size_ = file_->size();
@@ -81,7 +83,8 @@ void AofLog::sync_soon() {
 void AofLog::append(std::string_view bytes) {
   const Config& config = engine_.config;
   const int64_t second = engine_.now() / 1000;
-  if (*config.aof_timestamp_enabled && std::exchange(stamped_second_, second) != second) {
+  if (*config.aof_timestamp_enabled && stamped_second_ != second) {
+    stamped_second_ = second;
     unwritten_.append(fmt::format("#TS:{}\r\n", second));
   }
   received_offset_ += std::ssize(bytes);
@@ -99,7 +102,11 @@ void AofLog::write(std::string_view bytes) {
   try {
     for (size_t count = 0; !unwritten_.empty() || !bytes.empty(); size_ += count) {
       count = file_->write_some(bytes.empty() ? unwritten_.view() : bytes);
-      bytes.empty() ? unwritten_.consume(count) : bytes.remove_prefix(count);
+      if (bytes.empty()) {
+        unwritten_.consume(count);
+      } else {
+        bytes.remove_prefix(count);
+      }
     }
     unwritten_.release();
     written_offset_ = received_offset_;
@@ -176,8 +183,8 @@ void AofLog::tick() {
   if (!is_syncing() && policy != AppendFsync::kNo && may_sync()) {
     if (policy == AppendFsync::kAlways) {
       sync();
-    } else if (std::exchange(hurried_, false) ||
-               engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
+    } else if (hurried_ || engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
+      hurried_ = false;
       start_background_sync();
     }
   }
@@ -192,7 +199,9 @@ void AofLog::publish_state() {
                                                                : written_offset_;
   on_admit_.listen(is_failing());
   const int64_t synced = vouched_ ? synced_offset_ : -1;
-  if (std::exchange(durability_.synced_offset, synced) != synced) durability_.synced();
+  if (durability_.synced_offset == synced) return;
+  durability_.synced_offset = synced;
+  durability_.synced();
 }
 
 }  // namespace rk

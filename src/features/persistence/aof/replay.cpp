@@ -72,9 +72,9 @@ void Replay::check_command_at(size_t offset, bool& in_transaction) {
   const CommandEntry* command = resolve_for_replay(engine_.commands, words);
   if (command == nullptr) refuse(offset, fmt::format("the command {} is unknown", describe(words)));
   if ((command->flags & (kOpensQueue | kRunsQueue)) == 0) return;
-  if (std::exchange(in_transaction, !in_transaction) == ((command->flags & kOpensQueue) != 0)) {
-    refuse(offset, "MULTI and EXEC do not match");
-  }
+  const bool opens = (command->flags & kOpensQueue) != 0;
+  if (opens == in_transaction) refuse(offset, "MULTI and EXEC do not match");
+  in_transaction = opens;
 }
 
 // A damaged length makes a command seem to run past the end, just as a torn one does. But then whole commands
@@ -139,7 +139,11 @@ void Replay::stop_at_error() {
   std::string& error = session_.last_replay_error;
   if (error.empty()) return;
   if (!first_error_.empty()) error = first_error_;
-  is_about_the_data(error) ? error.clear() : session_.close();
+  if (is_about_the_data(error)) {
+    error.clear();
+  } else {
+    session_.close();
+  }
 }
 
 void Replay::run_until(size_t end) {

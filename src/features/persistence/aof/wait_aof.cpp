@@ -74,7 +74,10 @@ Status waitaof(Call& call) {
   if (local > 0 && !*call.config().appendonly) return kNoAof;
 
   const Copies copies = count_copies(call);
-  if (copies.local >= local && copies.replicas >= replicas) return answer(call), kOk;
+  if (copies.local >= local && copies.replicas >= replicas) {
+    answer(call);
+    return kOk;
+  }
   if (copies.local < local) call.engine().feature<Aof>().sync_soon();
   call.engine().feature<SyncWaiters>().add(call.session());
   return call.wait({.timeout_ms = timeout_ms, .on_timeout = answer});

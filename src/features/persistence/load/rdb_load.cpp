@@ -139,7 +139,7 @@ void RdbLoad::feed(std::string_view bytes) {
   Buffer& unread = state_->unread;
   unread.append(bytes);
   if (unread.size() < state_->next_attempt_bytes) return;
-  unread.consume(state_->reader.read_some(unread.view(), SIZE_MAX, true));
+  unread.consume(state_->reader.read_some(unread.view(), SIZE_MAX, rdb::FileReader::More::kMayCome));
   // An unfinished value is read again from its start, so the attempts must grow apart.
   state_->next_attempt_bytes = 4 * unread.size();
 }
@@ -150,7 +150,7 @@ void RdbLoad::end_input() {
 }
 
 size_t RdbLoad::read_some(std::string_view rest, size_t budget_bytes) {
-  const size_t size = state_->reader.read_some(rest, budget_bytes, false);
+  const size_t size = state_->reader.read_some(rest, budget_bytes, rdb::FileReader::More::kNone);
   state_->insert_arrivals();
   return size;
 }

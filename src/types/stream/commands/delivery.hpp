@@ -1,4 +1,4 @@
-// One consumer's turn at a group, in XREADGROUP, XCLAIM or XAUTOCLAIM. What these do depends on the time, so
+// One consumer's use of a group, in XREADGROUP, XCLAIM or XAUTOCLAIM. What these do depends on the time, so
 // a Delivery replicates its outcome instead, as XGROUP, XCLAIM and XACK. It does the last of that when it
 // ends.
 #pragma once

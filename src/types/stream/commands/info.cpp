@@ -75,8 +75,8 @@ Status xpending(Call& call) {
   const Consumer* consumer = query->consumer ? group->find_consumer(*query->consumer) : nullptr;
   if (query->consumer && consumer == nullptr) return reply.array(0);
   // The usual answer to a search for stuck entries, and the longest idle one settles it.
-  if (group->turns().empty() ||
-      !has_idled(*group->find_pending(group->turns().front().id), query->min_idle_ms, call.now()))
+  if (group->claim_order().empty() ||
+      !has_idled(*group->find_pending(group->claim_order().front().id), query->min_idle_ms, call.now()))
     return reply.array(0);
   const Reply::Open rows = reply.open();
   int64_t count = 0;

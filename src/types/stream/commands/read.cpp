@@ -186,14 +186,14 @@ struct Claimable {
 Claimable find_claimable(const Delivery& delivery, const ReadOptions& options, UnixMs now) {
   Claimable found;
   if (!options.claim_idle_ms) return found;
-  for (const ConsumerGroup::Turn& turn : delivery.group().turns()) {
-    const UnixMs delivered_at = turn.released() ? 0 : turn.delivered_at;
+  for (const ConsumerGroup::ClaimPlace& place : delivery.group().claim_order()) {
+    const UnixMs delivered_at = place.released() ? 0 : place.delivered_at;
     if (now - delivered_at < *options.claim_idle_ms) {
       if (*options.claim_idle_ms < kNever - delivered_at)
         found.next_at = delivered_at + *options.claim_idle_ms;
       break;
     }
-    if (const auto entry = delivery.log().find(turn.id)) found.entries.push_back(*entry);
+    if (const auto entry = delivery.log().find(place.id)) found.entries.push_back(*entry);
     if (found.entries.size() == options.count) break;
   }
   return found;

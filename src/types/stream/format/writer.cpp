@@ -153,8 +153,8 @@ void StreamTail::add_group(Code code, const std::string& name, const ConsumerGro
     add_list(consumer.pending, consumer.pending.size(), write_raw_id);
   }
   if (code < kStreamWithReleases) return;
-  add_list(group.turns(), group.released_count(),
-           [](Output& out, const ConsumerGroup::Turn& turn) { write_raw_id(out, turn.id); });
+  add_list(group.claim_order(), group.released_count(),
+           [](Output& out, const ConsumerGroup::ClaimPlace& place) { write_raw_id(out, place.id); });
 }
 
 bool StreamTail::write_some(Output& out) {

@@ -57,9 +57,9 @@ void expect_same_group(const ConsumerGroup& group, const Model& model) {
 
   std::vector<StreamId> expected = model.by_arrival;
   std::ranges::stable_sort(expected, {}, [&](StreamId id) { return model.pending.at(id).time; });
-  std::vector<StreamId> turns;
-  for (const auto& turn : group.turns()) turns.push_back(turn.id);
-  RC_ASSERT(turns == expected);
+  std::vector<StreamId> claim_order;
+  for (const auto& place : group.claim_order()) claim_order.push_back(place.id);
+  RC_ASSERT(claim_order == expected);
 }
 
 // Makes the same random edits to a stream and to its model.

@@ -95,6 +95,9 @@ add_layer(app ${installed})
 
 add_layer(server acl persistence)
 target_link_libraries(server PRIVATE OpenSSL::SSL systemd)
+if(REDKITE_TSAN)
+  target_compile_options(server PRIVATE -Wno-tsan)  # asio has fences, which TSan does not follow.
+endif()
 
 add_executable(redkite-server main.cpp)
 target_link_libraries(redkite-server PRIVATE app server)

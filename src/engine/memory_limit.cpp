@@ -6,6 +6,7 @@
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
+#include "redkite/engine/upkeep.hpp"
 
 namespace rk {
 namespace {

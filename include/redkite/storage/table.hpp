@@ -114,7 +114,7 @@ class Table {
 
   size_t size() const { return size_; }
   size_t timed_count() const { return timed_; }
-  size_t evictable_count(bool timed_only) const { return timed_only ? timed_evictable_ : evictable_; }
+  size_t evictable_count(bool timed_only = false) const { return timed_only ? timed_evictable_ : evictable_; }
   size_t overhead_bytes() const {
     return segment_bytes_ + directory_.slots.capacity() * sizeof(SegmentRef) + deadlines_.memory_bytes();
   }

@@ -94,7 +94,7 @@ bool Evictor::pin_if_protected(int db, Entry& entry) {
 void Evictor::unpin_all() {
   for (const auto& table : keyspace_.tables_) {
     Table<Entry>& entries = table->entries;
-    if (entries.evictable_count(false) == entries.size()) continue;
+    if (entries.evictable_count() == entries.size()) continue;
     entries.for_each([&entries](Entry& entry) {
       if (!entry.pinned()) return;
       entry.set_pinned(false);

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from bench.capacity.records import RecordSet
 from bench.capacity.writes import encode_write, send
-from bench.lab import Lab, ask
+from bench.lab import BenchError, Lab, ask
+from support import resp
 from support.client import Client
 from support.server import REDIS, VALKEY, Server
 
@@ -80,12 +81,22 @@ class Application:
         send(client, [(b"".join(map(self.write_request, keys)), len(keys))])
 
     def replay(self, client: Client, batches: list[Sequence[int]]) -> int:
-        """Returns the number of misses."""
+        """Returns the number of misses.
+
+        Parsing the values would take most of the time. So EXISTS, which is not a use, finds what is missing,
+        and the MGET that follows sends no reply.
+        """
         words = [b"$%d\r\n%b\r\n" % (len(name), name) for name in self.names]
+        questions = [resp.encode("EXISTS", name) for name in self.names]
+        skip_reply = resp.encode("CLIENT", "REPLY", "SKIP")
         misses = 0
         for batch in batches:
-            client.send_raw(b"*%d\r\n$4\r\nMGET\r\n%b" % (len(batch) + 1, b"".join([words[key] for key in batch])))
-            missed = [key for key, value in zip(batch, client.reply(), strict=True) if value is None]
+            read = b"*%d\r\n$4\r\nMGET\r\n%b" % (len(batch) + 1, b"".join([words[key] for key in batch]))
+            client.send_raw(b"".join([questions[key] for key in batch]) + skip_reply + read)
+            answers = client.read_raw(len(b":0\r\n") * len(batch))[1::4]
+            if answers.strip(b"01"):
+                raise BenchError("EXISTS failed")
+            missed = [key for key, answer in zip(batch, answers, strict=True) if answer == ord("0")]
             if missed:
                 self.write(client, missed)
                 misses += len(missed)

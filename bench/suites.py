@@ -8,6 +8,7 @@ from bench import durability, every_command, footprint, scaling, scripts, slow_s
 from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
+from bench.pressure import PRESSURE
 
 KEYS = 1_500_000
 TWENTY = "abcdefghijklmopqrstu"  # Variables for MGET's keys; n is the serial number.
@@ -266,6 +267,7 @@ SUITES = [
     Suite("miss-ratio", MISS_RATIO),
     CAPACITY,
     Suite("shifting", SHIFTING),
+    PRESSURE,
     Suite("idle", IDLE, row_goal=1.0),
     Suite("containers", list(container_rows()), mean_goal=2.5, row_goal=1.5, seconds=0.06, rounds=3),
     Suite("save", SAVE),

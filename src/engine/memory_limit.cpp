@@ -11,7 +11,7 @@
 namespace rk {
 namespace {
 
-// Most commands need fewer, and so never read the clock.
+// Most commands need fewer, and so read the clock only once.
 constexpr int kEvictionsPerClockReading = 8;
 constexpr int64_t kNsPerChoreStep = 100'000;
 
@@ -93,25 +93,24 @@ bool MemoryLimit::catch_up() {
   return state_ == State::kBehind;
 }
 
-// Takes the time that it spends off `ns_left`. Even with none left it takes a few quick steps, or a slow one,
-// so that each write pays a part of its way.
+// Takes the time that it spends off `ns_left`, except that of a last few quick steps.
 void MemoryLimit::reclaim_for(int64_t& ns_left) {
   const size_t bytes_before = memory::data_bytes();
+  if (bytes_before <= limit_bytes_) return enter(State::kWithin);
   size_t bytes = bytes_before;
-  std::optional<int64_t> last_reading_ns;
-  for (int steps = 1; bytes > limit_bytes_; ++steps) {
+  int64_t last_reading_ns = engine_.clock.steady_ns();
+  for (int steps = 0; bytes > limit_bytes_ && ns_left > 0; ++steps) {
     const Step step = reclaim_once();
     if (step == Step::kNothingLeft) return enter(State::kFull);
+    // Evicted keys leave holes that only keys of their size can fill. Compacting in step keeps resident memory
+    // near the limit, however fast sizes shift.
+    const bool compacted = steps % kEvictionsPerClockReading == 0 && engine_.upkeep().compact_in_step();
     bytes = memory::data_bytes();
-    if (step == Step::kQuick && steps % kEvictionsPerClockReading != 0) continue;
+    if (step == Step::kQuick && !compacted && (steps + 1) % kEvictionsPerClockReading != 0) continue;
     const int64_t now_ns = engine_.clock.steady_ns();
-    ns_left -= now_ns - last_reading_ns.value_or(now_ns);
+    ns_left -= now_ns - last_reading_ns;
     last_reading_ns = now_ns;
-    if (ns_left <= 0) break;
   }
-  // Evicted keys leave holes that only keys of their size can fill. Compacting in step keeps resident memory
-  // near the limit, however fast sizes shift.
-  if (bytes < bytes_before) engine_.upkeep().compact_in_step();
   if (bytes <= limit_bytes_) return enter(State::kWithin);
 
   if (state_ != State::kBehind) ceiling_bytes_ = bytes_before + slack_bytes();

@@ -35,12 +35,13 @@ bool collect_some_garbage() {
 Upkeep::Upkeep(Engine& engine)
     : engine_(engine),
       keyspace_(engine.keyspace),
+      compactor_(keyspace_),
       chores_(engine),
       collect_garbage_(chores_, Chore::Priority::kUrgent, collect_some_garbage),
       expire_(chores_, Chore::Priority::kUrgent, [this] { return expire_some(); }),
       memory_limit_(engine, chores_),
       compact_(chores_, Chore::Priority::kBackground,
-               [this] { return keyspace_.compact_some() || compact_segments(); }),
+               [this] { return compactor_.step() || compact_segments(); }),
       return_memory_(chores_, Chore::Priority::kBackground, [] { return return_memory_beyond(0, 0); }) {}
 
 void Upkeep::apply_expiry_mode() {
@@ -80,10 +81,9 @@ void Upkeep::tidy() {
   chores_.wake_all();
 }
 
-void Upkeep::compact_in_step() {
-  keyspace_.compact_some();
-  if (memory::segments.is_sparse()) compact_segments();
-  return_excess_memory();
+bool Upkeep::compact_in_step() {
+  const bool compacted = compactor_.step();
+  return return_excess_memory() || compacted;
 }
 
 bool Upkeep::expire_some() {

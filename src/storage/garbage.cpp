@@ -20,6 +20,7 @@ std::deque<Queued>& queue = *new std::deque<Queued>;
 size_t pending = 0;
 uint64_t collected = 0;
 size_t ceiling_bytes = 0;
+size_t slab_ceiling_bytes = 0;
 
 // The leak checker cannot follow a table's 48-bit addresses, so it would report whatever is still queued.
 void empty_before_leak_check() {
@@ -36,7 +37,10 @@ void empty_before_leak_check() {
 void add(std::unique_ptr<Garbage> item, size_t objects, size_t bytes) {
   empty_before_leak_check();
   constexpr size_t kSlackBytes = size_t{16} << 20;
-  if (queue.empty()) ceiling_bytes = memory::used_bytes() + kSlackBytes;
+  if (queue.empty()) {
+    ceiling_bytes = memory::used_bytes() + kSlackBytes;
+    slab_ceiling_bytes = memory::slab_bytes() + kSlackBytes;
+  }
   queue.push_back({std::move(item), objects, memory::TransientBytes(memory::Transient::kGarbage, bytes)});
   pending += objects;
 }
@@ -55,8 +59,14 @@ bool collect_some() {
   return !queue.empty();
 }
 
+// Making small blocks takes as long as freeing them, so a command pays for those in full. One huge block is
+// quick to make, and freeing its worth of small ones would stall everyone.
 void keep_pace() {
-  while (pending > 0 && memory::used_bytes() > ceiling_bytes) collect_some();
+  constexpr int kStepsForHugeBlocks = 4;
+  for (int steps = 0; pending > 0 && memory::used_bytes() > ceiling_bytes; ++steps) {
+    if (steps >= kStepsForHugeBlocks && memory::slab_bytes() <= slab_ceiling_bytes) return;
+    collect_some();
+  }
 }
 
 size_t pending_objects() { return pending; }

@@ -10,6 +10,7 @@
 
 #include "redkite/engine/chores.hpp"
 #include "redkite/engine/memory_limit.hpp"
+#include "redkite/keyspace/compactor.hpp"
 
 namespace rk {
 
@@ -35,8 +36,9 @@ class Upkeep {
   void plan();
   // Call on each tick.
   void tidy();
-  // One step of compaction, for whoever has just freed memory and cannot wait for a quiet moment.
-  void compact_in_step();
+  // One step of compaction, for whoever has just freed memory and cannot wait for a quiet moment. Returns
+  // whether there was any to do.
+  bool compact_in_step();
 
  private:
   void apply_expiry_mode();
@@ -49,6 +51,7 @@ class Upkeep {
   std::optional<ExpiryMode> imposed_mode_;
   UnixMs next_sweep_at_ = 0;
 
+  Compactor compactor_;
   Chores chores_;
   Chore collect_garbage_;
   Chore expire_;

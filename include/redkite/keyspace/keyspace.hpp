@@ -226,6 +226,7 @@ class Keyspace {
  private:
   friend OpenKey;
   friend SnapshotWalk;
+  friend class Compactor;
   friend class Evictor;
 
   struct Found {

@@ -17,6 +17,7 @@ namespace rk {
 
 class Frozen;
 class FrozenInPlace;
+class Relocator;
 
 enum class PrefetchStep { kBucket, kRecord };
 
@@ -38,6 +39,12 @@ class Box : public Garbage {
   virtual std::unique_ptr<Frozen> freeze();
   // A hint that this member is about to be looked up. Called once for each step, in order.
   virtual void prefetch(std::string_view /*member*/, PrefetchStep /*step*/) const {}
+
+  // Compaction, between commands and never while it is frozen; relocator.hpp shows how. It moves the box's
+  // blocks of memory::chunks, other than shared ones, and changes nothing that a client could see.
+  virtual void compact(Relocator& /*relocator*/) {}
+  // For a box that lies in memory::chunks itself: if it should move, a new box that has taken its content.
+  virtual std::unique_ptr<Box> move_out(Relocator& /*relocator*/) { return nullptr; }
 
   // For hash fields with deadlines: no field falls due before this.
   virtual UnixMs next_deadline() const { return kNever; }

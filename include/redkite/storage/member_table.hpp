@@ -34,6 +34,10 @@ class MemberTable {
   // For the Box that holds this table.
   std::vector<std::string> due_names(UnixMs now);
   std::unique_ptr<Frozen> freeze(Box& owner);
+  void compact(Relocator& relocator, FunctionRef<void(const Member* from, const Member* to)> on_move) {
+    RK_CHECK(reading_ == nullptr);
+    table_.compact(relocator, on_move);
+  }
   bool release_some() { return table_.release_some(); }
 
  private:

@@ -39,12 +39,14 @@ class ChunkIndex {
   void insert(size_t at, Chunk* chunk);
   // Call after changing the counts of the slots in [first, last). Drops those whose chunk is now null.
   void reindex(size_t first, size_t last);
+  // Moves its own block, and not the chunks.
+  void compact(Relocator& relocator) { relocate(relocator, storage_); }
 
  private:
   size_t drop_vacant(size_t first, size_t last);
   void recentre();
 
-  std::vector<Slot, ChunkAllocator<Slot>> storage_;
+  ChunkVector<Slot> storage_;
   size_t head_ = 0;
   size_t size_ = 0;
   size_t element_count_ = 0;

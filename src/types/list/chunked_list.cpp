@@ -68,6 +68,36 @@ std::unique_ptr<Box> ChunkedList::clone() const {
 
 std::unique_ptr<Frozen> ChunkedList::freeze() { return std::make_unique<FrozenList>(index_); }
 
+void ChunkedList::compact(Relocator& relocator) {
+  index_.compact(relocator);
+  relocator.for_each(index_.size(), [&](size_t at) {
+    Chunk* chunk = index_[at].chunk;
+    if (!chunk->is_shared() && relocator.wants(chunk, chunk->memory_bytes())) replace_with_copy(at, chunk->capacity);
+  });
+}
+
+void ChunkedList::check_invariants() const {
+  size_t elements = 0;
+  size_t packed_bytes = 0;
+  size_t held_bytes = 0;
+  for (size_t at = 0; at < index_.size(); ++at) {
+    const Chunk& chunk = *index_[at].chunk;
+    RK_CHECK(chunk.begin + chunk.size <= chunk.capacity);
+    RK_CHECK(index_[at].count > 0 && index_[at].count == packed(at).count());
+    RK_CHECK(index_.first_index_of(at) == elements && index_.find(elements) == at);
+    size_t data_bytes = 0;
+    packed(at).walk(End::kFront, 0, index_[at].count, [&data_bytes](size_t, const PackedElement& element) {
+      data_bytes += element.stored_size();
+      return true;
+    });
+    RK_CHECK(data_bytes == packed(at).data_bytes());
+    elements += index_[at].count;
+    packed_bytes += chunk.size;
+    held_bytes += chunk.memory_bytes();
+  }
+  RK_CHECK(elements == size() && packed_bytes == packed_bytes_ && held_bytes == held_bytes_);
+}
+
 bool ChunkedList::release_some() {
   const size_t kept = index_.size() - std::min(index_.size(), kChunksPerRelease);
   for (size_t at = kept; at < index_.size(); ++at) vacate(at);
@@ -167,11 +197,15 @@ void ChunkedList::split(size_t at) {
 
 // Gives back the spare room of a chunk that is not expected to grow.
 void ChunkedList::trim(size_t at) {
+  const Chunk* chunk = index_[at].chunk;
+  if (Slab::good_size(sizeof(Chunk) + chunk->size) < chunk->memory_bytes()) replace_with_copy(at, chunk->size);
+}
+
+void ChunkedList::replace_with_copy(size_t at, size_t capacity) {
   Chunk* chunk = index_[at].chunk;
-  if (Slab::good_size(sizeof(Chunk) + chunk->size) >= chunk->memory_bytes()) return;
-  Chunk* trimmed = make_chunk(chunk->size);
-  trimmed->size = chunk->bytes().copy(trimmed->storage(), chunk->size);
-  index_[at].chunk = trimmed;
+  Chunk* copy = make_chunk(capacity);
+  copy->size = chunk->bytes().copy(copy->storage(), chunk->size);
+  index_[at].chunk = copy;
   retire(chunk);
 }
 

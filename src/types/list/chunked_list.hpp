@@ -35,7 +35,9 @@ class ChunkedList final : public Box {
   size_t memory_bytes() const override { return sizeof *this + index_.memory_bytes() + held_bytes_; }
   std::unique_ptr<Box> clone() const override;
   std::unique_ptr<Frozen> freeze() override;
+  void compact(Relocator& relocator) override;
   bool release_some() override;
+  void check_invariants() const;
 
   // The size of all the packed lists.
   size_t packed_bytes() const { return packed_bytes_; }
@@ -55,6 +57,7 @@ class ChunkedList final : public Box {
   void add_copy(size_t at, std::string_view packed);
   void split(size_t at);
   void trim(size_t at);
+  void replace_with_copy(size_t at, size_t capacity);
   // These two leave it to the caller to reindex.
   void apply(size_t at, const Splice& splice);
   void vacate(size_t at);

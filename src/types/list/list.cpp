@@ -29,6 +29,7 @@ std::string_view List::encoding() const {
 }
 
 StoredText List::at(size_t index) const {
+  RK_DCHECK(index < size());
   if (!boxed()) return PackedList(bytes()).at(index);
   const auto& chunks = box<ChunkedList>();
   const size_t at = chunks.index().find(index);
@@ -87,15 +88,18 @@ std::optional<size_t> List::find(End from, std::string_view element) const {
 }
 
 void List::insert(size_t index, std::string_view element) {
+  RK_DCHECK(index <= size());
   if (!splice_in_entry(index, 0, element)) change_chunks().insert(index, element);
 }
 
 void List::set(size_t index, std::string_view element) {
+  RK_CHECK(index < size());
   if (!splice_in_entry(index, 1, element)) change_chunks().set(index, element);
 }
 
 void List::erase(size_t first, size_t count) {
   if (count == 0) return;
+  RK_DCHECK(first + count <= size());
   if (splice_in_entry(first, count, std::nullopt)) return count_more_changes(count - 1);
   ChunkedList& chunks = change_chunks();
   chunks.erase(first, count);
@@ -121,6 +125,10 @@ size_t List::remove(End from, size_t limit, std::string_view element) {
   const size_t removed = chunks.remove(*nearest, from, limit, element);
   finish_erasing(chunks, removed);
   return removed;
+}
+
+void List::check_invariants() const {
+  if (boxed()) box<ChunkedList>().check_invariants();
 }
 
 bool List::splice_in_entry(size_t first, size_t removed, std::optional<std::string_view> added) {

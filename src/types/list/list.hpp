@@ -51,6 +51,8 @@ class List : public ValueHandle {
   // Erases up to `limit` elements that equal `element`, nearest to an end first, and gives their number.
   size_t remove(End from, size_t limit, std::string_view element);
 
+  void check_invariants() const;
+
  private:
   // Returns false, having changed nothing, if the result belongs in a box.
   bool splice_in_entry(size_t first, size_t removed, std::optional<std::string_view> added);

@@ -6,6 +6,7 @@
 
 #include "redkite/base/check.hpp"
 #include "redkite/base/memory/memory.hpp"
+#include "redkite/storage/relocator.hpp"
 
 namespace rk {
 namespace {
@@ -130,10 +131,14 @@ void RankTree::count_below_each(std::span<const double> ascending, size_t* count
 size_t RankTree::rank_of(const Member* member) const {
   size_t rank = 0;
   const Leaf& leaf = descend(Cut(Cut::kAfter, scored(member)), rank);
+  return rank + index_of(leaf, member);
+}
+
+size_t RankTree::index_of(const Leaf& leaf, const Member* member) {
   size_t index = 0;
   while (index < leaf.size && leaf.slots[index].as<Member>() != member) ++index;
   RK_CHECK(index < leaf.size);
-  return rank + index;
+  return index;
 }
 
 void RankTree::visit(Ranks ranks, Order order, FunctionRef<void(Scored)> visitor) const {
@@ -308,6 +313,34 @@ void RankTree::build(std::span<const Keyed> ascending) {
   for (; level.size() > 1; ++height_)
     level = build_level<Inner>(level.size(), [&](size_t i) { return level[i]; });
   root_ = level[0];
+}
+
+void RankTree::replace(const Member* from, const Member* to) {
+  const Cut cut(Cut::kAfter, scored(from));
+  Branch* branch = &root_;
+  for (int height = height_;; --height) {
+    if (branch->first.as<Member>() == from) branch->first = Address(to);
+    if (height == 0) break;
+    Inner& inner = *branch->node.as<Inner>();
+    branch = &inner.slots[child_for(inner, cut)];
+  }
+  Leaf& leaf = *branch->node.as<Leaf>();
+  leaf.slots[index_of(leaf, from)] = Address(to);
+}
+
+// Goes down to every so many ranks. No leaf but the root has fewer members, so that reaches every node.
+void RankTree::compact(Relocator& relocator) {
+  constexpr size_t kStride = Leaf::kCapacity / 3;
+  relocator.for_each((size() + kStride - 1) / kStride, [&](size_t unit) {
+    size_t rank = unit * kStride;
+    Branch* branch = &root_;
+    for (int height = height_; height > 0; --height) {
+      Inner* inner = relocator.move(branch->node.as<Inner>(), sizeof(Inner));
+      branch->node = Address(inner);
+      for (branch = inner->slots; rank >= branch->count; ++branch) rank -= branch->count;
+    }
+    branch->node = Address(relocator.move(branch->node.as<Leaf>(), sizeof(Leaf)));
+  });
 }
 
 RankTree::~RankTree() {

@@ -44,6 +44,11 @@ class RankTree {
   // Fills an empty tree.
   void build(std::span<const Keyed> ascending);
 
+  // Follows a member that has been copied. It must be in the tree, and still readable at `from`.
+  void replace(const Member* from, const Member* to);
+  // Moves nodes, for Box::compact.
+  void compact(Relocator& relocator);
+
   // Frees some nodes, and says whether all are gone. Only destruction may follow.
   bool release_some();
 
@@ -83,6 +88,7 @@ class RankTree {
   static size_t count_before(const Leaf& leaf, const Cut& cut);
   static void visit(const Branch& branch, int height, Ranks ranks, Order order,
                     FunctionRef<void(Scored)> visitor);
+  static size_t index_of(const Leaf& leaf, const Member* member);
   static size_t check_branch(const Branch& branch, int height);
   static bool is_full(const Branch& branch, int height);
 

@@ -58,6 +58,11 @@ void ScoreIndex::finish_load() {
   tree_.build(members);
 }
 
+void ScoreIndex::compact(Relocator& relocator) {
+  members_.compact(relocator, [this](const Member* from, const Member* to) { tree_.replace(from, to); });
+  tree_.compact(relocator);
+}
+
 void ScoreIndex::check_invariants() const {
   table().check_invariants();
   tree_.check_invariants();

@@ -19,6 +19,7 @@ class ScoreIndex final : public Box {
   std::unique_ptr<Box> clone() const override;
   std::unique_ptr<Frozen> freeze() override { return members_.freeze(*this); }
   void prefetch(std::string_view name, PrefetchStep step) const override { members_.prefetch(name, step); }
+  void compact(Relocator& relocator) override;
   bool release_some() override { return tree_.release_some() && members_.release_some(); }
 
   const Table<Member>& table() const { return members_.table(); }

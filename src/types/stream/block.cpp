@@ -69,7 +69,20 @@ StreamBlock::StreamBlock(const StreamBlock& other)
   std::copy_n(other.data_, end_, data_);
 }
 
-StreamBlock::~StreamBlock() { memory::chunks.release(data_, capacity_); }
+StreamBlock::StreamBlock(StreamBlock&& other) noexcept
+    : base_(other.base_),
+      top_(other.top_),
+      data_(std::exchange(other.data_, nullptr)),
+      capacity_(other.capacity_),
+      begin_(other.begin_),
+      end_(other.end_),
+      size_(other.size_),
+      appended_(other.appended_),
+      listpack_bytes_(other.listpack_bytes_) {}
+
+StreamBlock::~StreamBlock() {
+  if (data_ != nullptr) memory::chunks.release(data_, capacity_);
+}
 
 StreamEntry StreamBlock::at(Offset offset) const {
   const char* start = data_ + offset;

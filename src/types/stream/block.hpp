@@ -17,6 +17,7 @@
 #include <string_view>
 
 #include "redkite/base/memory/shared.hpp"
+#include "types/common/chunk_allocator.hpp"
 #include "types/stream/id.hpp"
 
 namespace rk {
@@ -78,7 +79,7 @@ inline size_t StreamEntry::field_count() const {
   return take_number(at);
 }
 
-class StreamBlock : public Shareable {
+class StreamBlock : public Shareable, public InChunks {
  public:
   // What the texts of one entry may add up to.
   static constexpr size_t kMaxBytes = size_t{1} << 30;
@@ -88,6 +89,8 @@ class StreamBlock : public Shareable {
 
   StreamBlock(StreamId id, StreamFields fields, size_t expected_bytes);
   StreamBlock(const StreamBlock& other);
+  // Leaves `other` fit only to be destroyed.
+  StreamBlock(StreamBlock&& other) noexcept;
   ~StreamBlock();
 
   size_t size() const { return size_; }
@@ -119,6 +122,7 @@ class StreamBlock : public Shareable {
   // Gives the offset of the next entry.
   Offset erase(Offset offset);
   void shrink_to_fit() { set_capacity(end_); }
+  void compact(Relocator& relocator) { data_ = relocator.move(data_, capacity_); }
 
  private:
   bool has_names_of(StreamFields fields) const;

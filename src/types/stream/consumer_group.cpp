@@ -85,6 +85,15 @@ size_t ConsumerGroup::memory_bytes() const {
          consumers_.size() * 2 * sizeof(Consumer);
 }
 
+void ConsumerGroup::compact(Relocator& relocator) {
+  pending_.compact(relocator);
+  turns_.compact(relocator);
+  relocate(relocator, numbers_);
+  relocate(relocator, consumers_);
+  relocate(relocator, free_numbers_);
+  for (Consumer& consumer : consumers_) consumer.pending.compact(relocator);
+}
+
 bool ConsumerGroup::release_some() {
   if (!pending_.release_some() || !claim_order_.release_some()) return false;
   for (int i = 0; i < 64 && !consumers_.empty() && consumers_.back().pending.release_some(); ++i) {

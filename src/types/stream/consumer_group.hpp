@@ -67,7 +67,7 @@ class ConsumerGroup {
   bool erase_pending(StreamId id);
 
   // In the order of their names.
-  const std::map<std::string, ConsumerNumber, std::less<>>& consumer_numbers() const { return numbers_; }
+  const ChunkMap<std::string, ConsumerNumber>& consumer_numbers() const { return numbers_; }
   const Consumer& consumer(ConsumerNumber number) const { return consumers_[number]; }
   const Consumer* find_consumer(std::string_view name) const;
 
@@ -80,6 +80,7 @@ class ConsumerGroup {
   void erase_consumer(ConsumerNumber number);
 
   size_t memory_bytes() const;
+  void compact(Relocator& relocator);
   bool release_some();
 
  private:
@@ -90,9 +91,9 @@ class ConsumerGroup {
   ClaimOrder claim_order_;
   size_t released_ = 0;
   uint64_t next_serial_ = 0;
-  std::map<std::string, ConsumerNumber, std::less<>> numbers_;
-  std::vector<Consumer> consumers_;
-  std::vector<ConsumerNumber> free_numbers_;
+  ChunkMap<std::string, ConsumerNumber> numbers_;
+  ChunkVector<Consumer> consumers_;
+  ChunkVector<ConsumerNumber> free_numbers_;
 };
 
 }  // namespace rk

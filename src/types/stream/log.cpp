@@ -90,6 +90,15 @@ std::vector<Loan<StreamBlock>> StreamLog::lend_blocks() const {
   return loans;
 }
 
+void StreamLog::compact(Relocator& relocator) {
+  blocks_.compact(relocator, [&relocator](Link& link) {
+    if (link.block->is_shared()) return;
+    if (relocator.wants(&*link.block, sizeof(StreamBlock)))
+      link.block = Shared<StreamBlock>::make(std::move(link.block.change()));
+    link.block.change().compact(relocator);
+  });
+}
+
 void StreamLog::append(StreamId id, StreamFields fields, BlockLimits limits) {
   // XSETID can take the next ID back below a deleted entry's, which a block could not record.
   if (empty() || id <= blocks_.back().block->top() || !blocks_.back().block->has_room(fields, limits)) {

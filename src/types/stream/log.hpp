@@ -61,6 +61,7 @@ class StreamLog {
 
   // In order, and none is empty.
   std::vector<Loan<StreamBlock>> lend_blocks() const;
+  void compact(Relocator& relocator);
   bool release_some() { return blocks_.release_some(); }
 
  private:

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "redkite/base/memory/shared.hpp"
+#include "types/common/chunk_allocator.hpp"
 
 namespace rk {
 
@@ -16,9 +17,9 @@ namespace rk {
 template <class T, auto kKeyOf = std::identity{}>
 class SortedChunks {
   using Key = std::remove_cvref_t<std::invoke_result_t<decltype(kKeyOf), const T&>>;
-  struct Items : Shareable, std::vector<T> {
+  struct Items : Shareable, InChunks, ChunkVector<T> {
     Items() = default;
-    Items(auto first, auto last) : std::vector<T>(first, last) {}
+    Items(auto first, auto last) : ChunkVector<T>(first, last) {}
     size_t memory_bytes() const { return sizeof *this + this->capacity() * sizeof(T); }
   };
 
@@ -133,6 +134,19 @@ class SortedChunks {
     }
   }
 
+  // For Box::compact. `compact_item` moves what an item points to.
+  void compact(Relocator& relocator, auto compact_item) {
+    relocate(relocator, chunks_);
+    relocator.for_each(chunks_.size(), [&](size_t number) {
+      Shared<Items>& items = chunks_[number].items;
+      if (items->is_shared()) return;
+      if (relocator.wants(&*items, sizeof(Items))) items = Shared<Items>::make(std::move(items.change()));
+      relocate<T>(relocator, items.change());
+      for (T& item : items.change()) compact_item(item);
+    });
+  }
+  void compact(Relocator& relocator) { compact(relocator, [](T&) {}); }
+
   // Frees some chunks, and says whether all are gone. Only destruction may follow.
   bool release_some() {
     chunks_.resize(chunks_.size() - std::min<size_t>(chunks_.size(), 16));
@@ -168,7 +182,7 @@ class SortedChunks {
     chunks_.erase(chunks_.begin() + number + 1);
   }
 
-  std::vector<Chunk> chunks_;
+  ChunkVector<Chunk> chunks_;
   size_t size_ = 0;
 };
 

@@ -3,7 +3,8 @@
 namespace rk {
 namespace {
 
-struct StreamBox final : Box {
+// Many streams are small, so the box itself is a good part of their memory.
+struct StreamBox final : Box, InChunks {
   size_t size() const override { return content.log.size(); }
 
   size_t memory_bytes() const override {
@@ -16,6 +17,19 @@ struct StreamBox final : Box {
     auto twin = std::make_unique<StreamBox>();
     twin->content = content;
     return twin;
+  }
+
+  std::unique_ptr<Box> move_out(Relocator& relocator) override {
+    if (!relocator.wants(this, sizeof *this)) return nullptr;
+    auto successor = std::make_unique<StreamBox>();
+    successor->content = std::move(content);
+    return successor;
+  }
+
+  void compact(Relocator& relocator) override {
+    content.log.compact(relocator);
+    relocate(relocator, content.groups);
+    for (auto& [name, group] : content.groups) group.compact(relocator);
   }
 
   bool release_some() override {

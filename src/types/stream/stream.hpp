@@ -46,7 +46,7 @@ struct StreamContent {
   StreamId last_id;
   StreamId max_deleted_id;
   uint64_t entries_added = 0;
-  std::map<std::string, ConsumerGroup, std::less<>> groups;
+  ChunkMap<std::string, ConsumerGroup> groups;
   Idempotency idempotency;
 };
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 
+#include "redkite/base/memory/memory.hpp"
+
 namespace rk {
 
 class LongString::Reading final : public FrozenInPlace {
@@ -81,7 +83,7 @@ void LongString::grow(size_t size) {
   RK_CHECK(size >= old_size);
   SharedBytes& bytes = bytes_.change();
   bytes.resize(size);
-  std::fill(bytes.data() + old_size, bytes.data() + size, '\0');
+  memory::fill_with_zeros({bytes.data() + old_size, size - old_size});
 }
 
 std::span<char> LongString::change(size_t first, size_t end) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "redkite/base/memory/memory.hpp"
 #include "redkite/base/numbers.hpp"
 
 namespace rk {
@@ -39,7 +40,7 @@ void String::assign_long(std::string_view text, UnixMs deadline) {
 std::span<char> String::move_to_box(size_t size) {
   auto string = std::make_unique<LongString>();
   const std::span<char> data = string->allocate(size);
-  std::ranges::fill(data.subspan(view().copy(data.data(), size)), '\0');
+  memory::fill_with_zeros(data.subspan(view().copy(data.data(), size)));
   become(std::move(string));
   return data;
 }

@@ -33,7 +33,7 @@ DOUBLE = words(
 )
 TEXT = words(
     "a a b c d e ab 0 1 2 3 -1 10 1.5 m7 m130",
-    rf'"" " " "f\x00b" "\xff\xfe" "\r\n" A 007 {{45*x}} {{65*y}} {{300*z}} {EDGES} {NOT_INTEGERS}',
+    rf'"" " " "f\x00b" "\xff\xfe" "\r\n" A 007 {{45*x}} {{65*y}} {{300*z}} {{9000*w}} {EDGES} {NOT_INTEGERS}',
 )
 PATTERN = words("* a* ? [a-c] *1 m1*", r'"" [^a] [ \ \a *** a?* [c-a] [a')
 SCORE_BOUND = either(DOUBLE, words("-inf +inf (0 (1 (3 2", "( (inf (-inf ((1 [1 (nan"))

@@ -124,6 +124,15 @@ TEST(Pages, ListsStayTrueAsRegionsComeAndGo) {
   while (memory::return_some_pages()) check_page_invariants();
 }
 
+TEST(Memory, FillsExactlyTheRangeWithZeros) {
+  for (const size_t size : {100, 3'000'001}) {
+    std::vector<char> bytes(size + 20, 'x');
+    memory::fill_with_zeros(std::span(bytes).subspan(10, size));
+    EXPECT_EQ(std::ranges::count(bytes, '\0'), size);
+    EXPECT_EQ(std::string({bytes[9], bytes[size + 10]}), "xx");
+  }
+}
+
 TEST(Heap, CountsOverAlignedObjects) {
   struct alignas(256) Wide {
     char bytes[1 << 20];

@@ -131,5 +131,17 @@ TEST_F(UpkeepTest, SmallWritesGoOnWhileEvictionCatchesUp) {
   EXPECT_TRUE(engine.upkeep().memory_limit().may_be_exceeded());
 }
 
+TEST_F(UpkeepTest, AHugeWriteDoesNotPayForAllTheGarbage) {
+  fill(20'000);
+  clock.ns_per_reading = Chores::kLongestSliceNs;
+  const size_t before = memory::entries.live_bytes();
+
+  run("FLUSHALL ASYNC");
+  ASSERT_EQ(run("SETRANGE huge 40000000 x"), "40000001");
+
+  EXPECT_GT(memory::entries.live_bytes(), before * 3 / 4);
+  EXPECT_EQ(run("BITCOUNT huge"), "4");
+}
+
 }  // namespace
 }  // namespace rk::test

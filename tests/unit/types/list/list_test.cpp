@@ -55,6 +55,7 @@ class Twins {
     if (choice == 7) check_walk();
     if (choice == 8) check_search();
     RC_ASSERT(list_->size() == model_.size());
+    if (below(8) == 0) list_->check_invariants();
   }
 
  private:

@@ -113,7 +113,8 @@ void MemoryLimit::reclaim_for(int64_t& ns_left) {
   }
   if (bytes <= limit_bytes_) return enter(State::kWithin);
 
-  if (state_ != State::kBehind) ceiling_bytes_ = bytes_before + slack_bytes();
+  if (state_ == State::kWithin) ceiling_bytes_ = bytes_before + slack_bytes();
+  if (state_ == State::kFull) ceiling_bytes_ = 0;
   ceiling_bytes_ -= std::min(ceiling_bytes_, (bytes_before - std::min(bytes, bytes_before)) / 2);
   ceiling_bytes_ = std::clamp(ceiling_bytes_, limit_bytes_ + slack_bytes(), bytes + slack_bytes());
   enter(State::kBehind);

@@ -43,7 +43,7 @@ Entry* Keyspace::expire_if_due(int db, Found found) {
     if (open->edits_ > 0 && open->entry_ == found.entry)
       return found.entry;  // It was alive when it was opened.
   }
-  return expire(db, found.entry, found.hash, DueFields::kAll);
+  return expire(db, found.entry, found.hash);
 }
 
 const Entry* Keyspace::find_stored(int db, std::string_view key) const {
@@ -88,7 +88,7 @@ OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
   }
   Entry* entry = if_live(db, {found, hash});
   if (entry != found && expiry_mode == ExpiryMode::kHide)
-    expire(db, found, hash, DueFields::kAll);  // A write needs it gone.
+    expire(db, found, hash);  // A write needs it gone.
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
   return open_found(db, key, hash, entry, Cause::kCommand);
 }

@@ -214,6 +214,8 @@ class Keyspace {
   UnixMs next_deadline() const { return next_deadline_; }
   // One bounded step of removing what fell due before `until`. Returns whether more may remain.
   bool expire_some(UnixMs until);
+  // A lookup leaves the due parts of a large value to the sweep. A write calls this for those that it names.
+  void expire_named_parts(int db, std::string_view key, std::span<const std::string_view> names);
   // Moves the entries of one sparse page, if that is worthwhile. Returns whether it freed the page.
   bool compact_some();
 
@@ -240,11 +242,11 @@ class Keyspace {
   Entry* expire_if_due(int db, Found found);
   bool has_open_keys() const;
   OpenKey& open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause);
-  enum class DueFields { kOneStep, kAll };
   // Gives what is left of the entry.
-  Entry* expire(int db, Entry* entry, uint64_t hash, DueFields fields);
+  Entry* expire(int db, Entry* entry, uint64_t hash);
   void drop(int db, Entry* entry, uint64_t hash, Cause cause);
-  Entry* drop_due_fields(int db, Entry* entry, uint64_t hash);
+  Entry* drop_due_parts(int db, Entry* entry, uint64_t hash, std::span<const std::string_view> names = {});
+  void drop_all_parts(int db, Entry* entry, uint64_t hash);
   void note_deadline(UnixMs due) { next_deadline_ = due < next_deadline_ ? due : next_deadline_; }
 
   void report_loaded(int db, const Entry& entry) const;

@@ -48,6 +48,8 @@ class Box : public Garbage {
 
   // For hash fields with deadlines: no field falls due before this.
   virtual UnixMs next_deadline() const { return kNever; }
+  // Whether it has any field that is not due at this time.
+  virtual bool outlasts(UnixMs /*now*/) const { return true; }
 
   // Whether a snapshot reads the box itself. Then none of its parts may move.
   bool is_frozen() const { return reader_ != nullptr; }

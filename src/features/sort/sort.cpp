@@ -5,7 +5,7 @@
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
-#include "types/hash/hash.hpp"
+#include "types/hash/fields.hpp"
 #include "types/list/list.hpp"
 #include "types/set/set.hpp"
 #include "types/sorted_set/sorted_set.hpp"
@@ -39,7 +39,7 @@ class Pattern {
     if (entry == nullptr || entry->type() != (field_.empty() ? Type::kString : Type::kHash))
       return std::nullopt;
     if (field_.empty()) return View<String>(entry)->view();
-    found_ = View<Hash>(entry)->find(field_);
+    found_ = find_field(call, *View<Hash>(entry), field_);
     return found_ ? std::optional(found_->value.view()) : std::nullopt;
   }
 

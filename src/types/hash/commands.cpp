@@ -16,7 +16,7 @@ constexpr Event kHincrbyFloat{"hincrbyfloat", kHashEvents};
 // Gives the number of new fields.
 Result<int64_t> set_fields(Call& call) {
   if (call.arg_count() % 2 != 0) return wrong_arity(call.command());
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHset));
+  auto hash = RK_TRY(edit_hash(call, kHset));
   int64_t added = 0;
   for (size_t i = 2; i < call.arg_count(); i += 2) {
     added += hash->set({call.arg(i), call.arg(i + 1)});
@@ -33,7 +33,7 @@ Status hmset(Call& call) {
 }
 
 Status hsetnx(Call& call) {
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHset));
+  auto hash = RK_TRY(edit_hash(call, kHset));
   if (find_field(call, *hash, call.arg(2))) return call.reply().integer(0);
   hash->set({call.arg(2), call.arg(3)});
   hash.mention(call.arg(2));
@@ -41,7 +41,7 @@ Status hsetnx(Call& call) {
 }
 
 Status hdel(Call& call) {
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHdel));
+  auto hash = RK_TRY(edit_hash(call, kHdel));
   int64_t removed = 0;
   for (const std::string_view name : call.args_from(2)) {
     if (!hash->erase(name)) continue;
@@ -59,7 +59,7 @@ Hash::Field counter_field(const Call& call, const Hash& hash) {
 Status hincrby(Call& call) {
   static constexpr Error kNotCounter{"ERR hash value is not an integer"};
   const int64_t increment = RK_TRY(parse_integer(call.arg(3)));
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHincrby));
+  auto hash = RK_TRY(edit_hash(call, kHincrby));
   const Hash::Field old = counter_field(call, *hash);
   int64_t value = RK_TRY(parse_integer(old.value, kNotCounter));
   if (__builtin_add_overflow(value, increment, &value)) return err::kOverflow;
@@ -74,7 +74,7 @@ Status hincrbyfloat(Call& call) {
   const std::optional<long double> increment = to_long_double(call.arg(3));
   if (!increment) return err::kNotFloat;
   if (!std::isfinite(*increment)) return kNotFinite;
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHincrbyFloat));
+  auto hash = RK_TRY(edit_hash(call, kHincrbyFloat));
   const Hash::Field old = counter_field(call, *hash);
   const std::optional<long double> value = to_long_double(old.value);
   if (!value) return kNotCounter;
@@ -117,23 +117,41 @@ Status hstrlen(Call& call) {
   return call.reply().integer(field ? field->value.view().size() : 0);
 }
 
-Status hlen(Call& call) { return call.reply().integer(RK_TRY(call.read<Hash>(call.arg(1)))->size()); }
+size_t count_fields(const Call& call, const Hash& hash) {
+  return awaits_sweep(call, hash) ? hash.count_undue(call.now()) : hash.size();
+}
+
+Status hlen(Call& call) {
+  const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
+  return call.reply().integer(count_fields(call, *hash));
+}
 
 template <bool kNames, bool kValues>
 Status list_fields(Call& call) {
   const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
-  size_t count = hash->size();
-  if (hash.exists() && hash->entry()->first_field_deadline() < call.now()) {
+  const bool awaits = awaits_sweep(call, *hash);
+  size_t count = count_fields(call, *hash);
+  if (!awaits && hash.exists() && hash->entry()->first_field_deadline() < call.now()) {
     hash->for_each([&](const Element& field) { count -= is_hidden(call, field.deadline); });
   }
   Reply& reply = call.reply();
   reply.header(kNames && kValues ? Reply::Shape::kMap : Reply::Shape::kArray, count);
-  hash->for_each([&](const Element& field) {
+  const auto add = [&](const Element& field) {
     if (is_hidden(call, field.deadline)) return;
     if (kNames) reply.bulk(field.name);
     if (kValues) reply.bulk(field.value);
-  });
+  };
+  if (awaits) {
+    hash->for_each_undue(call.now(), add);
+  } else {
+    hash->for_each(add);
+  }
   return kOk;
+}
+
+void sample_fields(const Call& call, const Hash& hash, size_t count, const Sampling& sampling, Hash::Visitor visit) {
+  if (!awaits_sweep(call, hash)) return hash.visit_sample(count, sampling.repeats, visit);
+  hash.sample_undue(call.now(), count, sampling.repeats ? Hash::Repeats::kYes : Hash::Repeats::kNo, visit);
 }
 
 Status hrandfield(Call& call) {
@@ -141,18 +159,18 @@ Status hrandfield(Call& call) {
   if (call.arg_count() == 2) {
     const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
     if (hash->empty()) return reply.null();
-    hash->visit_random([&](const Element& field) { reply.bulk(field.name); });
+    sample_fields(call, *hash, 1, {}, [&](const Element& field) { reply.bulk(field.name); });
     return kOk;
   }
   const Sampling sampling = RK_TRY(Sampling::parse(Args(call.args_from(2)), "WITHVALUES"));
   const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
-  const size_t count = RK_TRY(sampling.count_from(*hash, hash->size()));
+  const size_t count = RK_TRY(sampling.count_from(*hash, count_fields(call, *hash)));
   if (sampling.with_values) {
     reply.pairs(count);
   } else {
     reply.array(count);
   }
-  hash->visit_sample(count, sampling.repeats, [&](const Element& field) {
+  sample_fields(call, *hash, count, sampling, [&](const Element& field) {
     if (sampling.with_values) reply.pair();
     reply.bulk(field.name);
     if (sampling.with_values) reply.bulk(field.value);

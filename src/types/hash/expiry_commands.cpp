@@ -70,7 +70,7 @@ class Retiming {
 
 template <ExpiryOption::Kind kUnit>
 Status hexpire(Call& call) {
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHexpire));
+  auto hash = RK_TRY(edit_hash(call, kHexpire));
   const FieldExpiry request = RK_TRY(FieldExpiry::parse(call, kUnit));
   Retiming retiming(call, hash, request.deadline);
   call.reply().array(request.fields.size());
@@ -84,7 +84,7 @@ Status hexpire(Call& call) {
 }
 
 Status hpersist(Call& call) {
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHpersist));
+  auto hash = RK_TRY(edit_hash(call, kHpersist));
   const Argv names = RK_TRY(parse_field_list(call));
   Retiming retiming(call, hash, kNever);
   call.reply().array(names.size());
@@ -116,7 +116,7 @@ Status httl(Call& call) {
 }
 
 Status hgetex(Call& call) {
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHexpire));
+  auto hash = RK_TRY(edit_hash(call, kHexpire));
   const FieldAccess request = RK_TRY(FieldAccess::parse(call, FieldAccess::kGet));
   Retiming retiming(call, hash, request.deadline);
   call.reply().array(request.words.size());
@@ -130,7 +130,7 @@ Status hgetex(Call& call) {
 }
 
 Status hgetdel(Call& call) {
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHdel));
+  auto hash = RK_TRY(edit_hash(call, kHdel));
   const Argv names = RK_TRY(parse_field_list(call));
   std::vector<std::string_view> replay;
   call.reply().array(names.size());
@@ -165,7 +165,7 @@ void replay_hsetex(Call& call, const FieldAccess& request) {
 
 Status hsetex(Call& call) {
   const FieldAccess request = RK_TRY(FieldAccess::parse(call, FieldAccess::kSet));
-  auto hash = RK_TRY(call.edit<Hash>(call.arg(1), kHset));
+  auto hash = RK_TRY(edit_hash(call, kHset));
   const Argv words = request.words;
   for (size_t i = 0; request.must_exist.has_value() && i < words.size(); i += 2) {
     if (find_field(call, *hash, words[i]).has_value() != request.must_exist) return call.reply().integer(0);

@@ -11,10 +11,28 @@ namespace rk {
 inline constexpr Event kHset{"hset", kHashEvents};
 inline constexpr Event kHdel{"hdel", kHashEvents};
 
-// The keyspace removes due fields before a handler runs, except on a replica and under CLIENT PAUSE. There
-// they stay, and read as absent.
+// The keyspace removes due fields before a handler runs, except from a large hash, on a replica and under
+// CLIENT PAUSE. There they stay, and read as absent.
 inline bool is_hidden(const Call& call, UnixMs deadline) {
   return deadline < call.now() && call.keyspace().expiry_mode != ExpiryMode::kIgnore;
+}
+
+// Whether this is a large hash that may have due fields which the sweep has yet to remove.
+inline bool awaits_sweep(const Call& call, const Hash& hash) {
+  return hash.exists() && hash.entry()->boxed() && hash.entry()->first_field_deadline() < call.now() &&
+         call.keyspace().expiry_mode == ExpiryMode::kRemove;
+}
+
+// Opens the command's hash without any due field that the command names: a replica would still see that.
+inline Result<Edit<Hash>> edit_hash(Call& call, const Event& event) {
+  {
+    auto hash = RK_TRY(call.edit<Hash>(call.arg(1), event));
+    if (!awaits_sweep(call, *hash)) [[likely]]
+      return hash;
+  }
+  // It does no harm if an argument that is no field's name happens to match one.
+  call.keyspace().expire_named_parts(call.db(), call.arg(1), call.args_from(2));
+  return call.edit<Hash>(call.arg(1), event);
 }
 
 inline std::optional<Hash::Field> find_field(const Call& call, const Hash& hash, std::string_view name) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_set>
 
+#include "redkite/base/random.hpp"
 #include "types/members/member_box.hpp"
 #include "types/members/packed_members.hpp"
 
@@ -78,6 +80,53 @@ std::vector<std::string> Hash::due_fields(UnixMs now) {
     if (field.deadline < now) names.emplace_back(field.name);
   });
   return names;
+}
+
+std::vector<std::string> Hash::due_among(std::span<const std::string_view> names, UnixMs now) const {
+  std::vector<std::string> due;
+  for (const std::string_view name : names) {
+    if (find(name).value_or(Field{}).deadline < now) due.emplace_back(name);
+  }
+  std::ranges::sort(due);
+  due.erase(std::unique(due.begin(), due.end()), due.end());
+  return due;
+}
+
+size_t Hash::count_undue(UnixMs now) const {
+  RK_CHECK(boxed());
+  return size() - box<MemberBox>().members.table().count_due(now);
+}
+
+void Hash::for_each_undue(UnixMs now, Visitor visit) const {
+  RK_CHECK(boxed());
+  box<MemberBox>().members.table().visit_undue(now, [visit](const Member& member) {
+    visit(to_element(member));
+    return true;
+  });
+}
+
+void Hash::sample_undue(UnixMs now, size_t count, Repeats repeats, Visitor visit) const {
+  const size_t undue = count_undue(now);
+  // Drawing until one will do is the quickest, unless few would.
+  if (undue >= size() / 64 && count <= undue / 64) {
+    std::unordered_set<const Member*> drawn;
+    while (count > 0) {
+      const Member* member = box<MemberBox>().members.table().random();
+      if (member->deadline() < now || (repeats == Repeats::kNo && !drawn.insert(member).second)) continue;
+      visit(to_element(*member));
+      --count;
+    }
+    return;
+  }
+  std::vector<Element> fields;
+  for_each_undue(now, [&fields](const Element& field) { fields.push_back(field); });
+  for (; count > 0; --count) {
+    Element& drawn = fields[random_below(fields.size())];
+    visit(drawn);
+    if (repeats == Repeats::kYes) continue;
+    drawn = fields.back();
+    fields.pop_back();
+  }
 }
 
 void Hash::make_room_for_deadlines() {

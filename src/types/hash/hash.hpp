@@ -20,6 +20,8 @@ class Hash : public Members {
  public:
   static constexpr Type kType = Type::kHash;
 
+  enum class Repeats { kNo, kYes };
+
   struct Field {
     StoredText value;
     UnixMs deadline = kNever;
@@ -41,6 +43,15 @@ class Hash : public Members {
   // Names some of the fields whose deadline is before `now`. The keyspace erases them, and asks again until
   // the first deadline has moved on.
   std::vector<std::string> due_fields(UnixMs now);
+  // Names each only once.
+  std::vector<std::string> due_among(std::span<const std::string_view> names, UnixMs now) const;
+
+  // A lookup removes the due fields of a small hash, but leaves those of a large one to the sweep. These three
+  // are for such a hash, and pass over what is due.
+  size_t count_undue(UnixMs now) const;
+  void for_each_undue(UnixMs now, Visitor visit) const;
+  // As visit_sample.
+  void sample_undue(UnixMs now, size_t count, Repeats repeats, Visitor visit) const;
 
   // Fills a new hash with fields that are known to differ, in one batch (the fastest) or several. `total`
   // counts all batches, and room for it is taken at once.

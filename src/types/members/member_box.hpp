@@ -28,6 +28,10 @@ class MemberBox final : public Box {
   UnixMs next_deadline() const override {
     return members.table().timed_count() == 0 ? kNever : members.table().earliest();
   }
+  bool outlasts(UnixMs now) const override {
+    const Table<Member>& table = members.table();
+    return table.timed_count() < table.size() || !table.visit_undue(now, [](Member&) { return false; });
+  }
 
   MemberTable members;
 };

@@ -127,5 +127,73 @@ TEST_P(HashCommands, AnAbsurdSampleIsRefused) {
   EXPECT_EQ(run("HRANDFIELD big -2"), "[\"field\", \"field\"]");
 }
 
+// A hash of many fields that have just fallen due, with a sweep that has not begun.
+class DueBacklog : public Conversation {
+ protected:
+  static constexpr int kDue = 5000;
+
+  DueBacklog() {
+    std::vector<std::string> words = {"HSETEX", "h", "PX", "10", "FIELDS", std::to_string(kDue)};
+    for (int i = 0; i < kDue; ++i) words.insert(words.end(), {fmt::format("f{}", i), "5"});
+    run_words(words);
+    run("HSETEX h PX 500 FIELDS 2 a 1 b 2");
+    engine.upkeep().sweeps = false;
+    advance(20);
+    events();
+    replicated();
+  }
+
+  uint64_t removed() const { return engine.keyspace.stats.expired_fields; }
+};
+
+TEST_F(DueBacklog, ReadsSeeNoDueFieldAndRemoveNone) {
+  using ::testing::AnyOf;
+  EXPECT_EQ(run("HMGET h a f1"), R"(["1", nil])");
+  EXPECT_EQ(run("HLEN h"), "2");
+  EXPECT_THAT(run("HKEYS h"), AnyOf(R"(["a", "b"])", R"(["b", "a"])"));
+  EXPECT_THAT(run("HRANDFIELD h 9"), AnyOf(R"(["a", "b"])", R"(["b", "a"])"));
+  EXPECT_THAT(run("HRANDFIELD h"), AnyOf(R"("a")", R"("b")"));
+  EXPECT_THAT(run("HRANDFIELD h -50"), ::testing::Not(HasSubstr("f")));
+  run("RPUSH list h");
+  EXPECT_EQ(run("SORT list BY nosort GET *->f1 GET *->a"), R"([nil, "1"])");
+  EXPECT_EQ(removed(), 0);
+}
+
+TEST_F(DueBacklog, SamplesAmongManyLastingFieldsAreNotDue) {
+  for (int i = 0; i < 1000; ++i) run(fmt::format("HSET h x{} 1", i));
+
+  EXPECT_EQ(run("HLEN h"), "1002");
+  EXPECT_THAT(run("HRANDFIELD h 15"), ::testing::Not(HasSubstr("f")));
+}
+
+TEST_F(DueBacklog, WritesRemoveJustTheFieldsThatTheyName) {
+  EXPECT_EQ(run("HINCRBY h f1 1"), "1");
+  EXPECT_THAT(replicated(), ElementsAre("MULTI", "HDEL h f1", "HINCRBY h f1 1", "EXEC"));
+  EXPECT_THAT(events(), ElementsAre("hexpired h", "hincrby h"));
+  EXPECT_EQ(run("HSET h f2 new f2 newer"), "1");
+  EXPECT_EQ(run("HDEL h f3"), "0");
+  EXPECT_EQ(run("HLEN h"), "4");
+  EXPECT_EQ(removed(), 3);
+}
+
+TEST_F(DueBacklog, AHashWithNothingButDueFieldsIsGone) {
+  EXPECT_EQ(run("HDEL h a b"), "2");
+  events();
+  replicated();
+
+  EXPECT_EQ(run("EXISTS h"), "0");
+
+  EXPECT_THAT(events(), ElementsAre("hexpired h", "del h"));
+  EXPECT_THAT(replicated(), ElementsAre("DEL h"));
+  EXPECT_EQ(removed(), kDue);
+}
+
+TEST_F(DueBacklog, TheSweepRemovesThemInShortSteps) {
+  for (uint64_t before = 0; engine.keyspace.expire_some(engine.now()); before = removed())
+    ASSERT_LE(removed() - before, 256);
+
+  EXPECT_EQ(removed(), kDue);
+}
+
 }  // namespace
 }  // namespace rk::test

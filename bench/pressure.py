@@ -214,7 +214,7 @@ def timestamps(count: int, key: str, noise: Noise) -> list[Command]:
 
 def read_by_group(key: str, noise: Noise) -> list[Command]:
     return [
-        ("XADD", key, "*", "j", noise(200)),
+        ("XADD", key, "*", "j", b"x" + noise(199)),  # It comes back, and must not look like an error.
         ("XGROUP", "CREATE", key, "g", 0),
         ("XREADGROUP", "GROUP", "g", "c", "STREAMS", key, ">"),
     ]

@@ -102,8 +102,8 @@ void MemoryLimit::reclaim_for(int64_t& ns_left) {
   for (int steps = 0; bytes > limit_bytes_ && ns_left > 0; ++steps) {
     const Step step = reclaim_once();
     if (step == Step::kNothingLeft) return enter(State::kFull);
-    // Evicted keys leave holes that only keys of their size can fill. Compacting in step keeps resident memory
-    // near the limit, however fast sizes shift.
+    // Evicted keys leave holes that only keys of their size can fill. Compacting in step keeps resident
+    // memory near the limit, however fast sizes shift.
     const bool compacted = steps % kEvictionsPerClockReading == 0 && engine_.upkeep().compact_in_step();
     bytes = memory::data_bytes();
     if (step == Step::kQuick && !compacted && (steps + 1) % kEvictionsPerClockReading != 0) continue;

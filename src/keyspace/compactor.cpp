@@ -55,7 +55,8 @@ bool Compactor::advance_pass() {
 // A pass looks at every key, so what it can free has to be a fair share of all the data.
 bool Compactor::is_pass_worthwhile() const {
   const size_t least_bytes = memory::slab_bytes() / 20 + (size_t{1} << 20);
-  return memory::chunks.slack_bytes() > least_bytes && std::abs(keyspace_.now() - last_pass_at_) >= rest_ms_ &&
+  return memory::chunks.slack_bytes() > least_bytes &&
+         std::abs(keyspace_.now() - last_pass_at_) >= rest_ms_ &&
          memory::chunks.reclaimable_bytes() > least_bytes;
 }
 

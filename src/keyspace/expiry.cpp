@@ -75,7 +75,8 @@ void Keyspace::drop(int db, Entry* entry, uint64_t hash, Cause cause) {
 }
 
 // Gives the entry's address afterwards, or null if that was its last part.
-Entry* Keyspace::drop_due_parts(int db, Entry* entry, uint64_t hash, std::span<const std::string_view> names) {
+Entry* Keyspace::drop_due_parts(int db, Entry* entry, uint64_t hash,
+                                std::span<const std::string_view> names) {
   const memory::ScratchScope scratch(dropped_key_);
   dropped_key_ = entry->key();
   OpenKey& key = open_found(db, dropped_key_, hash, entry, Cause::kExpiry);

@@ -87,8 +87,7 @@ OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
     }
   }
   Entry* entry = if_live(db, {found, hash});
-  if (entry != found && expiry_mode == ExpiryMode::kHide)
-    expire(db, found, hash);  // A write needs it gone.
+  if (entry != found && expiry_mode == ExpiryMode::kHide) expire(db, found, hash);  // A write needs it gone.
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
   return open_found(db, key, hash, entry, Cause::kCommand);
 }

@@ -4,7 +4,8 @@
 
 namespace rk {
 
-ExpiredParts ValueType::expire_parts(ValueOwner& /*key*/, UnixMs /*now*/, std::span<const std::string_view> /*names*/) const {
+ExpiredParts ValueType::expire_parts(ValueOwner& /*key*/, UnixMs /*now*/,
+                                     std::span<const std::string_view> /*names*/) const {
   check_failed("a type whose parts fall due overrides expire_parts", __FILE__, __LINE__);
 }
 

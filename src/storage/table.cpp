@@ -270,7 +270,8 @@ size_t Table<R>::sample_evictable(std::span<R*> out, bool timed_only) const {
 
 // A unit is eight buckets. Every slot of the directory counts as a segment of the largest size.
 template <class R>
-void Table<R>::compact(Relocator& relocator, FunctionRef<void(const R*, const R*)> on_move) requires std::same_as<R, Member> {
+void Table<R>::compact(Relocator& relocator,
+                       FunctionRef<void(const R*, const R*)> on_move) requires std::same_as<R, Member> {
   constexpr unsigned kBucketsPerUnit = 8;
   constexpr size_t kUnitsPerSlot = kMaxBuckets / kBucketsPerUnit + 1;
   const size_t units = directory_.slots.size() == 1 ? directory_.slots[0].bucket_count() / kBucketsPerUnit + 1
@@ -280,7 +281,8 @@ void Table<R>::compact(Relocator& relocator, FunctionRef<void(const R*, const R*
     const SegmentRef segment = directory_.slots[index];
     const unsigned first = unit % kUnitsPerSlot * kBucketsPerUnit;
     if (first >= segment.bucket_count() || (index > 0 && directory_.slots[index - 1] == segment)) return;
-    const std::span buckets(&segment.bucket(first), std::min(kBucketsPerUnit, segment.bucket_count() - first));
+    const std::span buckets(&segment.bucket(first),
+                            std::min(kBucketsPerUnit, segment.bucket_count() - first));
     for (const Bucket& bucket : buckets) {
       for (const unsigned slot : bucket.used()) prefetch_line(bucket.at(slot));
     }
@@ -289,7 +291,8 @@ void Table<R>::compact(Relocator& relocator, FunctionRef<void(const R*, const R*
         R* record = static_cast<R*>(bucket.at(slot));
         const size_t size = record->total_size();
         if (!relocator.wants(record, size)) continue;
-        const auto* moved = static_cast<R*>(std::memcpy(memory::chunks.allocate(size), bucket.at(slot), size));
+        const auto* moved =
+            static_cast<R*>(std::memcpy(memory::chunks.allocate(size), bucket.at(slot), size));
         bucket.point(slot, moved);
         on_move(record, moved);
         memory::chunks.release(record, size);

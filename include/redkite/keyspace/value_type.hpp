@@ -38,7 +38,8 @@ class ValueType : public rdb::ValueFormat {
   virtual void digest(Digest& digest, const Entry& entry) const = 0;
   // Called while Entry::first_field_deadline() is before `now`. Removes a bounded number of parts, and must
   // in the end move that deadline on. Given `names`, it removes just the due parts among those.
-  virtual ExpiredParts expire_parts(ValueOwner& key, UnixMs now, std::span<const std::string_view> names) const;
+  virtual ExpiredParts expire_parts(ValueOwner& key, UnixMs now,
+                                    std::span<const std::string_view> names) const;
 
   const Type type;
   const std::string_view name;  // As TYPE answers.

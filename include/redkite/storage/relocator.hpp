@@ -5,7 +5,8 @@
 // when a step's worth of work is spent:
 //
 //   void compact(Relocator& relocator) override {
-//     relocator.for_each(pages_.size(), [&](size_t i) { pages_[i] = relocator.move(pages_[i], kPageBytes); });
+//     relocator.for_each(pages_.size(), [&](size_t i) { pages_[i] = relocator.move(pages_[i], kPageBytes);
+//     });
 //   }
 //
 // The box may change between calls. Then some units are seen twice, or wait for the next pass.

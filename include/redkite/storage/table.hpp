@@ -189,7 +189,8 @@ class Table {
   bool visit_undue(UnixMs now, FunctionRef<bool(R&)> visit) const requires std::same_as<R, Member>;
 
   // For Box::compact. `on_move(from, to)` is called while the record is at both addresses.
-  void compact(Relocator& relocator, FunctionRef<void(const R*, const R*)> on_move) requires std::same_as<R, Member>;
+  void compact(Relocator& relocator,
+               FunctionRef<void(const R*, const R*)> on_move) requires std::same_as<R, Member>;
 
   // Destroys up to a few hundred records, and says whether all are gone. Only destruction may follow.
   bool release_some();

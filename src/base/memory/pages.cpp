@@ -169,6 +169,12 @@ Region* first_region_with(Offer offer) {
   return regions_with[offer].first != nullptr ? regions_with[offer].first : map_region();
 }
 
+// With values of many sizes, those unused ends add up to much even in a larger heap.
+bool are_huge_pages_worthwhile() {
+  const size_t unused_bytes = memory::entries.slack_bytes() + memory::chunks.slack_bytes();
+  return used_pages >= kFewestPagesForHuge && unused_bytes <= used_pages * kPageBytes / 16;
+}
+
 size_t recent_demand() { return std::max(taken_this_tick, taken_last_tick); }
 
 // Enough to grow on while the next stretch arrives, yet little beside what is in use.
@@ -184,7 +190,7 @@ void receive_stretch() {
 }
 
 void order_stretch_if_growing() {
-  const bool growing_fast = used_pages >= kFewestPagesForHuge && recent_demand() >= kStretchPages;
+  const bool growing_fast = are_huge_pages_worthwhile() && recent_demand() >= kStretchPages;
   if (!growing_fast || idle_pages >= reserve_pages() || arriving || huge_pages::busy()) return;
   Region* region = first_region_with(kAbsentStretch);
   const size_t index = region->find(kAbsentStretch);
@@ -196,7 +202,7 @@ void order_stretch_if_growing() {
 
 void assemble_whole_stretches() {
   constexpr int kRegionsPerTick = 8;
-  if (used_pages < kFewestPagesForHuge || huge_pages::busy()) return;
+  if (!are_huge_pages_worthwhile() || huge_pages::busy()) return;
   int allowed = kAssembliesPerTick;
   Region* next = regions_with[kStretchToAssemble].first;
   for (int seen = 0; next != nullptr && seen < kRegionsPerTick && allowed > 0; ++seen) {

@@ -149,7 +149,8 @@ Status list_fields(Call& call) {
   return kOk;
 }
 
-void sample_fields(const Call& call, const Hash& hash, size_t count, const Sampling& sampling, Hash::Visitor visit) {
+void sample_fields(const Call& call, const Hash& hash, size_t count, const Sampling& sampling,
+                   Hash::Visitor visit) {
   if (!awaits_sweep(call, hash)) return hash.visit_sample(count, sampling.repeats, visit);
   hash.sample_undue(call.now(), count, sampling.repeats ? Hash::Repeats::kYes : Hash::Repeats::kNo, visit);
 }
@@ -164,7 +165,8 @@ Status hrandfield(Call& call) {
   }
   const Sampling sampling = RK_TRY(Sampling::parse(Args(call.args_from(2)), "WITHVALUES"));
   const auto hash = RK_TRY(call.read<Hash>(call.arg(1)));
-  const size_t count = RK_TRY(sampling.count_from(*hash, count_fields(call, *hash)));
+  const size_t available = sampling.repeats ? hash->size() : count_fields(call, *hash);
+  const size_t count = RK_TRY(sampling.count_from(*hash, available));
   if (sampling.with_values) {
     reply.pairs(count);
   } else {

@@ -46,8 +46,8 @@ class Hash : public Members {
   // Names each only once.
   std::vector<std::string> due_among(std::span<const std::string_view> names, UnixMs now) const;
 
-  // A lookup removes the due fields of a small hash, but leaves those of a large one to the sweep. These three
-  // are for such a hash, and pass over what is due.
+  // A lookup removes the due fields of a small hash, but leaves those of a large one to the sweep. These
+  // three are for such a hash, and pass over what is due.
   size_t count_undue(UnixMs now) const;
   void for_each_undue(UnixMs now, Visitor visit) const;
   // As visit_sample.

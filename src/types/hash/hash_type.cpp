@@ -48,9 +48,12 @@ class HashType final : public CollectionType<Hash, FieldWriter> {
         [&](const Element& field) { digest.add_pair(field.name, field.value, field.deadline); });
   }
 
-  ExpiredParts expire_parts(ValueOwner& key, UnixMs now, std::span<const std::string_view> names) const override {
+  ExpiredParts expire_parts(ValueOwner& key, UnixMs now,
+                            std::span<const std::string_view> names) const override {
     Hash hash(key, Hash::kType);
-    ExpiredParts parts{.names = names.empty() ? hash.due_fields(now) : hash.due_among(names, now), .event = &kFieldsExpired, .replay_command = "HDEL"};
+    ExpiredParts parts{.names = names.empty() ? hash.due_fields(now) : hash.due_among(names, now),
+                       .event = &kFieldsExpired,
+                       .replay_command = "HDEL"};
     for (const std::string& field : parts.names) hash.erase(field);
     parts.emptied = hash.empty();
     return parts;

@@ -72,7 +72,8 @@ void ChunkedList::compact(Relocator& relocator) {
   index_.compact(relocator);
   relocator.for_each(index_.size(), [&](size_t at) {
     Chunk* chunk = index_[at].chunk;
-    if (!chunk->is_shared() && relocator.wants(chunk, chunk->memory_bytes())) replace_with_copy(at, chunk->capacity);
+    if (!chunk->is_shared() && relocator.wants(chunk, chunk->memory_bytes()))
+      replace_with_copy(at, chunk->capacity);
   });
 }
 
@@ -198,7 +199,8 @@ void ChunkedList::split(size_t at) {
 // Gives back the spare room of a chunk that is not expected to grow.
 void ChunkedList::trim(size_t at) {
   const Chunk* chunk = index_[at].chunk;
-  if (Slab::good_size(sizeof(Chunk) + chunk->size) < chunk->memory_bytes()) replace_with_copy(at, chunk->size);
+  if (Slab::good_size(sizeof(Chunk) + chunk->size) < chunk->memory_bytes())
+    replace_with_copy(at, chunk->size);
 }
 
 void ChunkedList::replace_with_copy(size_t at, size_t capacity) {

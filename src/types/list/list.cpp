@@ -12,10 +12,12 @@ namespace {
 constexpr size_t kMostBytesInEntry = 2048;
 // Unless the elements are long: the copy is then small beside the work that each of them brings.
 constexpr size_t kLongElementBytes = 128;
+constexpr size_t kMostVeryLongElements = 32;
 
 bool fits_in_entry(size_t count, size_t bytes) {
   if (bytes <= kMostBytesInEntry) return count <= PackedList::kMaxCount;
-  return bytes <= kMostWideBytes && bytes >= count * kLongElementBytes;
+  if (bytes <= kMostWideBytes) return bytes >= count * kLongElementBytes;
+  return bytes <= 2 * kMostWideBytes && count <= kMostVeryLongElements;
 }
 
 }  // namespace
@@ -25,7 +27,8 @@ size_t List::size() const { return boxed() ? box<ChunkedList>().size() : PackedL
 // Follows the size at which Redis changes form by default, not ours.
 std::string_view List::encoding() const {
   constexpr size_t kLargestListpack = 8192;
-  return boxed() && box<ChunkedList>().packed_bytes() + size() > kLargestListpack ? "quicklist" : "listpack";
+  const size_t packed_bytes = boxed() ? box<ChunkedList>().packed_bytes() : bytes().size();
+  return packed_bytes + size() > kLargestListpack ? "quicklist" : "listpack";
 }
 
 StoredText List::at(size_t index) const {

@@ -21,7 +21,9 @@ class MemberBox final : public Box {
   std::unique_ptr<Box> clone() const override;
   std::unique_ptr<Frozen> freeze() override { return members.freeze(*this); }
   void prefetch(std::string_view name, PrefetchStep step) const override { members.prefetch(name, step); }
-  void compact(Relocator& relocator) override { members.compact(relocator, [](const Member*, const Member*) {}); }
+  void compact(Relocator& relocator) override {
+    members.compact(relocator, [](const Member*, const Member*) {});
+  }
   bool release_some() override { return members.release_some(); }
 
   // kNever exactly when no field has a deadline.

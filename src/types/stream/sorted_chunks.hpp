@@ -145,7 +145,9 @@ class SortedChunks {
       for (T& item : items.change()) compact_item(item);
     });
   }
-  void compact(Relocator& relocator) { compact(relocator, [](T&) {}); }
+  void compact(Relocator& relocator) {
+    compact(relocator, [](T&) {});
+  }
 
   // Frees some chunks, and says whether all are gone. Only destruction may follow.
   bool release_some() {

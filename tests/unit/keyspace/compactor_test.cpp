@@ -84,7 +84,8 @@ TEST_P(Compaction, CopesWithWritesBetweenItsSteps) {
 TEST_P(Compaction, LeavesAFrozenValueAloneAndComesBackForIt) {
   leave_pages_sparse();
   std::unique_ptr<Frozen> frozen = engine.keyspace.find(0, "0")->box()->freeze();
-  if (frozen == nullptr) run("COPY 0 copy");  // A stream shares its parts with a copy as it does with a snapshot.
+  if (frozen == nullptr)
+    run("COPY 0 copy");  // A stream shares its parts with a copy as it does with a snapshot.
 
   int steps = 0;
   while (compactor.step()) ASSERT_LT(++steps, 1000);

@@ -29,7 +29,8 @@ inline size_t data_bytes() {
 
 size_t resident_bytes();
 
-// For a part of a stored block. A long run is left to the kernel, which clears each page when it is first used.
+// For a part of a stored block. A long run is left to the kernel, which clears each page when it is first
+// used.
 void fill_with_zeros(std::span<char> bytes);
 
 // Measures what the code in its lifetime has freed, or has itself declared transient.

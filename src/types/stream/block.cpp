@@ -58,7 +58,8 @@ StreamBlock::StreamBlock(StreamId id, StreamFields fields, size_t expected_bytes
 }
 
 StreamBlock::StreamBlock(const StreamBlock& other)
-    : base_(other.base_),
+    : Shareable(),
+      base_(other.base_),
       top_(other.top_),
       begin_(other.begin_),
       end_(other.end_),

@@ -8,7 +8,7 @@ from bench.capacity.records import SETS, TUNING_SETS, RecordSet
 from bench.capacity.writes import writes_of
 from bench.durability import PROMPT_SYNC
 from bench.footprint import MB
-from bench.lab import LOAD_CORE, SERVER_CORE, Lab, ask, seconds_until
+from bench.lab import LOAD_CORE, SERVER_CORE, Lab, ask, is_peer, seconds_until
 from support.server import Server
 
 IDLE_SECONDS = 180
@@ -25,7 +25,7 @@ def lru_cache(lab: Lab, program: Path, limit: int, *settings: object, core: int 
 
 def records_held(sets: list[RecordSet], limit: int, turnover: float, lab: Lab, program: Path) -> list[float]:
     with lru_cache(lab, program, scaled_limit(lab, limit)) as server:
-        return [writes_of(lab, *sets).overfill(server, turnover)]
+        return [writes_of(lab, *sets).overfill(server, turnover, forgive_oom=is_peer(program))]
 
 
 def idle_memory(lab: Lab, program: Path) -> list[float]:

@@ -46,13 +46,13 @@ class Writes:
             for lap in range(laps):
                 send(client, self.one_lap(lap))
 
-    def overfill(self, server: Server, turnover: float = 1.0) -> int:
+    def overfill(self, server: Server, turnover: float, *, forgive_oom: bool = False) -> int:
         """Writes until the server has evicted that share of what it holds, and returns how many keys it holds."""
         batches = self.batches()
         with server.client() as client:
             held = evicted = 0
             while evicted <= held * turnover:
-                send(client, itertools.islice(batches, 50))
+                send(client, itertools.islice(batches, 50), forgive_oom=forgive_oom)
                 held, evicted = ask(client, "DBSIZE"), int(client.info("stats")["evicted_keys"])
             self.check_sample(client)
             return int(ask(client, "DBSIZE"))
@@ -98,22 +98,26 @@ def writes_of(lab: Lab, *sets: RecordSet) -> Writes:
     return _kept_writes[sets]
 
 
-def send(client: Client, batches: Iterable[Batch]) -> int:
+def send(client: Client, batches: Iterable[Batch], *, forgive_oom: bool = False) -> int:
     """Sends each batch before it awaits the replies to the last. Returns how many commands it sent."""
     sent = answered = 0
     for requests, commands in batches:
         client.send_raw(requests)
         while answered < sent:
-            answered += count_replies(client)
+            answered += count_replies(client, forgive_oom=forgive_oom)
         sent += commands
     while answered < sent:
-        answered += count_replies(client)
+        answered += count_replies(client, forgive_oom=forgive_oom)
     return sent
 
 
-def count_replies(client: Client) -> int:
+def count_replies(client: Client, *, forgive_oom: bool) -> int:
     """The reply to a write is one line, and only an error has a minus sign."""
     replies = client.read_available()
     if b"-" in replies:
-        raise BenchError(f"a write was refused: {replies[replies.index(b'-') :][:100]!r}")
+        while not replies.endswith(b"\n"):
+            replies += client.read_available()
+        for line in replies.splitlines():
+            if line.startswith(b"-") and not (forgive_oom and line.startswith(b"-OOM")):
+                raise BenchError(f"a write was refused: {line.decode()}")
     return replies.count(b"\n")

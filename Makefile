@@ -28,10 +28,14 @@ package: build
 	rm -f build/redkite_*.deb
 	cd build/release && cpack -B ..
 
+# These run a second time with every value compressed.
+UNDER_STRESS = resp3 or test_random_commands or redkite-redkite
+
 test: build build/debug/build.ninja venv $(OPTIONAL_PEERS)
 	cmake --build build/debug --target unit_tests
 	ctest --test-dir build/debug --output-on-failure --parallel $$(nproc)
 	$(PYTHON) -m pytest tests $(ARGS)
+	$(if $(ARGS),,REDKITE_COMPRESSION_STRESS=1 $(PYTHON) -m pytest tests/differential -k '$(UNDER_STRESS)')
 
 test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
 	cmake --build build/asan --target redkite-server unit_tests

@@ -23,4 +23,9 @@ foreach(folder IN LISTS layers)
   set_tests_properties(${layer} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
 
+# Snapshots and replication once more, with every value compressed.
+add_test(NAME persistence_compressed COMMAND persistence_tests --gtest_brief=1 --gtest_filter=*SnapshotProperty*)
+add_test(NAME replication_compressed COMMAND replication_tests --gtest_brief=1)
+set_tests_properties(persistence_compressed replication_compressed PROPERTIES ENVIRONMENT REDKITE_COMPRESSION_STRESS=1)
+
 add_subdirectory(fuzz)

@@ -306,6 +306,7 @@ inline void Dispatcher::run_outermost(Call& call, Stopwatch& stopwatch) {
 inline Status Dispatcher::run_handler(Call& call) {
   static constexpr Error kInternal{"ERR internal error"};
   try {
+    const ReadScope scope(engine_.keyspace);
     return call.command().run(call);
   } catch (const std::exception& error) {
     Session& session = call.session();

@@ -68,7 +68,7 @@ bool DatabaseWalk::preview(FunctionRef<void(const Entry&)> visit) {
 
 bool DatabaseWalk::pass_on(const Entry& entry) {
   const UnixMs deadline = old_deadlines_.size() == 0 ? entry.deadline() : take_old_deadline(entry);
-  return sink_ == nullptr || sink_->take(db_, entry, deadline);
+  return sink_ == nullptr || sink_->take(db_, *PlainEntry(entry), deadline);
 }
 
 UnixMs DatabaseWalk::take_old_deadline(const Entry& entry) {

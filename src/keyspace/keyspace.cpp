@@ -64,9 +64,22 @@ std::span<Entry* const> Keyspace::sample_timed(int db, std::span<Entry*> out) co
   return out.first(table(db).sample_evictable(out, kTimedOnly));
 }
 
-const Entry* Keyspace::find(int db, std::string_view key) { return if_live(db, locate(db, key)); }
+const Entry* Keyspace::find(int db, std::string_view key) {
+  const Entry* entry = if_live(db, locate(db, key));
+  return entry != nullptr && entry->compressed() ? plain_copy_of(*entry) : entry;
+}
 
 const Entry* Keyspace::read(int db, std::string_view key, bool touch) {
+  const Found found = locate(db, key);
+  Entry* entry = if_live(db, found);
+  const bool is_compressed = entry != nullptr && entry->compressed();
+  if (is_compressed && touch) signals.read_compressed(db, found.hash, *entry);
+  if (entry != nullptr && touch) usage.note_read(*entry, now_);
+  count_read(db, key, entry != nullptr);
+  return is_compressed ? plain_copy_of(*entry) : entry;
+}
+
+const Entry* Keyspace::read_stored(int db, std::string_view key, bool touch) {
   Entry* entry = if_live(db, locate(db, key));
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
   count_read(db, key, entry != nullptr);
@@ -128,7 +141,7 @@ bool Keyspace::load(int db, Entry* entry, uint64_t hash) {
 }
 
 void Keyspace::report_loaded(int db, const Entry& entry) const {
-  if (reports_commits(entry.type())) signals.loaded(db, entry);
+  if (reports_commits(entry.type())) signals.loaded(db, *PlainEntry(entry));
 }
 
 void Keyspace::flush(int db) {
@@ -136,6 +149,7 @@ void Keyspace::flush(int db) {
   ++layout_changes_;
   for (auto& table : db == kAllDatabases ? std::span(tables_) : std::span(tables_).subspan(db, 1)) {
     const size_t key_count = table->entries.size();
+    table->dictionaries.reset();
     if (key_count == 0) continue;
     change_count_ += key_count;
     std::unique_ptr<KeyTable> old = std::exchange(table, std::make_unique<KeyTable>());

@@ -54,7 +54,7 @@ void OpenKey::report_old_value() {
   if (owes_commit_) return;
   owes_commit_ = true;
   if (entry_ != nullptr && keyspace_.reports_commits(entry_->type()))
-    keyspace_.signals.before_change(db_, *entry_);
+    keyspace_.signals.before_change(db_, *PlainEntry(*entry_));
 }
 
 void OpenKey::report_commit() {
@@ -94,6 +94,8 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
       entry_->set_pinned(false);
       table_->entries.update(entry_, entry_, hash_);
     }
+    if (keyspace_.signals.left_plain.heard() && can_be_compressed(*entry_))
+      keyspace_.signals.left_plain(db_, hash_, *entry_);
   }
   if (changes > 0 || owes_commit_) report_commit();
   owes_commit_ = false;

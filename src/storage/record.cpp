@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/memory/memory.hpp"
+#include "redkite/storage/compressed.hpp"
 
 namespace rk {
 namespace {
@@ -82,6 +83,9 @@ Record<kStamped>* Record<kStamped>::relocate(Record* record) {
 template <bool kStamped>
 void Record<kStamped>::destroy(Record* record) {
   if (record->boxed()) Box::discard(record->box());
+  if constexpr (kStamped) {
+    if (record->compressed()) Codec::forget(*record);
+  }
   slab<kStamped>().release(record, record->total_size());
 }
 

@@ -1,6 +1,7 @@
 #include "redkite/storage/value_handle.hpp"
 
 #include "redkite/base/check.hpp"
+#include "redkite/storage/compressed.hpp"
 
 namespace rk {
 
@@ -8,7 +9,12 @@ void ValueHandle::set_deadline(UnixMs deadline) {
   RK_DCHECK(exists());
   ++changes_;
   owner_->before_deadline_change();
-  reshape(bytes().size(), deadline);
+  reshape(entry()->value().size(), deadline);
+}
+
+void ValueHandle::expand() const {
+  RK_CHECK(owner_ != nullptr);  // A View needs a plain entry.
+  owner_->expand();
 }
 
 void ValueHandle::copy_from(const Entry& source) {
@@ -19,6 +25,7 @@ void ValueHandle::copy_from(const Entry& source) {
 
 void ValueHandle::take_from(ValueHandle& source) {
   RK_CHECK(source.exists());
+  if (source.entry()->compressed()) source.expand();  // Its dictionary is for its own family and database.
   Entry& taken = *source.begin_change();
   copy_bytes_from(taken);
   taken.set_form(inline_form(Type::kString));  // Its box, if it had one, is ours now.
@@ -27,7 +34,7 @@ void ValueHandle::take_from(ValueHandle& source) {
 
 // Of a box, only the address is copied.
 void ValueHandle::copy_bytes_from(const Entry& source) {
-  RK_CHECK(&source != entry());
+  RK_CHECK(&source != entry() && !source.compressed());
   const std::string_view value = source.value();
   value.copy(overwrite(value.size(), source.deadline()), value.size());
   owner_->entry()->set_form(source.form());
@@ -52,6 +59,7 @@ char* ValueHandle::splice(size_t offset, size_t removed, size_t added) {
 char* ValueHandle::overwrite(size_t size, UnixMs deadline) {
   if (Entry* old = begin_change()) {
     if (old->boxed()) Box::discard(old->box());
+    if (old->compressed()) Codec::forget(*old);
     old->set_form(inline_form(type_));
   }
   return reshape(size, deadline);

@@ -12,11 +12,14 @@ namespace rk::test {
 namespace {
 
 std::unique_ptr<Config> make_config(std::string_view settings) {
-  const std::vector<std::string> words = split_words(settings).value();
+  // Tests that fill memory mostly do so with one letter, so compression is on only for those that ask for it.
+  const bool is_stress = std::getenv("REDKITE_COMPRESSION_STRESS") != nullptr;
+  const std::string_view compression = is_stress ? "--compression-stress yes" : "--compression no";
+  const std::vector<std::string> words = split_words(fmt::format("{} {}", compression, settings)).value();
   std::vector<const char*> argv = {"redkite-server"};
   for (const std::string& word : words) argv.push_back(word.c_str());
   auto config = std::make_unique<Config>();
-  if (!words.empty()) read_command_line(static_cast<int>(argv.size()), argv.data(), *config);
+  read_command_line(static_cast<int>(argv.size()), argv.data(), *config);
   return config;
 }
 

@@ -78,6 +78,8 @@ class Server:
     def start(self, *, wait: bool = True) -> Self:
         """With `wait`, returns once the server answers on its port and has loaded its data."""
         command = [*self._launcher, "--port", self.port, "--bind", "127.0.0.1", *self.args]
+        if os.environ.get("REDKITE_COMPRESSION_STRESS") and REDKITE in self._launcher:
+            command += ["--compression-stress", "yes"]
         with self._log_path.open("ab") as log:
             self._process = subprocess.Popen(
                 [str(word) for word in command], cwd=self.dir, stdin=subprocess.DEVNULL, stdout=log, stderr=log

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "redkite/base/function_ref.hpp"
 #include "redkite/base/signal.hpp"
 #include "redkite/base/status.hpp"
 
@@ -27,6 +28,12 @@ struct SessionFacts {
   int64_t redirect = -1;
 };
 
+// Who could learn something from the compressed size of a key's value.
+struct Audience {
+  uint64_t id = 0;                // Keys with the same ID may share a dictionary.
+  bool has_blind_writer = false;  // One who may add to the value but not read it: it must stay plain.
+};
+
 struct Hooks {
   // An error is sent to the new client, which is then closed.
   Signal<Status(Session&)> session_opened;
@@ -45,6 +52,7 @@ struct Hooks {
   Signal<Status(Call&)> authorize;
   // May this user read every key, as SORT's patterns could?
   Signal<Status(Call&)> authorize_all_keys;
+  Signal<void(std::string_view key, Audience&)> find_audience;
 
   // The session's `last_command`, which is null if unknown, got an error without running or being queued.
   Signal<void(Session&)> refused;
@@ -63,6 +71,7 @@ struct Hooks {
   Signal<void(int64_t step_ms)> clock_stepped;
 
   Signal<void(Info&)> info;
+  Signal<void(FunctionRef<void(std::string_view name, int64_t value)> add)> memory_stats;
   Signal<void()> reset_stats;
   // Something other than a command held up the loop. For LATENCY, which names it as Redis does: "aof-write".
   Signal<void(std::string_view event, int64_t duration_ns)> stalled;

@@ -57,6 +57,7 @@ class MemoryLimit {
 
   Evictor& evictor() { return evictor_; }
 
+  size_t limit_bytes() const { return limit_bytes_; }
   // Quick enough for every command.
   bool may_be_exceeded() const { return limit_bytes_ != 0 && memory::data_bytes() > limit_bytes_; }
   // Makes room, between commands. Gives OOM if this command must not run.

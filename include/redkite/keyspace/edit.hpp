@@ -20,7 +20,9 @@ template <Value T>
 class [[nodiscard]] Edit {
  public:
   // The key is absent or holds a T, unless the first change replaces its value. `event` must be static.
-  Edit(OpenKey& key, const Event& event) : key_(&key), event_(&event), value_(key, T::kType) {}
+  Edit(OpenKey& key, const Event& event) : key_(&key), event_(&event), value_(key, T::kType) {
+    if constexpr (!std::same_as<T, AnyValue>) key.expand_unless_overwriting();
+  }
   Edit(Edit&& other) noexcept
       : key_(std::exchange(other.key_, nullptr)),
         event_(other.event_),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,6 +13,7 @@
 #include "redkite/keyspace/event.hpp"
 #include "redkite/keyspace/usage.hpp"
 #include "redkite/keyspace/value_type.hpp"
+#include "redkite/storage/compressed.hpp"
 #include "redkite/storage/table.hpp"
 #include "redkite/storage/value_handle.hpp"
 
@@ -44,7 +46,7 @@ struct Commit {
   int db;
   std::string_view key;
   uint64_t hash;
-  const Entry* entry;  // Null if the key is gone.
+  const Entry* entry;  // Null if the key is gone. After a change of deadline alone, it may be compressed.
   bool had_deadline;
   // The fields of a hash that may have changed; none means any part. Naming them costs time, so it is done
   // only while someone listens to `before_change`.
@@ -59,12 +61,18 @@ struct KeyHint {
   uint64_t version;  // Keyspace::version_for at that time; `likely` is stale if it has changed since.
 };
 
+// What a feature keeps for one database's keys.
+struct Attachment {
+  virtual ~Attachment() = default;
+};
+
 // One database's keys. It is an object of its own because a flush or swap passes it on whole.
 struct KeyTable final : Garbage {
   bool release_some() override { return entries.release_some(); }
 
   Table<Entry> entries;
   DatabaseWalk* walk = nullptr;  // Set until a running snapshot is done with this table.
+  std::unique_ptr<Attachment> dictionaries;
 };
 
 // A key that is being edited. All live edits of one key share it, so each sees what the others did.
@@ -75,9 +83,14 @@ class OpenKey final : public ValueOwner {
   void before_change() override;
   void before_deadline_change() override;
   void adopt(Entry* entry) override;
+  void expand() override;
 
   void erase();
   void note_overwrite() { overwriting_ = true; }
+  // An edit that may replace the value unseen expands it only if it looks after all.
+  void expand_unless_overwriting() {
+    if (entry_ != nullptr && entry_->compressed() && !overwriting_) expand();
+  }
   void mention(std::string_view field);
   void announce(const Event& event);
   void close(const Event& event, uint32_t changes, bool emptied = false);
@@ -141,6 +154,13 @@ class Keyspace {
     Signal<void(int db, std::string_view key, const ExpiredParts& parts)> dropped;
     Signal<void(int db)> before_flush;  // Or kAllDatabases.
     Signal<void(int first_db, int second_db)> before_swap;
+
+    // For compression. An edit has changed or expanded a value that can_be_compressed.
+    Signal<void(int db, uint64_t hash, const Entry&)> left_plain;
+    // A command is about to use a copy of this value. A listener may change its CompressedHeader.
+    Signal<void(int db, uint64_t hash, Entry&)> read_compressed;
+    // A load has added a key to the keyspace that will replace this one. Listeners may change_form there.
+    Signal<void(Keyspace& loading, int db, uint64_t hash)> loading;
   };
 
   struct Stats {
@@ -157,6 +177,7 @@ class Keyspace {
   int database_count() const { return static_cast<int>(tables_.size()); }
 
   // These see what is stored, which includes keys that have expired, and change nothing. Nor may a visitor.
+  // A value may be compressed, so read it through a PlainEntry.
   size_t key_count(int db) const { return table(db).size(); }
   size_t timed_key_count(int db) const { return table(db).timed_count(); }
   size_t index_bytes(int db) const { return table(db).overhead_bytes(); }
@@ -182,6 +203,9 @@ class Keyspace {
   // Null if the key is absent or has expired. `read` counts as a use, and as a hit or miss.
   const Entry* find(int db, std::string_view key);
   const Entry* read(int db, std::string_view key, bool touch = true);
+  // Those two give a plain copy of a compressed value, which lasts until its ReadScope ends. This is for
+  // callers that want only the key's type, deadline or use, and so can take it as it is.
+  const Entry* read_stored(int db, std::string_view key, bool touch);
   void count_read(int db, std::string_view key, bool found);
 
   // The next lookups will probably be of these very views, in this order.
@@ -206,6 +230,17 @@ class Keyspace {
 
   void report_commits(Type type) { reports_commits_[static_cast<size_t>(type)] = true; }
 
+  // For compression, between commands.
+  Entry* find_by_hash(int db, uint64_t hash) const { return tables_[db]->entries.find_by_hash(hash); }
+  // Destroys `old`. That is no change to the key, so nobody hears of it.
+  void change_form(int db, uint64_t hash, Entry& old, Entry* replacement);
+  // They stay with the database's keys through a swap or a load, and end with a flush.
+  std::unique_ptr<Attachment>& dictionaries(int db) { return tables_[db]->dictionaries; }
+  // Values that pass `test` are never compressed, so that a feature can read them straight from a table.
+  void keep_plain(bool (*test)(const Entry&)) { plain_tests_.push_back(test); }
+  bool must_stay_plain(const Entry& entry) const;
+  bool has_evictable_keys() const;
+
   // Commands' changes, ever.
   uint64_t change_count() const { return change_count_; }
   void count_changes(uint64_t count) { change_count_ += count; }
@@ -227,6 +262,7 @@ class Keyspace {
 
  private:
   friend OpenKey;
+  friend class ReadScope;
   friend SnapshotWalk;
   friend class Compactor;
   friend class Evictor;
@@ -238,6 +274,8 @@ class Keyspace {
 
   const Table<Entry>& table(int db) const { return tables_[db]->entries; }
   Found locate(int db, std::string_view key);
+  const Entry* plain_copy_of(const Entry& compressed);
+  void drop_copies(size_t kept);
   Entry* if_live(int db, Found found);
   Entry* expire_if_due(int db, Found found);
   bool has_open_keys() const;
@@ -263,6 +301,24 @@ class Keyspace {
   std::span<const KeyHint> hints_;
   std::vector<Entry*> due_;
   std::string dropped_key_;
+  std::vector<bool (*)(const Entry&)> plain_tests_;
+  std::deque<PlainEntry> copies_;
+  size_t copy_count_ = 0;  // Quicker than asking the deque.
+};
+
+// What is looked up while it lives dies with it. Each command runs in one. A command that reads any number of
+// keys, one after another, puts each in a scope of its own, so that their copies do not pile up.
+class ReadScope {
+ public:
+  explicit ReadScope(Keyspace& keyspace) : keyspace_(keyspace), copies_before_(keyspace.copy_count_) {}
+  ReadScope(const ReadScope&) = delete;
+  ~ReadScope() {
+    if (keyspace_.copy_count_ > copies_before_) keyspace_.drop_copies(copies_before_);
+  }
+
+ private:
+  Keyspace& keyspace_;
+  size_t copies_before_;
 };
 
 }  // namespace rk

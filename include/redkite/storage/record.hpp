@@ -1,10 +1,9 @@
 // A key, its value and its deadline in one allocation, behind a header of a few bytes:
 //
 //   narrow  flags:1 [stamp:4] key size:1 value size:1 [deadline:8] key value
-//   wide    flags:1 [stamp:4] key size:4 value size:4  deadline:8  key value
+//   wide    flags:1 [stamp:4] key size:4 value size:4 [deadline:8] key value
 //
 // The flags' upper four bits are the value's form (form.hpp).
-// A wide record always has room for a deadline, so that EXPIRE never copies a large value.
 #pragma once
 
 #include <cstdint>
@@ -30,6 +29,9 @@ class Record {
                                        size_t spare_bytes = 0);
   // The same bytes at another address; the old record is gone.
   [[nodiscard]] static Record* relocate(Record* record);
+  static size_t size_for(size_t key_size, size_t value_size, UnixMs deadline) {
+    return header_size(shape_for(key_size, value_size, deadline)) + key_size + value_size;
+  }
   // Discards the box too, if there is one.
   static void destroy(Record* record);
 
@@ -105,7 +107,7 @@ class Record {
   static constexpr size_t kSizesAt = kStamped ? 5 : 1;
 
   static constexpr size_t header_size(uint8_t flags) {
-    return kSizesAt + ((flags & kWide) != 0 ? 16 : 2 + (flags & kTimed));
+    return kSizesAt + ((flags & kWide) != 0 ? 8 : 2) + (flags & kTimed);
   }
   static_assert(kTimed == sizeof(UnixMs), "header_size adds the flag as the deadline's size");
   static uint8_t shape_for(size_t key_size, size_t value_size, UnixMs deadline);

@@ -18,6 +18,7 @@
 
 #include "redkite/base/check.hpp"
 #include "redkite/base/function_ref.hpp"
+#include "redkite/base/hash.hpp"
 #include "redkite/base/subset.hpp"
 #include "redkite/storage/bucket.hpp"
 #include "redkite/storage/deadline_tree.hpp"
@@ -121,6 +122,9 @@ class Table {
 
   R* find(std::string_view key, uint64_t hash) const {
     return probe(hash, [key](const R* record) { return same_bytes(record->key(), key); }).record();
+  }
+  R* find_by_hash(uint64_t hash) const {
+    return probe(hash, [hash](const R* record) { return hash_of(record->key()) == hash; }).record();
   }
   // Takes up to 64 keys, and is faster than finding them one by one. `found` is filled in only for the keys
   // that are there.

@@ -26,6 +26,8 @@ class ValueOwner {
   virtual void before_deadline_change() { before_change(); }
   // The entry is new, has moved, or has another deadline.
   virtual void adopt(Entry* entry) = 0;
+  // Gives its compressed value the plain form, which is no change.
+  virtual void expand() {}
 
  protected:
   ~ValueOwner() = default;
@@ -53,7 +55,13 @@ class ValueHandle {
 
  protected:
   bool boxed() const { return exists() && entry()->boxed(); }
-  std::string_view bytes() const { return exists() ? entry()->value() : std::string_view(""); }
+  std::string_view bytes() const {
+    if (!exists()) return "";
+    if (entry()->compressed()) [[unlikely]] {
+      expand();
+    }
+    return entry()->value();
+  }
   template <std::derived_from<Box> B>
   const B& box() const {
     return static_cast<const B&>(*entry()->box());
@@ -97,6 +105,7 @@ class ValueHandle {
  private:
   friend class ExtensionHandle;
 
+  void expand() const;
   Entry* begin_change() {
     ++changes_;
     owner_->before_change();

@@ -69,6 +69,8 @@ void trim() {
 #endif
 }
 
+void count_foreign(ptrdiff_t bytes) { used.fetch_add(bytes, std::memory_order_relaxed); }
+
 size_t used_bytes() { return used.load(std::memory_order_relaxed); }
 
 uint64_t allocation_count() { return allocations; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "features/acl/audiences.hpp"
 #include "features/acl/guard.hpp"
 #include "features/acl/install.hpp"
 #include "redkite/base/log.hpp"
@@ -236,6 +237,7 @@ void install_acl(Engine& engine) {
   engine.commands.add(Group::kConnection, kConnectionCommands);
   engine.commands.add(Group::kServer, kServerCommands);
   engine.feature<Guard>();
+  engine.feature<Audiences>();
 }
 
 }  // namespace rk

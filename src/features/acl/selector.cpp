@@ -91,6 +91,7 @@ Denial Selector::check_keys(const CommandEntry& command, Argv argv) const {
 }
 
 bool Selector::allows_key(std::string_view key, uint16_t key_use) const {
+  if (all_keys_) return true;
   unsigned needed = 0;
   if ((key_use & use::kAccesses) != 0) needed |= kMayRead;
   if ((key_use & (use::kUpdates | use::kInserts | use::kDeletes)) != 0) needed |= kMayWrite;

@@ -33,6 +33,7 @@ class Selector {
   Denial check(const CommandEntry& command, Argv argv) const;
   // A subscription to a pattern needs that very pattern among the allowed ones.
   bool allows_channel(std::string_view name, bool is_pattern) const;
+  bool allows_key(std::string_view key, uint16_t key_use) const;
   bool reads_all_keys() const;
   bool allows_everything() const { return all_keys_ && all_channels_ && commands_.allows_everything(); }
 
@@ -51,7 +52,6 @@ class Selector {
 
   Status add_key_pattern(std::string_view rule);
   Status add_channel_pattern(std::string_view glob);
-  bool allows_key(std::string_view key, uint16_t key_use) const;
   Denial check_keys(const CommandEntry& command, Argv argv) const;
   Denial check_channels(const CommandEntry& command, Argv argv) const;
 

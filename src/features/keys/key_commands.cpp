@@ -28,7 +28,7 @@ template <bool kTouch>
 Status count_existing(Call& call) {
   int64_t count = 0;
   for (const std::string_view key : call.args_from(1))
-    count += call.keyspace().read(call.db(), key, kTouch) != nullptr;
+    count += call.keyspace().read_stored(call.db(), key, kTouch) != nullptr;
   return call.reply().integer(count);
 }
 
@@ -91,7 +91,7 @@ Status object(Call& call) {
 }
 
 Status encoding(Call& call, const Entry& entry) {
-  return call.reply().bulk(call.keyspace().types.of(entry).encoding(entry));
+  return call.reply().bulk(call.keyspace().types.of(entry).encoding(*PlainEntry(entry)));
 }
 
 // No value is shared.

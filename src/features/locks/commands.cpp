@@ -145,6 +145,9 @@ void install_locks(Engine& engine) {
   engine.commands.add(kLockGroup, kCommands);
   engine.feature<Locks>();
   engine.feature<ClockSteps>();
+  engine.keyspace.keep_plain([](const Entry& entry) {
+    return entry.type() == Type::kHash && View<Hash>(&entry)->find(lock_field::kFormat).has_value();
+  });
   engine.upkeep().evictor().protect([](const Entry& entry) { return Lock::in(entry).has_value(); });
 }
 

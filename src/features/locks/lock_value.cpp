@@ -46,7 +46,7 @@ std::string Holder::to_text() const {
 }
 
 std::optional<Lock> Lock::in(const Entry& entry) {
-  if (entry.type() != Type::kHash || !entry.has_deadline()) return std::nullopt;
+  if (entry.type() != Type::kHash || !entry.has_deadline() || entry.compressed()) return std::nullopt;
   const View<Hash> hash(&entry);
   // This runs after every write to a hash with a TTL, so it turns others away early.
   if (hash->size() > kExclusiveFieldCount && !hash->has_field_deadlines()) return std::nullopt;

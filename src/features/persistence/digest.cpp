@@ -9,7 +9,7 @@ namespace rk {
 namespace {
 
 void append_value(Digest& digest, const Keyspace& keyspace, const Entry& entry) {
-  keyspace.types.of(entry).digest(digest, entry);
+  keyspace.types.of(entry).digest(digest, *PlainEntry(entry));
   if (entry.has_deadline()) digest.add("!!expire!!");
 }
 

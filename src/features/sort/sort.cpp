@@ -129,6 +129,7 @@ class Sorter {
   Ok reply_with_results() {
     call_.reply().array(result_size());
     for (const Item& item : items_) {
+      const ReadScope scope(call_.keyspace());
       for (Pattern& pattern : options_.gets) call_.reply().value(pattern.look_up(call_, item.element));
     }
     return kOk;
@@ -136,6 +137,7 @@ class Sorter {
 
   Status collect_results(List& results) {
     for (const Item& item : items_) {
+      const ReadScope scope(call_.keyspace());
       for (Pattern& pattern : options_.gets) {
         const std::string_view value = pattern.look_up(call_, item.element).value_or("");
         if (pattern.has_star() || options_.gets.size() > 1) RK_TRY(count_fetched(value));
@@ -205,6 +207,7 @@ class Sorter {
     static constexpr Error kNotNumber{"ERR One or more scores can't be converted into double"};
     size_t position = 0;
     for (Item& item : items_) {
+      const ReadScope scope(call_.keyspace());
       const auto weight = options_.by ? options_.by->look_up(call_, item.element) : item.element;
       if (options_.by && weight) RK_TRY(count_fetched(*weight));
       item.position = position++;

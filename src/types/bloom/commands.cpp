@@ -249,15 +249,19 @@ constexpr Command kCommands[] = {
 };
 // clang-format on
 
+bool is_filter(const Entry& entry) {
+  return entry.type() == Type::kString && !entry.compressed() &&
+         BloomFilter::open(*View<String>(&entry)).ok();
+}
+
 }  // namespace
 
 void install_bloom_filters(Engine& engine) {
   engine.commands.add(kBloomGroup, kCommands);
   // A filter that vanished would give false negatives. With a TTL, its user is ready for it to go.
-  engine.upkeep().evictor().protect([](const Entry& entry) {
-    const View<String> string(&entry);
-    return !entry.has_deadline() && entry.type() == Type::kString && BloomFilter::open(*string).ok();
-  });
+  engine.upkeep().evictor().protect(
+      [](const Entry& entry) { return !entry.has_deadline() && is_filter(entry); });
+  engine.keyspace.keep_plain(is_filter);
 }
 
 }  // namespace rk

@@ -230,6 +230,7 @@ Status digest(Call& call) {
 Status mget(Call& call) {
   call.reply().array(call.arg_count() - 1);
   for (const std::string_view key : call.args_from(1)) {
+    const ReadScope scope(call.keyspace());
     const Entry* entry = call.read_any(key);
     if (entry != nullptr && entry->type() == Type::kString) {
       call.reply().bulk(View<String>(entry)->view());

@@ -19,6 +19,9 @@ void release_without_stalling(void* block);
 // Gives free memory back to the kernel. Left alone, mimalloc does that only in the course of later calls.
 void trim();
 
+// Counts memory that a library has taken from malloc, or with a negative number has given back.
+void count_foreign(ptrdiff_t bytes);
+
 size_t used_bytes();
 // How many blocks the calling thread has asked for.
 uint64_t allocation_count();

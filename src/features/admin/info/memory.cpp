@@ -21,6 +21,7 @@ Status memory_usage(Call& call) {
   if (entry == nullptr) return call.reply().null();
   constexpr size_t kTableSlotBytes = sizeof(Entry*) + 1;  // A pointer and its tag.
   const size_t box_bytes = entry->boxed() ? entry->box()->memory_bytes() : 0;
+  // A compressed value counts as its plain copy: its real size would tell what its dictionary holds.
   return call.reply().value(kTableSlotBytes + Slab::size_taken(entry, entry->total_size()) + box_bytes);
 }
 
@@ -59,6 +60,7 @@ Status memory_stats(Call& call) {
   add("allocator-fragmentation.bytes", report.slab_slack);
   add("fragmentation", report.fragmentation_ratio());
   add("fragmentation.bytes", report.fragmentation_bytes());
+  call.engine().hooks.memory_stats(add);
   return reply.close(fields, field_count, Reply::Shape::kMap);
 }
 

@@ -39,6 +39,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
       if (!keyspace_.load(db_, entry, hash)) {
         throw rdb::FormatError(fmt::format("the key {} comes twice", quote(entry->key())));
       }
+      engine_.keyspace.signals.loading(keyspace_, db_, hash);
     }
   }
 

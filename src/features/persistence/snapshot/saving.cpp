@@ -40,7 +40,7 @@ void save_rdb_now(Engine& engine, RdbUse use, const Path& path) {
   const Keyspace& keyspace = engine.keyspace;
   for (int db = 0; db < keyspace.database_count(); ++db) {
     keyspace.for_each(db, [&](const Entry& entry) {
-      writer.add(entry, {db, entry.deadline(), use_of(keyspace, entry)});
+      writer.add(*PlainEntry(entry), {db, entry.deadline(), use_of(keyspace, entry)});
       write_until_below(kWriteBytes);
     });
   }

@@ -127,7 +127,9 @@ void collect_garbage() {
 std::map<std::string, std::string> content_of(Engine& engine) {
   std::map<std::string, std::string> content;
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {
-    engine.keyspace.for_each(db, [&](const Entry& entry) {
+    engine.keyspace.for_each(db, [&](const Entry& stored) {
+      const PlainEntry plain(stored);
+      const Entry& entry = *plain;
       const std::string value = entry.type() == Type::kHash ? sorted_members<Hash>(entry)
                                 : entry.type() == Type::kSet
                                     ? sorted_members<Set>(entry)

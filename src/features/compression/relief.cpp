@@ -1,0 +1,149 @@
+#include "features/compression/relief.hpp"
+
+#include "redkite/engine/engine.hpp"
+
+namespace rk::compression {
+namespace {
+
+constexpr size_t kLimitPerWarmByte = 32;
+// While nothing shrinks, only a few writes are followed, so that such values cost next to nothing.
+constexpr uint32_t kFruitlessAttempts = 64;
+constexpr uint32_t kWritesPerProbe = 32;
+constexpr int kStepsForHotValue = 4;
+constexpr std::chrono::microseconds kLongestWait{200};
+
+}  // namespace
+
+Relief::Relief(Engine& engine, Compressor& compressor)
+    : engine_(engine),
+      keyspace_(engine.keyspace),
+      memory_limit_(engine.upkeep().memory_limit()),
+      compressor_(compressor),
+      warm_(keyspace_) {}
+
+bool Relief::step() {
+  follow_limit();
+  if (cold_sweep_.has_credit()) {
+    sweep_cold();
+  } else if (warm_.bytes() > (is_fruitless() ? 0 : warm_.budget_bytes())) {
+    cool_one();
+  } else if (any_sweep_.has_credit()) {
+    sweep_any(can_evict() ? Sweep::Moves::kMustPay : Sweep::Moves::kAreFree);
+  } else if (warm_.bytes() > 0 && !can_evict()) {
+    cool_one();
+  } else {
+    return wait_for_first_dictionary();
+  }
+  return true;
+}
+
+void Relief::make_room_for(const Place& loaded) {
+  if (has_room_for(0)) return;
+  Keyspace& loading = loaded.keyspace;
+  const Outcome outcome = compressor_.compress(loaded);
+  load_sweep_.grant(static_cast<int64_t>(outcome.bytes_saved + outcome.bytes_sampled));
+  if (compressor_.collect_trainings()) note_new_dictionary();
+  while (!has_room_for(0)) {
+    if (load_sweep_.has_credit()) {
+      load_sweep_.step(loading, compressor_, Sweep::Moves::kAreFree, [this](const Place& place) {
+        return place.entry.compressed() ? compressor_.improve(place) : compressor_.compress(place);
+      });
+      loading.compact_some();
+    } else if (!wait_for_first_dictionary()) {
+      return;
+    }
+  }
+}
+
+bool Relief::make_room_for(size_t bytes) {
+  follow_limit();
+  for (int steps = 0; steps < kStepsForHotValue && !has_room_for(bytes); ++steps) {
+    if (cold_sweep_.has_credit()) {
+      sweep_cold();
+    } else if (const std::optional<Place> unused = warm_.take_unused()) {
+      compress(*unused);
+    } else {
+      break;
+    }
+  }
+  return has_room_for(bytes);
+}
+
+void Relief::note_plain(int db, uint64_t hash, const Entry& entry) {
+  if (!is_near_limit_ || !compressor_.is_candidate(entry)) return;
+  if (is_fruitless() && ++writes_ % kWritesPerProbe != 0) return;
+  if (warm_.add(db, hash, entry)) any_sweep_.grant(Sweep::kCreditPerTick);
+}
+
+void Relief::note_new_dictionary() {
+  fruitless_attempts_ = 0;
+  for (Sweep* sweep : {&cold_sweep_, &any_sweep_, &load_sweep_}) sweep->grant(Sweep::kMostCredit);
+}
+
+void Relief::tend() {
+  for (Sweep* sweep : {&cold_sweep_, &any_sweep_, &load_sweep_}) sweep->grant(Sweep::kCreditPerTick);
+  if (is_near_limit_ && has_room_for(limit_bytes() / 4)) {
+    is_near_limit_ = false;
+    warm_.set_budget(0);
+  }
+}
+
+// Writes are followed only from the first time that room is needed. What came before is left to the sweeps.
+void Relief::follow_limit() {
+  if (is_near_limit_ && followed_limit_bytes_ == limit_bytes()) return;
+  is_near_limit_ = true;
+  followed_limit_bytes_ = limit_bytes();
+  warm_.set_budget(limit_bytes() / kLimitPerWarmByte);
+  note_new_dictionary();
+}
+
+bool Relief::can_evict() const { return !engine_.upkeep().suspended() && keyspace_.has_evictable_keys(); }
+
+bool Relief::is_fruitless() const { return fruitless_attempts_ >= kFruitlessAttempts; }
+
+void Relief::sweep_cold() {
+  cold_sweep_.step(keyspace_, compressor_, Sweep::Moves::kMustPay, [this](const Place& place) {
+    const bool is_cold = keyspace_.usage.idle_ms(place.entry, keyspace_.now()) >= WarmValues::kHotMs;
+    // Warm values are the room that hot ones can take without any key being evicted.
+    return is_cold && !place.entry.compressed() && !warm_.contains(place.hash) ? compress(place) : Outcome{};
+  });
+}
+
+void Relief::sweep_any(Sweep::Moves moves) {
+  any_sweep_.step(keyspace_, compressor_, moves, [this](const Place& place) {
+    if (place.entry.compressed()) return compressor_.improve(place);
+    return warm_.contains(place.hash) ? Outcome{} : compress(place);
+  });
+}
+
+void Relief::cool_one() {
+  if (const std::optional<Place> unused = warm_.take_unused()) {
+    compress(*unused);
+  } else if (const std::optional<Place> newest = warm_.take_newest()) {
+    compress(*newest);
+  }
+}
+
+Outcome Relief::compress(const Place& place) {
+  const Outcome outcome = compressor_.compress(place);
+  if (outcome.bytes_saved + outcome.bytes_sampled == 0) {
+    fruitless_attempts_ = std::min(fruitless_attempts_ + 1, kFruitlessAttempts);
+  } else {
+    if (is_fruitless()) any_sweep_.grant(Sweep::kCreditPerTick);  // For the writes that were not followed.
+    fruitless_attempts_ = 0;
+  }
+  return outcome;
+}
+
+// The loop sleeps, but no longer than MemoryLimit lets a turn spend on reclaiming.
+bool Relief::wait_for_first_dictionary() {
+  Trainer& trainer = compressor_.trainer;
+  if (trainer.is_idle()) return false;
+  const bool waits = trainer.owes_first_dictionary();
+  if (waits) trainer.wait_for_training(kLongestWait);
+  if (!compressor_.collect_trainings()) return waits;
+  note_new_dictionary();
+  return true;
+}
+
+}  // namespace rk::compression

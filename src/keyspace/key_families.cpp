@@ -1,0 +1,134 @@
+#include "redkite/keyspace/key_families.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "redkite/base/hash.hpp"
+
+namespace rk {
+namespace {
+
+constexpr size_t kBytesLookedAt = 128;
+constexpr size_t kLongestName = 40;
+
+bool is_main_separator(char c) { return c == ':' || c == '/' || c == '|' || c == '#'; }
+// These also occur inside names, so they count only in a key that has none of the others.
+bool is_spare_separator(char c) { return c == '.' || c == '_' || c == '-' || c == '='; }
+
+// One digit is allowed, as in `oauth2` or `v2`.
+bool could_be_name(std::string_view part) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  if (part.empty() || part.size() > kLongestName || is_digit(part.front())) return false;
+  return std::ranges::count_if(part, is_digit) <= 1;
+}
+
+// Cuts a key into parts. Each is followed by a run of separators, which is empty only at the end.
+class KeyParts {
+ public:
+  explicit KeyParts(std::string_view key)
+      : rest_(key.substr(0, kBytesLookedAt)), has_main_(std::ranges::any_of(rest_, is_main_separator)) {}
+
+  bool next() {
+    if (rest_.empty()) return false;
+    size_t end = 0;
+    while (end < rest_.size() && !is_separator(rest_[end])) ++end;
+    text = rest_.substr(0, end);
+    while (end < rest_.size() && is_separator(rest_[end])) ++end;
+    separators = rest_.substr(text.size(), end - text.size());
+    rest_.remove_prefix(end);
+    return true;
+  }
+
+  std::string_view text;
+  std::string_view separators;
+
+ private:
+  bool is_separator(char c) const { return has_main_ ? is_main_separator(c) : is_spare_separator(c); }
+
+  std::string_view rest_;
+  bool has_main_;
+};
+
+}  // namespace
+
+KeyFamilies::Descent KeyFamilies::descend(std::string_view key) const {
+  constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
+  Descent descent;
+  KeyParts parts(key);
+  for (size_t part = 0; part < kMostParts && parts.next(); ++part) {
+    if (!could_be_name(parts.text)) continue;
+    const uint64_t path = hash_of(parts.text) + (descent.family * kMostParts + part) * kOdd;
+    if (const auto known = by_path_.find(path); known != by_path_.end()) {
+      descent.family = known->second;
+      descent.named_parts |= 1U << part;
+      descent.proposal_count = 0;
+    } else {
+      descent.proposals[descent.proposal_count++] = {.path = path, .part = part};
+    }
+  }
+  return descent;
+}
+
+KeyFamilies::Id KeyFamilies::learn(std::string_view key, uint32_t weight) {
+  const Descent descent = descend(key);
+  const bool has_room = size() < kMostFamilies && families_[descent.family].children < kMostChildren;
+  if (descent.proposal_count == 0 || !has_room) return descent.family;
+  const uint64_t key_hash = hash_of(key);
+  // The first to have earned it wins. Later parts then propose themselves again, below the new family.
+  for (const Proposal& proposal : std::span(descent.proposals).first(descent.proposal_count)) {
+    if (has_earned_family(proposal, key_hash, weight)) return found(key, descent, proposal);
+  }
+  return descent.family;
+}
+
+bool KeyFamilies::has_earned_family(const Proposal& proposal, uint64_t key_hash, uint32_t weight) {
+  Tally& tally = tallies_[proposal.path % tallies_.size()];
+  const auto tag = static_cast<uint32_t>(proposal.path >> 32);
+  const auto key = static_cast<uint16_t>(key_hash);
+  if (tally.tag != tag) {
+    if (tally.keys > 1) {
+      tally.weight -= tally.weight / tally.keys;
+      --tally.keys;
+    } else {
+      tally = {.tag = tag, .weight = weight, .last_key = key, .keys = 1};
+    }
+    return false;
+  }
+  if (tally.last_key == key) return false;  // One key is no family, however busy.
+  tally.last_key = key;
+  tally.weight += std::min(weight, founding_weight_);
+  if (tally.keys < UINT8_MAX) ++tally.keys;
+  if (tally.keys < kKeysToFound || tally.weight < founding_weight_) return false;
+  tally = {};
+  return true;
+}
+
+KeyFamilies::Id KeyFamilies::found(std::string_view key, const Descent& descent, const Proposal& proposal) {
+  std::string name;
+  KeyParts parts(key);
+  for (size_t part = 0; part <= proposal.part && parts.next(); ++part) {
+    const bool is_named = part == proposal.part || (descent.named_parts >> part & 1) != 0;
+    name.append(is_named || parts.text.empty() ? parts.text : "*").append(parts.separators);
+  }
+  if (!parts.separators.empty()) name += '*';
+
+  const auto is_free = [](const Family& family) { return family.name.empty(); };
+  const auto id = static_cast<Id>(std::ranges::find_if(families_, is_free) - families_.begin());
+  if (id == families_.size()) families_.emplace_back();
+  families_[id] = {.name = std::move(name), .path = proposal.path, .parent = descent.family};
+  ++families_[descent.family].children;
+  by_path_.emplace(proposal.path, id);
+  return id;
+}
+
+bool KeyFamilies::forget(Id id) {
+  if (id == kAllOtherKeys || id >= families_.size()) return false;
+  Family& family = families_[id];
+  if (family.name.empty() || family.children > 0) return false;
+  --families_[family.parent].children;
+  by_path_.erase(family.path);
+  family = {};
+  return true;
+}
+
+}  // namespace rk

@@ -1,0 +1,148 @@
+// Compression comes before eviction and OOM.
+
+#include "unit/features/compression/support.hpp"
+
+namespace rk::test {
+namespace {
+
+constexpr size_t kRoom = 2'000'000;
+constexpr size_t kPlainCapacity = kRoom / 470;
+
+using AtTheLimit = CompressionTest;
+
+TEST_F(AtTheLimit, NothingIsEvictedThatCouldHaveBeenHeld) {
+  limit_to_more(kRoom, "allkeys-lru");
+  write_records(0, kPlainCapacity * 5 / 2);
+
+  EXPECT_EQ(figure("evicted_keys"), 0);
+  EXPECT_LT(memory::data_bytes(), *config->maxmemory + 10'000);
+
+  write_records(kPlainCapacity * 5 / 2, 2 * kPlainCapacity);
+  EXPECT_GT(figure("evicted_keys"), 0);
+  EXPECT_GT(engine.keyspace.key_count(0), kPlainCapacity * 5 / 2);
+}
+
+TEST_F(AtTheLimit, EverythingIsCompressedBeforeAWriteIsRefused) {
+  limit_to_more(kRoom, "noeviction");
+  size_t count = 0;
+  while (set(key(count), record(count)) == "+OK") ++count;
+
+  EXPECT_GT(count, kPlainCapacity * 5 / 2);
+  EXPECT_GT(figure("compressed_values"), count * 0.999);
+  for (size_t i = 0; i < count; ++i) ASSERT_TRUE(holds(key(i), record(i)));
+}
+
+TEST_F(AtTheLimit, EachFamilyGetsItsOwnDictionary) {
+  limit_to_more(kRoom, "allkeys-lru");
+  for (size_t i = 0; i < kPlainCapacity; ++i) {
+    write_records(i, 1, "user", 0);
+    write_records(i, 1, "shop:item", 1);
+  }
+
+  EXPECT_EQ(figure("evicted_keys"), 0);
+  EXPECT_EQ(figure("compression_dictionaries"), 2);
+}
+
+TEST_F(AtTheLimit, ADictionaryIsReplacedWhenTheValuesDrift) {
+  limit_to_more(kRoom, "allkeys-lru");
+  write_records(0, 2 * kPlainCapacity);
+  for (size_t round = 1; round <= 40; ++round) {
+    write_records(round * 100'000, kPlainCapacity / 8, "user", 1);
+    finish_training();
+    advance(100);
+  }
+
+  EXPECT_GT(figure("compression_ratio"), 3.5);
+  EXPECT_GE(figure("total_dictionaries_adopted"), 2);
+  EXPECT_EQ(figure("compression_dictionaries"), 1);
+}
+
+TEST_F(AtTheLimit, AHotValueIsExpandedWithoutEvictingAndStaysPlain) {
+  limit_to_more(kRoom, "allkeys-lru");
+  write_records(0, 2 * kPlainCapacity);
+  ASSERT_TRUE(is_compressed("user:5"));
+
+  for (int i = 0; i < 100; ++i) run("GET user:5");
+  EXPECT_FALSE(is_compressed("user:5"));
+  EXPECT_EQ(figure("evicted_keys"), 0);
+
+  const double expansions = figure("total_expansions");
+  for (size_t i = 0; i < 1000; ++i) {
+    run("GET user:5");
+    write_records(100'000 + i, 1);
+    advance(4);
+  }
+  EXPECT_FALSE(is_compressed("user:5"));
+  EXPECT_EQ(figure("total_expansions"), expansions);
+}
+
+TEST_F(AtTheLimit, AScriptThatEditsEveryValueStaysWithinTheLimit) {
+  limit_to_more(kRoom, "noeviction");
+  write_records(0, 2 * kPlainCapacity);
+  size_t most_bytes = 0;
+  const Subscription<&Hooks::before_run> on_run(engine.hooks.before_run, [&](Call&) {
+    most_bytes = std::max(most_bytes, memory::entries.live_bytes());
+  });
+
+  run(fmt::format(R"(EVAL "for i = 0, {} do redis.call('GETEX', 'user:' .. i) end" 0)",
+                  2 * kPlainCapacity - 1));
+
+  EXPECT_GT(figure("total_compressions"), 3 * kPlainCapacity);
+  EXPECT_LT(most_bytes, kRoom);
+}
+
+TEST_F(AtTheLimit, AServerThatMustNotEvictStillCompresses) {
+  limit_to_more(kRoom, "allkeys-lru");
+  engine.upkeep().suspend();
+  write_records(0, kPlainCapacity * 5 / 2);
+  pass_seconds(1);
+
+  EXPECT_LT(memory::data_bytes(), *config->maxmemory + 10'000);
+  engine.upkeep().resume();
+}
+
+TEST_F(AtTheLimit, ValuesThatDoNotShrinkAreEvictedAsUsual) {
+  limit_to_more(kRoom, "allkeys-lru");
+  for (size_t i = 0; i < 2 * kPlainCapacity; ++i) ASSERT_EQ(set(key(i), noise(i)), "+OK");
+  pass_seconds(5);
+
+  EXPECT_EQ(figure("compressed_values"), 0);
+  EXPECT_EQ(figure("compression_dictionaries"), 0);
+  EXPECT_GT(engine.keyspace.key_count(0), kPlainCapacity * 9 / 10);
+}
+
+TEST_F(AtTheLimit, SwitchedOffItExpandsOnlyWhatFits) {
+  limit_to_more(kRoom, "allkeys-lru");
+  write_records(0, 2 * kPlainCapacity);
+  run("CONFIG SET compression no");
+  pass_seconds(5);
+
+  EXPECT_GT(engine.keyspace.key_count(0), 2 * kPlainCapacity * 99 / 100);
+}
+
+// Fails the nth of zstd's allocations, and all after it.
+class FailingAllocation : public CompressionTest, public ::testing::WithParamInterface<int> {
+ protected:
+  static inline std::atomic<int> allocations_left;
+
+  FailingAllocation() {
+    allocations_left = GetParam();
+    zstd::allocator = [](size_t size) { return allocations_left-- > 0 ? std::malloc(size) : nullptr; };
+  }
+};
+
+TEST_P(FailingAllocation, LosesNothingAndIsRecoveredFrom) {
+  write_records(0, 1000);
+  let_all_go_cold();
+  for (size_t i = 0; i < 1000; ++i) ASSERT_TRUE(holds(key(i), record(i)));
+
+  zstd::allocator = std::malloc;
+  pass_seconds(130);
+  EXPECT_EQ(figure("compressed_values"), 1000);
+  EXPECT_GT(figure("compression_ratio"), 3);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, FailingAllocation, ::testing::Range(0, 12));
+
+}  // namespace
+}  // namespace rk::test

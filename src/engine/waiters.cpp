@@ -1,11 +1,29 @@
 #include "redkite/engine/waiters.hpp"
 
+#include <malloc.h>
+
 #include "redkite/base/check.hpp"
+#include "redkite/base/memory/heap.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
 
 namespace rk {
+namespace {
+
+// What the heap really takes for a container's node, which it rounds up by as much as a quarter.
+template <class Element>
+size_t node_bytes() {
+  static const size_t kBytes = [] {
+    void* block = heap::allocate(memory::kNodeBytes<Element>);
+    const size_t usable = malloc_usable_size(block);
+    heap::release(block);
+    return usable;
+  }();
+  return kBytes;
+}
+
+}  // namespace
 
 struct Waiters::Waiter {
   Waiter(Waiters& waiters, Call& call, const Wait& wait)
@@ -71,12 +89,12 @@ void Waiters::add(Call& call, const Wait& wait) {
   Waiter& waiter = *(waiting_[&session] = std::make_unique<Waiter>(*this, call, wait));
   for (const std::string_view key : wait.keys) {
     auto& place = *queues_[waiter.db].try_emplace(std::string(key)).first;
-    place.second.own_bytes.set(memory::kNodeBytes<StringMap<KeyQueue>::value_type> +
+    place.second.own_bytes.set(node_bytes<StringMap<KeyQueue>::value_type>() + sizeof(void*) +
                                memory::heap_bytes_of(place.first));
     Queue& sessions = place.second.sessions;
     if (!sessions.empty() && sessions.back() == &session) continue;
     waiter.places.emplace_back(&place, sessions.insert(sessions.end(), &session));
-    waiter.own_bytes.add(memory::kNodeBytes<Session*>);
+    waiter.own_bytes.add(node_bytes<Session*>());
     ++place.second.waiting_for(wait.type);
     if (waiter.group) ++place.second.groups[*waiter.group].size;
   }

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import selectors
 import shutil
 import subprocess
 import time
@@ -57,10 +58,15 @@ def test_a_thousand_clients_missing_one_key_cause_one_load(start_server):
     for each in crowd:
         each.send("CACHE.GET", "k", 60_000, "WAIT", 0)
     wait_until(lambda: observer.info("clients")["blocked_clients"] == "999")
-    ticket = int(observer.info("locks")["last_fencing_token"])
+    with selectors.DefaultSelector() as selector:
+        for each in crowd:
+            selector.register(each.socket, selectors.EVENT_READ, each)
+        [(answered, _)] = selector.select(20)
+    crowd.remove(answered.data)
+    status, _, ticket = answered.data.reply()
+    assert status == b"miss"
     assert observer.run("CACHE.SET", "k", ticket, "row", 60_000) == "OK"
-    replies = sorted(each.reply() for each in crowd)
-    assert replies == [[b"hit", b"row", None]] * 999 + [[b"miss", None, ticket]]
+    assert [each.reply() for each in crowd] == [[b"hit", b"row", None]] * 999
 
 
 def test_a_change_of_role_voids_tickets(start_server, client):
@@ -180,6 +186,15 @@ def test_a_semaphore_passes_through_a_real_redis(start_server, start_redis):
     assert promoted.run("LOCK.ACQUIRE", "k", "d", 600_000, "LIMIT", 3) > max(tokens)
     assert promoted.run("LOCK.ACQUIRE", "k", "e", 600_000, "LIMIT", 3) is None
     assert promoted.run("LOCK.RELEASE", "k", "a", "TOKEN", tokens[0]) == 1
+
+
+def test_a_full_sync_replaces_the_list_of_locks(start_server):
+    primary = start_server(*PROMPT)
+    replica = start_server().client()
+    replica.run("LOCK.ACQUIRE", "old", "me", 600_000)
+    primary.client().run("LOCK.ACQUIRE", "new", "me", 600_000)
+    follow(replica, primary.port)
+    assert replica.run("LOCK.LIST", 0) == [b"0", [b"new"]]
 
 
 def test_a_place_in_line_ends_when_its_server_becomes_a_replica(server, start_server):

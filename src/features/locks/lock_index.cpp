@@ -15,7 +15,7 @@ LockIndex::LockIndex(Engine& engine)
       on_flush_(keyspace_.signals.before_flush, [this](int db) { clear(db); }),
       on_swap_(keyspace_.signals.before_swap,
                [this](int first, int second) { std::swap(keys_[first], keys_[second]); }),
-      on_load_(engine.feature<Durability>().data_loaded, [this] { rebuild(); }) {
+      on_load_(keyspace_.signals.loaded, [this](int db, const Entry& entry) { list_if_lock(db, entry); }) {
   keyspace_.report_commits(Type::kHash);
   clear(kAllDatabases);
 }
@@ -75,15 +75,6 @@ void LockIndex::clear(int db) {
   for (int each = 0; each < std::ssize(keys_); ++each) {
     // Salted, since a load lists the keys in the keyspace's own order.
     if (db == kAllDatabases || db == each) keys_[each] = std::make_unique<Keys>(random_bits() | 1);
-  }
-}
-
-// A load commits nothing. This also raises the fence for a file that Redis saved, which has no counter.
-void LockIndex::rebuild() {
-  clear(kAllDatabases);
-  for (int db = 0; db < std::ssize(keys_); ++db) {
-    if (keyspace_.timed_key_count(db) == 0) continue;
-    keyspace_.for_each(db, [this, db](const Entry& entry) { list_if_lock(db, entry); });
   }
 }
 

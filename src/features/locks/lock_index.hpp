@@ -1,4 +1,4 @@
-// The keys that hold locks. It follows the keyspace's commits, so it makes no difference whether a lock came
+// The keys that hold locks. It follows the keyspace's commits and loads, so it makes no difference whether a lock came
 // by LOCK.ACQUIRE, a replayed log, a primary, RESTORE or RENAME. A key is listed exactly while its entry
 // passes Lock::in, which includes one that has expired and is not yet removed.
 #pragma once
@@ -38,7 +38,6 @@ class LockIndex {
   void unlist(int db, std::string_view key, uint64_t hash);
   bool list_if_lock(int db, const Entry& entry);
   void clear(int db);
-  void rebuild();
 
   Keyspace& keyspace_;
   Fence& fence_;
@@ -47,7 +46,7 @@ class LockIndex {
   Subscription<&Keyspace::Signals::committed> on_commit_;
   Subscription<&Keyspace::Signals::before_flush> on_flush_;
   Subscription<&Keyspace::Signals::before_swap> on_swap_;
-  Subscription<&Durability::data_loaded> on_load_;
+  Subscription<&Keyspace::Signals::loaded> on_load_;
 };
 
 }  // namespace rk

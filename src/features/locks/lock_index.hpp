@@ -1,6 +1,6 @@
-// The keys that hold locks. It follows the keyspace's commits and loads, so it makes no difference whether a lock came
-// by LOCK.ACQUIRE, a replayed log, a primary, RESTORE or RENAME. A key is listed exactly while its entry
-// passes Lock::in, which includes one that has expired and is not yet removed.
+// The keys that hold locks. It follows the keyspace's commits and loads, so it makes no difference whether a
+// lock came by LOCK.ACQUIRE, a replayed log, a primary, RESTORE or RENAME. A key is listed exactly while its
+// entry passes Lock::in, which includes one that has expired and is not yet removed.
 #pragma once
 
 #include <memory>

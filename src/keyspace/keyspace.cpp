@@ -21,6 +21,7 @@ Keyspace::Keyspace(int database_count) : tables_(database_count) {
 Keyspace::~Keyspace() = default;
 
 [[gnu::always_inline]] inline Keyspace::Found Keyspace::locate(int db, std::string_view key) {
+  RK_DCHECK(db >= 0 && db < database_count());
   const bool hinted =
       !hints_.empty() && hints_[0].key->data() == key.data() && hints_[0].key->size() == key.size();
   const uint64_t hash = hinted ? hints_[0].hash : hash_of(key);
@@ -145,6 +146,7 @@ void Keyspace::report_loaded(int db, const Entry& entry) const {
 }
 
 void Keyspace::flush(int db) {
+  RK_CHECK(db >= kAllDatabases && db < database_count() && !has_open_keys());
   signals.before_flush(db);
   ++layout_changes_;
   for (auto& table : db == kAllDatabases ? std::span(tables_) : std::span(tables_).subspan(db, 1)) {
@@ -164,6 +166,8 @@ void Keyspace::flush(int db) {
 }
 
 void Keyspace::swap(int first_db, int second_db) {
+  RK_CHECK(std::min(first_db, second_db) >= 0 && std::max(first_db, second_db) < database_count());
+  RK_CHECK(!has_open_keys());
   signals.before_swap(first_db, second_db);
   ++layout_changes_;
   std::swap(tables_[first_db], tables_[second_db]);

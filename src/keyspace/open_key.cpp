@@ -1,6 +1,7 @@
 // The side effects of an edit, all in one place.
 
 #include "keyspace/database_walk.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/memory/scratch.hpp"
 #include "redkite/keyspace/keyspace.hpp"
 
@@ -61,6 +62,8 @@ void OpenKey::report_commit() {
   if (keyspace_.reports_commits(old_type_) ||
       (entry_ != nullptr && keyspace_.reports_commits(entry_->type())))
     keyspace_.signals.committed({db_, key_, hash_, entry_, had_deadline_, fields_to_commit_});
+  // Another edit of this key is still open, and its change starts from what this one has left.
+  if (edits_ > 1 && entry_ != nullptr) old_type_ = entry_->type();
 }
 
 void OpenKey::announce(const Event& event) {
@@ -77,6 +80,7 @@ void OpenKey::announce(const Event& event) {
 }
 
 void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
+  RK_DCHECK(edits_ > 0);
   if (changes > 0) {
     if (cause_ == Cause::kCommand) keyspace_.change_count_ += changes;
     if (!event.quiet) keyspace_.signals.changed(db_, key_, cause_);

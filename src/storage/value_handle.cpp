@@ -4,6 +4,14 @@
 #include "redkite/storage/compressed.hpp"
 
 namespace rk {
+namespace {
+
+// Anything else has to be overwritten before a handle of this type may change it.
+bool holds_bytes_of(const Entry* entry, Type type) {
+  return entry == nullptr || (entry->type() == type && !entry->boxed() && !entry->compressed());
+}
+
+}  // namespace
 
 void ValueHandle::set_deadline(UnixMs deadline) {
   RK_DCHECK(exists());
@@ -41,11 +49,13 @@ void ValueHandle::copy_bytes_from(const Entry& source) {
 }
 
 char* ValueHandle::resize(size_t size, size_t spare_bytes) {
+  RK_DCHECK(holds_bytes_of(entry(), type_));
   begin_change();
   return reshape(size, deadline(), spare_bytes);
 }
 
 char* ValueHandle::splice(size_t offset, size_t removed, size_t added) {
+  RK_DCHECK(holds_bytes_of(entry(), type_) && offset + removed <= bytes().size());
   begin_change();
   const size_t tail = bytes().size() - offset - removed;
   const size_t size = offset + added + tail;

@@ -78,7 +78,7 @@ std::string Client::next_reply() {
   return session_.output.empty() || !session_.may_send() ? kBlocked : take_reply(session_.output);
 }
 
-TestEngine::TestEngine(std::string_view settings)
+TestEngine::TestEngine(std::string_view settings, void (*install_extra)(Engine&))
     : config(make_config(settings)),
       engine(*config, clock),
       on_event_(engine.keyspace.signals.notified,
@@ -88,7 +88,7 @@ TestEngine::TestEngine(std::string_view settings)
                 }),
       on_journal_(engine.journal.flushed, [this](std::string_view bytes) { journal_ += bytes; }) {
   log::set_level(log::Level::kNothing);
-  install_everything(engine);
+  install_everything(engine, install_extra);
   connect();
 }
 

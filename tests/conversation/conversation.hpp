@@ -65,7 +65,7 @@ class Client final : private Link {
 class TestEngine {
  public:
   // Settings as on the command line, such as "--maxmemory 1mb". Hooks::start is not called.
-  explicit TestEngine(std::string_view settings = "");
+  explicit TestEngine(std::string_view settings = "", void (*install_extra)(Engine&) = nullptr);
 
   Client& connect() { return clients_.emplace_back(*this); }
   std::string run(std::string_view line) { return clients_.front().run(line); }

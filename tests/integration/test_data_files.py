@@ -1,5 +1,6 @@
 """A user can swap Redis or Valkey for redkite in the same folder, and go back."""
 
+import platform
 import shutil
 import subprocess
 
@@ -142,3 +143,13 @@ def test_a_server_that_cannot_save_does_not_stop(server, client):
     assert client.run("SHUTDOWN") == "ERR Errors trying to SHUTDOWN. Check logs."
     client.send("SHUTDOWN", "FORCE")
     assert server.wait() == 0
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has these instructions")
+def test_a_cpu_without_carry_less_multiplication_sums_files(server):
+    if server.is_sanitized():
+        pytest.skip("QEMU cannot map ASan's shadow memory")
+    server.client().pipeline([["SET", f"key:{number}", number] for number in range(1000)])
+    server.stop()
+    command = ["qemu-x86_64", "-cpu", "Nehalem", REDKITE, "--check", server.dir / "dump.rdb"]
+    assert "is sound" in subprocess.run(command, capture_output=True, text=True, check=True).stdout

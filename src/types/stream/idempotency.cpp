@@ -56,6 +56,14 @@ std::optional<StreamId> Idempotency::find(std::string_view producer, std::string
   return record->second;
 }
 
+UnixMs Idempotency::next_lapse() const {
+  uint64_t oldest_ms = kNever / 2;  // A client may choose any ID.
+  for (const auto& [name, producer] : producers_) {
+    oldest_ms = std::min(oldest_ms, producer->entries.at(producer->messages.front()).ms);
+  }
+  return std::max(next_sweep_, static_cast<UnixMs>(oldest_ms) + limits_.duration_s * 1000);
+}
+
 void Idempotency::sweep(UnixMs now) {
   if (now < next_sweep_) return;
   for (auto at = producers_.begin(); at != producers_.end();) {

@@ -1,7 +1,7 @@
 // What a stream remembers for XADD's IDMP option: each producer's latest message IDs, and the entries that
 // they made. A record lapses when its entry's ID is older than the duration. Lapsed records are swept out at
-// most once a second, when the stream next takes such a message. A copy shares each producer until one side
-// changes it.
+// most once a second, when the stream next takes such a message or by the IdempotencySweeper. A copy shares
+// each producer until one side changes it.
 #pragma once
 
 #include <deque>
@@ -59,6 +59,8 @@ class Idempotency {
   Census census(UnixMs now) const;
   std::optional<StreamId> find(std::string_view producer, std::string_view message, UnixMs now) const;
 
+  // When a sweep will next find something. There must be a record.
+  UnixMs next_lapse() const;
   void sweep(UnixMs now);
   // Replaces any record of this message.
   void record(std::string_view producer, std::string_view message, StreamId entry);

@@ -1,5 +1,7 @@
 #include "types/stream/stream.hpp"
 
+#include "redkite/rdb/packed.hpp"
+
 namespace rk {
 namespace {
 
@@ -106,8 +108,15 @@ void StreamContent::advance(ConsumerGroup& group, StreamId id) const {
 
 void StreamContent::add(StreamId id, StreamFields fields, BlockLimits limits) {
   log.append(id, fields, limits);
+  note_sizes(id, fields);
   last_id = id;
   ++entries_added;
+}
+
+void StreamContent::note_sizes(StreamId id, StreamFields fields) {
+  for (const std::string_view text : fields) {
+    if (rdb::is_misread_before_version_14(text.size())) last_misread_id = id;
+  }
 }
 
 void StreamContent::erase(StreamId id) {
@@ -161,6 +170,8 @@ Trimmed Stream::trim(const TrimRule& rule, References references) {
   count_more_changes(trimmed.count - 1);
   return trimmed;
 }
+
+void Stream::sweep_idempotency(UnixMs now) { touch_box<StreamBox>().content.idempotency.sweep(now); }
 
 void Stream::mark_seen(std::string_view group, ConsumerNumber consumer, UnixMs now) {
   touch_box<StreamBox>().content.groups.find(group)->second.mark_seen(consumer, now);

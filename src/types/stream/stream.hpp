@@ -32,6 +32,8 @@ struct StreamContent {
 
   // `id` must be above last_id.
   void add(StreamId id, StreamFields fields, BlockLimits limits);
+  // For an entry that has gone into `log` directly.
+  void note_sizes(StreamId id, StreamFields fields);
   // The entry must exist.
   void erase(StreamId id);
   // Takes the ID off every group's pending list.
@@ -48,6 +50,8 @@ struct StreamContent {
   uint64_t entries_added = 0;
   ChunkMap<std::string, ConsumerGroup> groups;
   Idempotency idempotency;
+  // The last entry that was added with a name or value that older servers would misread in a file.
+  std::optional<StreamId> last_misread_id;
 };
 
 class Stream : public ValueHandle {
@@ -69,6 +73,8 @@ class Stream : public ValueHandle {
   Trimmed trim(const TrimRule& rule, References references);
   // The group must exist. A consumer's being seen is not counted, so that polling leaves a stream unchanged.
   void mark_seen(std::string_view group, ConsumerNumber consumer, UnixMs now);
+  // Nor is this, since lapsed records count for nothing already. The stream must exist.
+  void sweep_idempotency(UnixMs now);
   ConsumerGroup& change_group(std::string_view name) { return change().groups.find(name)->second; }
 };
 

@@ -8,6 +8,7 @@
 #include "redkite/rdb/sliced_value.hpp"
 #include "redkite/rdb/value_reader.hpp"
 #include "types/stream/format/format.hpp"
+#include "types/stream/idempotency_sweeper.hpp"
 #include "types/stream/settings.hpp"
 
 namespace rk {
@@ -41,11 +42,11 @@ class SlicedStream final : public rdb::SlicedValue {
 
 class StreamType final : public ValueType {
  public:
-  explicit StreamType(const Config& config)
+  explicit StreamType(Engine& engine)
       : ValueType(Stream::kType, "stream",
                   {.codes = {kStream, kStreamWithCounters, kStreamWithActiveTimes, kStreamWithIdempotency,
                              kStreamWithReleases}}),
-        config_(config) {}
+        engine_(engine) {}
 
   std::string_view encoding(const Entry& /*entry*/) const override { return Stream::encoding(); }
 
@@ -77,14 +78,18 @@ class StreamType final : public ValueType {
   }
 
   Entry* load(rdb::ValueReader& reader, Input& in, Code code) const override {
-    return reader.build<Stream>(
-        [&](Stream& stream) { read_stream(in, code, stream.create(default_limits())); });
+    return reader.build<Stream>([&](Stream& stream) {
+      read_stream(in, code, stream.create(default_limits()));
+      if (!stream.content().idempotency.producers().empty()) engine_.feature<IdempotencySweeper>();
+    });
   }
 
  private:
-  IdempotencyLimits default_limits() const { return config_.of<StreamSettings>().idempotency_limits(); }
+  IdempotencyLimits default_limits() const {
+    return engine_.config.of<StreamSettings>().idempotency_limits();
+  }
 
-  const Config& config_;
+  Engine& engine_;
 };
 
 }  // namespace
@@ -104,7 +109,7 @@ AddRows add_read_commands;
 }  // namespace stream
 
 void install_streams(Engine& engine) {
-  engine.keyspace.types.add(std::make_unique<StreamType>(engine.config));
+  engine.keyspace.types.add(std::make_unique<StreamType>(engine));
   CommandTable& table = engine.commands;
   stream::add_append_commands(table);
   stream::add_idempotency_commands(table);

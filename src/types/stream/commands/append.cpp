@@ -143,6 +143,11 @@ Status xadd(Call& call) {
     if (original && (!options.ms || *original == StreamId{*options.ms, options.seq.value_or(0)})) {
       return answer_duplicate(call, options, stream, *original);
     }
+    // The log says that this was a duplicate, but its record has lapsed here since.
+    const StreamId logged{options.ms.value_or(0), options.seq.value_or(0)};
+    if (is_replayed(call) && options.seq && stream.exists() && logged <= stream->content().last_id) {
+      return answer_duplicate(call, options, stream, logged);
+    }
   }
   const StreamId id = RK_TRY(choose_id(options, stream->content().last_id, call.now()));
   if (is_too_large(options.fields)) return kTooLarge;

@@ -1,6 +1,7 @@
 #include "types/stream/commands/idempotency.hpp"
 
 #include "redkite/engine/command_table.hpp"
+#include "types/stream/idempotency_sweeper.hpp"
 
 namespace rk::stream {
 namespace {
@@ -77,6 +78,7 @@ std::optional<StreamId> find_message(const Call& call, const Stream& stream, std
 
 void remember_message(const Call& call, Idempotency& records, std::string_view producer,
                       std::string_view message, StreamId id) {
+  call.engine().feature<IdempotencySweeper>();
   records.sweep(is_replayed(call) ? std::min<uint64_t>(call.now(), id.ms) : call.now());
   records.record(producer, message, id);
   ++records.added;

@@ -44,7 +44,8 @@ class BlockItems {
 };
 
 // The live count, deleted count, names and a zero; then each entry's flags, ID, fields and item count.
-void read_block(StreamId base, const Texts& texts, StreamLog& log) {
+void read_block(StreamId base, const Texts& texts, StreamContent& stream) {
+  StreamLog& log = stream.log;
   BlockItems items(texts);
   const uint64_t live_count = items.number();
   items.number();
@@ -74,6 +75,7 @@ void read_block(StreamId base, const Texts& texts, StreamLog& log) {
     } else {
       log.append(id, fields, {});
     }
+    stream.note_sizes(id, fields);
     previous = id;
   }
   require(log.size() - size_before == live_count, kBadBlock);
@@ -143,7 +145,7 @@ void read_stream(Input& in, Code code, StreamContent& stream) {
     const StreamId base = raw_id(in.string());
     texts.clear();
     rdb::unpack_listpack(in.string(), *scratch, texts);
-    read_block(base, texts, stream.log);
+    read_block(base, texts, stream);
   }
   require(in.length() == stream.log.size(), "a stream's length is wrong");
   stream.last_id = read_id(in);

@@ -59,7 +59,8 @@ int first_version_with(Code code) {
 
 rdb::Layout oldest_layout_for(const StreamContent& stream, IdempotencyLimits defaults) {
   const Code code = oldest_code_for(stream, defaults);
-  return {code, first_version_with(code)};
+  const bool may_be_misread = !stream.log.empty() && stream.last_misread_id >= stream.first_id();
+  return {code, may_be_misread ? 14 : first_version_with(code)};
 }
 
 void write_stream_block(Output& out, const StreamBlock& block) {

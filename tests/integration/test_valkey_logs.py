@@ -10,7 +10,6 @@ from differential.observer import Observer, content_differences
 from support.server import free_port
 from support.wait import wait_until
 
-# Each line changes something, on keys of its own, so that no later one hides a fault.
 WRITES = """
     HSET h1 a 1 b 2 c 3; HEXPIRE h1 1000 FIELDS 2 a c; HEXPIRE h1 2000 XX GT FIELDS 2 a b
     HEXPIRE h1 500 LT XX FIELDS 2 b c; HEXPIRE h1 700 NX NX FIELDS 1 b
@@ -23,7 +22,10 @@ WRITES = """
     SET s2 v; DELIFEQ s2 v; SET s3 v; EXPIRE s3 1000; EXPIRE s3 2000 XX GT
     MSETEX 2 m1 1 m2 2 NX NX; MSETEX 1 m1 3 EX 10 EX 1000 XX; MSETEX 1 m1 4 KEEPTTL KEEPTTL
     PFADD p1 a b c; PFCOUNT p1; PFDEBUG TODENSE p1; PFADD p2 a b c; PFDEBUG GETREG p2
-    XADD x1 1-1 a 1; XADD x1 MAXLEN ~ 0 LIMIT 5 2-1 a 1; XADD x1 3-1 a 1; XTRIM x1 MINID ~ 9 LIMIT 500
+"""
+STREAM_WRITES = """
+    XADD x 1-1 a 1; XADD x MAXLEN ~ 0 LIMIT 5 2-1 a 1; XADD x 3-1 a 1; XTRIM x MINID ~ 9 LIMIT 500; XADD x 4-1 a 1
+    XADD x 5-1 a 1; XGROUP CREATE x g 0; XREADGROUP GROUP g c STREAMS x >; XAUTOCLAIM x g d 0 0 COUNT 1
 """
 
 
@@ -31,8 +33,8 @@ def content(server):
     return Observer(server, events=False).content()
 
 
-def write(client):
-    for line in WRITES.strip().replace("\n", ";").split(";"):
+def write(client, lines):
+    for line in lines.strip().replace("\n", ";").split(";"):
         assert not str(client.run(*line.split())).startswith("ERR"), line
 
 
@@ -58,12 +60,13 @@ def replay(request, start_server, start_valkey, tmp_path):
     """Starts a Valkey, lets `act` use it, and gives it and a redkite that has replayed that."""
 
     def run(act, *settings):
-        valkey = start_valkey("--appendonly", "yes", "--repl-diskless-sync-delay", 0, *settings)
+        valkey = start_valkey(
+            "--appendonly", "yes", "--appendfsync", "always", "--repl-diskless-sync-delay", 0, *settings
+        )
         if request.param == "aof":
             act(valkey.client())
-            valkey.stop()
             server = start_server("--appendonly", "yes", dir=shutil.copytree(valkey.dir, tmp_path / "copy"))
-            return valkey.start(), server
+            return valkey, server
         server = start_server("--replicaof", "127.0.0.1", valkey.port)
         wait_until(lambda: server.client().info("replication")["master_link_status"] == "up")
         client = valkey.client()
@@ -76,8 +79,15 @@ def replay(request, start_server, start_valkey, tmp_path):
 
 
 def test_its_own_forms_of_writes(replay):
-    valkey, server = replay(write)
+    valkey, server = replay(lambda client: write(client, WRITES))
     assert content_differences(content(server), content(valkey)) == []
+
+
+def test_its_own_forms_of_writes_to_streams(replay):
+    """XINFO has fewer fields in Valkey, so `content` would differ."""
+    questions = [["XRANGE", "x", "-", "+"], ["XPENDING", "x", "g"], ["XINFO", "GROUPS", "x"]]
+    valkey, server = replay(lambda client: write(client, STREAM_WRITES))
+    assert server.client().pipeline(questions) == valkey.client().pipeline(questions)
 
 
 def test_field_deadlines_beyond_the_last_of_redis(replay):

@@ -8,7 +8,9 @@ Command = list[Argument]
 FAR_FUTURE_MS = 4_070_908_800_000
 LIBRARY = "#!lua name=sample\nredis.register_function('one', function() return 1 end)"
 NUMBERS: list[Argument] = [sign * 2**bits + step for bits in range(0, 63, 3) for sign in (1, -1) for step in (0, -1)]
-TEXTS: list[Argument] = [b"", b"\0\r\n\xff", "007", "x" * 63, "y" * 64, "ab" * 3000, "z" * 16378, "long" * 9000]
+TEXTS: list[Argument] = [b"", b"\0\r\n\xff", "007", "x" * 63, "y" * 64, "ab" * 3000, "z" * 16379, "long" * 9000]
+# In a stream, Redis 6.2 to 8.6 misread a text of this size.
+MISREAD_TEXT = "z" * 16378
 
 
 def pairs(names: list[Argument]) -> list[Argument]:
@@ -33,6 +35,7 @@ def plain_data() -> list[Command]:
     return [
         *commands,
         ["ZADD", "zset:small", "-inf", "low", "inf", "high", 0.1, "tenth"],
+        ["RPUSH", "list:texts", MISREAD_TEXT],
         ["PFADD", "sketch", *many],
         ["PEXPIREAT", "list:large", FAR_FUTURE_MS],
         ["SELECT", 15],
@@ -57,7 +60,10 @@ LATER_DATA: dict[int, list[Command]] = {
         ["XADD", "stream:small", "IDMP", "producer", "message", "*", "same", 1],
         ["XCFGSET", "stream:texts", "IDMP-MAXSIZE", 7],
     ],
-    14: [["XNACK", "stream:large", "group", "FAIL", "IDS", 2, "1-2", "1-0"]],
+    14: [
+        ["XNACK", "stream:large", "group", "FAIL", "IDS", 2, "1-2", "1-0"],
+        ["XADD", "stream:misread", "1-1", MISREAD_TEXT, MISREAD_TEXT, "after", 1],
+    ],
 }
 
 

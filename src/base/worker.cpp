@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 namespace rk {
@@ -21,6 +22,17 @@ struct Worker::Queue {
     }
   }
 
+  // Returns whether the thread runs. Until it does no job is queued, so one that runs inline is in order.
+  bool start_thread() {
+    const std::lock_guard lock(mutex);
+    try {
+      if (!thread.joinable()) thread = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    } catch (const std::system_error&) {
+      return false;
+    }
+    return true;
+  }
+
   std::mutex mutex;
   std::condition_variable_any changed;
   std::deque<std::function<void()>> jobs;
@@ -32,11 +44,9 @@ Worker::Worker() : queue_(std::make_unique<Queue>()) {}
 Worker::~Worker() = default;
 
 void Worker::post(std::function<void()> job) {
+  if (!queue_->start_thread()) return job();
   const std::lock_guard lock(queue_->mutex);
   queue_->jobs.push_back(std::move(job));
-  if (!queue_->thread.joinable()) {
-    queue_->thread = std::jthread([queue = queue_.get()](const std::stop_token& stop) { queue->run(stop); });
-  }
   queue_->changed.notify_all();
 }
 

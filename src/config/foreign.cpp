@@ -53,7 +53,6 @@ constexpr Row kSwitches[] = {
     {"lazyfree-lazy-user-flush", "no"},
     {"lua-replicate-commands", "yes", {}, kHidden},
     {"mptcp", "no", {}, kHidden | kAtStartup},
-    {"rdb-del-sync-files", "no"},
     {"rdb-save-incremental-fsync", "yes"},
     {"repl-disable-tcp-nodelay", "no"},
     {"repl-diskless-sync", "yes"},
@@ -61,7 +60,6 @@ constexpr Row kSwitches[] = {
     {"repl-rdb-channel", "yes", {}, kHidden},
     {"replica-ignore-disk-write-errors", "no"},
     {"replica-lazy-flush slave-lazy-flush", "no"},
-    {"set-proc-title", "yes", {}, kAtStartup},
     {"tls-cluster", "no"},
     {"use-exit-on-panic", "no", {}, kHidden},
     {"vset-force-single-threaded-execution", "no"},
@@ -144,7 +142,6 @@ constexpr Row kChoices[] = {
     {"oom-score-adj", "no", one_of("no yes relative absolute")},
     {"propagation-error-behavior", "ignore", one_of("ignore panic panic-on-replicas")},
     {"rdb-version-check", "strict", one_of("strict relaxed"), kHidden},
-    {"repl-diskless-load", "disabled", one_of("disabled on-empty-db swapdb flushdb")},
     {"sanitize-dump-payload", "no", one_of("no yes clients")},
 };
 
@@ -163,7 +160,6 @@ constexpr Row kTexts[] = {
     {"hash-seed", "", {}, kHidden | kAtStartup | kSensitive},
     {"ignore-warnings", "", {}, kManyWords},
     {"oom-score-adj-values", "0 200 800", {}, kManyWords},
-    {"proc-title-template", "{title} {listen-addr} {server-mode}"},
     {"rdma-bind", "", {}, kHidden | kManyWords},
     {"server-cpulist server_cpulist", "", {}, kAtStartup},
 };

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.client import Client
+from support.replication import follow
 from support.server import REDKITE, free_port
 from support.wait import wait_until
 
@@ -187,3 +188,34 @@ def test_maxclients_fits_the_limit_on_open_files(start_server):
     assert [other.run("PING") for other in others] == ["PONG"] * 67
     assert "max number of clients" in str(server.client().reply())
     assert client.run("SAVE") == "OK"
+
+
+def title_of(server):
+    return Path(f"/proc/{server.pid}/cmdline").read_bytes().rstrip(b"\0").decode()
+
+
+def test_the_title_hides_the_arguments(start_server):
+    server = start_server("--requirepass", "open-sesame")
+    assert title_of(server) == f"{REDKITE} 127.0.0.1:{server.port}"
+    client = server.client()
+    client.run("AUTH", "open-sesame")
+    assert client.run("CONFIG", "SET", "proc-title-template", "{{ {port} " + "x" * 200) == "OK"
+    assert title_of(server) == f"{{ {server.port} " + "x" * 200
+    assert "template format is invalid" in client.run("CONFIG", "SET", "proc-title-template", "{nothing}")
+    assert "--set-proc-title" in title_of(start_server("--set-proc-title", "no"))
+
+
+def test_it_saves_and_replicates_when_no_thread_can_be_started(start_server, server, client):
+    if server.is_sanitized():
+        pytest.skip("a sanitizer cannot lay out its memory under this limit")
+    # A thread's stack is as large as this limit, and no such stack fits the address space.
+    starved = start_server(prefix=["prlimit", f"--stack={64 << 30}", f"--as={32 << 30}"])
+    other = starved.client()
+    client.run("SET", "k", "v")
+    follow(other, server.port)
+    other.pipeline([["REPLICAOF", "NO", "ONE"], ["CONFIG", "SET", "appendonly", "yes"], ["BGSAVE"]])
+    assert other.pipeline([["INCR", "n"], ["WAITAOF", 1, 0, 0]]) == [1, [1, 0]]
+    wait_until(lambda: other.info("persistence")["rdb_bgsave_in_progress"] == "0")
+    assert other.info("persistence")["rdb_last_bgsave_status"] == "ok"
+    assert len(list(Path(f"/proc/{starved.pid}/task").iterdir())) == 1
+    assert starved.restart().client().run("MGET", "k", "n") == [b"v", b"1"]

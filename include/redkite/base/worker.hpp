@@ -12,7 +12,8 @@ class Worker {
   // Finishes the jobs already posted.
   ~Worker();
 
-  // The thread starts with the first job.
+  // The thread starts with the first job. While the system has no thread to give, each job runs at once on
+  // the caller's, so a job must never wait for its caller.
   void post(std::function<void()> job);
   void wait_until_idle();
 

@@ -13,6 +13,7 @@ namespace rk {
 enum class Access { kNo, kYes, kLocal };
 enum class AclPubsubDefault { kAllChannels, kResetChannels };
 enum class AppendFsync { kEverysec, kAlways, kNo };
+enum class DisklessLoad { kDisabled, kOnEmptyDb, kSwapdb, kFlushdb };
 enum class LogVerbosity { kDebug, kVerbose, kNotice, kWarning, kNothing };
 enum class Supervised { kUpstart, kSystemd, kAuto, kNo };
 enum class SyslogFacility { kUser, kLocal0, kLocal1, kLocal2, kLocal3, kLocal4, kLocal5, kLocal6, kLocal7 };
@@ -152,6 +153,11 @@ struct Config : Settings {
       "Recent writes kept so that a replica can resume.", at_least(1)};
   Setting<int64_t> repl_backlog_ttl{this, "repl-backlog-ttl", "3600", kLive,
       "Seconds without replicas before the backlog is freed; 0 means never."};
+  Setting<DisklessLoad> repl_diskless_load{this, "repl-diskless-load", "disabled", kLive,
+      "When a replica takes a full sync without writing it to disk first.",
+      one_of("disabled on-empty-db swapdb flushdb")};
+  Setting<bool> rdb_del_sync_files{this, "rdb-del-sync-files", "no", kLive,
+      "A replica with neither save rules nor an AOF keeps no file of a full sync."};
   Setting<int64_t> repl_timeout{this, "repl-timeout", "60", kLive,
       "Seconds of silence that end a replication link.", kPositive};
   Setting<int64_t> repl_ping_replica_period{this, "repl-ping-replica-period repl-ping-slave-period", "10", kLive,
@@ -241,6 +247,10 @@ struct Config : Settings {
   Setting<Supervised> supervised{this, "supervised", "no", kAtStartup,
       "Service manager to report readiness to.", one_of("upstart systemd auto no")};
   Setting<std::string> pidfile{this, "pidfile", "", kAtStartup, "File that holds the process ID."};
+  Setting<bool> set_proc_title{this, "set-proc-title", "yes", kAtStartup,
+      "Show a title in `ps` instead of the arguments, which may hold a password."};
+  Setting<std::string> proc_title_template{this, "proc-title-template", "{title} {listen-addr} {server-mode}", kLive,
+      "That title. It may also use `{port}`, `{tls-port}`, `{unixsocket}` and `{config-file}`."};
   Setting<std::string> logfile{this, "logfile", "", kAtStartup, "Log file; empty means standard output."};
   Setting<LogVerbosity> loglevel{this, "loglevel", "notice", kLive,
       "How much is logged.", one_of("debug verbose notice warning nothing")};

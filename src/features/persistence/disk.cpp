@@ -1,5 +1,9 @@
 #include "features/persistence/disk.hpp"
 
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -7,7 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "redkite/base/hash.hpp"
 #include "redkite/base/log.hpp"
+#include "redkite/base/worker.hpp"
 
 namespace rk {
 namespace {
@@ -20,7 +26,8 @@ Number checked(Number outcome, std::string_view action, const Path& path) {
 }
 
 Path temporary_path_for(const Path& path) {
-  return path.parent_path() / fmt::format("temp-{}-{}", getpid(), path.filename().string());
+  static std::atomic<uint64_t> count = 0;  // A save and a full sync may both be writing a snapshot file.
+  return path.parent_path() / fmt::format("temp-{}-{}.{}", getpid(), path.filename().string(), ++count);
 }
 
 bool is_temporary_name(std::string_view name, std::string_view stem) {
@@ -29,6 +36,21 @@ bool is_temporary_name(std::string_view name, std::string_view stem) {
   return name.starts_with(kPrefix) && pid_end != std::string_view::npos && pid_end > kPrefix.size() &&
          name[pid_end] == '-' && name.substr(pid_end + 1).starts_with(stem);
 }
+
+// Whoever closes a nameless file last waits for its blocks to be freed. While this lives, that is not the
+// thread that takes the file's name away.
+class SlowToFree {
+ public:
+  explicit SlowToFree(const Path& path) : fd_(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {}
+  SlowToFree(const SlowToFree&) = delete;
+  ~SlowToFree() {
+    static Worker closer;
+    if (fd_ >= 0) closer.post([fd = fd_] { close(fd); });
+  }
+
+ private:
+  int fd_;
+};
 
 }  // namespace
 
@@ -39,7 +61,7 @@ Disk::Disk(Engine& /*engine*/)
 File::File(const Disk& disk, Path path, int flags)
     : disk_(disk),
       path_(std::move(path)),
-      fd_(checked(open(path_.c_str(), flags | O_CLOEXEC, 0644), "open", path_)) {}
+      fd_(checked(open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR), "open", path_)) {}
 
 File::~File() { close(fd_); }
 
@@ -65,7 +87,9 @@ void File::truncate(uint64_t size) { checked(ftruncate(fd_, static_cast<off_t>(s
 void File::sync() { checked(disk_.sync(fd_), "sync", path_); }
 
 void File::publish_as(const Path& path) {
+  copy_permissions(path, path_);
   sync();
+  const SlowToFree replaced(path);
   checked(rename(path_.c_str(), path.c_str()), "replace", path);
   path_ = path;
   sync_folder(disk_, path.parent_path());
@@ -75,6 +99,58 @@ void sync_folder(const Disk& disk, const Path& folder) {
   const File opened(disk, folder, O_RDONLY | O_DIRECTORY);
   // Some shared file systems have no way to sync a folder, and say so with EINVAL.
   if (disk.sync(opened.fd()) != 0 && errno != EINVAL) checked(-1, "sync", folder);
+}
+
+bool is_present(const Path& path) {
+  std::error_code unknown;
+  return exists(path, unknown);
+}
+
+void copy_permissions(const Path& model, const Path& path) {
+  struct stat facts {};
+  if (stat(model.c_str(), &facts) != 0) return;
+  const bool has_group = chown(path.c_str(), facts.st_uid, facts.st_gid) == 0 ||
+                         chown(path.c_str(), static_cast<uid_t>(-1), facts.st_gid) == 0;
+  // What one group was allowed must not pass to another, and we must be able to go on writing.
+  const mode_t kept = has_group ? S_IRWXG | S_IRWXO : S_IRWXO;
+  chmod(path.c_str(), (facts.st_mode & kept) | S_IRUSR | S_IWUSR);
+}
+
+void remove_without_stalling(const Path& path) {
+  const SlowToFree removed(path);
+  unlink(path.c_str());
+}
+
+Path name_for_unloaded(const Path& path) {
+  for (int number = 1;; ++number) {
+    Path name = fmt::format("{}.not-loaded-{}", path.string(), number);
+    if (!is_present(name)) return name;
+  }
+}
+
+Sample sample_of(const Path& path) {
+  constexpr uint64_t kEndBytes = 4096;
+  std::error_code unreadable;
+  const uint64_t size = file_size(path, unreadable);
+  if (unreadable) return {};
+  const auto count = static_cast<std::streamsize>(std::min(size, kEndBytes));
+  Sample sample{size, std::string(count, '\0'), std::string(count, '\0')};
+  std::ifstream file(path, std::ios::binary);
+  file.read(sample.head.data(), count);
+  file.seekg(static_cast<std::streamoff>(size) - count).read(sample.tail.data(), count);
+  return sample;
+}
+
+std::string fingerprint_of(const std::vector<Path>& files) {
+  if (files.empty()) return "";
+  uint64_t size = 0;
+  uint64_t hash = 0;  // Not a CRC, which is alike for all small files that end with their own.
+  for (const Path& file : files) {
+    const Sample sample = sample_of(file);
+    size += sample.size;
+    hash = stable_hash_of(sample.head + sample.tail, hash + sample.size);
+  }
+  return fmt::format("{}-{:016x}", size, hash);
 }
 
 Replacement::Replacement(const Disk& disk, Path destination)
@@ -96,7 +172,7 @@ void Replacement::remove_abandoned(const Path& folder, std::string_view stem) {
 }
 
 Replacement::~Replacement() {
-  if (file_.path() != destination_) unlink(file_.path().c_str());
+  if (file_.path() != destination_) remove_without_stalling(file_.path());
 }
 
 void Replacement::write(std::string_view bytes) {

@@ -4,7 +4,9 @@
 
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <sys/types.h>
 
@@ -20,11 +22,13 @@ struct Disk {
 
   std::function<ssize_t(int fd, std::string_view bytes)> write;
   std::function<int(int fd)> sync;  // Of a file or a folder.
+  // Off where a test starts a second engine to see what a crash of the first would leave.
+  bool honours_claims = true;
 };
 
 class File {
  public:
-  // `flags` are open(2)'s.
+  // `flags` are open(2)'s. Only its owner may read a new file.
   File(const Disk& disk, Path path, int flags);
   File(const File&) = delete;
   ~File();
@@ -39,6 +43,7 @@ class File {
   void truncate(uint64_t size);
   void sync();
   // Syncs, renames, and syncs the folder: after a crash, `path` is either the old file or all of this one.
+  // It takes over the old file's permissions.
   void publish_as(const Path& path);
 
  private:
@@ -48,6 +53,26 @@ class File {
 };
 
 void sync_folder(const Disk& disk, const Path& folder);
+
+// False also if the path is empty or cannot be examined.
+bool is_present(const Path& path);
+// The mode, owner and group, as far as this process may set them. Does nothing if there is no `model`.
+void copy_permissions(const Path& model, const Path& path);
+// The name goes at once. The slow part, freeing the blocks, is left to a helper thread.
+void remove_without_stalling(const Path& path);
+// "PATH.not-loaded-N", with the first number that is free.
+Path name_for_unloaded(const Path& path);
+
+// A file's size and its first and last few kilobytes; nothing of one that cannot be read.
+struct Sample {
+  uint64_t size = 0;
+  std::string head;
+  std::string tail;
+};
+Sample sample_of(const Path& path);
+// Tells apart the states of files that are only appended to or replaced, by their samples. A snapshot starts
+// with a random ID and ends with its checksum. Empty for no files.
+std::string fingerprint_of(const std::vector<Path>& files);
 
 // A large file that is written under a temporary name, and removed unless it is committed.
 class Replacement {
@@ -61,7 +86,12 @@ class Replacement {
 
   void write(std::string_view bytes);
   void overwrite_start(std::string_view bytes) { file_.overwrite_start(bytes); }
+  void sync() { file_.sync(); }
   void commit() { file_.publish_as(destination_); }
+
+  // Where the file is now.
+  const Path& path() const { return file_.path(); }
+  const Path& destination() const { return destination_; }
 
  private:
   Path destination_;

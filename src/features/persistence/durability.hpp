@@ -24,7 +24,7 @@ struct Durability {
   // Once that RDB's keys are in place. An AOF's commands come afterwards.
   Signal<void(RdbUse, std::string_view name, std::string_view value)> aux_loaded;
 
-  // From Hooks::start until `started`. Clients get LOADING meanwhile.
+  // From Hooks::start until `started`, and while a replica loads in place of its data. See Loading.
   bool loading = false;
   // Every few megabytes of that.
   Signal<void(uint64_t done_bytes, uint64_t total_bytes)> loading_progress;
@@ -37,6 +37,8 @@ struct Durability {
   // The AOF is safely on disk up to this journal offset. Negative while it is off or not yet whole.
   int64_t synced_offset = -1;
   Signal<void()> synced;
+  // What the AOF has failed to write, and keeps. Clients' writes are refused meanwhile, but a primary's are not.
+  size_t unwritten_bytes = 0;
 
   // Replication fills this in for WAITAOF: how many replicas have synced this journal offset. It is called
   // on each attempt, and `replicas_synced` makes the waiters try again.

@@ -11,15 +11,19 @@
 namespace rk {
 namespace {
 
-constexpr Error kLoading{"LOADING Redis is loading the dataset in memory"};
 constexpr Error kCannotStop{"ERR Errors trying to SHUTDOWN. Check logs."};
 
-void cut_off(Engine& engine, const DataLoad::TornTail& tail) {
+enum class Tail { kCutOff, kSkip };
+
+void handle_torn_tail(Engine& engine, const DataLoad::TornTail& tail, Tail action) {
   const std::string name = tail.file.string();
   if (!*engine.config.aof_load_truncated) {
     throw std::runtime_error(fmt::format(
         "{}: offset {}: it ends inside a command or transaction; `aof-load-truncated yes` would cut that off",
         name, tail.offset));
+  }
+  if (action == Tail::kSkip) {
+    return log::warning("{} ends inside a command or transaction. Skipping its last {} bytes", name, tail.size);
   }
   log::warning("{} ends inside a command or transaction. Truncating it at offset {}, which drops {} bytes",
                name, tail.offset, tail.size);
@@ -37,27 +41,24 @@ Lifecycle::Lifecycle(Engine& engine)
       aof_(engine.feature<Aof>()),
       timer_(engine.scheduler, [this] { load_slice(); }),
       on_start_(engine.hooks.start, [this] { start(); }),
-      on_admit_(
-          engine.guards.loading,
-          [](Call& call) { return (call.flags() & kWhileLoading) != 0 ? kOk : Status(kLoading); },
-          Initially::kStopped),
       on_shutdown_(engine.hooks.before_shutdown,
                    [this](const ShutdownOptions& options) { return prepare_to_stop(options); }),
       on_info_(engine.hooks.info, [this](Info& info) { describe(info); }) {}
 
 void Lifecycle::start() {
   keep_functions_without_lua(engine_);
-  const Config& config = engine_.config;
-  std::vector<Path> files = *config.appendonly ? aof_.find_files() : std::vector<Path>();
-  const RdbUse use = files.empty() ? RdbUse::kDumpFile : RdbUse::kAofBase;
-  if (files.empty() && exists(dump_file_.path())) files = {dump_file_.path()};
-  if (!*config.appendonly && (exists(Path(*config.appenddirname)) || exists(Path(*config.appendfilename)))) {
-    log::warning("There is an AOF in this folder, but `appendonly` is off, so it is not loaded");
+  OwnFiles::Sources sources = engine_.feature<OwnFiles>().choose_names();
+  borrowed_ = sources.borrowed;
+  choice_ = choose_source(engine_.config, sources.dump, sources.aof);
+  std::vector<Path> files;
+  if (choice_.source == StartChoice::Source::kDump) files = {sources.dump};
+  if (choice_.source == StartChoice::Source::kAof) {
+    sources.aof.read_manifest();
+    files = sources.aof.files_to_load();
   }
   for (const Path& file : files) log::notice("Loading {}", file.string());
-  load_.emplace(engine_, std::move(files), use);
-  load_started_at_ = progress_logged_at_ = engine_.now();
-  on_admit_.start();
+  load_.emplace(engine_, std::move(files),
+                choice_.source == StartChoice::Source::kAof ? RdbUse::kAofBase : RdbUse::kDumpFile);
   timer_.start();
 }
 
@@ -69,44 +70,49 @@ void Lifecycle::load_slice() {
     more = load_->step();
   }
   engine_.read_clock();
-  if (more) {
-    durability_.loading_progress(load_->done_bytes(), load_->total_bytes);
-    if (engine_.now() - progress_logged_at_ >= kMsBetweenLogLines) {
-      log::notice("Loaded {} of {} MB", load_->done_bytes() >> 20, load_->total_bytes >> 20);
-      progress_logged_at_ = engine_.now();
-    }
-    return timer_.start();
+  if (!more) return start_serving();
+  durability_.loading_progress(load_->done_bytes(), load_->total_bytes);
+  if (load_->elapsed_ms() - progress_logged_at_ms_ >= kMsBetweenLogLines) {
+    log::notice("Loaded {} of {} MB", load_->done_bytes() >> 20, load_->total_bytes >> 20);
+    progress_logged_at_ms_ = load_->elapsed_ms();
   }
+  timer_.start();
+}
+
+void Lifecycle::start_serving() {
   finish_load(*load_);
   if (load_->total_bytes > 0) {
-    log::notice("DB loaded from disk: {} bytes in {} ms", load_->total_bytes,
-                engine_.now() - load_started_at_);
+    log::notice("DB loaded from disk: {} bytes in {} ms", load_->total_bytes, load_->elapsed_ms());
   }
   Replacement::remove_abandoned(dump_file_.path().parent_path(), *engine_.config.dbfilename);
   Replacement::remove_abandoned(*engine_.config.appenddirname, *engine_.config.appendfilename);
-  aof_.take_over(load_->use == RdbUse::kAofBase);
+  if (borrowed_) choice_ = {};  // None of this server's own files has been loaded.
+  if (choice_.includes_dump) dump_file_.note_included();
+  aof_.take_over(choice_);
   load_.reset();
-  on_admit_.stop();
   serving_ = true;
   durability_.started();
 }
 
 void Lifecycle::finish_load(const DataLoad& load) {
-  if (load.torn_tail) cut_off(engine_, *load.torn_tail);
+  const bool will_append = *engine_.config.appendonly && (serving_ || !borrowed_);
+  if (load.torn_tail) handle_torn_tail(engine_, *load.torn_tail, will_append ? Tail::kCutOff : Tail::kSkip);
   loaded_keys_ = load.loaded_keys;
   expired_keys_ = load.expired_keys;
 }
 
 void Lifecycle::reload(std::vector<Path> files, RdbUse use) {
-  if (load_) throw std::runtime_error("the data is still loading");
+  if (durability_.loading) throw std::runtime_error("the data is still loading");
   DataLoad load(engine_, std::move(files), use);
   while (load.step()) {
   }
   finish_load(load);
+  if (use == RdbUse::kDumpFile) dump_file_.note_included();
 }
 
 Status Lifecycle::prepare_to_stop(const ShutdownOptions& options) {
-  if (!serving_) return kOk;  // Saving now would replace the files with a part of them.
+  // Saving now would replace the files with a part of them.
+  if (!serving_ || durability_.loading) return kOk;
   bool safe = true;
   try {
     // NOSAVE may have broken into a script, whose first half must not reach a new base.
@@ -119,10 +125,13 @@ Status Lifecycle::prepare_to_stop(const ShutdownOptions& options) {
     log::warning("The AOF lacks the last writes: {}", error.what());
     safe = false;
   }
-  if (options.save || (!options.nosave && !engine_.config.save->empty())) safe &= dump_file_.save_now();
+  // A second server that has changed nothing leaves no copy of the first one's data behind.
+  const bool is_mere_copy = borrowed_ && dump_file_.unsaved_changes() == 0;
+  if (options.save || (!options.nosave && !engine_.config.save->empty() && !is_mere_copy)) safe &= dump_file_.save_now();
   if (!safe && !options.force) return kCannotStop;
   dump_file_.cancel();
   aof_.cancel_rewrite();
+  aof_.mark_if_outdated();
   return kOk;
 }
 
@@ -130,19 +139,10 @@ void Lifecycle::describe(Info& info) const {
   const auto add = [&info](std::string_view name, const auto& value) {
     info.add(Info::kPersistence, name, value);
   };
-  add("loading", load_.has_value());
+  add("loading", durability_.loading);
   add("async_loading", 0);
   add("rdb_last_load_keys_expired", expired_keys_);
   add("rdb_last_load_keys_loaded", loaded_keys_);
-  if (!load_) return;
-  const double share =
-      static_cast<double>(load_->done_bytes() + 1) / static_cast<double>(load_->total_bytes + 1);
-  const double seconds = static_cast<double>(engine_.now() - load_started_at_) / 1000;
-  add("loading_start_time", load_started_at_ / 1000);
-  add("loading_total_bytes", load_->total_bytes);
-  add("loading_loaded_bytes", load_->done_bytes());
-  add("loading_loaded_perc", 100 * share);
-  add("loading_eta_seconds", static_cast<int64_t>(seconds / share - seconds));
 }
 
 }  // namespace rk

@@ -20,6 +20,10 @@ constexpr int64_t kLongestRetryMs = 1000;
 constexpr int64_t kShortestRefusalPauseMs = 2000;
 constexpr int64_t kLongestRefusalPauseMs = 60'000;
 
+// Past this, the stream waits until the AOF can be written again.
+constexpr size_t kMostUnwrittenBytes = size_t{4} << 20;
+constexpr int64_t kFailedDiskPauseMs = 100;
+
 // Valkey sends hash fields' deadlines only to a replica of its version 9. Redis refuses the option.
 constexpr const char* kValkeyVersion = "9.1.0";
 
@@ -47,7 +51,7 @@ void PrimaryLink::connect() {
       engine_.feature<Dialer>().dial(address_.host, address_.port,
                                      {.connected = [this](Session& session) { greet(session); },
                                       .received = [this](std::string_view bytes) { receive(bytes); },
-                                      .ended = [this](std::string_view why) { hang_up(std::string(why)); }});
+                                      .ended = [this](std::string_view why) { lose_connection(std::string(why)); }});
 }
 
 void PrimaryLink::greet(Session& session) {
@@ -86,35 +90,71 @@ void PrimaryLink::receive(std::string_view bytes) {
 }
 
 void PrimaryLink::process_input() {
+  process_later_.cancel();
   try {
-    while (!input_.empty() && step()) {
+    while (step()) {
     }
   } catch (const rdb::FormatError& error) {
     refuse_data(fmt::format("cannot load its snapshot: {}", error.what()));
+  } catch (const SnapshotDownload::DiskFailure& error) {
+    next_disk_use_ = SnapshotDownload::DiskUse::kNone;
+    hang_up(fmt::format("cannot keep its snapshot on disk, so the next stays in memory: {}", error.what()));
   }
   if (input_.empty()) input_.release();
+  // While work is outstanding, the primary's bytes wait on its side of the socket.
+  const bool pauses = process_later_.running();
+  if (session_ == nullptr || session_->reading_paused == pauses) return;
+  session_->reading_paused = pauses;
+  session_->wake();
 }
 
-// Returns whether the rest of the input is worth another step.
+void PrimaryLink::pause_reading(int64_t ms) {
+  heard_at_ns_ = engine_.clock.steady_ns();  // The silence is our own doing.
+  process_later_.start(ms);
+}
+
+// Returns whether another step is worth taking now.
 bool PrimaryLink::step() {
-  if (player_) {
-    if (const auto failure = player_->play(input_)) {
-      replicas_.drop_all();
-      history_.forget();
-      refuse_data(*failure);
-    }
-    return false;
-  }
-  if (download_) {
-    if (!download_->take_from(input_)) return false;
-    install_snapshot();
-    return true;
-  }
+  if (download_) return continue_download();
+  if (input_.empty()) return false;
+  if (player_) return follow_stream();
   const std::optional<std::string> line = take_line();
   if (!line) return false;
   if (line->empty()) return true;  // A primary that keeps us waiting shows that it lives.
-  stage_ == Stage::kGreeting ? hear_reply(*line) : static_cast<void>(download_.emplace(engine_, *line));
+  if (stage_ == Stage::kGreeting) {
+    hear_reply(*line);
+  } else {
+    start_download(*line);
+  }
   return true;
+}
+
+bool PrimaryLink::follow_stream() {
+  if (engine_.feature<Durability>().unwritten_bytes > kMostUnwrittenBytes) {
+    pause_reading(kFailedDiskPauseMs);
+  } else if (const auto failure = player_->play(input_)) {
+    replicas_.drop_all();
+    history_.forget();
+    refuse_data(*failure);
+  }
+  return false;
+}
+
+void PrimaryLink::start_download(const std::string& line) {
+  const auto disk_use = std::exchange(next_disk_use_, SnapshotDownload::DiskUse::kBySettings);
+  download_.emplace(engine_, line, disk_use, [this] {
+    replicas_.drop_all();
+    history_.forget();  // Should installing fail half way, the data belongs to neither stream.
+  });
+}
+
+bool PrimaryLink::continue_download() {
+  using Next = SnapshotDownload::Next;
+  const Next next = download_->step(input_);
+  if (next == Next::kNextTurn) pause_reading(0);
+  if (next == Next::kAfterPause) pause_reading(1);
+  if (next == Next::kDone) finish_download();
+  return next == Next::kDone;
 }
 
 std::optional<std::string> PrimaryLink::take_line() {
@@ -163,15 +203,14 @@ void PrimaryLink::hear_psync_reply(const std::string& line) {
   }
 }
 
-void PrimaryLink::install_snapshot() {
-  replicas_.drop_all();
-  history_.forget();  // Should installing fail half way, the data belongs to neither stream.
-  const uint64_t keys = download_->install();
+void PrimaryLink::finish_download() {
+  const uint64_t keys = download_->loaded_keys();
   download_.reset();
   const int db = history_.selected_db;  // The snapshot has just set it.
   history_.restart(snapshot_id_, snapshot_offset_);
   history_.selected_db = db;
   log::notice("Loaded {} keys from the primary", keys);
+  if (session_ == nullptr) return hang_up("it went away while its snapshot was being loaded");
   go_up();
 }
 
@@ -187,6 +226,11 @@ void PrimaryLink::each_second() {
   if (silent_seconds() > *engine_.config.repl_timeout)
     return hang_up("it has been silent for longer than repl-timeout");
   each_second_.start(1000);
+  // A primary that has sent its snapshot takes this for a sign of life.
+  if (download_ && download_->has_arrived() && session_ != nullptr) {
+    session_->output.append("\n");
+    session_->wake();
+  }
   if (!player_) return;
   player_->send_ack();
   if (seconds_since(engine_.clock, changed_at_ns_.value_or(0)) * 1000 > kLongestRefusalPauseMs)
@@ -196,6 +240,11 @@ void PrimaryLink::each_second() {
 void PrimaryLink::refuse_data(const std::string& reason) {
   refusal_pause_ms_ = std::clamp(refusal_pause_ms_ * 2, kShortestRefusalPauseMs, kLongestRefusalPauseMs);
   hang_up(reason, refusal_pause_ms_);
+}
+
+void PrimaryLink::lose_connection(std::string reason) {
+  if (!download_ || !download_->has_arrived()) return hang_up(std::move(reason));
+  session_ = nullptr;
 }
 
 void PrimaryLink::hang_up(std::string reason, int64_t pause_ms) {
@@ -211,6 +260,7 @@ void PrimaryLink::hang_up(std::string reason, int64_t pause_ms) {
   session_ = nullptr;
   connection_.reset();
   each_second_.cancel();
+  process_later_.cancel();
   retry_ms_ = std::clamp(retry_ms_ * 2, kShortestRetryMs, kLongestRetryMs);
   retry_.start(std::max(retry_ms_, pause_ms));
 }

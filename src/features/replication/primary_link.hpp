@@ -40,13 +40,18 @@ class PrimaryLink {
   void receive(std::string_view bytes);
   void process_input();
   bool step();
+  bool follow_stream();
+  bool continue_download();
+  void pause_reading(int64_t ms);
+  void start_download(const std::string& line);
   std::optional<std::string> take_line();
   void hear_reply(const std::string& line);
   void hear_psync_reply(const std::string& line);
-  void install_snapshot();
+  void finish_download();
   void go_up();
   void each_second();
   void refuse_data(const std::string& reason);
+  void lose_connection(std::string reason);
   void hang_up(std::string reason, int64_t pause_ms = 0);
 
   Engine& engine_;
@@ -63,6 +68,7 @@ class PrimaryLink {
   std::string snapshot_id_;
   int64_t snapshot_offset_ = 0;
   std::optional<SnapshotDownload> download_;
+  SnapshotDownload::DiskUse next_disk_use_ = SnapshotDownload::DiskUse::kBySettings;
   std::optional<StreamPlayer> player_;
 
   int64_t heard_at_ns_ = 0;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include <asio/io_context.hpp>
+#include <asio/post.hpp>
 
 #include "redkite/config/config.hpp"
 #include "redkite/engine/dialer.hpp"
@@ -26,11 +27,19 @@ class Attempt final : public Caller, public std::enable_shared_from_this<Attempt
         socket_(means_.io) {}
 
   void start(const std::string& host, int port) {
-    resolver_.async_resolve(host, std::to_string(port), tcp::resolver::numeric_service,
-                            [self = shared_from_this()](std::error_code error, const auto& found) {
-                              self->untried_.assign(found.begin(), found.end());
-                              self->try_next(error);
-                            });
+    const std::string service = std::to_string(port);
+    const auto try_all = [self = shared_from_this()](std::error_code error, const auto& found) {
+      self->untried_.assign(found.begin(), found.end());
+      self->try_next(error);
+    };
+    try {
+      resolver_.async_resolve(host, service, tcp::resolver::numeric_service, try_all);
+    } catch (const std::system_error&) {
+      // The resolver could not start its thread, so the loop has to wait for the answer.
+      std::error_code error;
+      const auto found = resolver_.resolve(host, service, tcp::resolver::numeric_service, error);
+      asio::post(socket_.get_executor(), [try_all, error, found] { try_all(error, found); });
+    }
   }
 
   void abandon() {

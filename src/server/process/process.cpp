@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 #include <fmt/os.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <syslog.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@
 #include "redkite/config/config.hpp"
 #include "server/process/background.hpp"
 #include "server/process/supervisor.hpp"
+#include "server/process/title.hpp"
 #include "server/server.hpp"
 
 namespace rk {
@@ -76,8 +78,14 @@ class PidFile {
   explicit PidFile(const std::string& path) {
     if (path.empty()) return;
     try {
-      fmt::file(path, fmt::file::WRONLY | fmt::file::CREATE | fmt::file::TRUNC)
-          .write(text_.data(), text_.size());
+      file_ = fmt::file(path, fmt::file::WRONLY | fmt::file::CREATE);
+      if (flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        log::warning("Not writing pidfile {}: it names another server that is running", path);
+        return;
+      }
+      std::ignore = ftruncate(file_.descriptor(), 0);  // It may be /dev/null.
+      const std::string text = fmt::format("{}\n", getpid());
+      file_.write(text.data(), text.size());
       path_ = std::filesystem::absolute(path);
     } catch (const std::system_error& error) {
       log::warning("Cannot write pidfile {}: {}", path, error.code().message());
@@ -90,7 +98,7 @@ class PidFile {
   }
 
  private:
-  std::string text_ = fmt::format("{}\n", getpid());
+  fmt::file file_;  // Locked for as long as this process runs.
   std::filesystem::path path_;
 };
 
@@ -124,9 +132,10 @@ void exit_without_freeing() {
 
 }  // namespace
 
-void run_process(Config& config, const Words& log_notes, void (*install_features)(Engine&)) {
+void run_process(Config& config, std::span<char*> arguments, const Words& log_notes, void (*install_features)(Engine&)) {
   // A lost terminal ends nothing, and a file size limit acts as a full disk.
   for (const int number : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  ProcessTitle title(config, arguments);  // NOLINT(misc-const-correctness): CONFIG SET updates it.
   Background background;
   open_log(config);
   try {

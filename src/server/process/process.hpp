@@ -1,6 +1,8 @@
 // A server process from start to exit: detaching, the log, limits, the pid file and the service manager.
 #pragma once
 
+#include <span>
+
 #include "redkite/config/values.hpp"
 
 namespace rk {
@@ -10,6 +12,7 @@ struct Config;
 
 // Call it before any thread exists. Serves until told to stop, then ends the process without running the
 // features' destructors, so each must finish its files in Hooks::before_shutdown. Throws on a bad start.
-void run_process(Config& config, const Words& log_notes, void (*install_features)(Engine&));
+// `arguments` is main's argv, which the process's title overwrites.
+void run_process(Config& config, std::span<char*> arguments, const Words& log_notes, void (*install_features)(Engine&));
 
 }  // namespace rk

@@ -9,6 +9,11 @@
 
 namespace rk {
 
+Status refuse_for_aof(const Call& call, std::error_code error) {
+  if (!needs_disk(call)) return kOk;
+  return fail("MISCONF Errors writing to the AOF file: {}", error.message());
+}
+
 AofLog::AofLog(Engine& engine)
     : engine_(engine),
       durability_(engine.feature<Durability>()),
@@ -19,11 +24,7 @@ AofLog::AofLog(Engine& engine)
           engine.hooks.tick, [this] { tick(); }, Initially::kStopped),
       on_admit_(
           engine.guards.failed_aof,
-          [this](Call& call) -> Status {
-            if (!needs_disk(call)) return kOk;
-            return fail("MISCONF Errors writing to the AOF file: {}",
-                        (write_error_ ? write_error_ : sync_error_).message());
-          },
+          [this](Call& call) { return refuse_for_aof(call, write_error_ ? write_error_ : sync_error_); },
           Initially::kStopped) {}
 
 AofLog::~AofLog() { release_file(); }
@@ -198,6 +199,7 @@ void AofLog::publish_state() {
                                           : unwritten_.empty() ? INT64_MAX
                                                                : written_offset_;
   on_admit_.listen(is_failing());
+  durability_.unwritten_bytes = unwritten_.size();
   const int64_t synced = vouched_ ? synced_offset_ : -1;
   if (durability_.synced_offset == synced) return;
   durability_.synced_offset = synced;

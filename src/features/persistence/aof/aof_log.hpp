@@ -2,7 +2,7 @@
 //
 // No reply leaves before write(2) has taken its bytes. Those that fail are kept and tried again, while their
 // replies wait and new writes are refused. Room is reserved ahead, so a full disk is usually noticed before
-// any byte fails.
+// any byte fails. A slow disk holds up the loop in write(2), so no bytes pile up for it.
 #pragma once
 
 #include <atomic>
@@ -14,6 +14,9 @@
 #include "redkite/engine/engine.hpp"
 
 namespace rk {
+
+// MISCONF for a command that needs the disk.
+Status refuse_for_aof(const Call& call, std::error_code error);
 
 class AofLog {
  public:

@@ -12,6 +12,15 @@
 namespace rk {
 namespace {
 
+constexpr std::string_view kHoldsDumpNote = "# redkite-holds-dump ";
+constexpr std::string_view kOutdatedNote = "# redkite-outdated";
+
+void add_note(Manifest::Notes& notes, std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.starts_with(kHoldsDumpNote)) notes.holds_dump = line.substr(kHoldsDumpNote.size());
+  notes.outdated |= line == kOutdatedNote;
+}
+
 // Returns what is wrong with the line, if anything.
 std::string_view add_line(Manifest& manifest, std::string_view line) {
   const auto words = split_words(line);
@@ -57,8 +66,9 @@ Manifest Manifest::read(const Disk& disk, const Path& path) {
   for (int number = 1; !rest.empty(); ++number) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (line.starts_with('#')) continue;
-    if (const std::string_view fault = add_line(manifest, line); !fault.empty()) {
+    if (line.starts_with('#')) {
+      add_note(manifest.notes, line);
+    } else if (const std::string_view fault = add_line(manifest, line); !fault.empty()) {
       throw std::runtime_error(fmt::format("{}: line {}: {}", path.string(), number, fault));
     }
   }
@@ -72,12 +82,18 @@ Path Manifest::draft_path(const Path& path) {
   return path.parent_path() / ("temp-" + path.filename().string());
 }
 
-void Manifest::write(const Disk& disk, const Path& path) const {
+std::string Manifest::text() const {
   std::string text = base ? line_for(*base, 'b') : "";
   for (const Part& part : history) text += line_for(part, 'h');
   for (const Part& part : increments) text += line_for(part, 'i');
+  if (!notes.holds_dump.empty()) text += fmt::format("{}{}\n", kHoldsDumpNote, notes.holds_dump);
+  if (notes.outdated) text += fmt::format("{}\n", kOutdatedNote);
+  return text;
+}
+
+void Manifest::write(const Disk& disk, const Path& path) const {
   File file(disk, draft_path(path), O_WRONLY | O_CREAT | O_TRUNC);
-  file.write(text);
+  file.write(text());
   file.publish_as(path);
 }
 

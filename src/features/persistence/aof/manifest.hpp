@@ -15,10 +15,17 @@ struct Manifest {
     int64_t sequence = 0;
   };
 
+  // Kept as comments, which Redis skips, and drops when it changes the manifest.
+  struct Notes {
+    std::string holds_dump;  // The fingerprint of a snapshot file that is no newer than this AOF.
+    bool outdated = false;   // A server that saves nothing has changed the data since.
+  };
+
   // Throws std::runtime_error, naming the file and line.
   static Manifest read(const Disk& disk, const Path& path);
   // Where `write` puts the text first.
   static Path draft_path(const Path& path);
+  std::string text() const;
   void write(const Disk& disk, const Path& path) const;
 
   // In the order of loading.
@@ -29,6 +36,7 @@ struct Manifest {
   std::optional<Part> base;
   std::vector<Part> increments;
   std::vector<Part> history;  // Left behind by a rewrite, and of no more use.
+  Notes notes;
 };
 
 }  // namespace rk

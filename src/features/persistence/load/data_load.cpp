@@ -1,27 +1,26 @@
 #include "features/persistence/load/data_load.hpp"
 
 #include "features/persistence/function_sources.hpp"
-#include "redkite/engine/upkeep.hpp"
+#include "redkite/engine/info.hpp"
 #include "redkite/rdb/file_reader.hpp"
 
 namespace rk {
 
 DataLoad::DataLoad(Engine& engine, std::vector<Path> files, RdbUse use)
-    : use(use), engine_(engine), files_(std::move(files)) {
-  for (const Path& path : files_) total_bytes += MappedFile(engine.feature<Disk>(), path).bytes().size();
-  engine_.upkeep().suspend();
-  engine_.feature<Durability>().loading = true;
-}
-
-DataLoad::~DataLoad() {
-  engine_.feature<Durability>().loading = false;
-  engine_.upkeep().resume();
+    : use(use),
+      engine_(engine),
+      files_(std::move(files)),
+      loading_(engine),
+      started_at_(engine.now()),
+      started_ns_(engine.clock.steady_ns()),
+      on_info_(engine.hooks.info, [this](Info& info) { describe(info); }) {
+  for (const Path& path : files_) total_bytes += unread_.emplace_back(engine.feature<Disk>(), path).bytes().size();
 }
 
 bool DataLoad::step() {
   if (index_ == files_.size()) return false;
   try {
-    if (!file_) open_file();
+    if (file_ == nullptr) open_file();
     if (!read_some()) close_file();
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", files_[index_].string(), error.what()));
@@ -31,9 +30,10 @@ bool DataLoad::step() {
 }
 
 void DataLoad::open_file() {
-  const std::string_view bytes = file_.emplace(engine_.feature<Disk>(), files_[index_]).bytes();
+  file_ = &unread_.front();
+  const std::string_view bytes = file_->bytes();
   if (index_ > 0) return;
-  if (use == RdbUse::kDumpFile || files_[0].extension() == ".rdb" || rdb::starts_like_rdb(bytes)) {
+  if (use != RdbUse::kAofBase || files_[0].extension() == ".rdb" || rdb::starts_like_rdb(bytes)) {
     rdb_.emplace(engine_, use, bytes.size());
   } else {
     engine_.keyspace.flush(kAllDatabases);
@@ -72,10 +72,24 @@ void DataLoad::close_file() {
     torn_tail = {files_[index_], offset_, size - offset_};
   }
   replay_.reset();
-  file_.reset();
+  file_ = nullptr;
+  unread_.pop_front();
   earlier_bytes_ += size;
   offset_ = 0;
   ++index_;
+}
+
+void DataLoad::describe(Info& info) const {
+  const auto add = [&info](std::string_view name, const auto& value) {
+    info.add(Info::kPersistence, name, value);
+  };
+  const double share = static_cast<double>(done_bytes() + 1) / static_cast<double>(total_bytes + 1);
+  const double seconds = static_cast<double>(elapsed_ms()) / 1000;
+  add("loading_start_time", started_at_ / 1000);
+  add("loading_total_bytes", total_bytes);
+  add("loading_loaded_bytes", done_bytes());
+  add("loading_loaded_perc", 100 * share);
+  add("loading_eta_seconds", static_cast<int64_t>(seconds / share - seconds));
 }
 
 }  // namespace rk

@@ -3,6 +3,7 @@
 #include "features/persistence/aof/aof.hpp"
 #include "features/persistence/function_sources.hpp"
 #include "features/persistence/key_use.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/text.hpp"
 #include "redkite/config/config.hpp"
@@ -28,8 +29,12 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
         // Elsewhere a later command may renew a key, or a primary will delete it.
         drops_expired_(use == RdbUse::kDumpFile && !*engine.config.replicaof) {}
 
-  ~State() {
+  ~State() { discard_keys(); }
+
+  void discard_keys() {
+    discards_keys = true;
     for (const Arrival& arrival : arrivals_) Entry::destroy(arrival.entry);
+    arrivals_.clear();
     keyspace_.flush(kAllDatabases);  // So that an abandoned load is freed in slices.
   }
 
@@ -58,6 +63,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
   rdb::FileReader reader;
   Buffer unread;
   size_t next_attempt_bytes = 0;
+  bool discards_keys = false;
   uint64_t loaded_keys = 0;
   uint64_t expired_keys = 0;
 
@@ -100,6 +106,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
   }
 
   void expect_keys(uint64_t count) override {
+    if (discards_keys) return;
     count = std::min(count, reservable_keys_);
     reservable_keys_ -= count;
     keyspace_.reserve(db_, count);
@@ -108,6 +115,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
   // Keys wait in a short queue while their buckets are fetched.
   void take_key(Entry* entry, rdb::KeyUse use) override {
     constexpr size_t kQueueLength = 32;
+    if (discards_keys) return Entry::destroy(entry);
     if (drops_expired_ && entry->deadline() < engine_.now()) {
       ++expired_keys;
       return Entry::destroy(entry);
@@ -150,6 +158,14 @@ void RdbLoad::end_input() {
   state_->unread.release();
 }
 
+size_t RdbLoad::unread_bytes() const { return state_->unread.size(); }
+
+void RdbLoad::drop_unread() { state_->unread.release(); }
+
+void RdbLoad::discard_keys() { state_->discard_keys(); }
+
+bool RdbLoad::discards_keys() const { return state_->discards_keys; }
+
 size_t RdbLoad::read_some(std::string_view rest, size_t budget_bytes) {
   const size_t size = state_->reader.read_some(rest, budget_bytes, rdb::FileReader::More::kNone);
   state_->insert_arrivals();
@@ -159,6 +175,7 @@ size_t RdbLoad::read_some(std::string_view rest, size_t budget_bytes) {
 bool RdbLoad::done() const { return state_->reader.done(); }
 
 void RdbLoad::install() {
+  RK_CHECK(done() && !discards_keys());
   state_->insert_arrivals();
   state_->install();
 }

@@ -21,6 +21,13 @@ class RdbLoad {
   // For bytes that arrive in pieces of any size: feed them all, then call end_input.
   void feed(std::string_view bytes);
   void end_input();
+  // Fed bytes that wait for the end of a value. After dropping them, go on from their start with read_some.
+  size_t unread_bytes() const;
+  void drop_unread();
+
+  // From now on the RDB is only checked: the keys so far and those to come are freed, and it cannot install.
+  void discard_keys();
+  bool discards_keys() const;
 
   // For bytes that are all there. Reads about `budget_bytes` from the start of `rest`, and gives how many.
   size_t read_some(std::string_view rest, size_t budget_bytes);

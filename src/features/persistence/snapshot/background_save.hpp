@@ -1,14 +1,11 @@
 // Takes snapshots to a file, which a helper thread writes, syncs and renames. It also keeps their record.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <optional>
 
-#include "features/persistence/disk.hpp"
+#include "features/persistence/background_file.hpp"
 #include "features/persistence/snapshot/snapshots.hpp"
-#include "redkite/base/memory/transient.hpp"
-#include "redkite/base/worker.hpp"
 
 namespace rk {
 
@@ -29,35 +26,24 @@ class BackgroundSave final : private SnapshotTarget {
   void cancel();
 
   bool active() const { return active_; }
-  bool running() const { return job_ != nullptr; }
-  int64_t running_seconds() const { return running() ? (engine_.now() - started_at) / 1000 : -1; }
+  bool running() const { return file_.has_value(); }
+  int64_t running_seconds() const { return running() ? ms_since_start() / 1000 : -1; }
+  // Of the last one.
+  int64_t ms_since_start() const { return (engine_.clock.steady_ns() - started_ns_) / 1'000'000; }
 
-  UnixMs started_at = 0;
   int64_t last_seconds = -1;
   uint64_t count = 0;
   uint64_t failures_in_a_row = 0;
 
  private:
-  struct Job {
-    Job(const Disk& disk, Path destination) : file(disk, std::move(destination)) {}
-
-    Replacement file;
-    std::atomic<size_t> backlog_bytes = 0;
-    memory::TransientBytes backlog{memory::Transient::kBuffers};  // The same, as the loop last saw it.
-    std::atomic<bool> cancelled = false;
-    std::atomic<bool> over = false;
-    std::string failure;  // The loop's to read once `over` is set.
-  };
-
   RdbUse use() const override { return use_; }
   void start() override;
-  void write(std::string_view bytes) override;
-  size_t backlog_bytes() const override { return job_->backlog_bytes; }
-  void revise_header(std::string_view header) override;
+  void write(std::string_view bytes) override { file_->write(bytes); }
+  size_t backlog_bytes() const override { return file_->backlog_bytes(); }
+  void revise_header(std::string_view header) override { file_->overwrite_start(header); }
   void finish() override;
   void fail(std::string_view reason) override { end(std::string(reason)); }
 
-  void post(std::function<void(Job&)> work);
   void poll();
   void end(std::string failure);
 
@@ -66,9 +52,10 @@ class BackgroundSave final : private SnapshotTarget {
   RdbUse use_;
   Steps steps_;
   bool active_ = false;
-  std::unique_ptr<Job> job_;
+  bool finishing_ = false;
+  int64_t started_ns_ = 0;
+  std::optional<BackgroundFile> file_;
   Timer poller_;
-  Worker worker_;
 };
 
 }  // namespace rk

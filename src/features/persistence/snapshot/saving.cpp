@@ -3,6 +3,7 @@
 #include "features/persistence/function_sources.hpp"
 #include "features/persistence/key_use.hpp"
 #include "redkite/base/memory/memory.hpp"
+#include "redkite/base/random.hpp"
 #include "redkite/base/version.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
@@ -10,6 +11,7 @@
 namespace rk {
 
 rdb::FileWriter::Plan plan_rdb(Engine& engine, RdbUse use) {
+  constexpr size_t kIdDigits = 16;
   engine.journal.cut();
   rdb::FileWriter::Plan plan{
       .most_compressed_bytes = *engine.config.rdbcompression ? SIZE_MAX : 0,
@@ -17,6 +19,7 @@ rdb::FileWriter::Plan plan_rdb(Engine& engine, RdbUse use) {
       .formats = &engine.keyspace.types.formats(),
       .aux = {{"redis-ver", std::string(kRedisVersion)},
               {"redkite-ver", std::string(redkite_version())},
+              {"redkite-id", secure_random_hex(kIdDigits)},  // So that no two files have one fingerprint.
               {"ctime", std::to_string(engine.now() / 1000)},
               {"used-mem", std::to_string(memory::used_bytes())},
               {"aof-base", use == RdbUse::kAofBase ? "1" : "0"}},

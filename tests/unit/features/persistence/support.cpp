@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "features/persistence/disk.hpp"
 #include "features/persistence/durability.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/random.hpp"
@@ -97,7 +98,9 @@ std::string read_file(const fs::path& path) {
 }
 
 StartedEngine::StartedEngine(const std::string& settings)
-    : TestEngine("--enable-debug-command yes --save '' " + settings) {}
+    : TestEngine("--enable-debug-command yes --save '' " + settings) {
+  engine.feature<Disk>().honours_claims = false;
+}
 
 StartedEngine& StartedEngine::start() {
   engine.hooks.start();

@@ -1,0 +1,88 @@
+"""Several servers in one folder, and Redis in a folder that we have left."""
+
+import pytest
+
+from support.replication import follow
+
+AOF = ("--appendonly", "yes")
+
+
+def files(server):
+    return {path: path.read_bytes() for path in server.dir.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("first_args", [(), AOF])
+@pytest.mark.parametrize("second_args", [(), AOF])
+def test_a_second_server_starts_with_a_copy_and_keeps_files_of_its_own(start_server, first_args, second_args):
+    first = start_server(*first_args)
+    first.client().pipeline([["SET", "k", "first"], ["SAVE"], ["SET", "logged", 1]])
+    before = files(first)
+
+    second = start_server(*second_args, dir=first.dir)
+    client = second.client()
+    assert client.run("MGET", "k", "logged") == [b"first", b"1" if first_args else None]
+    client.pipeline([["FLUSHALL"], ["SET", "k", "second"], ["BGREWRITEAOF"], ["CONFIG", "SET", "appendonly", "yes"]])
+    assert client.run("CONFIG", "GET", "dbfilename")[1] == f"dump.port-{second.port}.rdb".encode()
+    second.stop()
+    assert before.items() <= files(first).items()
+
+    first.stop()
+    assert second.start().client().run("GET", "k") == b"second"
+    assert first.start().client().run("GET", "k") == b"first"
+
+
+def test_an_idle_second_server_leaves_nothing_behind(start_server, server, client):
+    second = start_server(dir=server.dir)
+    client.run("SET", "k", "v")
+    server.stop()
+    before = files(server)
+    second.stop()
+    assert files(server) == before
+
+
+def test_a_replica_may_share_its_primarys_folder(start_server, server, client):
+    client.run("SET", "k", "v")
+    replica = start_server(dir=server.dir)
+    follow(replica.client(), server.port)
+    assert [path.name for path in files(server)] == [f"dump.port-{replica.port}.rdb"]
+    replica.kill()
+    assert replica.start().client().run("GET", "k") == b"v"
+
+
+def test_servers_with_their_own_names_keep_them(start_server, server):
+    other = start_server("--dbfilename", "other.rdb", "--enable-protected-configs", "yes", *AOF, dir=server.dir)
+    client = other.client()
+    assert client.run("SAVE") == "OK"
+    assert {path.name for path in server.dir.iterdir()} == {"other.rdb", "appendonlydir"}
+    client.run("CONFIG", "SET", "dbfilename", "dump.rdb")
+    assert client.run("SAVE") == "ERR"
+    assert "belongs to another server" in other.log()
+
+
+def test_a_running_redis_keeps_its_aof(start_server, start_redis):
+    redis = start_redis(*AOF)
+    redis.client().pipeline([["SET", "k", "v"], ["WAITAOF", 1, 0, 0]])
+    before = files(redis)
+    server = start_server(*AOF, dir=redis.dir)
+    server.client().run("FLUSHALL")
+    server.stop()
+    assert before.items() <= files(redis).items()
+
+
+def test_a_second_server_leaves_the_pidfile_alone(start_server):
+    first = start_server("--pidfile", "pid")
+    start_server("--pidfile", "pid", dir=first.dir).stop()
+    assert (first.dir / "pid").read_text() == f"{first.pid}\n"
+
+
+@pytest.mark.parametrize("redis_args", [(), AOF])
+def test_redis_starts_among_notes_and_files_set_aside(start_server, start_redis, redis_args):
+    server = start_server(*AOF)
+    server.client().run("SET", "k", "old")
+    server.restart("--appendonly", "no").client().run("SET", "k", "new")
+    server.restart(*AOF).stop()
+    assert "# redkite" in (server.dir / "appendonlydir/appendonly.aof.manifest").read_text()
+    redis = start_redis(*redis_args, dir=server.dir)
+    assert redis.client().run("SET", "k", "by redis", "GET") == b"new"
+    redis.stop()
+    assert start_server(*redis_args, dir=server.dir).client().run("GET", "k") == b"by redis"

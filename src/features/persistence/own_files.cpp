@@ -62,7 +62,7 @@ void OwnFiles::take_second_aof_name() {
 }
 
 OwnFiles::Sources OwnFiles::choose_names() {
-  Sources first{dump_path(), aof_folder(), /*borrowed=*/true};
+  Sources first{.dump = dump_path(), .aof = aof_folder(), .borrowed = true};
   const bool aof_is_claimed = !with_aof_claimed(first.aof, [] {});
   // Nothing says what such a server calls its snapshot file, so it is taken to be what we would.
   const bool has_foreign_server = !aof_is_claimed && disk_.honours_claims && first.aof.is_being_written();

@@ -35,7 +35,7 @@ int64_t length_in(std::string_view line) {
 
 bool has_keys(const Keyspace& keyspace) {
   for (int db = 0; db < keyspace.database_count(); ++db) {
-    if (keyspace.table(db).size() > 0) return true;
+    if (keyspace.key_count(db) > 0) return true;
   }
   return false;
 }

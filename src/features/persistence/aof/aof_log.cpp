@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "features/persistence/dump_file.hpp"
+#include "redkite/base/check.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/config/config.hpp"
 
@@ -30,12 +31,10 @@ AofLog::AofLog(Engine& engine)
 AofLog::~AofLog() { release_file(); }
 
 void AofLog::switch_to(std::unique_ptr<File> file) {
+  RK_CHECK(unwritten_.empty());
   release_file();
-  const bool is_first = !file_;
+  if (!is_open()) received_offset_ = written_offset_ = synced_offset_ = engine_.journal.offset();
   file_ = std::move(file);
-  if (is_first) {
-    received_offset_ = written_offset_ = synced_offset_ = engine_.journal.offset();
-  }
   size_ = reserved_size_ = file_->size();
   stamped_second_ = 0;
   on_journal_.start();
@@ -63,7 +62,7 @@ void AofLog::close() {
   unwritten_.release();
   syncing_offset_.reset();
   write_error_ = sync_error_ = {};
-  vouched_ = false;
+  in_manifest_ = false;
   poller_.cancel();
   on_journal_.stop();
   on_tick_.stop();
@@ -71,13 +70,14 @@ void AofLog::close() {
 }
 
 void AofLog::mark_in_manifest() {
-  vouched_ = true;
+  RK_CHECK(is_open());
+  in_manifest_ = true;
   sync_error_ = {};
   flush_and_sync();
 }
 
 void AofLog::sync_soon() {
-  hurried_ = true;
+  sync_wanted_ = true;
   if (is_open() && !poller_.running()) poller_.start();
 }
 
@@ -98,18 +98,11 @@ void AofLog::append(std::string_view bytes) {
 
 // Writes what was left over, and then `bytes`.
 void AofLog::write(std::string_view bytes) {
-  if (!unwritten_.empty()) unwritten_.append(std::exchange(bytes, {}));
   std::error_code error;
   try {
-    for (size_t count = 0; !unwritten_.empty() || !bytes.empty(); size_ += count) {
-      count = file_->write_some(bytes.empty() ? unwritten_.view() : bytes);
-      if (bytes.empty()) {
-        unwritten_.consume(count);
-      } else {
-        bytes.remove_prefix(count);
-      }
-    }
+    while (!unwritten_.empty()) unwritten_.consume(write_some(unwritten_.view()));
     unwritten_.release();
+    while (!bytes.empty()) bytes.remove_prefix(write_some(bytes));
     written_offset_ = received_offset_;
     error = reserve_room();
   } catch (const std::system_error& failure) {
@@ -121,6 +114,12 @@ void AofLog::write(std::string_view bytes) {
   }
   if (!error && write_error_) log::notice("The AOF can be written again");
   write_error_ = error;
+}
+
+size_t AofLog::write_some(std::string_view bytes) {
+  const size_t count = file_->write_some(bytes);
+  size_ += count;
+  return count;
 }
 
 std::error_code AofLog::reserve_room() {
@@ -184,8 +183,9 @@ void AofLog::tick() {
   if (!is_syncing() && policy != AppendFsync::kNo && may_sync()) {
     if (policy == AppendFsync::kAlways) {
       sync();
-    } else if (hurried_ || engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
-      hurried_ = false;
+    } else if (sync_wanted_ ||
+               engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
+      sync_wanted_ = false;
       start_background_sync();
     }
   }
@@ -195,12 +195,12 @@ void AofLog::tick() {
 
 void AofLog::publish_state() {
   const bool awaits_sync = sync_error_ && *engine_.config.appendfsync == AppendFsync::kAlways;
-  engine_.journal.replies_allowed_until = awaits_sync          ? synced_offset_
-                                          : unwritten_.empty() ? INT64_MAX
-                                                               : written_offset_;
+  int64_t& allowed_until = engine_.journal.replies_allowed_until;
+  allowed_until = unwritten_.empty() ? INT64_MAX : written_offset_;
+  if (awaits_sync) allowed_until = synced_offset_;
   on_admit_.listen(is_failing());
   durability_.unwritten_bytes = unwritten_.size();
-  const int64_t synced = vouched_ ? synced_offset_ : -1;
+  const int64_t synced = in_manifest_ ? synced_offset_ : -1;
   if (durability_.synced_offset == synced) return;
   durability_.synced_offset = synced;
   durability_.synced();

@@ -45,6 +45,7 @@ class AofLog {
  private:
   void append(std::string_view bytes);
   void write(std::string_view bytes);
+  size_t write_some(std::string_view bytes);
   std::error_code reserve_room();
   void sync();
   void start_background_sync();
@@ -62,8 +63,8 @@ class AofLog {
   uint64_t reserved_size_ = 0;
   Buffer unwritten_;
   UnixMs stamped_second_ = 0;
-  bool vouched_ = false;
-  bool hurried_ = false;
+  bool in_manifest_ = false;
+  bool sync_wanted_ = false;
   std::error_code write_error_;
   std::error_code sync_error_;
 

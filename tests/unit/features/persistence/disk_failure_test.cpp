@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "features/persistence/disk.hpp"
+#include "features/persistence/durability.hpp"
+#include "redkite/base/memory/memory.hpp"
 #include "unit/features/persistence/support.hpp"
 
 namespace rk::test {
@@ -199,6 +201,21 @@ TEST_P(FullDisk, RefusesWritesServesReadsAndRecovers) {
   EXPECT_EQ(writer.next_reply(), "+OK");
   EXPECT_EQ(server.run("SET d 4"), "+OK");
   EXPECT_EQ(StartedEngine("--appendonly yes").start().run("MGET a b c d"), R"(["1", "2", nil, "4"])");
+}
+
+TEST_P(FullDisk, BytesThatWaitForTheFileAreNotData) {
+  constexpr size_t kMegabyte = size_t{1} << 20;
+  const std::vector<std::string> set = {"SET", "b", std::string(8 * kMegabyte, 'x')};
+  Client& writer = server.connect();
+  const size_t before = memory::data_bytes();
+  room = 10;
+  writer.run("MULTI");
+  writer.run_words(set);
+  writer.run("DEL b");
+  EXPECT_EQ(writer.run("EXEC"), kBlocked);
+  server.advance(200);
+  EXPECT_GT(server.engine.feature<Durability>().unwritten_bytes, 7 * kMegabyte);
+  EXPECT_LT(memory::data_bytes(), before + kMegabyte);
 }
 
 TEST_P(FullDisk, AFailedSaveKeepsTheOldFileAndStopsWritesUntilOneSucceeds) {

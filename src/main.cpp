@@ -40,7 +40,8 @@ void run(int argc, char** argv) {
     case Startup::Action::kListCommands:
       return list_commands(config);
     case Startup::Action::kServe:
-      return run_process(config, std::span(argv, argc), startup.notes, [](Engine& engine) { install_everything(engine); });
+      return run_process(config, std::span(argv, argc), startup.notes,
+                         [](Engine& engine) { install_everything(engine); });
   }
 }
 

@@ -17,8 +17,8 @@ Claim::~Claim() {
   if (fd_ >= 0) close(fd_);
 }
 
-// A folder cannot be opened for writing, so it takes only shared locks. Each server locks first and then looks
-// for others: two that come at once may both step back, but can never both go on.
+// A folder cannot be opened for writing, so it takes only shared locks. Each server locks first and then
+// looks for others: two that come at once may both step back, but can never both go on.
 bool Claim::lock_alone(off_t offset) const {
   struct flock mine = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
   struct flock others = mine;

@@ -89,7 +89,8 @@ void DumpFile::set_aside_unless_included(const Path& path) {
 
 void DumpFile::add_aux(RdbUse use, rdb::AuxFields& fields) {
   if (use != RdbUse::kDumpFile) return;
-  if (std::string aof = aof_.note_dump_begun(); !aof.empty()) fields.emplace_back(kHoldsAofField, std::move(aof));
+  if (std::string aof = aof_.note_dump_begun(); !aof.empty())
+    fields.emplace_back(kHoldsAofField, std::move(aof));
 }
 
 void DumpFile::replace_with(Replacement& file) {
@@ -156,8 +157,7 @@ void DumpFile::describe(Info& info) const {
   const auto add = [&info](std::string_view name, const auto& value) {
     info.add(Info::kPersistence, name, value);
   };
-  add("rdb_changes_since_last_save",
-      durability_.loading ? 0 : unsaved_changes());
+  add("rdb_changes_since_last_save", durability_.loading ? 0 : unsaved_changes());
   add("rdb_bgsave_in_progress", saving());
   add("rdb_last_save_time", saved_at_ / 1000);
   add("rdb_last_bgsave_status", background_.failures_in_a_row == 0 ? "ok" : "err");

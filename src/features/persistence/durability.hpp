@@ -37,7 +37,8 @@ struct Durability {
   // The AOF is safely on disk up to this journal offset. Negative while it is off or not yet whole.
   int64_t synced_offset = -1;
   Signal<void()> synced;
-  // What the AOF has failed to write, and keeps. Clients' writes are refused meanwhile, but a primary's are not.
+  // What the AOF has failed to write, and keeps. Clients' writes are refused meanwhile, but a primary's are
+  // not.
   size_t unwritten_bytes = 0;
 
   // Replication fills this in for WAITAOF: how many replicas have synced this journal offset. It is called

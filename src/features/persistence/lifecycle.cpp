@@ -23,7 +23,8 @@ void handle_torn_tail(Engine& engine, const DataLoad::TornTail& tail, Tail actio
         name, tail.offset));
   }
   if (action == Tail::kSkip) {
-    return log::warning("{} ends inside a command or transaction. Skipping its last {} bytes", name, tail.size);
+    return log::warning("{} ends inside a command or transaction. Skipping its last {} bytes", name,
+                        tail.size);
   }
   log::warning("{} ends inside a command or transaction. Truncating it at offset {}, which drops {} bytes",
                name, tail.offset, tail.size);
@@ -127,7 +128,8 @@ Status Lifecycle::prepare_to_stop(const ShutdownOptions& options) {
   }
   // A second server that has changed nothing leaves no copy of the first one's data behind.
   const bool is_mere_copy = borrowed_ && dump_file_.unsaved_changes() == 0;
-  if (options.save || (!options.nosave && !engine_.config.save->empty() && !is_mere_copy)) safe &= dump_file_.save_now();
+  if (options.save || (!options.nosave && !engine_.config.save->empty() && !is_mere_copy))
+    safe &= dump_file_.save_now();
   if (!safe && !options.force) return kCannotStop;
   dump_file_.cancel();
   aof_.cancel_rewrite();

@@ -7,8 +7,9 @@ namespace rk {
 namespace {
 
 [[noreturn]] void refuse_taken(const Path& path, std::string_view setting) {
-  throw std::runtime_error(fmt::format(
-      "{} belongs to another server that is running. Give this one its own `dir` or `{}`", path.string(), setting));
+  throw std::runtime_error(
+      fmt::format("{} belongs to another server that is running. Give this one its own `dir` or `{}`",
+                  path.string(), setting));
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ bool OwnFiles::hold_aof(Held& held, const AofFolder& aof) const {
 std::string OwnFiles::second_dump_name() const {
   const Path name = *config_.dbfilename;
   const int64_t port = *config_.port != 0 ? *config_.port : *config_.tls_port;
-  const std::string tag = port != 0 ? fmt::format("port-{}", port) : Path(*config_.unixsocket).filename().string();
+  const std::string tag =
+      port != 0 ? fmt::format("port-{}", port) : Path(*config_.unixsocket).filename().string();
   return fmt::format("{}.{}{}", name.stem().string(), tag, name.extension().string());
 }
 

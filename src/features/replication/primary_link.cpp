@@ -47,11 +47,11 @@ void PrimaryLink::connect() {
   stage_ = Stage::kConnecting;
   heard_at_ns_ = engine_.clock.steady_ns();
   each_second_.start(1000);
-  connection_ =
-      engine_.feature<Dialer>().dial(address_.host, address_.port,
-                                     {.connected = [this](Session& session) { greet(session); },
-                                      .received = [this](std::string_view bytes) { receive(bytes); },
-                                      .ended = [this](std::string_view why) { lose_connection(std::string(why)); }});
+  connection_ = engine_.feature<Dialer>().dial(
+      address_.host, address_.port,
+      {.connected = [this](Session& session) { greet(session); },
+       .received = [this](std::string_view bytes) { receive(bytes); },
+       .ended = [this](std::string_view why) { lose_connection(std::string(why)); }});
 }
 
 void PrimaryLink::greet(Session& session) {

@@ -5,7 +5,8 @@
 //   (writing a file, and reading    (after a value too                   +--> free the old data, then load
 //    the keys as they come)          large to buffer)                         the file, under LOADING
 //
-// docs/architecture/replication.md has the reasons. Everything here may throw rdb::FormatError, or DiskFailure.
+// docs/architecture/replication.md has the reasons. Everything here may throw rdb::FormatError, or
+// DiskFailure.
 #pragma once
 
 #include <functional>
@@ -29,7 +30,8 @@ class SnapshotDownload {
 
   // The line that announces it is "$" and its length, or "$EOF:" and the mark that will follow its last byte.
   // `before_replacing` is called once, when the old data is given up.
-  SnapshotDownload(Engine& engine, std::string_view line, DiskUse disk_use, std::function<void()> before_replacing);
+  SnapshotDownload(Engine& engine, std::string_view line, DiskUse disk_use,
+                   std::function<void()> before_replacing);
 
   // Takes its bytes off `input`, or does a slice of the later work. Says when to call again.
   Next step(Buffer& input);

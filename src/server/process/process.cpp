@@ -132,7 +132,8 @@ void exit_without_freeing() {
 
 }  // namespace
 
-void run_process(Config& config, std::span<char*> arguments, const Words& log_notes, void (*install_features)(Engine&)) {
+void run_process(Config& config, std::span<char*> arguments, const Words& log_notes,
+                 void (*install_features)(Engine&)) {
   // A lost terminal ends nothing, and a file size limit acts as a full disk.
   for (const int number : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
   ProcessTitle title(config, arguments);  // NOLINT(misc-const-correctness): CONFIG SET updates it.

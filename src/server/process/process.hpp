@@ -13,6 +13,7 @@ struct Config;
 // Call it before any thread exists. Serves until told to stop, then ends the process without running the
 // features' destructors, so each must finish its files in Hooks::before_shutdown. Throws on a bad start.
 // `arguments` is main's argv, which the process's title overwrites.
-void run_process(Config& config, std::span<char*> arguments, const Words& log_notes, void (*install_features)(Engine&));
+void run_process(Config& config, std::span<char*> arguments, const Words& log_notes,
+                 void (*install_features)(Engine&));
 
 }  // namespace rk

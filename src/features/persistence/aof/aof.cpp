@@ -80,7 +80,8 @@ void Aof::resume() {
     log_.switch_to(std::move(file));
   }
   state_ = State::kOn;
-  // This also drops Redis's note of the replication offset at the file's end, which our writes would make false.
+  // This also drops Redis's note of the replication offset at the file's end, which our writes would make
+  // false.
   update_manifest();
   log_.mark_in_manifest();
   measure();
@@ -108,7 +109,8 @@ void Aof::add_increment() {
   const std::vector<Path> earlier = folder_.manifest.files_in(folder_.path());
   Manifest longer = folder_.manifest;
   const Manifest::Part part = longer.increments.emplace_back(longer.next_increment(folder_.stem()));
-  auto file = std::make_unique<File>(disk_, folder_.path() / part.name, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC);
+  auto file =
+      std::make_unique<File>(disk_, folder_.path() / part.name, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC);
   if (!earlier.empty()) copy_permissions(earlier.back(), file->path());
   if (state_ != State::kAwaitingBase) {
     sync_folder(disk_, folder_.path());

@@ -18,8 +18,9 @@ namespace fs = std::filesystem;
 // gone, may come back into use, and must not be removed a second time.
 Manifest without_reused_history(Manifest manifest) {
   const std::vector<Path> in_use = manifest.files_in({});
-  std::erase_if(manifest.history,
-                [&in_use](const Manifest::Part& part) { return std::ranges::count(in_use, Path(part.name)) > 0; });
+  std::erase_if(manifest.history, [&in_use](const Manifest::Part& part) {
+    return std::ranges::count(in_use, Path(part.name)) > 0;
+  });
   return manifest;
 }
 
@@ -29,7 +30,8 @@ AofFolder::AofFolder(const Disk& disk, Path path, std::string stem, Path single_
     : disk_(&disk), path_(std::move(path)), stem_(std::move(stem)), single_file_(std::move(single_file)) {}
 
 void AofFolder::read_manifest() {
-  manifest = exists(manifest_path()) ? without_reused_history(Manifest::read(*disk_, manifest_path())) : Manifest();
+  manifest =
+      exists(manifest_path()) ? without_reused_history(Manifest::read(*disk_, manifest_path())) : Manifest();
 }
 
 void AofFolder::write_manifest(const Manifest& next) {

@@ -183,8 +183,7 @@ void AofLog::tick() {
   if (!is_syncing() && policy != AppendFsync::kNo && may_sync()) {
     if (policy == AppendFsync::kAlways) {
       sync();
-    } else if (sync_wanted_ ||
-               engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
+    } else if (sync_wanted_ || engine_.clock.steady_ns() - sync_started_ns_ >= kSyncIntervalNs) {
       sync_wanted_ = false;
       start_background_sync();
     }

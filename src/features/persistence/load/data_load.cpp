@@ -14,7 +14,8 @@ DataLoad::DataLoad(Engine& engine, std::vector<Path> files, RdbUse use)
       started_at_(engine.now()),
       started_ns_(engine.clock.steady_ns()),
       on_info_(engine.hooks.info, [this](Info& info) { describe(info); }) {
-  for (const Path& path : files_) total_bytes += unread_.emplace_back(engine.feature<Disk>(), path).bytes().size();
+  for (const Path& path : files_)
+    total_bytes += unread_.emplace_back(engine.feature<Disk>(), path).bytes().size();
 }
 
 bool DataLoad::step() {

@@ -17,11 +17,13 @@ bool dump_holds(const Path& dump, const std::string& aof_fingerprint) {
 
 StartChoice choose_lone_aof(const Config& config, const AofFolder& aof) {
   if (!*config.appendonly && aof.notes().outdated) {
-    log::warning("Not loading the AOF: the data changed after it was switched off. `appendonly yes` loads it");
+    log::warning(
+        "Not loading the AOF: the data changed after it was switched off. `appendonly yes` loads it");
     return {};
   }
   if (!*config.appendonly) {
-    log::warning("Loading the AOF, which is the only data here. New writes are not logged: `appendonly` is off");
+    log::warning(
+        "Loading the AOF, which is the only data here. New writes are not logged: `appendonly` is off");
   }
   return {.source = Source::kAof, .includes_aof = true};
 }
@@ -30,7 +32,8 @@ StartChoice choose_lone_aof(const Config& config, const AofFolder& aof) {
 
 StartChoice choose_source(const Config& config, const Path& dump, const AofFolder& aof) {
   const bool has_dump = exists(dump);
-  if (!aof.has_data()) return {.source = has_dump ? Source::kDump : Source::kNothing, .includes_dump = has_dump};
+  if (!aof.has_data())
+    return {.source = has_dump ? Source::kDump : Source::kNothing, .includes_dump = has_dump};
   if (!has_dump) return choose_lone_aof(config, aof);
 
   const bool aof_holds_dump = aof.notes().holds_dump == fingerprint_of({dump});
@@ -41,8 +44,8 @@ StartChoice choose_source(const Config& config, const Path& dump, const AofFolde
     log::warning("Loading {0}, which is newer than {1}. To load {1} instead, move {0} away",
                  takes_aof ? "the AOF" : name, takes_aof ? name : "the AOF");
   } else if (!aof_holds_dump && !dump_holds_aof) {
-    log::warning("Nothing records whether {} or the AOF is newer. As `appendonly` is {}, {} is not loaded", name,
-                 takes_aof ? "on" : "off", takes_aof ? name : "the AOF");
+    log::warning("Nothing records whether {} or the AOF is newer. As `appendonly` is {}, {} is not loaded",
+                 name, takes_aof ? "on" : "off", takes_aof ? name : "the AOF");
   }
   if (takes_aof) return {.source = Source::kAof, .includes_dump = aof_holds_dump, .includes_aof = true};
   return {.source = Source::kDump, .includes_dump = true, .includes_aof = aof_holds_dump && dump_holds_aof};

@@ -1,6 +1,7 @@
-// Whether a start loads the snapshot file or the AOF. Each can record that it holds all the data of the other,
-// by naming the other's fingerprint: the snapshot in an aux field, and the AOF in a note of its manifest.
-// Any later write changes a fingerprint, and so voids that record. docs/architecture/aof.md has the argument.
+// Whether a start loads the snapshot file or the AOF. Each can record that it holds all the data of the
+// other, by naming the other's fingerprint: the snapshot in an aux field, and the AOF in a note of its
+// manifest. Any later write changes a fingerprint, and so voids that record. docs/architecture/aof.md has the
+// argument.
 #pragma once
 
 #include <string_view>

@@ -83,7 +83,8 @@ TEST(Restart, AStaleAofNeverWinsAndIsKept) {
   expect_under_both_settings(R"("new")");
   run_server(kAofOn, {});
   expect_under_both_settings(R"("new")");
-  EXPECT_THAT(read_file("appendonlydir/appendonlydir.not-loaded-1/appendonly.aof.1.incr.aof"), HasSubstr("old"));
+  EXPECT_THAT(read_file("appendonlydir/appendonlydir.not-loaded-1/appendonly.aof.1.incr.aof"),
+              HasSubstr("old"));
 }
 
 TEST(Restart, FilesThatSayNothingGoByTheSettingAndTheOtherIsKept) {
@@ -171,7 +172,8 @@ TEST_P(RestartProperty, EveryStartHasTheNewestDataOnDisk) {
     for (unsigned steps = random() % 6; steps > 0; --steps) {
       const std::string set = fmt::format("SET k {}", random());
       const std::string switch_over = logs ? "CONFIG SET appendonly no" : "CONFIG SET appendonly yes";
-      const std::vector<std::string> lines = {set, set, "DEL k", "FLUSHALL", "SAVE", "BGSAVE", "BGREWRITEAOF", switch_over};
+      const std::vector<std::string> lines = {set,    set,      "DEL k",        "FLUSHALL",
+                                              "SAVE", "BGSAVE", "BGREWRITEAOF", switch_over};
       const std::string& line = lines[random() % lines.size()];
       server.run(line);
       server.await("rdb_bgsave_in_progress:0");
@@ -190,8 +192,10 @@ INSTANTIATE_TEST_SUITE_P(Seeds, RestartProperty, ::testing::Range(0U, 8U));
 TEST(Restart, AFullDiskServesReadsAndTakesWritesOnceThereIsRoom) {
   const Files files = unrelated_files();
   Files by_redis = files;
-  by_redis["appendonlydir/appendonly.aof.manifest"] = "file appendonly.aof.1.incr.aof seq 1 type i endoffset 9\n";
-  for (const Files& before : {by_redis, Files{{"appendonly.aof", kSetInAof}}, Files{*files.find("dump.rdb")}}) {
+  by_redis["appendonlydir/appendonly.aof.manifest"] =
+      "file appendonly.aof.1.incr.aof seq 1 type i endoffset 9\n";
+  for (const Files& before :
+       {by_redis, Files{{"appendonly.aof", kSetInAof}}, Files{*files.find("dump.rdb")}}) {
     const ScratchFolder folder(before);
     std::atomic<bool> full = true;
     StartedEngine server(kAofOn);

@@ -25,7 +25,8 @@ class ScratchFolder {
 
 std::string read_file(const std::filesystem::path& path);
 
-// It takes no notice of other engines in its folder, so a second one sees what a crash of the first would leave.
+// It takes no notice of other engines in its folder, so a second one sees what a crash of the first would
+// leave.
 class StartedEngine : public TestEngine {
  public:
   explicit StartedEngine(const std::string& settings = "");

@@ -87,7 +87,7 @@ size_t ConsumerGroup::memory_bytes() const {
 
 void ConsumerGroup::compact(Relocator& relocator) {
   pending_.compact(relocator);
-  turns_.compact(relocator);
+  claim_order_.compact(relocator);
   relocate(relocator, numbers_);
   relocate(relocator, consumers_);
   relocate(relocator, free_numbers_);

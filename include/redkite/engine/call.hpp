@@ -56,7 +56,10 @@ class Call {
   }
   const Entry* read_any(std::string_view key) { return keyspace_.read(db_, key, touches_); }
   // A hit or miss, but not a use: for TYPE, TTL and EXISTS. The value may be compressed.
-  const Entry* peek(std::string_view key) { return keyspace_.read_stored(db_, key, false); }
+  const Entry* peek(std::string_view key) {
+    constexpr bool kTouch = false;
+    return keyspace_.read_stored(db_, key, kTouch);
+  }
   // For an edit whose value the client also reads, as in GETDEL.
   void count_read(std::string_view key, bool found) { keyspace_.count_read(db_, key, found); }
 

@@ -200,7 +200,7 @@ constexpr Command kServerCommands[] = {
     {"acl", nullptr, min_words(2), 0, {},
      "", "Manages users and their permissions."},
     {"acl|setuser", acl_setuser, min_words(3), kForOperators, {},
-     "username [rule [rule ...]]", "Creates or changes a user, by all of these rules or none.",
+     "username [rule [rule ...]]", "Creates or changes a user. One faulty rule cancels them all.",
      {.tips = tips::kEveryNode, .is_secret = is_user_or_rule}},
     {"acl|getuser", acl_getuser, exactly(3), kForOperators, {},
      "username", "Describes a user.", {.is_secret = is_user_or_rule}},

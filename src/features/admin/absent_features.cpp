@@ -36,7 +36,7 @@ constexpr Command kClusterCommands[] = {
 constexpr Command kModuleCommands[] = {
     {"module", nullptr, min_words(2), 0, {}, "", "Answers that there are no modules."},
     {"module|list", no_modules, exactly(2), kAdmin | kNoScript, {},
-     "", "Gives an empty list.", {.tips = tips::kUnordered}},
+     "", "Gives an empty list, since redkite has no modules.", {.tips = tips::kUnordered}},
     {"module|help", help, exactly(2), kAnyTime, {}, "", "Lists these subcommands."},
 };
 // clang-format on

@@ -58,7 +58,7 @@ constexpr Command kCommands[] = {
      "name value [name value ...]", "Changes all of these settings, or none.",
      {.tips = tips::kEveryNode, .is_secret = is_sensitive_value}},
     {"config|rewrite", rewrite_file, exactly(2), kOperatorOnly, {},
-     "", "Brings the conf file up to date.", {.tips = tips::kEveryNode}},
+     "", "Writes the running settings to the conf file.", {.tips = tips::kEveryNode}},
     {"config|resetstat", reset_stats, exactly(2), kOperatorOnly, {},
      "", "Sets INFO's counters to zero.", {.tips = tips::kEveryNode}},
     {"config|help", help, exactly(2), kAnyTime, {}, "", "Lists these subcommands."},

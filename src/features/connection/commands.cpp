@@ -114,7 +114,7 @@ constexpr Command kCommands[] = {
      "[protover [AUTH username password] [SETNAME name]]", "Chooses the protocol, and describes the server.",
      {.is_secret = is_login}},
     {"reset", reset, exactly(1), kAlways | kRunsInMulti | kWhileSubscribed, {},
-     "", "Makes this connection as good as new."},
+     "", "Returns this connection to the state of a new one."},
     {"quit", quit, min_words(1), kAlways | kRunsInMulti | kWhileSubscribed, {},
      "", "Closes this connection."},
 };

@@ -106,7 +106,8 @@ constexpr Command kGenericCommands[] = {
      "cursor [MATCH pattern] [COUNT count] [TYPE type]", "Lists keys, a page at a time.",
      {.tips = "nondeterministic_output request_policy:special response_policy:special"}},
     {"randomkey", randomkey, exactly(1), kRead | kQuick, {},
-     "", "Names some key.", {.tips = "request_policy:all_shards response_policy:special nondeterministic_output"}},
+     "",
+     "Gives the name of a random key.", {.tips = "request_policy:all_shards response_policy:special nondeterministic_output"}},
 };
 // clang-format on
 

@@ -86,13 +86,13 @@ constexpr Command::Extras kVaries{.tips = tips::kVaries};
 // clang-format off
 constexpr Command kCommands[] = {
     {"expire", expire<kSeconds, From::kNow>, min_words(3), kTimes, {key(use::kUpdate)},
-     "key seconds [NX | XX | GT | LT]", "Lets a key live for some seconds."},
+     "key seconds [NX | XX | GT | LT]", "Makes a key expire after a number of seconds."},
     {"pexpire", expire<kMilliseconds, From::kNow>, min_words(3), kTimes, {key(use::kUpdate)},
-     "key milliseconds [NX | XX | GT | LT]", "Lets a key live for some milliseconds."},
+     "key milliseconds [NX | XX | GT | LT]", "Makes a key expire after a number of milliseconds."},
     {"expireat", expire<kSeconds, From::kEpoch>, min_words(3), kTimes, {key(use::kUpdate)},
-     "key unix-seconds [NX | XX | GT | LT]", "Lets a key live until a given second."},
+     "key unix-seconds [NX | XX | GT | LT]", "Makes a key expire at a Unix time in seconds."},
     {"pexpireat", expire<kMilliseconds, From::kEpoch>, min_words(3), kTimes, {key(use::kUpdate)},
-     "key unix-milliseconds [NX | XX | GT | LT]", "Lets a key live until a given millisecond."},
+     "key unix-milliseconds [NX | XX | GT | LT]", "Makes a key expire at a Unix time in milliseconds."},
     {"persist", persist, exactly(2), kWrite | kFast, {key(use::kUpdate)},
      "key", "Removes a key's time to live."},
     {"ttl", ttl<kSeconds, From::kNow>, exactly(2), kRead | kFast, {key(use::kRead)},
@@ -100,9 +100,9 @@ constexpr Command kCommands[] = {
     {"pttl", ttl<kMilliseconds, From::kNow>, exactly(2), kRead | kFast, {key(use::kRead)},
      "key", "Gives the milliseconds that a key has left.", kVaries},
     {"expiretime", ttl<kSeconds, From::kEpoch>, exactly(2), kRead | kFast, {key(use::kRead)},
-     "key", "Gives a key's deadline in Unix seconds."},
+     "key", "Gives the Unix time at which a key expires, in seconds."},
     {"pexpiretime", ttl<kMilliseconds, From::kEpoch>, exactly(2), kRead | kFast, {key(use::kRead)},
-     "key", "Gives a key's deadline in Unix milliseconds."},
+     "key", "Gives the Unix time at which a key expires, in milliseconds."},
 };
 // clang-format on
 

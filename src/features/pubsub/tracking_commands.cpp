@@ -164,7 +164,7 @@ constexpr Command kCommands[] = {
     {"client|caching", client_caching, exactly(3), kFlags, {},
      "<YES | NO>", "Says whether to track the keys of the next command."},
     {"client|getredir", client_getredir, exactly(2), kFlags, {},
-     "", "Gives the client that is told of changes in this one's place."},
+     "", "Gives the ID of the client that gets this one's invalidations."},
     {"client|trackinginfo", client_trackinginfo, exactly(2), kFlags, {},
      "", "Describes this connection's tracking."},
 };

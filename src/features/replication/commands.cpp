@@ -147,7 +147,7 @@ constexpr Command kServerCommands[] = {
      "Follows a primary, or stops following and takes writes."},
     {"slaveof", replicaof, exactly(3), kChangesRole, {}, "<host port | NO ONE>", "The old name of REPLICAOF."},
     {"role", role, exactly(1), kNoScript | kAnyTime | kFast, {}, "",
-     "Tells whether this is a primary or a replica, and how far it has got.",
+     "Tells whether this is a primary or a replica, and gives its offset.",
      {.categories = category::kAdmin | category::kDangerous}},
     {"psync", psync, min_words(3), kStartsSync, {}, "replicationid offset",
      "Asks for the stream of writes, after a snapshot if it cannot resume. Replicas send it."},

@@ -82,7 +82,8 @@ constexpr Group kThrottleGroup{.name = "throttle", .title = "Rate limits", .cate
 // clang-format off
 constexpr Command kCommands[] = {
     {"cl.throttle", throttle, min_words(5), kWrite | kGrows | kFast | kRewritten, {key(use::kReadUpdate)},
-     "key max_burst count period [quantity]", "Allows so many actions in a period of seconds, and a burst.",
+     "key max_burst count period [quantity]",
+     "Tells whether an action is within a rate limit, and counts it if so.",
      {.categories = category::kString, .tips = tips::kVaries}},
 };
 // clang-format on

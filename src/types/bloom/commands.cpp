@@ -243,7 +243,7 @@ constexpr Command kCommands[] = {
     {"bf.mexists", mexists, min_words(3), kRead | kQuick, {key(use::kRead)},
      "key item [item ...]", "Tells for each item whether it may have been added to a Bloom filter."},
     {"bf.card", card, exactly(2), kRead | kFast, {key(use::kPeek)},
-     "key", "Gives the number of items that a Bloom filter has found new."},
+     "key", "Estimates how many distinct items a Bloom filter holds."},
     {"bf.info", info, min_words(2), kRead | kFast, {key(use::kPeek)},
      "key [CAPACITY | SIZE | FILTERS | ITEMS | EXPANSION]", "Describes a Bloom filter."},
 };

@@ -272,10 +272,10 @@ constexpr Command kCommands[] = {
     {"georadiusbymember", georadiusbymember<Search::kRadiusOrStore>, min_words(5), kWrite | kGrows, radius_keys(5),
      "key member radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] [ASC | DESC] "
      "[STORE key | STOREDIST key]",
-     "Gives or stores the places around another.", {.find_keys = find_radius_keys<5>}},
+     "Gives or stores the places around a member.", {.find_keys = find_radius_keys<5>}},
     {"georadiusbymember_ro", georadiusbymember<Search::kRadius>, min_words(5), kRead, {key(use::kRead)},
      "key member radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] [ASC | DESC]",
-     "Gives the places around another."},
+     "Gives the places around a member."},
 };
 // clang-format on
 

@@ -209,7 +209,7 @@ constexpr Command kCommands[] = {
     {"hsetnx", hsetnx, exactly(4), kStoresField, {key(use::kInsert)},
      "key field value", "Stores a field if it is absent."},
     {"hdel", hdel, min_words(3), kWrite | kFast | kByMember, {key(use::kRemove)},
-     "key field [field ...]", "Deletes fields, and the hash with its last one."},
+     "key field [field ...]", "Deletes fields. A hash that becomes empty is deleted."},
     {"hincrby", hincrby, exactly(4), kStoresField, {key(use::kReadUpdate)},
      "key field increment", "Adds an integer to a field."},
     {"hincrbyfloat", hincrbyfloat, exactly(4), kStoresField | kRewritten, {key(use::kReadUpdate)},
@@ -233,7 +233,8 @@ constexpr Command kCommands[] = {
     {"hrandfield", hrandfield, min_words(2), kRead, {key(use::kRead)},
      "key [count [WITHVALUES]]", "Gives random fields; a negative count allows repeats.", kByChance},
     {"hscan", hscan, min_words(3), kRead | kQuick, {key(use::kRead)},
-     "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", "Walks a hash a page at a time.", kByChance},
+     "key cursor [MATCH pattern] [COUNT count] [NOVALUES]",
+     "Lists a hash's fields and values, a page at a time.", kByChance},
 };
 // clang-format on
 

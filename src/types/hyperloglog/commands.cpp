@@ -76,7 +76,7 @@ constexpr Command kCommands[] = {
     {"pfcount", pfcount, min_words(2), kRead | kMayReplicate | kQuick, {keys(use::kRW | use::kAccesses)},
      "key [key ...]", "Estimates how many distinct elements some HyperLogLogs have seen."},
     {"pfmerge", pfmerge, min_words(2), kWrite | kGrows, {key(use::kInsert | use::kAccesses), keys(use::kRead, 2)},
-     "destination [source ...]", "Adds to a HyperLogLog all that others have seen."},
+     "destination [source ...]", "Merges several HyperLogLogs into one."},
 };
 
 constexpr Command kReplayOnlyCommands[] = {

@@ -134,7 +134,7 @@ constexpr Command kCommands[] = {
     {"sadd", sadd, min_words(3), kWrite | kGrows | kFast | kByMember, {key(use::kInsert)},
      "key member [member ...]", "Adds members to a set, and counts the new ones."},
     {"srem", srem, min_words(3), kWrite | kFast | kByMember, {key(use::kRemove)},
-     "key member [member ...]", "Removes members, and the set with its last one."},
+     "key member [member ...]", "Removes members. A set that becomes empty is deleted."},
     {"smove", smove, exactly(4), kWrite | kFast, {key(use::kPop), key(use::kInsert, 2)},
      "source destination member", "Moves a member from one set to another."},
     {"spop", spop, min_words(2), kWrite | kFast | kRewritten, {key(use::kPop)},
@@ -150,7 +150,7 @@ constexpr Command kCommands[] = {
     {"srandmember", srandmember, min_words(2), kRead, {key(use::kRead)},
      "key [count]", "Gives random members; a negative count allows repeats.", kByChance},
     {"sscan", sscan, min_words(3), kRead | kQuick, {key(use::kRead)},
-     "key cursor [MATCH pattern] [COUNT count]", "Walks a set a page at a time.", kByChance},
+     "key cursor [MATCH pattern] [COUNT count]", "Lists a set's members, a page at a time.", kByChance},
 };
 // clang-format on
 

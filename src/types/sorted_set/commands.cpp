@@ -204,7 +204,8 @@ constexpr Command kCommands[] = {
     {"zrandmember", zrandmember, min_words(2), kRead | kQuick, {key(use::kRead)},
      "key [count [WITHSCORES]]", "Gives random members; a negative count allows repeats.", kUnpredictable},
     {"zscan", zscan, min_words(3), kRead | kQuick, {key(use::kRead)},
-     "key cursor [MATCH pattern] [COUNT count]", "Walks the members and scores, a page at a time.", kUnpredictable},
+     "key cursor [MATCH pattern] [COUNT count]",
+     "Lists the members and scores, a page at a time.", kUnpredictable},
 };
 // clang-format on
 

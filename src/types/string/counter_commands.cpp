@@ -185,7 +185,7 @@ constexpr Command kCommands[] = {
     {"incr", incr, exactly(2), kCounts, {key(use::kReadUpdate)},
      "key", "Adds one to an integer."},
     {"decr", decr, exactly(2), kCounts, {key(use::kReadUpdate)},
-     "key", "Takes one from an integer."},
+     "key", "Subtracts one from an integer."},
     {"incrby", incrby, exactly(3), kCounts, {key(use::kReadUpdate)},
      "key increment", "Adds to an integer."},
     {"decrby", decrby, exactly(3), kCounts, {key(use::kReadUpdate)},

@@ -195,9 +195,9 @@ constexpr Command kCommands[] = {
      {.tips = tips::kVaries}},
     {"client|kill", client_kill, min_words(3), kOperatorOnly, {},
      "[ID id] [TYPE <NORMAL | MASTER | REPLICA | PUBSUB>] [USER name] [ADDR ip:port] [LADDR ip:port] "
-     "[SKIPME <YES | NO>] [MAXAGE seconds]", "Closes the connections that pass every filter."},
+     "[SKIPME <YES | NO>] [MAXAGE seconds]", "Closes the connections that match all the filters."},
     {"client|unblock", client_unblock, min_words(3), kOperatorOnly, {},
-     "id [TIMEOUT | ERROR]", "Ends another client's wait."},
+     "id [TIMEOUT | ERROR]", "Ends another client's blocking command."},
     {"client|reply", client_reply, exactly(3), kOwn, {},
      "<ON | OFF | SKIP>", "Turns this connection's replies on or off, or skips the next."},
     {"client|no-evict", client_switch<&Session::no_evict>, exactly(3), kOperatorOnly, {},

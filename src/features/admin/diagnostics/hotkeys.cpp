@@ -230,9 +230,11 @@ constexpr Command kCommands[] = {
      "Starts to track keys by CPU time, network bytes or both.", kSpecial},
     {"hotkeys|stop", hotkeys_stop, exactly(2), kAdmin | kNoScript, {},
      "", "Stops tracking, and keeps the results.", kSpecial},
-    {"hotkeys|get", hotkeys_get, exactly(2), kAdmin | kNoScript, {}, "", "Gives the results so far.",
+    {"hotkeys|get", hotkeys_get, exactly(2), kAdmin | kNoScript, {}, "",
+     "Lists the costliest keys found so far.",
      {.tips = "nondeterministic_output request_policy:special response_policy:special"}},
-    {"hotkeys|reset", hotkeys_reset, exactly(2), kAdmin | kNoScript, {}, "", "Frees the results.", kSpecial},
+    {"hotkeys|reset", hotkeys_reset, exactly(2), kAdmin | kNoScript, {}, "",
+     "Discards the results of tracking keys.", kSpecial},
     {"hotkeys|help", help, exactly(2), kAnyTime, {}, "", "Lists these subcommands."},
 };
 // clang-format on

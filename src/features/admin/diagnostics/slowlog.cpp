@@ -111,12 +111,13 @@ Status slowlog_reset(Call& call) {
 constexpr Command kCommands[] = {
     {"slowlog", nullptr, min_words(2), 0, {}, "", "Keeps the latest commands that took long."},
     {"slowlog|get", slowlog_get, min_words(2), kAdmin | kAnyTime, {},
-     "[count]", "Gives the latest entries: 10 by default, all for -1.",
+     "[count]", "Lists the latest slow commands: 10 by default, all for -1.",
      {.tips = "request_policy:all_nodes nondeterministic_output"}},
-    {"slowlog|len", slowlog_len, exactly(2), kAdmin | kAnyTime, {}, "", "Counts the entries.",
+    {"slowlog|len", slowlog_len, exactly(2), kAdmin | kAnyTime, {}, "",
+     "Counts the commands in the slow log.",
      {.tips = "request_policy:all_nodes response_policy:agg_sum nondeterministic_output"}},
     {"slowlog|reset", slowlog_reset, exactly(2), kAdmin | kAnyTime, {},
-     "", "Removes every entry.", {.tips = tips::kEveryNode}},
+     "", "Empties the slow log.", {.tips = tips::kEveryNode}},
     {"slowlog|help", help, exactly(2), kAnyTime, {}, "", "Lists these subcommands."},
 };
 // clang-format on

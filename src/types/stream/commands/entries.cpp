@@ -117,7 +117,8 @@ constexpr Command kCommands[] = {
      "key end start [COUNT count]", "Lists the entries between two IDs, newest first."},
     {"xdel", xdel, min_words(3), kWrite | kFast, {key(use::kRemove)}, "key id [id ...]", "Deletes entries."},
     {"xdelex", xdelex, min_words(5), kWrite | kFast, {key(use::kRemove)},
-     "key [KEEPREF | DELREF | ACKED] IDS numids id [id ...]", "Deletes entries, minding the groups that need them."},
+     "key [KEEPREF | DELREF | ACKED] IDS numids id [id ...]",
+     "Deletes entries, with a choice of how to treat pending ones."},
     {"xackdel", xackdel, min_words(6), kWrite | kFast, {key(use::kUpdate | use::kDeletes)},
      "key group [KEEPREF | DELREF | ACKED] IDS numids id [id ...]", "Acknowledges entries and deletes them."},
 };

@@ -106,9 +106,9 @@ Status delete_consumer(Call& call) {
 constexpr Command kCommands[] = {
     {"xgroup", nullptr, min_words(2), 0, {}, "", "Manages a stream's consumer groups."},
     {"xgroup|create", create_group, min_words(5), kWrite | kGrows, {key(use::kInsert, 2)},
-     "key group id|$ [MKSTREAM] [ENTRIESREAD count]", "Creates a group that reads on from an ID."},
+     "key group id|$ [MKSTREAM] [ENTRIESREAD count]", "Creates a consumer group that starts after an ID."},
     {"xgroup|setid", set_group_id, min_words(5), kWrite, {key(use::kUpdate, 2)},
-     "key group id|$ [ENTRIESREAD count]", "Sets the ID that a group reads on from."},
+     "key group id|$ [ENTRIESREAD count]", "Sets the ID after which a group reads next."},
     {"xgroup|destroy", destroy_group, exactly(4), kWrite, {key(use::kRemove, 2)}, "key group", "Removes a group."},
     {"xgroup|createconsumer", create_consumer, exactly(5), kWrite | kGrows, {key(use::kInsert, 2)},
      "key group consumer", "Adds a consumer to a group."},

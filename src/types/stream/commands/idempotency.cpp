@@ -62,7 +62,8 @@ Status xidmprecord(Call& call) {
 // clang-format off
 constexpr Command kCommands[] = {
     {"xcfgset", xcfgset, min_words(2), kWrite | kFast, {key(use::kUpdate)},
-     "key [IDMP-DURATION seconds] [IDMP-MAXSIZE count]", "Sets how long, and how many, message IDs a stream remembers."},
+     "key [IDMP-DURATION seconds] [IDMP-MAXSIZE count]",
+     "Sets how many idempotent IDs a stream keeps, and for how long."},
     {"xidmprecord", xidmprecord, exactly(5), kWrite | kGrows | kFast, {key(use::kUpdate)},
      "key producer message id", "Remembers which idempotent message made an entry."},
 };

@@ -107,7 +107,8 @@ constexpr Command kGenericCommands[] = {
      {.tips = "nondeterministic_output request_policy:special response_policy:special"}},
     {"randomkey", randomkey, exactly(1), kRead | kQuick, {},
      "",
-     "Gives the name of a random key.", {.tips = "request_policy:all_shards response_policy:special nondeterministic_output"}},
+     "Gives the name of a random key.",
+     {.tips = "request_policy:all_shards response_policy:special nondeterministic_output"}},
 };
 // clang-format on
 

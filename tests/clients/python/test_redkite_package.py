@@ -69,6 +69,13 @@ def test_the_readme_runs(server):
         exec(block, {"PORT": server.port})
 
 
+def test_getting_started_prints_what_it_shows(server, capsys):
+    page = (ROOT / "docs/getting-started.md").read_text()
+    code, output = ("".join(re.findall(rf"^```{kind}\n(.*?)^```", page, re.M | re.S)) for kind in ("python", "text"))
+    exec(code.replace("port=6379", f"port={server.port}"), {})
+    assert capsys.readouterr().out == output
+
+
 def test_another_server_gives_a_clear_error(start_redis):
     with redis.Redis("127.0.0.1", start_redis().port) as db, Redkite(db) as kite:
         for use in (kite.check, kite.lock("k").acquire, kite.cached("k", 1)(lambda: 1)):

@@ -36,7 +36,7 @@ def send_all(client: Client, commands: Iterable[Command], *, forgive_errors: boo
     batch = bytearray()
 
     def flush() -> None:
-        quiet = b"CLIENT REPLY OFF\r\n%bCLIENT REPLY ON\r\n" % batch if forgive_errors else bytes(batch)
+        quiet = b"CLIENT REPLY OFF\r\n%bCLIENT REPLY ON\r\n" % bytes(batch) if forgive_errors else bytes(batch)
         converse([client], [quiet + LAST_REQUEST])
         batch.clear()
 
@@ -130,12 +130,17 @@ def huge_write_after_flush(lab: Lab, program: Path) -> list[float]:
 
 # Resident memory. Each maker gives the commands that put these members under a key.
 
+
+def numbered(members: Sequence[bytes]) -> list[Argument]:
+    return [word for number, member in enumerate(members) for word in (b"%d" % number, member)]
+
+
 Maker = Callable[[str, Sequence[bytes]], list[Command]]
 MAKERS: dict[str, Maker] = {
     "string": lambda key, members: [("SET", key, b"".join(members))],
-    "hash": lambda key, members: [("HSET", key, *itertools.chain(*enumerate(members)))],
+    "hash": lambda key, members: [("HSET", key, *numbered(members))],
     "set": lambda key, members: [("SADD", key, *members)],
-    "sorted-set": lambda key, members: [("ZADD", key, *itertools.chain(*enumerate(members)))],
+    "sorted-set": lambda key, members: [("ZADD", key, *numbered(members))],
     "list": lambda key, members: [("RPUSH", key, *members)],
     "stream": lambda key, members: [("XADD", key, "*", "f", member) for member in members],
 }

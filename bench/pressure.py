@@ -55,7 +55,7 @@ def small_keys(count: int) -> Dataset:
 
 
 def loop_seconds(server: Server) -> float:
-    """The CPU time of the thread that runs commands."""
+    """The CPU time of the thread that runs commands. While it runs, Linux adds to this only every few ms."""
     return int(Path(f"/proc/{server.pid}/schedstat").read_text().split()[0]) / 1e9
 
 

@@ -9,8 +9,8 @@
 namespace rk {
 namespace {
 
-// Keys that fall due close together share one wake-up.
-constexpr int64_t kMsBetweenSweeps = 5;
+// Keys that fall due close together share one wake-up, which costs far more than removing a key.
+constexpr int64_t kMsBetweenSweeps = 10;
 
 // Gives a little free memory back to the kernel, and returns whether more should go.
 bool return_memory_beyond(size_t pages, size_t spare_bytes) {
@@ -87,9 +87,11 @@ bool Upkeep::compact_in_step() {
 }
 
 bool Upkeep::expire_some() {
-  if (expires_keys() && keyspace_.expire_some(engine_.now())) return true;
-  next_sweep_at_ = engine_.now() + kMsBetweenSweeps;
-  return false;
+  const UnixMs now = engine_.now();
+  const bool any_due = expires_keys() && keyspace_.expire_some(now);
+  // The minimum is for a clock that has been set back.
+  next_sweep_at_ = any_due ? now + kMsBetweenSweeps : std::min(next_sweep_at_, now + kMsBetweenSweeps);
+  return any_due;
 }
 
 }  // namespace rk

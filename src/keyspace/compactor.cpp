@@ -9,7 +9,7 @@ namespace rk {
 namespace {
 
 constexpr int kPagesPerStep = 64;
-constexpr size_t kKeysPerStep = 256;
+constexpr size_t kKeysWalkedPerStep = 256;
 constexpr int64_t kShortestRestMs = 250;
 constexpr int64_t kLongestRestMs = 30'000;
 
@@ -70,7 +70,7 @@ void Compactor::close_some_pages() {
 
 void Compactor::walk_some_keys() {
   Relocator relocator;
-  cursor_ = keyspace_.table(db_).scan(cursor_, kKeysPerStep, [&](Entry& entry) {
+  cursor_ = keyspace_.table(db_).scan(cursor_, kKeysWalkedPerStep, [&](Entry& entry) {
     if (const auto resume_at = compact_box(entry, relocator, 0))
       unfinished_.push_back({db_, std::string(entry.key()), *resume_at});
   });

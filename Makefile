@@ -59,7 +59,7 @@ test-package: package
 	@.ci/install debootstrap systemd-container procps
 	tests/packaging/check build/redkite_*.deb $(ARGS)
 
-lint: build/debug/build.ninja venv
+lint: build/lint/build.ninja venv
 	@.ci/install clang-format clang-tidy git libclang-rt-dev
 	.ci/lint
 

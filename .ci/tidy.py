@@ -20,7 +20,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build/debug"
+BUILD = ROOT / "build/lint"
 CACHE = ROOT / "build/tidy"
 CONFIG = ROOT / ".clang-tidy"
 BATCH_SIZE = 16

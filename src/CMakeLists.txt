@@ -5,17 +5,6 @@ find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(OpenSSL REQUIRED)
 
-# Most of an unoptimized build's time goes to reading these. The other presets leave that to ccache, and so they
-# notice a missing include.
-if(REDKITE_TSAN)
-  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-  add_library(precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
-  target_link_libraries(precompiled PRIVATE fmt::fmt Threads::Threads)
-  target_precompile_headers(precompiled PRIVATE
-    <algorithm> <bitset> <charconv> <chrono> <cmath> <deque> <filesystem> <functional> <list> <map> <memory> <optional>
-    <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h>)
-endif()
-
 # A layer is a folder here. It may include only the layers that it links, directly or not;
 # tests/integration/test_layers.py holds it to that. The core's headers are in include/redkite.
 function(add_layer folder)
@@ -25,9 +14,8 @@ function(add_layer folder)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PUBLIC ${ARGN})
   set_property(GLOBAL APPEND PROPERTY REDKITE_LAYERS ${folder})
-  if(TARGET precompiled)
-    target_precompile_headers(${name} REUSE_FROM precompiled)
-  endif()
+  # In a unity build this makes the name differ for each file, since all files of commands give it to their rows.
+  set_property(TARGET ${name} PROPERTY UNITY_BUILD_UNIQUE_ID kCommands)
 endfunction()
 
 # The core.

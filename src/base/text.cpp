@@ -14,7 +14,7 @@ constexpr std::string_view kEscapedBytes = "\n\r\t\a\b";
 
 bool is_space(char c) { return kSpaces.find(c) != std::string_view::npos; }
 
-char take(std::string_view& rest) {
+char take_char(std::string_view& rest) {
   const char c = rest.front();
   rest.remove_prefix(1);
   return c;
@@ -22,7 +22,7 @@ char take(std::string_view& rest) {
 
 // `rest` starts just after a backslash.
 char take_escape(std::string_view& rest) {
-  const char letter = take(rest);
+  const char letter = take_char(rest);
   if (letter == 'x' && rest.size() >= 2) {
     unsigned char byte = 0;
     if (std::from_chars(rest.data(), rest.data() + 2, byte, 16).ptr == rest.data() + 2) {
@@ -37,7 +37,7 @@ char take_escape(std::string_view& rest) {
 // `rest` starts just after the opening mark.
 bool take_quoted(std::string_view& rest, char mark, std::string& word) {
   while (!rest.empty()) {
-    const char c = take(rest);
+    const char c = take_char(rest);
     if (c == mark) return rest.empty() || is_space(rest.front());
     const bool escapes = c == '\\' && !rest.empty() && (mark == '"' || rest.front() == '\'');
     word += escapes ? take_escape(rest) : c;
@@ -94,7 +94,7 @@ std::optional<std::vector<std::string>> split_words(std::string_view line) {
     if (line.empty()) return words;
     std::string& word = words.emplace_back();
     while (!line.empty() && !is_space(line.front())) {
-      const char c = take(line);
+      const char c = take_char(line);
       if (c != '"' && c != '\'') {
         word += c;
       } else if (!take_quoted(line, c, word)) {

@@ -11,7 +11,7 @@ constexpr std::string_view kLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmno
 constexpr size_t kNameLetters = 9;
 constexpr int kLetterBits = 6;
 constexpr int kVersionBits = 10;
-constexpr unsigned kVersionLimit = 1U << kVersionBits;
+constexpr unsigned kModuleVersionLimit = 1U << kVersionBits;
 
 enum Tag : uint8_t { kEndTag, kSignedTag, kNumberTag, kFloat32Tag, kFloat64Tag, kStringTag };
 
@@ -26,7 +26,7 @@ bool skip_if_only_zeros(Input& in) {
 }  // namespace
 
 uint64_t module_number(ModuleId id) {
-  RK_CHECK(id.name.size() == kNameLetters && id.version < kVersionLimit);
+  RK_CHECK(id.name.size() == kNameLetters && id.version < kModuleVersionLimit);
   uint64_t number = 0;
   for (const char letter : id.name) {
     const size_t index = kLetters.find(letter);
@@ -99,7 +99,7 @@ void ModuleInput::end() { expect(kEndTag); }
 
 ModuleMatch match_module(const ValueFormats& formats, uint64_t number) {
   const ValueFormat* format = formats.for_module(number);
-  const unsigned version = number % kVersionLimit;
+  const unsigned version = number % kModuleVersionLimit;
   if (format == nullptr)
     throw FormatError(fmt::format("redkite cannot hold the module type {}", module_name(number)));
   if (version > format->claims.module->version) {
@@ -128,7 +128,7 @@ std::string module_aux_records(const ValueFormats& formats, AuxPlace place) {
 
 ModuleAux read_module_aux(const ValueFormats& formats, Input& in) {
   const uint64_t number = in.length();
-  ModuleInput items(in, number % kVersionLimit);
+  ModuleInput items(in, number % kModuleVersionLimit);
   const AuxPlace place = items.number() == static_cast<uint64_t>(AuxPlace::kBeforeKeys)
                              ? AuxPlace::kBeforeKeys
                              : AuxPlace::kAfterKeys;

@@ -81,7 +81,7 @@ Status persist(Call& call) {
 }
 
 constexpr uint32_t kTimes = kWrite | kFast | kRewritten;
-constexpr Command::Extras kVaries{.tips = tips::kVaries};
+constexpr Command::Extras kVariesWithTime{.tips = tips::kVaries};
 
 // clang-format off
 constexpr Command kCommands[] = {
@@ -96,9 +96,9 @@ constexpr Command kCommands[] = {
     {"persist", persist, exactly(2), kWrite | kFast, {key(use::kUpdate)},
      "key", "Removes a key's time to live."},
     {"ttl", ttl<kSeconds, From::kNow>, exactly(2), kRead | kFast, {key(use::kRead)},
-     "key", "Gives the seconds that a key has left.", kVaries},
+     "key", "Gives the seconds that a key has left.", kVariesWithTime},
     {"pttl", ttl<kMilliseconds, From::kNow>, exactly(2), kRead | kFast, {key(use::kRead)},
-     "key", "Gives the milliseconds that a key has left.", kVaries},
+     "key", "Gives the milliseconds that a key has left.", kVariesWithTime},
     {"expiretime", ttl<kSeconds, From::kEpoch>, exactly(2), kRead | kFast, {key(use::kRead)},
      "key", "Gives the Unix time at which a key expires, in seconds."},
     {"pexpiretime", ttl<kMilliseconds, From::kEpoch>, exactly(2), kRead | kFast, {key(use::kRead)},

@@ -39,7 +39,7 @@ Status debug_digest_value(Call& call) {
 }
 
 // clang-format off
-constexpr Command kDebugActions[] = {
+constexpr Command kDigestActions[] = {
     {"digest", debug_digest, exactly(2), 0, {}, "", "Gives a checksum of all keys and values."},
     {"digest-value", debug_digest_value, min_words(2), 0, {}, "[key ...]", "Gives a checksum of each value."},
 };
@@ -47,6 +47,6 @@ constexpr Command kDebugActions[] = {
 
 }  // namespace
 
-void install_digest(Engine& engine) { engine.feature<DebugActions>().add(kDebugActions); }
+void install_digest(Engine& engine) { engine.feature<DebugActions>().add(kDigestActions); }
 
 }  // namespace rk

@@ -19,7 +19,7 @@ namespace rk {
 namespace {
 
 template <class Number>
-Number checked(Number outcome, std::string_view action, const Path& path) {
+Number checked_for_file(Number outcome, std::string_view action, const Path& path) {
   if (outcome >= 0) return outcome;
   const int error = errno;
   throw std::system_error(error, std::generic_category(), fmt::format("cannot {} {}", action, path.string()));
@@ -61,36 +61,36 @@ Disk::Disk(Engine& /*engine*/)
 File::File(const Disk& disk, Path path, int flags)
     : disk_(disk),
       path_(std::move(path)),
-      fd_(checked(open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR), "open", path_)) {}
+      fd_(checked_for_file(open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR), "open", path_)) {}
 
 File::~File() { close(fd_); }
 
 uint64_t File::size() const {
   struct stat facts {};
-  checked(fstat(fd_, &facts), "examine", path_);
+  checked_for_file(fstat(fd_, &facts), "examine", path_);
   return facts.st_size;
 }
 
-size_t File::write_some(std::string_view bytes) { return checked(disk_.write(fd_, bytes), "write", path_); }
+size_t File::write_some(std::string_view bytes) { return checked_for_file(disk_.write(fd_, bytes), "write", path_); }
 
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) bytes.remove_prefix(write_some(bytes));
 }
 
 void File::overwrite_start(std::string_view bytes) {
-  checked(lseek(fd_, 0, SEEK_SET), "write", path_);
+  checked_for_file(lseek(fd_, 0, SEEK_SET), "write", path_);
   write(bytes);
 }
 
-void File::truncate(uint64_t size) { checked(ftruncate(fd_, static_cast<off_t>(size)), "truncate", path_); }
+void File::truncate(uint64_t size) { checked_for_file(ftruncate(fd_, static_cast<off_t>(size)), "truncate", path_); }
 
-void File::sync() { checked(disk_.sync(fd_), "sync", path_); }
+void File::sync() { checked_for_file(disk_.sync(fd_), "sync", path_); }
 
 void File::publish_as(const Path& path) {
   copy_permissions(path, path_);
   sync();
   const SlowToFree replaced(path);
-  checked(rename(path_.c_str(), path.c_str()), "replace", path);
+  checked_for_file(rename(path_.c_str(), path.c_str()), "replace", path);
   path_ = path;
   sync_folder(disk_, path.parent_path());
 }
@@ -98,7 +98,7 @@ void File::publish_as(const Path& path) {
 void sync_folder(const Disk& disk, const Path& folder) {
   const File opened(disk, folder, O_RDONLY | O_DIRECTORY);
   // Some shared file systems have no way to sync a folder, and say so with EINVAL.
-  if (disk.sync(opened.fd()) != 0 && errno != EINVAL) checked(-1, "sync", folder);
+  if (disk.sync(opened.fd()) != 0 && errno != EINVAL) checked_for_file(-1, "sync", folder);
 }
 
 bool is_present(const Path& path) {
@@ -191,7 +191,7 @@ MappedFile::MappedFile(const Disk& disk, const Path& path) {
   const size_t size = file.size();
   if (size == 0) return;
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.fd(), 0);
-  checked(start == MAP_FAILED ? -1 : 0, "read", path);
+  checked_for_file(start == MAP_FAILED ? -1 : 0, "read", path);
   madvise(start, size, MADV_SEQUENTIAL);
   bytes_ = {static_cast<const char*>(start), size};
 }

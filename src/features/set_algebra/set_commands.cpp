@@ -19,7 +19,7 @@ constexpr Event kSdiffStore{"sdiffstore", kSetEvents};
 using algebra::Batch;
 using algebra::Operand;
 using Sets = std::vector<Operand>;
-using Operation = void(Sets&, algebra::BatchVisitor);
+using SetOperation = void(Sets&, algebra::BatchVisitor);
 
 Result<Sets> read_sets(Call& call, Argv keys) {
   RK_TRY(refuse_absurd_repeats(call, keys));
@@ -42,13 +42,13 @@ void intersect(Sets& sets, algebra::BatchVisitor visit) {
 
 void subtract(Sets& sets, algebra::BatchVisitor visit) { algebra::subtract(sets, visit); }
 
-template <Operation kOperation>
-Status combine(Call& call) {
+template <SetOperation kSetOperation>
+Status combine_sets(Call& call) {
   Sets sets = RK_TRY(read_sets(call, call.args_from(1)));
   Reply& reply = call.reply();
   const Reply::Open header = reply.open();
   size_t count = 0;
-  kOperation(sets, [&](const Batch& batch) {
+  kSetOperation(sets, [&](const Batch& batch) {
     for (const std::string_view name : batch.names_held()) reply.bulk(name);
     count += batch.size;
   });
@@ -61,10 +61,10 @@ void load(Set& set, std::span<const Scored> distinct) {
   set.load(members, members.size());
 }
 
-template <Operation kOperation>
+template <SetOperation kSetOperation>
 void collect(Sets& sets, Set& result) {
   algebra::Collection members;
-  kOperation(sets, [&](const Batch& batch) { members.append(batch); });
+  kSetOperation(sets, [&](const Batch& batch) { members.append(batch); });
   load(result, members.elements());
 }
 
@@ -125,11 +125,11 @@ constexpr std::array<KeySpec, 3> kTargetAndSources = {key(use::kOverwrite), keys
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {"sinter", combine<intersect>, min_words(2), kRead, {keys(use::kRead)},
+    {"sinter", combine_sets<intersect>, min_words(2), kRead, {keys(use::kRead)},
      "key [key ...]", "Gives the members that all the sets have.", kAnyOrder},
     {"sunion", sunion, min_words(2), kRead, {keys(use::kRead)},
      "key [key ...]", "Gives the members that any of the sets has.", kAnyOrder},
-    {"sdiff", combine<subtract>, min_words(2), kRead, {keys(use::kRead)},
+    {"sdiff", combine_sets<subtract>, min_words(2), kRead, {keys(use::kRead)},
      "key [key ...]", "Gives the members that only the first set has.", kAnyOrder},
     {"sinterstore", combine_into_key<collect<intersect>, kSinterStore>, min_words(3), kWrite | kGrows, kTargetAndSources,
      "destination key [key ...]", "Stores the members that all the sets have."},

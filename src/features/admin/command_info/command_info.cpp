@@ -8,8 +8,6 @@
 namespace rk {
 namespace {
 
-using Kind = KeySpec::Kind;
-
 // By bit.
 constexpr std::string_view kFlagNames[] = {
     "write",    "readonly",     "denyoom",           "admin",
@@ -30,7 +28,7 @@ void write_bits(Reply& reply, uint64_t bits, std::span<const std::string_view> n
 }
 
 std::span<const KeySpec> specs_of(const Command& command) {
-  return {command.keys.begin(), std::ranges::find(command.keys, Kind::kNone, &KeySpec::kind)};
+  return {command.keys.begin(), std::ranges::find(command.keys, KeySpec::Kind::kNone, &KeySpec::kind)};
 }
 
 // What clients from before key specifications go by.
@@ -46,7 +44,7 @@ KeyRange key_range_of(const Command& command) {
   const auto specs = specs_of(command);
   for (const KeySpec& spec : specs) {
     const bool adjoins = range.first == 0 || spec.index == range.last + 1;
-    if (spec.kind != Kind::kRange || (specs.size() > 1 && (spec.step != 1 || !adjoins))) {
+    if (spec.kind != KeySpec::Kind::kRange || (specs.size() > 1 && (spec.step != 1 || !adjoins))) {
       range.movable = true;
       continue;
     }
@@ -75,11 +73,11 @@ void write_key_spec(Reply& reply, const KeySpec& spec) {
   reply.map(3);
   reply.bulk("flags");
   write_key_use(reply, spec.use);
-  if (spec.kind == Kind::kUnknown) {
+  if (spec.kind == KeySpec::Kind::kUnknown) {
     begin_step(reply, "begin_search", "unknown", 0);
     return begin_step(reply, "find_keys", "unknown", 0);
   }
-  if (spec.kind == Kind::kAfterKeyword) {
+  if (spec.kind == KeySpec::Kind::kAfterKeyword) {
     begin_step(reply, "begin_search", "keyword", 2);
     reply.field("keyword", spec.keyword);
     reply.field("startfrom", spec.index);
@@ -87,7 +85,7 @@ void write_key_spec(Reply& reply, const KeySpec& spec) {
     begin_step(reply, "begin_search", "index", 1);
     reply.field("index", spec.index);
   }
-  if (spec.kind == Kind::kCounted) {
+  if (spec.kind == KeySpec::Kind::kCounted) {
     begin_step(reply, "find_keys", "keynum", 3);
     reply.field("keynumidx", 0);
     reply.field("firstkey", 1);

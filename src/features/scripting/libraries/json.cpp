@@ -65,7 +65,7 @@ int encode_sparse_array(lua_State* lua) {
   return 3;
 }
 
-constexpr luaL_Reg kFunctions[] = {
+constexpr luaL_Reg kJsonFunctions[] = {
     {"encode", convert<encode_json>},
     {"decode", convert<decode_json>},
     {"decode_array_with_array_mt", set_switch<&JsonOptions::mark_arrays>},
@@ -84,7 +84,7 @@ constexpr luaL_Reg kFunctions[] = {
 int open_json(lua_State* lua) {
   lua_newtable(lua);
   new (lua_newuserdata(lua, sizeof(JsonOptions))) JsonOptions;
-  for (const auto& [name, function] : kFunctions) {
+  for (const auto& [name, function] : kJsonFunctions) {
     lua_pushvalue(lua, -1);
     lua_pushcclosure(lua, function, 1);
     lua_setfield(lua, -3, name);

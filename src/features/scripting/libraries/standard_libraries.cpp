@@ -29,7 +29,7 @@ int reading_table(lua_State* lua) {
 }
 
 // Lua's own count of results overflows (CVE-2025-46817).
-int unpack(lua_State* lua) {
+int unpack_table(lua_State* lua) {
   luaL_checktype(lua, 1, LUA_TTABLE);
   const int64_t first = luaL_optint(lua, 2, 1);
   const int64_t last = lua_isnoneornil(lua, 3) ? static_cast<int>(lua_objlen(lua, 1)) : luaL_checkint(lua, 3);
@@ -115,7 +115,7 @@ constexpr Guard kGuards[] = {
     {"_G", "rawset", writing_to_table},
     {"_G", "setmetatable", writing_to_table},
     {"_G", "tonumber", tonumber},
-    {"_G", "unpack", unpack},
+    {"_G", "unpack", unpack_table},
     {"_G", "xpcall", xpcall},
     {"bit", "tohex", tohex},
     {"math", "random", random},

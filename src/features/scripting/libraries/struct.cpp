@@ -102,7 +102,7 @@ double number_from(Field field, uint64_t bits) {
   return static_cast<double>(static_cast<int64_t>(bits << unused_bits) >> unused_bits);
 }
 
-int pack(lua_State* lua) {
+int pack_struct(lua_State* lua) {
   Format format(lua);
   Output out(lua);
   int argument = 1;
@@ -137,7 +137,7 @@ size_t pop_size(lua_State* lua, bool has_value) {
 }
 
 // Pushes the field at the start of `data`, and gives its length.
-size_t push_field(lua_State* lua, const Format& format, Field field, std::string_view data) {
+size_t push_struct_field(lua_State* lua, const Format& format, Field field, std::string_view data) {
   luaL_argcheck(lua, field.size <= data.size(), 2, "data string too short");
   if (field.code == 's') {
     const size_t end = data.find('\0');
@@ -158,7 +158,7 @@ size_t push_field(lua_State* lua, const Format& format, Field field, std::string
   return field.size;
 }
 
-int unpack(lua_State* lua) {
+int unpack_struct(lua_State* lua) {
   Format format(lua);
   const std::string_view data = text_argument(lua, 2);
   size_t position = luaL_optinteger(lua, 3, 1);
@@ -170,7 +170,7 @@ int unpack(lua_State* lua) {
     luaL_argcheck(lua, position <= data.size(), 2, "data string too short");
     luaL_checkstack(lua, 2, "too many results");
     if (field->code == 'c' && field->size == 0) field->size = pop_size(lua, lua_gettop(lua) > arguments);
-    position += push_field(lua, format, *field, data.substr(position));
+    position += push_struct_field(lua, format, *field, data.substr(position));
   }
   lua_pushnumber(lua, static_cast<double>(position + 1));
   return lua_gettop(lua) - arguments;
@@ -191,7 +191,7 @@ int size(lua_State* lua) {
 }  // namespace
 
 int open_struct(lua_State* lua) {
-  static constexpr luaL_Reg kFunctions[] = {{"pack", pack}, {"unpack", unpack}, {"size", size}, {}};
+  static constexpr luaL_Reg kFunctions[] = {{"pack", pack_struct}, {"unpack", unpack_struct}, {"size", size}, {}};
   lua_newtable(lua);
   luaL_register(lua, nullptr, kFunctions);
   return 1;

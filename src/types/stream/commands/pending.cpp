@@ -22,8 +22,8 @@ Status xack(Call& call) {
 
 constexpr Error kBadMode{"ERR mode must be SILENT, FAIL, or FATAL"};
 constexpr Error kNoIds{"ERR syntax error, expected IDS keyword"};
-constexpr Error kBadIdCount{"ERR numids must be a positive integer"};
-constexpr Error kTooFewIds{"ERR number of IDs doesn't match numids"};
+constexpr Error kBadNumids{"ERR numids must be a positive integer"};
+constexpr Error kFewerThanNumids{"ERR number of IDs doesn't match numids"};
 constexpr Error kNegativeRetries{"ERR Invalid RETRYCOUNT value, must be >= 0"};
 
 struct ReleaseOptions {
@@ -49,8 +49,8 @@ Result<ReleaseOptions> parse_release_options(Args args) {
   }
   while (args.more()) {
     if (args.take("IDS", 1)) {
-      const size_t count = RK_TRY(parse_integer_between(args.next(), 1, INT32_MAX, kBadIdCount));
-      if (count > args.remaining()) return kTooFewIds;
+      const size_t count = RK_TRY(parse_integer_between(args.next(), 1, INT32_MAX, kBadNumids));
+      if (count > args.remaining()) return kFewerThanNumids;
       options.ids = args.next(count);
     } else if (args.take("RETRYCOUNT", 1)) {
       options.deliveries = RK_TRY(parse_integer(args.next()));

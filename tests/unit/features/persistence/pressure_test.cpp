@@ -10,7 +10,6 @@
 namespace rk::test {
 namespace {
 
-constexpr size_t kMb = size_t{1} << 20;
 
 class UnderPressure : public ::testing::Test, public StartedEngine {
  protected:

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string kAofOn = "--save 3600 1 --appendonly yes";
+const std::string kAofAndSaves = "--save 3600 1 --appendonly yes";
 const std::string kAofOff = "--save 3600 1 --appendonly no";
 const std::string kSetInAof = "*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$3\r\naof\r\n";
 
@@ -46,7 +46,7 @@ std::string value_after_start(const std::string& settings) {
 }
 
 void expect_under_both_settings(const std::string& value) {
-  EXPECT_EQ(value_after_start(kAofOn), value);
+  EXPECT_EQ(value_after_start(kAofAndSaves), value);
   EXPECT_EQ(value_after_start(kAofOff), value);
 }
 
@@ -78,10 +78,10 @@ TEST(Restart, AnAofThatIsTheOnlyDataIsServedAndLeftAlone) {
 
 TEST(Restart, AStaleAofNeverWinsAndIsKept) {
   const ScratchFolder folder;
-  run_server(kAofOn, {"SET k old", "SHUTDOWN"});
+  run_server(kAofAndSaves, {"SET k old", "SHUTDOWN"});
   run_server(kAofOff, {"SET k new", "SHUTDOWN"});
   expect_under_both_settings(R"("new")");
-  run_server(kAofOn, {});
+  run_server(kAofAndSaves, {});
   expect_under_both_settings(R"("new")");
   EXPECT_THAT(read_file("appendonlydir/appendonlydir.not-loaded-1/appendonly.aof.1.incr.aof"),
               HasSubstr("old"));
@@ -91,9 +91,9 @@ TEST(Restart, FilesThatSayNothingGoByTheSettingAndTheOtherIsKept) {
   const Files files = unrelated_files();
   {
     const ScratchFolder folder(files);
-    EXPECT_EQ(value_after_start(kAofOn), R"("aof")");
-    run_server(kAofOn, {"SAVE", "SHUTDOWN"});
-    run_server(kAofOn, {"SET k later", "SHUTDOWN"});
+    EXPECT_EQ(value_after_start(kAofAndSaves), R"("aof")");
+    run_server(kAofAndSaves, {"SAVE", "SHUTDOWN"});
+    run_server(kAofAndSaves, {"SET k later", "SHUTDOWN"});
     EXPECT_EQ(read_file("dump.rdb.not-loaded-1"), files.at("dump.rdb"));
     EXPECT_EQ(count_set_aside(), 1);
   }
@@ -116,23 +116,23 @@ TEST(Restart, ADamagedAofThatIsNotNeededStopsNothing) {
 
 TEST(Restart, AnEarlierBackupPutInPlaceIsLoaded) {
   const ScratchFolder folder;
-  run_server(kAofOn, {"SET k 1", "SAVE"});
+  run_server(kAofAndSaves, {"SET k 1", "SAVE"});
   fs::copy_file("dump.rdb", "backup.rdb");
-  run_server(kAofOn, {"SET k 2", "SHUTDOWN"});
+  run_server(kAofAndSaves, {"SET k 2", "SHUTDOWN"});
   fs::rename("backup.rdb", "dump.rdb");
   EXPECT_EQ(value_after_start(kAofOff), R"("1")");
 }
 
 TEST(Restart, AnIncrementSurvivesTakingTheNameOfARemovedOne) {
   const ScratchFolder folder;
-  run_server(kAofOn, {"CONFIG SET appendonly no", "BGREWRITEAOF", "CONFIG SET appendonly yes", "SET k new"});
+  run_server(kAofAndSaves, {"CONFIG SET appendonly no", "BGREWRITEAOF", "CONFIG SET appendonly yes", "SET k new"});
   expect_under_both_settings(R"("new")");
 }
 
 TEST(Restart, FlushallOutlastsAnIdleAof) {
   for (const std::string& settings : {kAofOff, std::string()}) {
     const ScratchFolder folder;
-    run_server(kAofOn, {"SET k old"});
+    run_server(kAofAndSaves, {"SET k old"});
     run_server(settings, {"FLUSHALL"});
     expect_under_both_settings("nil");
   }
@@ -140,12 +140,12 @@ TEST(Restart, FlushallOutlastsAnIdleAof) {
 
 TEST(Restart, AServerThatSavesNothingDoesNotComeBackToAnOldAof) {
   const ScratchFolder folder;
-  run_server(kAofOn, {"SET k old"});
+  run_server(kAofAndSaves, {"SET k old"});
   run_server("", {"SHUTDOWN"});
   EXPECT_EQ(value_after_start(""), R"("old")");
   run_server("", {"DEL k", "SHUTDOWN"});
   EXPECT_EQ(value_after_start(""), "nil");
-  EXPECT_EQ(value_after_start(kAofOn), R"("old")");
+  EXPECT_EQ(value_after_start(kAofAndSaves), R"("old")");
 }
 
 TEST(Restart, ASaveDuringARewriteWithTheAofOffIsNotOutvoted) {
@@ -166,7 +166,7 @@ TEST_P(RestartProperty, EveryStartHasTheNewestDataOnDisk) {
   std::string on_disk = "nil";
   for (int life = 0; life < 25; ++life) {
     bool logs = random() % 2 == 0;
-    StartedEngine server(logs ? kAofOn : kAofOff);
+    StartedEngine server(logs ? kAofAndSaves : kAofOff);
     server.engine.feature<Disk>().sync = [](int) { return 0; };
     ASSERT_EQ(server.start().run("GET k"), on_disk) << life;
     for (unsigned steps = random() % 6; steps > 0; --steps) {
@@ -198,7 +198,7 @@ TEST(Restart, AFullDiskServesReadsAndTakesWritesOnceThereIsRoom) {
        {by_redis, Files{{"appendonly.aof", kSetInAof}}, Files{*files.find("dump.rdb")}}) {
     const ScratchFolder folder(before);
     std::atomic<bool> full = true;
-    StartedEngine server(kAofOn);
+    StartedEngine server(kAofAndSaves);
     server.engine.feature<Disk>().write = [&full](int fd, std::string_view bytes) -> ssize_t {
       errno = ENOSPC;
       return full ? -1 : write(fd, bytes.data(), bytes.size());
@@ -210,7 +210,7 @@ TEST(Restart, AFullDiskServesReadsAndTakesWritesOnceThereIsRoom) {
     EXPECT_EQ(server.connect().run("SET k later"), "+OK");
     server.advance(200);
     EXPECT_THAT(read_file("appendonlydir/appendonly.aof.manifest"), ::testing::Not(HasSubstr("endoffset")));
-    EXPECT_EQ(value_after_start(kAofOn), R"("later")");
+    EXPECT_EQ(value_after_start(kAofAndSaves), R"("later")");
   }
 }
 
@@ -220,12 +220,12 @@ TEST(Permissions, NewFilesArePrivateAndReplacedOnesKeepTheirMode) {
     for (const auto& [path, bytes] : files_here()) EXPECT_EQ(fs::status(path).permissions(), mode) << path;
   };
   const fs::perms owner = fs::perms::owner_read | fs::perms::owner_write;
-  run_server(kAofOn, {"SET k 1", "SAVE"});
+  run_server(kAofAndSaves, {"SET k 1", "SAVE"});
   expect_all(owner);
   EXPECT_EQ(fs::status("appendonlydir").permissions(), fs::perms::owner_all);
   for (const fs::perms mode : {owner | fs::perms::group_read, owner}) {
     for (const auto& [path, bytes] : files_here()) fs::permissions(path, mode);
-    run_server(kAofOn, {"SET k 2", "BGREWRITEAOF", "SHUTDOWN"});
+    run_server(kAofAndSaves, {"SET k 2", "BGREWRITEAOF", "SHUTDOWN"});
     expect_all(mode);
   }
 }

@@ -11,7 +11,6 @@
 namespace rk::test {
 namespace {
 
-constexpr size_t kMb = size_t{1} << 20;
 constexpr size_t kLimitBytes = 24 * kMb;
 constexpr size_t kLargestValueBytes = kMb;
 constexpr size_t kReaders = 12;

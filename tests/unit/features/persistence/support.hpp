@@ -10,6 +10,8 @@
 
 namespace rk::test {
 
+inline constexpr size_t kMb = size_t{1} << 20;
+
 using Files = std::map<std::filesystem::path, std::string>;
 
 // The working directory, for as long as it lives.

@@ -36,7 +36,7 @@ Status swapdb(Call& call) {
   return call.reply().ok();
 }
 
-Status keys(Call& call) {
+Status matching_keys(Call& call) {
   RK_TRY(check_glob(call.arg(1)));
   const NamePattern pattern(call.arg(1));
   call.keyspace().signals.listed(call.db(), call.arg(1));
@@ -99,7 +99,7 @@ constexpr Command kServerCommands[] = {
 };
 
 constexpr Command kGenericCommands[] = {
-    {"keys", keys, exactly(2), kRead, {},
+    {"keys", matching_keys, exactly(2), kRead, {},
      "pattern", "Lists all keys that match a pattern.",
      {.categories = kRisky, .tips = "request_policy:all_shards nondeterministic_output_order"}},
     {"scan", scan, min_words(2), kRead, {},

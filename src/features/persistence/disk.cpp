@@ -71,7 +71,9 @@ uint64_t File::size() const {
   return facts.st_size;
 }
 
-size_t File::write_some(std::string_view bytes) { return checked_for_file(disk_.write(fd_, bytes), "write", path_); }
+size_t File::write_some(std::string_view bytes) {
+  return checked_for_file(disk_.write(fd_, bytes), "write", path_);
+}
 
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) bytes.remove_prefix(write_some(bytes));
@@ -82,7 +84,9 @@ void File::overwrite_start(std::string_view bytes) {
   write(bytes);
 }
 
-void File::truncate(uint64_t size) { checked_for_file(ftruncate(fd_, static_cast<off_t>(size)), "truncate", path_); }
+void File::truncate(uint64_t size) {
+  checked_for_file(ftruncate(fd_, static_cast<off_t>(size)), "truncate", path_);
+}
 
 void File::sync() { checked_for_file(disk_.sync(fd_), "sync", path_); }
 

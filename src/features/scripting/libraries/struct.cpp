@@ -191,7 +191,8 @@ int size(lua_State* lua) {
 }  // namespace
 
 int open_struct(lua_State* lua) {
-  static constexpr luaL_Reg kFunctions[] = {{"pack", pack_struct}, {"unpack", unpack_struct}, {"size", size}, {}};
+  static constexpr luaL_Reg kFunctions[] = {
+      {"pack", pack_struct}, {"unpack", unpack_struct}, {"size", size}, {}};
   lua_newtable(lua);
   luaL_register(lua, nullptr, kFunctions);
   return 1;

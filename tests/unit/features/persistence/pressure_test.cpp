@@ -10,7 +10,6 @@
 namespace rk::test {
 namespace {
 
-
 class UnderPressure : public ::testing::Test, public StartedEngine {
  protected:
   UnderPressure() : StartedEngine("--rdbcompression no") {

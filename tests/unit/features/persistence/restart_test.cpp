@@ -125,7 +125,8 @@ TEST(Restart, AnEarlierBackupPutInPlaceIsLoaded) {
 
 TEST(Restart, AnIncrementSurvivesTakingTheNameOfARemovedOne) {
   const ScratchFolder folder;
-  run_server(kAofAndSaves, {"CONFIG SET appendonly no", "BGREWRITEAOF", "CONFIG SET appendonly yes", "SET k new"});
+  run_server(kAofAndSaves,
+             {"CONFIG SET appendonly no", "BGREWRITEAOF", "CONFIG SET appendonly yes", "SET k new"});
   expect_under_both_settings(R"("new")");
 }
 

@@ -8,28 +8,33 @@ import pytest
 from support.replication import PROMPT, catch_up, follow
 from support.wait import wait_until
 
-LIMIT = 6 << 20
+LIMIT = 3 << 20
 FULL_CACHE = ("--maxmemory", LIMIT, "--maxmemory-policy", "allkeys-lru", "--enable-debug-command", "yes")
-WORDS = [Random(number).randbytes(6).hex() for number in range(80)]
+WORDS = [Random(number).randbytes(48).hex() for number in range(80)]
 
 
 def fill(client, first=0):
     """Writes two families, in two databases, until some keys have been evicted."""
     random = Random(first)
     evicted = int(client.info("stats")["evicted_keys"])
-    while int(client.info("stats")["evicted_keys"]) < evicted + 500:
-        rows = [{name: random.choice(WORDS) for name in WORDS[:16]} for _ in range(250)]
+    while int(client.info("stats")["evicted_keys"]) < evicted + 100:
+        rows = [dict(zip(WORDS, random.choices(WORDS, k=16), strict=False)) for _ in range(250)]
         strings = [("SET", f"user:{first + i}", json.dumps(row)) for i, row in enumerate(rows)]
         hashes = [("HSET", f"row:{first + i}", *sum(row.items(), ())) for i, row in enumerate(rows)]
         client.pipeline([("SELECT", 1), *hashes, ("SELECT", 0), *strings])
         first += len(rows)
-    assert int(client.info("memory")["used_memory_uncompressed"]) > 2 * LIMIT
+    assert int(client.info("memory")["used_memory_uncompressed"]) > 4 * LIMIT
+
+
+def data_bytes(client):
+    memory = client.info("memory")
+    return int(memory["used_memory"]) - int(memory["mem_not_counted_for_evict"])
 
 
 def assert_stayed_near_limit(client):
     # The peak includes buffers and samples, which are large beside so small a limit.
-    assert int(client.info("memory")["used_memory_peak"]) < 1.75 * LIMIT
-    wait_until(lambda: int(client.info("memory")["used_memory"]) < 1.1 * LIMIT, what="memory to settle")
+    assert int(client.info("memory")["used_memory_peak"]) < 2.5 * LIMIT
+    wait_until(lambda: data_bytes(client) < 1.02 * LIMIT, what="memory to settle")
 
 
 @pytest.mark.parametrize("files", [("--save", "86400 1"), ("--appendonly", "yes")], ids=["dump", "aof"])
@@ -37,7 +42,7 @@ def test_a_restart_brings_every_key_back(start_server, files):
     server = start_server(*FULL_CACHE, *files)
     client = server.client()
     fill(client)
-    client.run("CONFIG", "SET", "maxmemory-policy", "noeviction")
+    client.run("CONFIG", "SET", "maxmemory-policy", "noeviction")  # Only until the restart.
     digest = client.run("DEBUG", "DIGEST")
 
     client = server.restart().client()

@@ -51,7 +51,7 @@ class Reclaimer {
 class MemoryLimit {
  public:
   // What the commands of one turn may spend on reclaiming.
-  static constexpr int64_t kNsPerTurn = 1'000'000;
+  static constexpr int64_t kNsPerTurn = 500'000;
 
   MemoryLimit(Engine& engine, Chores& chores);
 

@@ -1,5 +1,5 @@
 // Answers Hooks::find_audience. A user who can watch the server's memory could write guesses and see how well
-// they compress, so a dictionary that he can write to must hold nothing that he may not read.
+// they compress, so a dictionary must hold nothing that such a writer may not read.
 #pragma once
 
 #include "features/acl/users.hpp"

@@ -12,7 +12,7 @@ constexpr int kStepsPerTurn = 4;
 constexpr int kStepsPerCommand = 8;
 constexpr size_t kMostHotValuesPerCommand = 64;
 // In a full server a hot value takes another's place, which costs as much as five reads.
-constexpr uint32_t kHotReadsPerExchange = 16;
+constexpr uint32_t kHotReadsPerExchange = 64;
 
 size_t growth_of(const Entry& compressed) {
   const size_t plain_bytes = Slab::good_size(plain_total_size(compressed));
@@ -92,7 +92,7 @@ Outcome Compression::visit_in_background(const Place& place) {
 void Compression::note_plain(int db, uint64_t hash, const Entry& entry) {
   if (!compressor_.is_candidate(entry)) return;
   relief_.note_plain(db, hash, entry);
-  if (!relief_.has_room_for(0) && (!relief_.is_fruitless() || engine_.upkeep().suspended())) on_run_.start();
+  if ((!relief_.is_fruitless() || engine_.upkeep().suspended()) && !relief_.has_room_for(0)) on_run_.start();
 }
 
 void Compression::note_read(int db, uint64_t hash, Entry& entry) {

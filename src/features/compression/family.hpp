@@ -30,7 +30,8 @@ class Backoff {
 class Family {
  public:
   static constexpr size_t kSmallestDictionary = size_t{32} * 1024;
-  static constexpr size_t kLargestDictionary = size_t{256} * 1024;
+  static constexpr size_t kLargestDictionary =
+      size_t{128} * 1024;  // Larger ones fall out of the CPU's cache.
 
   // Why it wants a new dictionary.
   enum class Wish : uint8_t {

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kLimitPerWarmByte = 32;
 // While nothing shrinks, only a few writes are followed, so that such values cost next to nothing.
 constexpr uint32_t kFruitlessAttempts = 64;
-constexpr uint32_t kWritesPerProbe = 32;
+constexpr uint32_t kWritesPerProbe = 128;
 constexpr int kStepsForHotValue = 4;
 constexpr std::chrono::microseconds kLongestWait{200};
 

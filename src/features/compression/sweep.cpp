@@ -6,8 +6,9 @@ namespace rk::compression {
 namespace {
 
 constexpr size_t kBytesPerCredit = 8;
-constexpr size_t kCostPerStep = 2048;
-constexpr size_t kKeysPerGathering = 256;
+constexpr size_t kCostOfVisit = 4;
+constexpr size_t kCostPerStep = 1024;
+constexpr size_t kKeysPerGathering = 128;
 
 size_t key_count_of(const Keyspace& keyspace) {
   size_t count = 0;
@@ -34,7 +35,7 @@ void Sweep::step(Keyspace& keyspace, const Compressor& compressor, Moves moves,
     Entry* entry = keyspace.find_by_hash(gathered_db_, gathered_.back());
     if (entry == nullptr) continue;
     const Outcome outcome = visit({keyspace, gathered_db_, gathered_.back(), *entry});
-    const size_t work = 1 + outcome.bytes_worked_on / kBytesPerCredit;
+    const size_t work = kCostOfVisit + outcome.bytes_worked_on / kBytesPerCredit;
     cost += work;
     earned += outcome.bytes_saved + outcome.bytes_sampled;
     if (outcome.has_moved && moves == Moves::kAreFree) earned += 2 * work;

@@ -21,14 +21,14 @@ constexpr size_t kStressDictionaryBytes = 512;
 constexpr int64_t kStallMs = 2000;
 constexpr uint64_t kStallOffers = 8192;
 
-// Dictionaries may take a sixteenth of the data, or this if it is more.
-constexpr size_t kBytesAlwaysAllowed = size_t{1} << 20;
+// Dictionaries may take an eighth of the data, or this if it is more.
+constexpr size_t kBytesAlwaysAllowed = size_t{512} * 1024;
 constexpr size_t kMostDictionaries = 512;
 
 bool has_room_for(size_t dictionary_bytes) {
   const Dictionary::Census census = Dictionary::census();
   return census.trained < kMostDictionaries &&
-         census.memory_bytes + dictionary_bytes <= std::max(kBytesAlwaysAllowed, memory::data_bytes() / 16);
+         census.memory_bytes + dictionary_bytes <= std::max(kBytesAlwaysAllowed, memory::data_bytes() / 8);
 }
 
 std::unique_ptr<Sample> make_sample(const Family& family, const CompressionSettings& settings) {

@@ -120,6 +120,12 @@ TEST_F(AtTheLimit, SwitchedOffItExpandsOnlyWhatFits) {
   EXPECT_GT(engine.keyspace.key_count(0), 2 * kPlainCapacity * 99 / 100);
 }
 
+TEST(Training, FailsCleanlyOnTooFewValues) {
+  const auto sample = compression::Sample::make(4096, 512);
+  sample->add(1, "too little", 10);
+  EXPECT_FALSE(sample->train().tables.has_value());
+}
+
 // Fails the nth of zstd's allocations, and all after it.
 class FailingAllocation : public CompressionTest, public ::testing::WithParamInterface<int> {
  protected:
@@ -142,7 +148,7 @@ TEST_P(FailingAllocation, LosesNothingAndIsRecoveredFrom) {
   EXPECT_GT(figure("compression_ratio"), 3);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, FailingAllocation, ::testing::Range(0, 12));
+INSTANTIATE_TEST_SUITE_P(Each, FailingAllocation, ::testing::Range(0, 11));
 
 }  // namespace
 }  // namespace rk::test

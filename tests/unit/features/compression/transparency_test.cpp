@@ -145,7 +145,7 @@ TEST_F(Cold, ADictionaryNeverServesAnotherDatabase) {
   EXPECT_TRUE(holds("user:1", record(1), 1));
 }
 
-TEST_F(CompressionTest, AUserWhoCanWatchTheMemorySharesNoDictionaryWithKeysThatHeCannotRead) {
+TEST_F(CompressionTest, AUserWhoCanWatchTheMemorySharesNoDictionaryWithUnreadableKeys) {
   run("ACL SETUSER watcher on nopass +@all ~user:1* %W~user:2*");
   run("ACL SETUSER other on nopass +get +set ~user:3*");
   write_records(0, 4000);

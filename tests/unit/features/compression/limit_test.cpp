@@ -46,6 +46,7 @@ TEST_F(AtTheLimit, EachFamilyGetsItsOwnDictionary) {
 TEST_F(AtTheLimit, ADictionaryIsReplacedWhenTheValuesDrift) {
   limit_to_more(kRoom, "allkeys-lru");
   write_records(0, 2 * kPlainCapacity);
+  const std::weak_ptr<Codec> first = Codec::of(*engine.keyspace.find_stored(0, "user:5")).weak_from_this();
   for (size_t round = 1; round <= 40; ++round) {
     write_records(round * 100'000, kPlainCapacity / 8, "user", 1);
     finish_training();
@@ -54,7 +55,8 @@ TEST_F(AtTheLimit, ADictionaryIsReplacedWhenTheValuesDrift) {
 
   EXPECT_GT(figure("compression_ratio"), 3.5);
   EXPECT_GE(figure("total_dictionaries_adopted"), 2);
-  EXPECT_EQ(figure("compression_dictionaries"), 1);
+  pass_seconds(10);
+  EXPECT_TRUE(first.expired());
 }
 
 TEST_F(AtTheLimit, AHotValueIsExpandedWithoutEvictingAndStaysPlain) {

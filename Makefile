@@ -44,7 +44,7 @@ test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
 
 # The tests in which helper threads work: saves, the AOF's syncs, full syncs and name resolution. GCC 12's TSan
 # cannot start where the kernel randomizes addresses widely, hence setarch.
-THREADED := crashes data_files outgoing replication
+THREADED := compression crashes data_files outgoing replication
 test-tsan: build/tsan/build.ninja venv $(OPTIONAL_PEERS)
 	cmake --build build/tsan --target redkite-server
 	REDKITE_SERVER=build/tsan/redkite-server PYTHONPATH=tests setarch --addr-no-randomize \

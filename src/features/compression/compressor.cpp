@@ -1,6 +1,6 @@
 #include "features/compression/compressor.hpp"
 
-#include "features/compression/database_families.hpp"
+#include "features/compression/dictionaries/database_families.hpp"
 
 namespace rk::compression {
 namespace {

@@ -1,7 +1,7 @@
 // Changes the form of one value at a time, with its family's dictionary. Only between commands.
 #pragma once
 
-#include "features/compression/trainer.hpp"
+#include "features/compression/dictionaries/trainer.hpp"
 #include "redkite/engine/engine.hpp"
 
 namespace rk::compression {

@@ -1,4 +1,4 @@
-#include "features/compression/sample.hpp"
+#include "features/compression/dictionaries/sample.hpp"
 
 #include <algorithm>
 

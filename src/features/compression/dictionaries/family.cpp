@@ -1,4 +1,4 @@
-#include "features/compression/family.hpp"
+#include "features/compression/dictionaries/family.hpp"
 
 #include <bit>
 #include <cstdlib>

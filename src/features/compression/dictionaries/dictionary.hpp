@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "features/compression/zstd.hpp"
+#include "features/compression/dictionaries/zstd.hpp"
 #include "redkite/storage/compressed.hpp"
 
 namespace rk::compression {

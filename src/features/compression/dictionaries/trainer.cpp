@@ -1,4 +1,4 @@
-#include "features/compression/trainer.hpp"
+#include "features/compression/dictionaries/trainer.hpp"
 
 #include <thread>
 

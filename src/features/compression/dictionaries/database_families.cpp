@@ -1,4 +1,4 @@
-#include "features/compression/database_families.hpp"
+#include "features/compression/dictionaries/database_families.hpp"
 
 #include <bitset>
 

@@ -1,4 +1,4 @@
-#include "features/compression/dictionary.hpp"
+#include "features/compression/dictionaries/dictionary.hpp"
 
 namespace rk::compression {
 

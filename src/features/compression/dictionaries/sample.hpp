@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "features/compression/zstd.hpp"
+#include "features/compression/dictionaries/zstd.hpp"
 #include "redkite/base/memory/transient.hpp"
 
 namespace rk::compression {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "features/compression/dictionary.hpp"
-#include "features/compression/sample.hpp"
+#include "features/compression/dictionaries/dictionary.hpp"
+#include "features/compression/dictionaries/sample.hpp"
 #include "redkite/base/time.hpp"
 
 namespace rk::compression {

@@ -1,4 +1,4 @@
-#include "features/compression/zstd.hpp"
+#include "features/compression/dictionaries/zstd.hpp"
 
 #include <algorithm>
 #include <array>

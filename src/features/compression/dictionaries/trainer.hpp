@@ -10,7 +10,7 @@
 #include <future>
 #include <list>
 
-#include "features/compression/family.hpp"
+#include "features/compression/dictionaries/family.hpp"
 #include "features/compression/settings.hpp"
 #include "redkite/base/worker.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "features/compression/family.hpp"
+#include "features/compression/dictionaries/family.hpp"
 #include "redkite/keyspace/key_families.hpp"
 #include "redkite/keyspace/keyspace.hpp"
 

@@ -172,6 +172,7 @@ void Waiters::serve_key(int db, const std::string& key) {
   // The queue goes with its last waiter, so it is not touched after that one is tried.
   bool last = false;
   for (auto next = queue.sessions.begin(); !last;) {
+    const ReadScope scope(engine_.keyspace);  // No command is running, whose scope would free a plain copy.
     const Entry* entry = engine_.keyspace.find(db, key);
     const size_t eligible = queue.untyped + (entry != nullptr ? queue.waiting_for(entry->type()) : 0);
     if (eligible == 0 || exhausted == queue.sessions.size()) return;

@@ -76,10 +76,20 @@ Result<Lookup> parse_lookup(const Call& call) {
   return lookup;
 }
 
-// Counts the hit or miss here, so that a waiter counts once however often it is woken.
+// Reads as GET does, so that a compressed value stays compressed, but leaves a miss uncounted.
+Result<View<String>> read_cached(Call& call, std::string_view key) {
+  Keyspace& keyspace = call.keyspace();
+  const Entry* stored = keyspace.find_stored(call.db(), key);
+  if (stored != nullptr && stored->due_at() < call.now()) stored = keyspace.find(call.db(), key);
+  if (stored == nullptr) return View<String>(nullptr);
+  return call.read<String>(key);
+}
+
+// Counts a miss here, so that a waiter counts once however often it is woken.
 Ok answer(Call& call, std::string_view status, std::optional<std::string_view> value,
           std::optional<int64_t> ticket) {
-  call.count_read(call.arg(1), value.has_value());
+  const bool found = value.has_value();
+  if (!found) call.count_read(call.arg(1), found);
   return call.reply().array_of(status, value, ticket);
 }
 
@@ -109,7 +119,7 @@ Status get(Call& call) {
     cache_of(call).stalled_keys.emplace(call.db(), key);
     return wait_for_rebuild(call, lookup.wait);
   }
-  auto string = RK_TRY(call.edit<String>(key, event::kNone));
+  const auto string = RK_TRY(read_cached(call, key));
   const bool fresh =
       string.exists() && (!lookup.refresh_ms || string->deadline() > call.now() + *lookup.refresh_ms);
   Cache& cache = cache_of(call);

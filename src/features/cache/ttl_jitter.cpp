@@ -56,7 +56,10 @@ struct JitterSettings : OwnSettings {
 
 // INCR and then EXPIRE is the usual rate limiter, and CL.THROTTLE's value is an integer too.
 bool is_lock_or_counter(const Entry& entry) {
-  if (entry.type() == Type::kString) return to_integer(View<String>(&entry)->view()).has_value();
+  if (entry.type() == Type::kString) {
+    const PlainEntry plain(entry);
+    return to_integer(View<String>(&*plain)->view()).has_value();
+  }
   return Lock::in(entry).has_value();
 }
 

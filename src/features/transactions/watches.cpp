@@ -51,6 +51,7 @@ size_t Watches::bytes_for_key(const std::string& key) {
 }
 
 void Watches::add(Session& session, int db, std::string_view key) {
+  const ReadScope scope(keyspace_);
   const bool exists = keyspace_.find(db, key) != nullptr;
   auto& watcher = session.state.get<Watcher>();
   auto& place = *watchers_[db].try_emplace(std::string(key)).first;
@@ -66,6 +67,7 @@ bool Watches::end(Session& session) {
   auto* watcher = session.state.find<Watcher>();
   if (watcher == nullptr || watcher->keys.empty()) return true;
   for (const auto& [db, place] : watcher->keys) {
+    const ReadScope scope(keyspace_);
     // Expiry is a change, also where the key is only hidden: on a replica and under CLIENT PAUSE.
     if (session.transaction.open && session.closing == Session::Closing::kNo &&
         keyspace_.find(db, place->first) == nullptr) {
@@ -95,6 +97,7 @@ void Watches::note_change(int db, std::string_view key) {
 
 void Watches::disturb_existing(int db, int holder) {
   for (const auto& [key, watchers] : watchers_[db]) {
+    const ReadScope scope(keyspace_);
     if (keyspace_.find(holder, key) == nullptr) continue;
     for (const auto& [watcher, existed] : watchers) watcher->disturbed = true;
   }

@@ -16,6 +16,7 @@ Status refuse_absurd_repeats(Call& call, Argv keys) {
   size_t repeats = 0;
   size_t bytes = 0;
   for (const std::string_view key : keys) {
+    const ReadScope scope(call.keyspace());
     const Entry* entry = seen.insert(key).second ? nullptr : call.keyspace().find(call.db(), key);
     if (entry == nullptr) continue;
     bytes += entry->value_memory_bytes();

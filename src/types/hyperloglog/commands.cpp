@@ -25,6 +25,7 @@ size_t max_sparse_bytes(const Call& call) {
 Status merge_all_keys(Call& call, hyperloglog::Union& all) {
   RK_TRY(refuse_absurd_repeats(call, call.args_from(1)));
   for (const std::string_view key : call.args_from(1)) {
+    const ReadScope scope(call.keyspace());
     const auto value = RK_TRY(call.read<String>(key));
     RK_TRY(all.merge(*value));
   }

@@ -127,6 +127,7 @@ void find_keys(Argv argv, KeyVisitor visit) {
 std::vector<std::string_view> write_restores(Call& call, const MigrateOptions& options, Buffer& requests) {
   std::vector<std::string_view> keys;
   for (const std::string_view key : options.keys) {
+    const ReadScope scope(call.keyspace());
     const Entry* entry = call.read_any(key);
     if (entry == nullptr) continue;
     const NumberText ttl(entry->has_deadline() ? std::max<int64_t>(entry->deadline() - call.now(), 1) : 0);

@@ -3,6 +3,7 @@
 import pytest
 
 from support.replication import follow
+from support.wait import wait_until
 
 AOF = ("--appendonly", "yes")
 
@@ -29,6 +30,17 @@ def test_a_second_server_starts_with_a_copy_and_keeps_files_of_its_own(start_ser
     first.stop()
     assert second.start().client().run("GET", "k") == b"second"
     assert first.start().client().run("GET", "k") == b"first"
+
+
+def test_a_second_server_does_not_cut_off_what_the_first_is_writing(start_server):
+    first = start_server(*AOF)
+    first.client().run("SET", "k", "v")
+    (increment,) = first.dir.rglob("*.incr.aof")
+    with increment.open("ab") as file:
+        file.write(b"*3\r\n$3\r\nSET\r\n")
+    before = files(first)
+    assert start_server(*AOF, dir=first.dir).client().run("GET", "k") == b"v"
+    assert before.items() <= files(first).items()
 
 
 def test_an_idle_second_server_leaves_nothing_behind(start_server, server, client):
@@ -86,3 +98,14 @@ def test_redis_starts_among_notes_and_files_set_aside(start_server, start_redis,
     assert redis.client().run("SET", "k", "by redis", "GET") == b"new"
     redis.stop()
     assert start_server(*redis_args, dir=server.dir).client().run("GET", "k") == b"by redis"
+
+
+def test_redis_keeps_its_writes_after_our_rewrite_with_the_aof_off(start_server, start_redis):
+    server = start_server(*AOF)
+    client = server.client()
+    client.pipeline([["SET", "k", "ours"], ["CONFIG", "SET", "appendonly", "no"], ["BGREWRITEAOF"]])
+    wait_until(lambda: client.info("persistence")["aof_rewrite_in_progress"] == "0")
+    server.stop()
+    redis = start_redis(*AOF, dir=server.dir)
+    assert redis.client().run("SET", "k", "by redis", "GET") == b"ours"
+    assert redis.restart().client().run("GET", "k") == b"by redis"

@@ -199,6 +199,10 @@ void Aof::note_dump_saved(std::string fingerprint) {
   }
 }
 
+bool Aof::is_idle_and_newest() const {
+  return (state_ != State::kOn && is_newest_) || (state_ == State::kOff && rewrite_.running());
+}
+
 void Aof::mark_if_outdated() {
   if (state_ != State::kOff || !is_newest_ || notes_.outdated || !engine_.config.save->empty()) return;
   if (!changes_when_idle_ || engine_.keyspace.change_count() == *changes_when_idle_) return;

@@ -40,8 +40,9 @@ class Aof {
   // The snapshot file's side of the records that decide a start. The first gives the value of kHoldsAofField.
   std::string note_dump_begun();
   void note_dump_saved(std::string fingerprint);
-  // Whether a start now would load idle files, so that only a snapshot can make a flush last.
-  bool is_idle_and_newest() const { return state_ != State::kOn && is_newest_; }
+  // Whether a start would load idle files, now or after the rewrite under way. Only a snapshot can then make
+  // a flush last.
+  bool is_idle_and_newest() const;
   // Keeps a server that saves nothing from coming back to idle files, once its data has moved on.
   void mark_if_outdated();
 

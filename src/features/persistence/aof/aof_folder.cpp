@@ -128,6 +128,8 @@ void AofFolder::switch_to(const Manifest& next) {
   manifest.write(*disk_, manifest_path());
   remove_history();
   if (std::ranges::count(before, single_file_) > 0) remove_without_stalling(single_file_);
+  // Redis would start an increment number 1 here, and then delete it if the history still had that name.
+  if (manifest.increments.empty()) write_manifest(manifest);
 }
 
 void AofFolder::remove_history() {

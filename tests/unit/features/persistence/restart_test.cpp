@@ -139,6 +139,15 @@ TEST(Restart, FlushallOutlastsAnIdleAof) {
   }
 }
 
+TEST(Restart, FlushallOutlastsARewriteWithTheAofOff) {
+  const ScratchFolder folder;
+  StartedEngine server(kAofOff);
+  server.start();
+  for (const char* line : {"SET k old", "BGREWRITEAOF", "FLUSHALL"}) server.run(line);
+  await_rewrite(server);
+  expect_under_both_settings("nil");
+}
+
 TEST(Restart, AServerThatSavesNothingDoesNotComeBackToAnOldAof) {
   const ScratchFolder folder;
   run_server(kAofAndSaves, {"SET k old"});

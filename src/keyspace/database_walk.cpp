@@ -50,6 +50,12 @@ void DatabaseWalk::take_flushed(std::unique_ptr<KeyTable> table) {
   flushed_bytes_.set(memory::data_bytes());
 }
 
+void DatabaseWalk::take_over_count(DatabaseWalk& finished) {
+  RK_CHECK(is_flushed() && finished.done());
+  flushed_bytes_.add(finished.flushed_bytes_.get());
+  finished.flushed_bytes_.set(0);
+}
+
 void DatabaseWalk::step() {
   const auto visit = [this](const Entry& entry) { return pass_on(entry); };
   if (!is_flushed()) return walk_.step(visit);

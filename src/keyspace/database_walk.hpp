@@ -22,6 +22,8 @@ class DatabaseWalk {
   void before_deadline_change(Entry& entry, uint64_t hash);
   // The table has left the keyspace. Its keys are freed as they are saved.
   void take_flushed(std::unique_ptr<KeyTable> table);
+  // The first table to be flushed counts the bytes of them all, so what it has left over is a later one's.
+  void take_over_count(DatabaseWalk& finished);
 
   bool is_flushed() const { return flushed_ != nullptr; }
   bool done() const { return walk_.done(); }

@@ -21,7 +21,11 @@ void SnapshotWalk::step() {
   auto next = std::ranges::find_if(remaining_, &DatabaseWalk::is_flushed);
   if (next == remaining_.end()) next = remaining_.begin();
   (*next)->step();
-  if ((*next)->done()) remaining_.erase(next);
+  if (!(*next)->done()) return;
+  const std::unique_ptr<DatabaseWalk> finished = std::move(*next);
+  remaining_.erase(next);
+  next = std::ranges::find_if(remaining_, &DatabaseWalk::is_flushed);
+  if (next != remaining_.end()) (*next)->take_over_count(*finished);
 }
 
 bool SnapshotWalk::preview(FunctionRef<void(const Entry&)> visit) {

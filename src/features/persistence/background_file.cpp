@@ -1,6 +1,7 @@
 #include "features/persistence/background_file.hpp"
 
 #include "redkite/base/check.hpp"
+#include "redkite/base/memory/scratch.hpp"
 
 namespace rk {
 
@@ -18,11 +19,15 @@ void BackgroundFile::post(std::function<void()> work) {
 }
 
 void BackgroundFile::write(std::string_view bytes) {
-  backlog_bytes_ += bytes.size();
+  // A copy counts at its size in the heap, and until it is freed, or the difference would pass for data.
+  std::string copy(bytes);
+  const size_t held_bytes = memory::heap_bytes_of(copy);
+  backlog_bytes_ += held_bytes;
   transient_.set(backlog_bytes_);
-  post([this, copy = std::string(bytes)] {
+  post([this, copy = std::move(copy), held_bytes]() mutable {
     file_.write(copy);
-    backlog_bytes_ -= copy.size();
+    std::string().swap(copy);
+    backlog_bytes_ -= held_bytes;
   });
 }
 

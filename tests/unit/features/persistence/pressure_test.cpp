@@ -1,7 +1,9 @@
 // Snapshots where they meet `maxmemory`, large values and a slow disk.
 
 #include <cerrno>
+#include <future>
 
+#include "features/persistence/background_file.hpp"
 #include "features/persistence/disk.hpp"
 #include "redkite/base/memory/memory.hpp"
 #include "unit/features/persistence/slow_target.hpp"
@@ -100,6 +102,36 @@ TEST_P(EveryType, AFlushedDatabaseHasRoomAtOnceAndIsFreedAsItIsSaved) {
   expect_whole_snapshot();
 }
 
+TEST_F(UnderPressure, NoFlushedDatabaseCountsAsDataWhileAnotherIsSaved) {
+  for (const char* select : {"SELECT 0", "SELECT 1", "SELECT 2"}) {
+    writer.run(select);
+    for (int i = 0; i < 400; ++i)
+      write_patiently(values.command("string", fmt::format("k{}", i), 10'000, 600));
+  }
+  start_snapshot();
+  run("FLUSHALL");
+  while (target.bytes.size() < 6 * kMb) let_a_piece_through();
+  EXPECT_GT(memory::transient_bytes(memory::Transient::kOldValues), 4 * kMb);
+  expect_whole_snapshot();
+}
+
+TEST_F(UnderPressure, BytesThatWaitForASlowFileAreNotData) {
+  std::promise<void> disk_is_ready;
+  Disk& disk = engine.feature<Disk>();
+  disk.write = [ready = disk_is_ready.get_future().share()](int, std::string_view bytes) {
+    ready.wait();
+    return std::ssize(bytes);
+  };
+  BackgroundFile file(disk, std::filesystem::absolute("dump.rdb"));
+  const std::string piece(kMb / 8 + 1, 'x');  // The heap rounds this size up by much.
+  const size_t data_before = memory::data_bytes();
+
+  for (int i = 0; i < 32; ++i) file.write(piece);
+
+  EXPECT_LT(memory::data_bytes(), data_before + piece.size() / 2);
+  disk_is_ready.set_value();
+}
+
 TEST_P(EveryType, ASlidingTtlSendsNoValueAhead) {
   fill();
   run("EXPIRE k0 1000");
@@ -178,6 +210,7 @@ TEST_F(SmallKeysBehindAHugeValue, GoToDiskAndComeBack) {
   stall_inside_the_huge_value();
   for (int i = 0; i < kKeys; ++i) {
     ASSERT_EQ(writer.run_words(replacement(i)), "+OK");
+    advance(1);  // Only so much may be sent ahead between two slices. The target stays full.
     while (info_number("current_cow_size") > 2 * kMb) advance(1);
   }
   expect_whole_snapshot();

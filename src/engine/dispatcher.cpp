@@ -87,13 +87,6 @@ class CountedAsData {
   size_t bytes_;
 };
 
-// Whether this much more data could be held, after all the eviction that the policy might allow.
-bool could_fit(const Config& config, size_t bytes) {
-  const bool evicts = config.maxmemory_policy->order != EvictionPolicy::Order::kNone;
-  const size_t staying = evicts ? 0 : memory::data_bytes();
-  return staying + bytes <= static_cast<size_t>(*config.maxmemory);
-}
-
 }  // namespace
 
 // One call of run_requests. Calls nest when a long command serves other clients meanwhile. Time then has to
@@ -253,8 +246,7 @@ inline Status Dispatcher::check_memory(Call& call, const Request& request, Stopw
   const bool queues = transaction.open && (flags & kRunsInMulti) == 0;
   if (queues || request.encoded.size() >= kLargeRequestBytes) [[unlikely]] {
     const size_t growth = transaction.growth_bytes + request.encoded.size();
-    if ((call.flags() & kGrows) != 0 && !upkeep.suspended() && !could_fit(engine_.config, growth))
-      return err::kOutOfMemory;
+    if ((call.flags() & kGrows) != 0 && !upkeep.memory_limit().could_hold(growth)) return err::kOutOfMemory;
   }
   // Nothing is evicted between a transaction's commands, so the room for all of them is made now.
   const CountedAsData queued((flags & kRunsQueue) != 0 && !transaction.refused ? transaction.growth_bytes

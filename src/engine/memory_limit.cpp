@@ -76,6 +76,19 @@ Status MemoryLimit::admit(const Call& call) {
   return state_ == State::kFull && adds ? Status(err::kOutOfMemory) : kOk;
 }
 
+bool MemoryLimit::could_hold(size_t bytes) {
+  if (!enforced_) return true;
+  if (bytes > limit_bytes_) return false;
+  if (engine_.config.maxmemory_policy->order != EvictionPolicy::Order::kNone) return true;
+  while (memory::data_bytes() + bytes > limit_bytes_) {
+    const int64_t start_ns = engine_.clock.steady_ns();
+    if (!reclaim_without_evicting()) return false;
+    ns_left_in_turn_ -= engine_.clock.steady_ns() - start_ns;
+    if (ns_left_in_turn_ <= 0) break;
+  }
+  return true;
+}
+
 void MemoryLimit::hold_back(const Call& call, bool& postponed) {
   if (!(adds_data(call) || is_undeclared_script(call)) || memory::data_bytes() <= ceiling_bytes_) return;
   holds_writers_ = true;
@@ -120,14 +133,17 @@ void MemoryLimit::reclaim_for(int64_t& ns_left) {
   enter(State::kBehind);
 }
 
-MemoryLimit::Step MemoryLimit::reclaim_once() {
+// Takes one step, and returns whether there was one to take.
+bool MemoryLimit::reclaim_without_evicting() {
   if (garbage::pending_objects() > 0) {
     garbage::collect_some();
-    return Step::kSlow;
+    return true;
   }
-  for (const Reclaimer* reclaimer : reclaimers_) {
-    if (reclaimer->step_()) return Step::kSlow;
-  }
+  return std::ranges::any_of(reclaimers_, [](const Reclaimer* reclaimer) { return reclaimer->step_(); });
+}
+
+MemoryLimit::Step MemoryLimit::reclaim_once() {
+  if (reclaim_without_evicting()) return Step::kSlow;
   const Evictor::Outcome outcome = evictor_.evict_one(*engine_.config.maxmemory_samples);
   return outcome == Evictor::Outcome::kNothingToEvict ? Step::kNothingLeft : Step::kQuick;
 }

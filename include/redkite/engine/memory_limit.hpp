@@ -62,6 +62,10 @@ class MemoryLimit {
   bool may_be_exceeded() const { return limit_bytes_ != 0 && memory::data_bytes() > limit_bytes_; }
   // Makes room, between commands. Gives OOM if this command must not run.
   Status admit(const Call& call);
+  // Whether this much more data could be held, after all that the policy lets go. Between commands: if
+  // nothing may be evicted, it reclaims what it can to find out. When the turn's time ends first, the answer
+  // is yes.
+  bool could_hold(size_t bytes);
   // Whether `admit` has just found nothing to reclaim: for scripts, which cannot evict.
   bool is_full() const { return state_ == State::kFull && may_be_exceeded(); }
 
@@ -81,6 +85,7 @@ class MemoryLimit {
   size_t slack_bytes() const { return limit_bytes_ / 32; }
   void reclaim_for(int64_t& ns_left);
   Step reclaim_once();
+  bool reclaim_without_evicting();
   bool catch_up();
   void enter(State state);
   void release_writers();

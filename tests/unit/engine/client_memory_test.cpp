@@ -137,6 +137,19 @@ TEST_F(ClientMemory, ATransactionCannotQueueMoreThanWouldFit) {
   }
 }
 
+TEST_F(ClientMemory, ATransactionHasTheRoomThatAFlushIsAboutToFree) {
+  const std::string value = noise(10'000);
+  for (int i = 0; i < 200; ++i) run_words({"SET", std::to_string(i), value});
+  leave_room(1000, "noeviction");
+  Client& client = connect();
+
+  engine.dispatcher.receive(client.session(),
+                            "FLUSHALL ASYNC\r\nMULTI\r\n" + encoded({"SET", "k", value}) + "EXEC\r\n");
+  end_turn();
+
+  for (const char* reply : {"+OK", "+OK", "+QUEUED", "[+OK]"}) EXPECT_EQ(client.next_reply(), reply);
+}
+
 TEST_F(ClientMemory, TransactionsThatEachFitCannotPassTheLimitTogether) {
   const std::string append = encoded({"APPEND", "k", noise(700'000)});
   Client& first = connect();

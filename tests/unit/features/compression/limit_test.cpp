@@ -32,6 +32,23 @@ TEST_F(AtTheLimit, EverythingIsCompressedBeforeAWriteIsRefused) {
   for (size_t i = 0; i < count; ++i) ASSERT_TRUE(holds(key(i), record(i)));
 }
 
+TEST_F(AtTheLimit, ATransactionIsRefusedNoSoonerThanAPlainWrite) {
+  limit_to_more(kRoom, "noeviction");
+  for (size_t i = 0; i < kPlainCapacity * 5 / 2; ++i) {
+    run("MULTI");
+    ASSERT_EQ(set(key(i), record(i)), "+QUEUED") << i;
+    ASSERT_EQ(run("EXEC"), "[+OK]") << i;
+  }
+}
+
+TEST_F(AtTheLimit, ALargeWriteMakesRoomByCompressing) {
+  const std::vector<std::string> large_write = {"SET", "large", noise(1, 1'100'000)};
+  limit_to_more(kRoom, "noeviction");
+  write_records(0, kPlainCapacity * 3 / 4);
+
+  EXPECT_EQ(run_words(large_write), "+OK");
+}
+
 TEST_F(AtTheLimit, EachFamilyGetsItsOwnDictionary) {
   limit_to_more(kRoom, "allkeys-lru");
   for (size_t i = 0; i < kPlainCapacity; ++i) {

@@ -78,10 +78,14 @@ size_t Session::buffer_bytes() const {
 void Session::enforce_output_limit() {
   const OutputLimit& limit = engine_.config.client_output_buffer_limit->of(kind);
   const auto size = static_cast<int64_t>(output.size() + output_queued_elsewhere);
-  const bool over_soft = limit.soft_bytes != 0 && size >= limit.soft_bytes;
-  over_soft_limit_since_ = over_soft ? std::min(over_soft_limit_since_, engine_.now()) : kNever;
-  const bool over_for_too_long =
-      over_soft && (engine_.now() - over_soft_limit_since_) / 1000 > limit.soft_seconds;
+  bool over_for_too_long = false;
+  if (limit.soft_bytes != 0 && size >= limit.soft_bytes) {
+    const int64_t now_ns = engine_.clock.steady_ns();
+    if (!over_soft_limit_since_ns_) over_soft_limit_since_ns_ = now_ns;
+    over_for_too_long = (now_ns - *over_soft_limit_since_ns_) / 1'000'000'000 > limit.soft_seconds;
+  } else {
+    over_soft_limit_since_ns_.reset();
+  }
   const bool over_limit = over_for_too_long || (limit.hard_bytes != 0 && size >= limit.hard_bytes);
   if (closing == Closing::kNow || !(over_limit || output_overflowed)) return;
   log::warning("Closing client {} at {}: {} unsent bytes are over {}", id, peer.address, size,

@@ -4,6 +4,7 @@
 
 #include "redkite/base/check.hpp"
 #include "redkite/base/memory/heap.hpp"
+#include "redkite/base/scope_exit.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
@@ -150,6 +151,7 @@ void Waiters::serve_ready() {
   RK_DCHECK(serving_ || !engine_.journal.inside_unit());
   if (serving_) return;
   serving_ = true;
+  const ScopeExit served([this] { serving_ = false; });
   while (has_ready()) {
     if (ready_.empty()) {
       deferred_.front()();
@@ -159,7 +161,6 @@ void Waiters::serve_ready() {
     serve_key(ready_.front().first, ready_.front().second);
     ready_.pop_front();
   }
-  serving_ = false;
 }
 
 void Waiters::serve_key(int db, const std::string& key) {

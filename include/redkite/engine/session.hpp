@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -162,7 +163,7 @@ class Session {
   Link* link_;
   Writer writer_{*this};
   Buffer held_messages_;
-  UnixMs over_soft_limit_since_ = kNever;
+  std::optional<int64_t> over_soft_limit_since_ns_;  // By the steady clock.
 };
 
 }  // namespace rk

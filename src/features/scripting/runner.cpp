@@ -6,6 +6,7 @@
 #include "features/scripting/script_result.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/log.hpp"
+#include "redkite/base/scope_exit.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/upkeep.hpp"
@@ -62,18 +63,23 @@ Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t 
                 .used_bytes_at_start = memory::data_bytes(),
                 .read_only = read_only_command || flags.has[ScriptFlags::kNoWrites],
                 .out_of_memory = !flags.declared && engine_.upkeep().memory_limit().is_full()};
-  execution_ = &run;
   reply_.speak_resp(2);
   reply_.limit_to(sandbox.limit_bytes());
-  const Status status = execute(call, key_count);
-  execution_ = nullptr;
+  Status status = kOk;
+  {
+    execution_ = &run;
+    const ScopeExit executed([this] {
+      execution_ = nullptr;
+      on_admit_.stop();
+    });
+    status = execute(call, key_count);
+  }
 
   call.session().db = call.db();
   count_error({});
   memory::reset_scratch(uncounted_error_);
   reply_.clear();
   sandbox.tidy();
-  on_admit_.stop();
   return status;
 }
 

@@ -142,7 +142,7 @@ void Connection::end_turn() {
 }
 
 void Connection::check_timeouts() {
-  if (!session_.output.empty()) session_.enforce_output_limit();
+  session_.enforce_output_limit();  // Also with no output, which ends its time over the soft limit.
   if (session_.closing != Session::Closing::kNo && in_handshake() &&
       engine_.now() - session_.connected_at > kMsToHearRefusal)
     session_.close();

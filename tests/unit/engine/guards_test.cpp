@@ -101,5 +101,19 @@ TEST_F(Guarding, AnExceptionFromAHookLeavesTheDispatcherInOrder) {
   EXPECT_EQ(client.next_reply(), R"(["jobs", "a"])");
 }
 
+TEST_F(Guarding, AnExceptionWhileAWaiterIsServedStrandsNobody) {
+  Client& client = connect();
+  client.run("BLPOP jobs 0");
+  {
+    const Subscription<&Hooks::before_run> broken(engine.hooks.before_run, [](Call& call) {
+      if (call.origin() == Origin::kRetry) throw std::runtime_error("broken");
+    });
+    EXPECT_THROW(run("RPUSH jobs a"), std::runtime_error);
+  }
+
+  connect().run("PING");
+  EXPECT_EQ(client.next_reply(), R"(["jobs", "a"])");
+}
+
 }  // namespace
 }  // namespace rk::test

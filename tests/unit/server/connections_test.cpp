@@ -206,6 +206,32 @@ TEST_F(Sockets, LentStringsArriveWholeAndInOrder) {
               "*120\r\n" + repeated(bulk(first) + bulk("short") + bulk(second), 40) + bulk(first));
 }
 
+TEST_F(Sockets, TheSoftOutputLimitGoesByElapsedTime) {
+  const Remote remote = dial();
+  run("SETRANGE k 4000000 x");
+  run("CONFIG SET client-output-buffer-limit 'normal 0 1kb 10'");
+  send(remote, "GET k\r\n");
+
+  clock.step_ms += 3'600'000;
+  advance(5000);
+  EXPECT_TRUE(is_connected(remote));
+  clock.step_ms -= 7'200'000;
+  advance(7000);
+  EXPECT_FALSE(is_connected(remote));
+}
+
+TEST_F(Sockets, TheSoftOutputLimitForgetsAReplyThatWasRead) {
+  const Remote remote = dial();
+  const std::string value(2000, 'v');
+  run_words({"SET", "k", value});
+  run("CONFIG SET client-output-buffer-limit 'normal 0 1kb 10'");
+  for (int round = 0; round < 2; ++round) {
+    send(remote, "GET k\r\n");
+    EXPECT_TRUE(receive(remote) == bulk(value)) << round;
+    advance(12'000);
+  }
+}
+
 TEST_F(Sockets, MaxmemoryClientsCountsLentStrings) {
   const Remote hoarder = dial();
   const Remote modest = dial();

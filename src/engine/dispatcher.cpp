@@ -223,10 +223,12 @@ inline Status Dispatcher::check(Call& call, const Request& request, Stopwatch& s
   if (!session.authenticated && (flags & kNoAuth) == 0) return kNotAuthenticated;
   if (session.transaction.open && (flags & kNoMulti) != 0) return kNotInMulti;
   RK_TRY(engine_.hooks.authorize(call));
-  RK_TRY(engine_.guards.redirect(call));
+  const Guards& guards = engine_.guards;
+  const bool is_guarded = guards.refuser_count != 0;
+  if (is_guarded) RK_TRY(guards.redirect(call));
   // Inside another session's command, nothing may be evicted.
   if (*engine_.config.maxmemory != 0 && depth_ == 1) RK_TRY(check_memory(call, request, stopwatch));
-  RK_TRY(engine_.guards.check_write(call));
+  if (is_guarded) RK_TRY(guards.check_write(call));
   if (session.kind == ClientClass::kPubsub && !call.reply().speaks_resp3() &&
       (flags & kWhileSubscribed) == 0) {
     return fail(
@@ -234,7 +236,7 @@ inline Status Dispatcher::check(Call& call, const Request& request, Stopwatch& s
         "this context",
         call.command().name);
   }
-  return engine_.guards.check_available(call);
+  return is_guarded ? guards.check_available(call) : kOk;
 }
 
 // A request is transient memory, so it causes no eviction while it waits. But it must not be a way to bring
@@ -322,7 +324,7 @@ inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
   const uint64_t changes_before = engine_.keyspace.change_count();
   engine_.hooks.before_run(call);
   stopwatch.before(call);
-  const Status status = run_handler(call);
+  Status status = run_handler(call);
   if ((command.flags & kWrite) != 0 && !call.rewritten_ &&
       engine_.keyspace.change_count() != changes_before) {
     RK_DCHECK((command.flags & kRewritten) == 0);

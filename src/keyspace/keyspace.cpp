@@ -142,7 +142,8 @@ bool Keyspace::load(int db, Entry* entry, uint64_t hash) {
 }
 
 void Keyspace::report_loaded(int db, const Entry& entry) const {
-  if (reports_commits(entry.type())) signals.loaded(db, *PlainEntry(entry));
+  if (reported(entry.type()) >= (entry.has_deadline() ? Reported::kTimedKeys : Reported::kAllKeys))
+    signals.loaded(db, *PlainEntry(entry));
 }
 
 void Keyspace::flush(int db) {

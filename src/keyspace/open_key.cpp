@@ -47,20 +47,34 @@ void OpenKey::erase() {
 }
 
 void OpenKey::mention(std::string_view field) {
+  if (!keyspace_.signals.notified.heard() && !keyspace_.signals.before_change.heard()) return;
+  has_mentions_ = true;
   if (keyspace_.signals.notified.heard()) fields_.emplace_back(field);
   if (keyspace_.signals.before_change.heard()) fields_to_commit_.emplace_back(field);
+}
+
+void OpenKey::forget_mentions() {
+  has_mentions_ = false;
+  memory::reset_scratch(fields_);
+  memory::reset_scratch(fields_to_commit_);
 }
 
 void OpenKey::report_old_value() {
   if (owes_commit_) return;
   owes_commit_ = true;
-  if (entry_ != nullptr && keyspace_.reports_commits(entry_->type()))
-    keyspace_.signals.before_change(db_, *PlainEntry(*entry_));
+  if (entry_ != nullptr && is_reported()) keyspace_.signals.before_change(db_, *PlainEntry(*entry_));
+}
+
+inline bool OpenKey::is_reported() const {
+  const Reported needed = had_deadline_ || (entry_ != nullptr && entry_->has_deadline())
+                              ? Reported::kTimedKeys
+                              : Reported::kAllKeys;
+  return keyspace_.reported(old_type_) >= needed ||
+         (entry_ != nullptr && keyspace_.reported(entry_->type()) >= needed);
 }
 
 void OpenKey::report_commit() {
-  if (keyspace_.reports_commits(old_type_) ||
-      (entry_ != nullptr && keyspace_.reports_commits(entry_->type())))
+  if (is_reported())
     keyspace_.signals.committed({db_, key_, hash_, entry_, had_deadline_, fields_to_commit_});
   // Another edit of this key is still open, and its change starts from what this one has left.
   if (edits_ > 1 && entry_ != nullptr) old_type_ = entry_->type();
@@ -103,8 +117,9 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
   }
   if (changes > 0 || owes_commit_) report_commit();
   owes_commit_ = false;
-  memory::reset_scratch(fields_);
-  memory::reset_scratch(fields_to_commit_);
+  if (has_mentions_) [[unlikely]] {
+    forget_mentions();
+  }
   --edits_;
 }
 

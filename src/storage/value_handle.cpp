@@ -6,6 +6,17 @@
 namespace rk {
 namespace {
 
+[[gnu::noinline]] void let_go_of_content(Entry& boxed_or_compressed) {
+  if (boxed_or_compressed.boxed()) {
+    Box::discard(boxed_or_compressed.box());
+  } else {
+    Codec::forget(boxed_or_compressed);
+  }
+}
+
+}  // namespace
+namespace {
+
 // Anything else has to be overwritten before a handle of this type may change it.
 bool holds_bytes_of(const Entry* entry, Type type) {
   return entry == nullptr || (entry->type() == type && !entry->boxed() && !entry->compressed());
@@ -20,9 +31,10 @@ void ValueHandle::set_deadline(UnixMs deadline) {
   reshape(entry()->value().size(), deadline);
 }
 
-void ValueHandle::expand() const {
+const Entry& ValueHandle::expand() const {
   RK_CHECK(owner_ != nullptr);  // A View needs a plain entry.
   owner_->expand();
+  return *owner_->entry();
 }
 
 void ValueHandle::copy_from(const Entry& source) {
@@ -68,8 +80,9 @@ char* ValueHandle::splice(size_t offset, size_t removed, size_t added) {
 
 char* ValueHandle::overwrite(size_t size, UnixMs deadline) {
   if (Entry* old = begin_change()) {
-    if (old->boxed()) Box::discard(old->box());
-    if (old->compressed()) Codec::forget(*old);
+    if (old->form() >= Form::kFirstBoxed) [[unlikely]] {
+      let_go_of_content(*old);
+    }
     old->set_form(inline_form(type_));
   }
   return reshape(size, deadline);

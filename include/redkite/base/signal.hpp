@@ -8,6 +8,7 @@
 // afterwards.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <type_traits>
@@ -62,6 +63,8 @@ class Signal<R(Values...)> {
   };
 
   Signal() = default;
+  // Signals that share a count of their listeners can all be skipped with one look at it.
+  explicit Signal(size_t& listener_count) : listener_count_(&listener_count) {}
   Signal(const Signal&) = delete;
 
   bool heard() const { return first_ != nullptr; }
@@ -115,11 +118,13 @@ class Signal<R(Values...)> {
     link_to(nullptr) = &subscription;
     subscription.next_ = nullptr;
     subscription.serial_ = ++last_serial_;
+    if (listener_count_ != nullptr) ++*listener_count_;
   }
 
   void remove(Subscription& subscription) {
     link_to(&subscription) = subscription.next_;
     subscription.serial_ = 0;
+    if (listener_count_ != nullptr) --*listener_count_;
     for (Round* round = innermost_round_; round != nullptr; round = round->outer) {
       if (round->next == &subscription) round->next = subscription.next_;
     }
@@ -128,6 +133,7 @@ class Signal<R(Values...)> {
   Subscription* first_ = nullptr;
   mutable Round* innermost_round_ = nullptr;
   uint64_t last_serial_ = 0;
+  size_t* listener_count_ = nullptr;
 };
 
 }  // namespace rk

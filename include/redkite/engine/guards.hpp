@@ -11,16 +11,19 @@ namespace rk {
 class Call;
 
 struct Guards {
+  // How many listen at the stages that can refuse. It is usually none.
+  size_t refuser_count = 0;
+
   // After ACL and before OOM: the command's keys are served by another node.
-  Signal<Status(Call&)> redirect;
+  Signal<Status(Call&)> redirect{refuser_count};
 
   // After OOM, in this order.
-  Signal<Status(Call&)> failed_save;  // MISCONF
-  Signal<Status(Call&)> failed_aof;   // MISCONF
-  Signal<Status(Call&)> replication;  // NOREPLICAS on a primary, READONLY on a replica.
-  Signal<Status(Call&)> stale;        // MASTERDOWN
-  Signal<Status(Call&)> loading;      // LOADING
-  Signal<Status(Call&)> busy;         // BUSY
+  Signal<Status(Call&)> failed_save{refuser_count};  // MISCONF
+  Signal<Status(Call&)> failed_aof{refuser_count};   // MISCONF
+  Signal<Status(Call&)> replication{refuser_count};  // NOREPLICAS on a primary, READONLY on a replica.
+  Signal<Status(Call&)> stale{refuser_count};        // MASTERDOWN
+  Signal<Status(Call&)> loading{refuser_count};      // LOADING
+  Signal<Status(Call&)> busy{refuser_count};         // BUSY
 
   // Last, and only for a client's own command that nothing has refused. Set `postponed` to leave the command
   // unread until Dispatcher::resume_postponed. What is already under way cannot wait, and is never asked: the

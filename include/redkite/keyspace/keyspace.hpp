@@ -27,6 +27,9 @@ inline constexpr int kAllDatabases = -1;
 
 enum class Cause { kCommand, kExpiry, kEviction };
 
+// Whose commits are reported, among the keys of one type. With kTimedKeys, `before_change` may stay silent.
+enum class Reported : uint8_t { kNoKeys, kTimedKeys, kAllKeys };
+
 // What a lookup does about a key whose deadline has passed.
 enum class ExpiryMode {
   kRemove,
@@ -98,8 +101,10 @@ class OpenKey final : public ValueOwner {
  private:
   friend Keyspace;
 
-  void report_old_value();
+  [[gnu::noinline]] void report_old_value();
+  bool is_reported() const;
   void report_commit();
+  [[gnu::noinline]] void forget_mentions();
 
   Keyspace& keyspace_;
   KeyTable* table_ = nullptr;
@@ -112,6 +117,7 @@ class OpenKey final : public ValueOwner {
   bool had_deadline_ = false;
   bool overwriting_ = false;
   bool announced_ = false;
+  bool has_mentions_ = false;
   bool owes_commit_ = false;         // Listeners have heard `before_change`.
   std::vector<std::string> fields_;  // For the next event.
   std::vector<std::string> fields_to_commit_;
@@ -228,7 +234,10 @@ class Keyspace {
   // Flushes everything and takes the keys of `loaded`, which has as many databases.
   void replace_with(Keyspace& loaded);
 
-  void report_commits(Type type) { reports_commits_[static_cast<size_t>(type)] = true; }
+  void report_commits(Type type, Reported keys = Reported::kAllKeys) {
+    Reported& reported = reported_[static_cast<size_t>(type)];
+    reported = std::max(reported, keys);
+  }
 
   // For compression, between commands.
   Entry* find_by_hash(int db, uint64_t hash) const { return tables_[db]->entries.find_by_hash(hash); }
@@ -288,9 +297,9 @@ class Keyspace {
   void note_deadline(UnixMs due) { next_deadline_ = due < next_deadline_ ? due : next_deadline_; }
 
   void report_loaded(int db, const Entry& entry) const;
-  bool reports_commits(Type type) const { return reports_commits_[static_cast<size_t>(type)]; }
+  Reported reported(Type type) const { return reported_[static_cast<size_t>(type)]; }
 
-  std::array<bool, kTypeLimit> reports_commits_{};
+  std::array<Reported, kTypeLimit> reported_{};
   std::vector<std::unique_ptr<KeyTable>> tables_;
   std::vector<std::unique_ptr<OpenKey>> open_keys_;
   UnixMs now_ = 0;

@@ -25,7 +25,9 @@ class UsageMeter {
 
   // UsagePolicy explains the rest.
   void note_read(Entry& entry, UnixMs now) { policy_->on_hit(entry, steady(now)); }
-  void note_change(Entry& entry, UnixMs now) { policy_->on_change(entry, steady(now)); }
+  void note_change(Entry& entry, UnixMs now) {
+    if (policy().order == EvictionPolicy::Order::kLrm) policy_->on_change(entry, steady(now));
+  }
   void note_birth(Entry& entry, uint64_t hash, size_t key_count, UnixMs now) {
     policy_->on_insert(entry, hash, key_count, steady(now));
   }

@@ -46,6 +46,7 @@ class UsagePolicy {
 
   // A command read the entry, or opened it for writing.
   virtual void on_hit(Entry& entry, UsageMs now) = 0;
+  // Only LRM is told, which spares the others a call on each write.
   virtual void on_change(Entry& /*entry*/, UsageMs /*now*/) {}
   // A key is new, as it is after a miss. Its database holds `key_count` others.
   virtual void on_insert(Entry& entry, uint64_t hash, size_t key_count, UsageMs now) = 0;

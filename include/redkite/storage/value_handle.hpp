@@ -56,11 +56,12 @@ class ValueHandle {
  protected:
   bool boxed() const { return exists() && entry()->boxed(); }
   std::string_view bytes() const {
-    if (!exists()) return "";
-    if (entry()->compressed()) [[unlikely]] {
-      expand();
+    const Entry* stored = entry();
+    if (stored == nullptr) return "";
+    if (stored->compressed()) [[unlikely]] {
+      return expand().value();
     }
-    return entry()->value();
+    return stored->value();
   }
   template <std::derived_from<Box> B>
   const B& box() const {
@@ -105,7 +106,7 @@ class ValueHandle {
  private:
   friend class ExtensionHandle;
 
-  void expand() const;
+  [[gnu::cold, gnu::noinline]] const Entry& expand() const;
   Entry* begin_change() {
     ++changes_;
     owner_->before_change();

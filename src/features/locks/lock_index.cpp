@@ -16,7 +16,7 @@ LockIndex::LockIndex(Engine& engine)
       on_swap_(keyspace_.signals.before_swap,
                [this](int first, int second) { std::swap(keys_[first], keys_[second]); }),
       on_load_(keyspace_.signals.loaded, [this](int db, const Entry& entry) { list_if_lock(db, entry); }) {
-  keyspace_.report_commits(Type::kHash);
+  keyspace_.report_commits(Type::kHash, Reported::kTimedKeys);
   clear(kAllDatabases);
 }
 

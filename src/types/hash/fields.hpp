@@ -23,15 +23,13 @@ inline bool awaits_sweep(const Call& call, const Hash& hash) {
          call.keyspace().expiry_mode == ExpiryMode::kRemove;
 }
 
+void expire_named_fields(Call& call);
+
 // Opens the command's hash without any due field that the command names: a replica would still see that.
 inline Result<Edit<Hash>> edit_hash(Call& call, const Event& event) {
-  {
-    auto hash = RK_TRY(call.edit<Hash>(call.arg(1), event));
-    if (!awaits_sweep(call, *hash)) [[likely]]
-      return hash;
+  if (call.keyspace().next_deadline() < call.now()) [[unlikely]] {
+    expire_named_fields(call);
   }
-  // It does no harm if an argument that is no field's name happens to match one.
-  call.keyspace().expire_named_parts(call.db(), call.arg(1), call.args_from(2));
   return call.edit<Hash>(call.arg(1), event);
 }
 

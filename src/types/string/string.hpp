@@ -16,7 +16,12 @@ class String : public ValueHandle {
 
   using ValueHandle::ValueHandle;
 
-  std::string_view view() const { return boxed() ? box<LongString>().view() : bytes(); }
+  std::string_view view() const {
+    if (exists() && entry()->form() == inline_form(kType)) [[likely]] {
+      return entry()->value();
+    }
+    return boxed() ? box<LongString>().view() : bytes();
+  }
   size_t size() const { return view().size(); }
   // As OBJECT ENCODING answers.
   std::string_view encoding() const;

@@ -42,6 +42,11 @@ Upkeep::Upkeep(Engine& engine)
       memory_limit_(engine, chores_),
       compact_(chores_, Chore::Priority::kBackground,
                [this] { return compactor_.step() || compact_segments(); }),
+      tighten_(chores_, Chore::Priority::kBackground,
+               [this] {
+                 keyspace_.tighten_some();
+                 return false;  // Once a tick.
+               }),
       return_memory_(chores_, Chore::Priority::kBackground, [] { return return_memory_beyond(0, 0); }) {}
 
 void Upkeep::apply_expiry_mode() {

@@ -190,16 +190,23 @@ void Keyspace::replace_with(Keyspace& loaded) {
 }
 
 bool Keyspace::compact_some() {
-  return memory::entries.is_sparse() && memory::entries.evacuate_page([this](void* block) {
-    ++layout_changes_;
-    auto* entry = static_cast<Entry*>(block);
-    const uint64_t hash = hash_of(entry->key());
-    // An entry that no database holds is garbage, or still being loaded; it stays.
-    for (const auto& table : tables_) {
-      if (table->entries.contains_address(entry, hash))
-        return table->entries.update(entry, Entry::relocate(entry), hash);
-    }
-  });
+  return memory::entries.is_sparse() &&
+         memory::entries.evacuate_page([this](void* block) { relocate(block); });
+}
+
+void Keyspace::tighten_some() {
+  if (memory::entries.is_sparse()) memory::entries.tighten_a_class([this](void* block) { relocate(block); });
+}
+
+void Keyspace::relocate(void* block) {
+  ++layout_changes_;
+  auto* entry = static_cast<Entry*>(block);
+  const uint64_t hash = hash_of(entry->key());
+  // An entry that no database holds is garbage, or still being loaded; it stays.
+  for (const auto& table : tables_) {
+    if (table->entries.contains_address(entry, hash))
+      return table->entries.update(entry, Entry::relocate(entry), hash);
+  }
 }
 
 }  // namespace rk

@@ -31,7 +31,9 @@ def test_every_key_is_as_it_was(released):
     assert client.run("PEXPIRETIME", "timed") == FAR_FUTURE_MS
     assert client.run("HPEXPIRETIME", "hash:large", "FIELDS", 2, 7, 8) == [FAR_FUTURE_MS, -1]
     assert client.run("XPENDING", "stream", "group") == [2, b"1-3", b"1-4", [[b"reader", b"1"]]]
-    assert client.run("XADD", "stream:once", "IDMP", "producer", "message", "*", "f", 1) == b"1798907242469-0"
+    # The record itself has long lapsed, but the count of it stays.
+    stream = client.run("XINFO", "STREAM", "stream:once")
+    assert stream[stream.index(b"iids-added") + 1] == 1
     assert client.run("CACHE.GET", "cached", 1000)[:2] == [b"hit", b"value"]
     assert released.restart().client().run("DEBUG", "DIGEST") == DIGEST
 

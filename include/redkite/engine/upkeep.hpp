@@ -57,6 +57,7 @@ class Upkeep {
   Chore expire_;
   MemoryLimit memory_limit_;
   Chore compact_;
+  Chore tighten_;
   Chore return_memory_;
 };
 

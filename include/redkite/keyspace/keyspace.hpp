@@ -262,6 +262,8 @@ class Keyspace {
   void expire_named_parts(int db, std::string_view key, std::span<const std::string_view> names);
   // Moves the entries of one sparse page, if that is worthwhile. Returns whether it freed the page.
   bool compact_some();
+  // The same for the holes that do not add up to a page. Its gain is small, so call it only now and then.
+  void tighten_some();
 
   ValueTypes types;
   Signals signals;
@@ -285,6 +287,7 @@ class Keyspace {
   Found locate(int db, std::string_view key);
   const Entry* plain_copy_of(const Entry& compressed);
   void drop_copies(size_t kept);
+  void relocate(void* block);
   Entry* if_live(int db, Found found);
   Entry* expire_if_due(int db, Found found);
   bool has_open_keys() const;

@@ -20,6 +20,7 @@
 #include <utility>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/memory/huge_pages.hpp"
 #include "redkite/base/check.hpp"
@@ -112,6 +113,10 @@ constinit size_t idle_pages = 0;
 constinit size_t taken_this_tick = 0;
 constinit size_t taken_last_tick = 0;
 constinit std::optional<Arrival> arriving;
+
+Region* region_of(const Page* page) {
+  return reinterpret_cast<Region*>(reinterpret_cast<uintptr_t>(page) / kRegionBytes * kRegionBytes);
+}
 
 void add_to_list(Offer offer, Region* region) {
   RegionList& list = regions_with[offer];
@@ -261,8 +266,21 @@ Page* take_page() {
   return page;
 }
 
+void trim_page(Page* page) {
+  Region* region = region_of(page);
+  const size_t index = (page - region->pages.data()) / kStretchPages;
+  Stretch& stretch = region->stretches[index];
+  if (stretch.huge) huge_pages::forbid(region->memory_of(index), huge_pages::kBytes);
+  stretch = {.idle = stretch.idle, .absent = stretch.absent};
+  update_lists(region);
+  const auto step = static_cast<size_t>(getpagesize());
+  const size_t kept = (page->untouched + step - 1) / step * step;
+  madvise(page->memory() + kept, kPageBytes - kept, MADV_DONTNEED);
+  page->trimmed = true;
+}
+
 void give_back_page(Page* page) {
-  auto* region = reinterpret_cast<Region*>(reinterpret_cast<uintptr_t>(page) / kRegionBytes * kRegionBytes);
+  Region* region = region_of(page);
   const size_t index = page - region->pages.data();
   Stretch& stretch = region->stretches[index / kStretchPages];
   const PageBits bit = 1U << index % kStretchPages;

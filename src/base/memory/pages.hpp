@@ -31,12 +31,15 @@ struct Page {
   uint16_t capacity;
   uint16_t live;
   uint8_t class_index;
-  bool closed;
+  bool closed : 1;
+  bool trimmed : 1;  // Its memory from `untouched` on is not resident.
 };
 static_assert(sizeof(Page) == 32);
 
 Page* take_page();
 void give_back_page(Page* page);
+// Gives the memory of its untouched slots back to the kernel.
+void trim_page(Page* page);
 void check_page_invariants();
 
 }  // namespace rk

@@ -177,11 +177,16 @@ Page* Slab::close_sparsest_page() {
     emptiest.with_room = emptiest.with_room->next;
     if (emptiest.with_room->live < sparsest->live) sparsest = emptiest.with_room;
   }
-  leave_ring(emptiest.with_room, sparsest);
-  join_ring(closed_, sparsest);
-  sparsest->closed = true;
-  emptiest.spare_slots -= sparsest->capacity;  // Its free slots are lost, and its blocks need room.
+  close(sparsest);
   return sparsest;
+}
+
+void Slab::close(Page* page) {
+  SizeClass& size_class = classes_[page->class_index];
+  leave_ring(size_class.with_room, page);
+  join_ring(closed_, page);
+  page->closed = true;
+  size_class.spare_slots -= page->capacity;  // Its free slots are lost, and its blocks need room.
 }
 
 void Slab::reopen(Page* page) {
@@ -195,7 +200,28 @@ void Slab::reopen(Page* page) {
 
 bool Slab::evacuate_page(FunctionRef<void(void*)> relocate) {
   Page* page = close_sparsest_page();
-  if (page == nullptr) return false;
+  return page != nullptr && evacuate(page, relocate);
+}
+
+void Slab::tighten_a_class(FunctionRef<void(void*)> relocate) {
+  constexpr size_t kToleratedHoleBytes = size_t{8} * 1024;
+  for (size_t tried = 0; tried < kMaxClasses; ++tried) {
+    last_tightened_ = (last_tightened_ + 1) % kMaxClasses;
+    Page*& open = classes_[last_tightened_].with_room;
+    if (open == nullptr) continue;
+    const bool has_holes =
+        open->next != open || open->untouched > open->live * open->slot_bytes + kToleratedHoleBytes;
+    if (!has_holes && open->trimmed) continue;
+    if (Page* page = open; has_holes) {
+      close(page);
+      evacuate(page, relocate);
+    }
+    if (open != nullptr && open->next == open) trim_page(open);
+    return;
+  }
+}
+
+bool Slab::evacuate(Page* page, FunctionRef<void(void*)> relocate) {
   std::bitset<kPageBytes / kSmallestSlot> is_free;
   for (uint32_t offset = page->first_free; offset != kEndOfChain;
        offset = next_free(page->memory() + offset)) {

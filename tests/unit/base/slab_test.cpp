@@ -1,10 +1,13 @@
 #include "redkite/base/memory/slab.hpp"
 
 #include <cstring>
+#include <map>
 #include <random>
 #include <set>
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/memory/pages.hpp"
 #include "redkite/base/memory/memory.hpp"
@@ -105,6 +108,47 @@ TEST(Slab, ClosedPagesEmptyInOnePassWhileBlocksComeAndGo) {
   EXPECT_FALSE(slab.has_closed_pages());
   EXPECT_LT(slab.held_bytes(), slab.live_bytes() * 115 / 100);
   while (!blocks.empty()) remove();
+}
+
+TEST(Slab, TighteningLeavesLittleResidentBesideTheBlocks) {
+  Slab slab;
+  std::map<void*, size_t> sizes;
+  std::vector<std::pair<void*, size_t>> doomed;
+  for (size_t size = 128; size < 512; size += 8) {
+    for (size_t count = 0; count < kPageBytes / size; ++count) {
+      void* block = std::memset(slab.allocate(size), static_cast<int>(size / 8), size);
+      if (count % 8 == 0) {
+        sizes[block] = size;
+      } else {
+        doomed.emplace_back(block, size);
+      }
+    }
+  }
+  for (const auto& [block, size] : doomed) slab.release(block, size);
+
+  for (size_t round = 0; round < Slab::kMaxClasses; ++round) {
+    slab.tighten_a_class([&](void* block) {
+      const size_t size = sizes.extract(block).mapped();
+      sizes[std::memcpy(slab.allocate(size), block, size)] = size;
+      slab.release(block, size);
+    });
+    slab.check_invariants();
+  }
+
+  std::set<Page*> pages;
+  for (const auto& [block, size] : sizes) pages.insert(Page::holding(block));
+  size_t resident_bytes = 0;
+  for (const Page* page : pages) {
+    std::vector<unsigned char> resident(kPageBytes / getpagesize());
+    ASSERT_EQ(mincore(page->memory(), kPageBytes, resident.data()), 0);
+    resident_bytes += std::ranges::count(resident, 1) * getpagesize();
+  }
+  EXPECT_LE(resident_bytes, slab.live_bytes() + pages.size() * getpagesize());
+  for (const auto& [block, size] : sizes) {
+    EXPECT_EQ(std::string_view(static_cast<char*>(block), size),
+              std::string(size, static_cast<char>(size / 8)));
+    slab.release(block, size);
+  }
 }
 
 // The invariants say that the head of each list has what is sought, so that no call walks over regions.

@@ -56,6 +56,10 @@ class Slab {
   // Offers each block of one sparse page to `relocate`, which should allocate a copy and release the block.
   // Returns whether that freed the page.
   bool evacuate_page(FunctionRef<void(void* block)> relocate);
+  // That leaves each class with up to a page of holes, which adds up with values of many sizes. This moves
+  // the blocks of one more class together in the same way, and gives the unused end of its last page to the
+  // kernel.
+  void tighten_a_class(FunctionRef<void(void* block)> relocate);
 
   void check_invariants() const;
 
@@ -71,12 +75,15 @@ class Slab {
   Page* add_page(size_t class_index);
   void drop_page(Page* page);
   Page* close_sparsest_page();
+  void close(Page* page);
   void reopen(Page* page);
+  bool evacuate(Page* page, FunctionRef<void(void* block)> relocate);
 
   std::array<SizeClass, kMaxClasses> classes_{};
   size_t live_bytes_ = 0;
   size_t held_bytes_ = 0;
   Page* closed_ = nullptr;  // A ring.
+  size_t last_tightened_ = 0;
 };
 
 }  // namespace rk

@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench
+.PHONY: build deps venv peers run docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -50,8 +50,8 @@ test-tsan: build/tsan/build.ninja venv $(OPTIONAL_PEERS)
 	REDKITE_SERVER=build/tsan/redkite-server PYTHONPATH=tests setarch --addr-no-randomize \
 	  $(VENV)/bin/python -m pytest $(THREADED:%=tests/integration/test_%.py) $(ARGS)
 
-CLIENTS := python java node go
-test-clients: venv $(if $(REDKITE_SERVER),,build)
+CLIENTS := python java spring node go
+test-clients: venv $(OPTIONAL_PEERS) $(if $(REDKITE_SERVER),,build)
 	$(PYTHON) -m pytest --verbose $(CLIENTS:%=tests/clients/test_languages.py::test_%) $(ARGS)
 
 # Slow, and needs root.
@@ -83,6 +83,11 @@ bench: build venv peers
 	@.ci/install openssl linux-perf
 	cmake --build build/release --target redkite-load slow-disk
 	$(PYTHON) -m bench $(ARGS)
+
+# An empty argLine gives the JVM its usual compiler and collector.
+bench-spring: build peers
+	@.ci/install default-jdk-headless maven
+	mvn --quiet -f clients/spring -Dmaven.repo.local=$(abspath build/clients/maven) test -Dtest=Benchmark -DargLine=
 
 build/%/build.ninja: CMakePresets.json | deps
 	cmake --preset $*

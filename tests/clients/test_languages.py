@@ -10,6 +10,7 @@ import pytest
 from support.server import REDKITE, ROOT
 
 DOWNLOADS = ROOT / "build/clients"
+MAVEN = ["mvn", "--batch-mode", "--no-transfer-progress", f"-Dmaven.repo.local={DOWNLOADS / 'maven'}"]
 
 
 def require(**packages_by_program):
@@ -46,10 +47,15 @@ def test_python():
 
 def test_java(start_servers):
     require(javac="default-jdk-headless", mvn="maven")
-    options = ["--batch-mode", "--no-transfer-progress", f"-Dmaven.repo.local={DOWNLOADS / 'maven'}"]
-    if not REDKITE.name.startswith("redkite"):
-        options.append("-DexcludedGroups=redkite")
-    run("java", "mvn", *options, "checkstyle:check", "test", **start_servers(3))
+    run("java", *MAVEN, "checkstyle:check", "test", **start_servers(3))
+
+
+@pytest.mark.skipif(not REDKITE.name.startswith("redkite"), reason="the starter needs redkite")
+@pytest.mark.usefixtures("redis_program")
+def test_spring():
+    require(javac="default-jdk-headless", mvn="maven", openssl="openssl")
+    # These tests start their own servers.
+    run(ROOT / "clients/spring", *MAVEN, "checkstyle:check", "test", MAVEN_OPTS="-XX:TieredStopAtLevel=1")
 
 
 def test_node(start_servers):

@@ -17,8 +17,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 
 /**
  * The base of tests on Spring Data Redis over a Lettuce pool. Each test starts on an empty server
- * and runs in both protocols. Tag a class {@code @Tag("redkite")} if it needs commands that Redis
- * lacks: the driver then leaves it out against Redis.
+ * and runs in both protocols.
  */
 @ParameterizedClass(name = "RESP{0}")
 @ValueSource(ints = {2, 3})

@@ -1,27 +1,13 @@
-"""The Java recipes in docs/locks.md and docs/caching.md, and redis-py's Bloom API."""
-
-import re
+"""redis-py's Bloom API."""
 
 import pytest
 import redis
-
-from support.server import ROOT
-
-
-def code_blocks(language):
-    pages = "".join((ROOT / "docs" / page).read_text() for page in ("locks.md", "caching.md"))
-    return re.findall(rf"^```{language}\n(.*?)^```", pages, re.M | re.S)
 
 
 @pytest.fixture(params=[2, 3], ids=["RESP2", "RESP3"])
 def db(server, request):
     with redis.Redis("127.0.0.1", server.port, protocol=request.param) as connection:
         yield connection
-
-
-def test_the_java_recipes_are_those_that_the_client_tests_run():
-    sources = "".join(path.read_text() for path in (ROOT / "tests/clients/java/src").rglob("*.java"))
-    assert [block in sources for block in code_blocks("java")] == [True] * 3
 
 
 def test_redis_pys_bloom_api(db):

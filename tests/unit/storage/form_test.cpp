@@ -52,6 +52,7 @@ TEST(Form, ACompressedValueKeepsItsTypeAndDeadlines) {
     EXPECT_EQ(entry->type(), type);
     EXPECT_EQ(entry->due_at(), due);
     EXPECT_EQ(entry->form_before_compression(), form);
+    entry->set_form(inline_form(Type::kString));  // No codec made it.
     Entry::destroy(entry);
   }
 }

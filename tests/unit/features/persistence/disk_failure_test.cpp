@@ -206,6 +206,7 @@ TEST_P(FullDisk, RefusesWritesServesReadsAndRecovers) {
 TEST_P(FullDisk, BytesThatWaitForTheFileAreNotData) {
   constexpr size_t kMegabyte = size_t{1} << 20;
   const std::vector<std::string> set = {"SET", "b", std::string(8 * kMegabyte, 'x')};
+  server.stop_recording();
   Client& writer = server.connect();
   const size_t before = memory::data_bytes();
   room = 10;

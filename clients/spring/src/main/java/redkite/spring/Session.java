@@ -91,8 +91,12 @@ final class Session implements AutoCloseable {
   /** Fails the commands that have no reply yet. */
   @Override
   public void close() {
-    commands.closeAsync();
-    messages.closeAsync();
+    for (var connection : List.of(commands, messages)) {
+      // At shutdown the connection factory gets there first, and Lettuce warns of a second close.
+      if (!((RedisChannelHandler<?, ?>) connection).isClosed()) {
+        connection.closeAsync();
+      }
+    }
   }
 
   private void requireRedkite() {

@@ -62,7 +62,7 @@ final class TicketCacheWriter implements RedisCacheWriter {
       loaded = loader.get();
     } catch (RuntimeException | Error failure) {
       found.abort();
-      if (found.value == null) {
+      if (found.value == null || failure instanceof Error) {
         throw failure;
       }
       log.warn("Serving the cached value, as its refresh failed: " + name, failure);

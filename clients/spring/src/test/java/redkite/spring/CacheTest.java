@@ -157,6 +157,13 @@ class CacheTest {
   }
 
   @Test
+  void monoIsCachedAndHoldsNoTicketWhileUnsubscribed() {
+    rows.mono("1", NO_LOAD);
+    assertThat(rows.mono("1", () -> "row").block()).isEqualTo("row");
+    assertThat(rows.mono("1", NO_LOAD).block()).isEqualTo("row");
+  }
+
+  @Test
   void jitterOnlyShortensTtls() throws Exception {
     Crowd.run(40, n -> n % 2 == 0 ? rows.plain("" + n, () -> n) : rows.put("" + n, n));
     var ttls = server.commands().keys("*").stream().map(server.commands()::ttl).toList();

@@ -8,6 +8,7 @@ import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
+import reactor.core.publisher.Mono;
 
 /** Cached methods whose bodies the tests supply. */
 @EnableAutoConfiguration
@@ -48,6 +49,11 @@ class Rows {
   @Cacheable(cacheNames = "rows", key = "#id", sync = true)
   public CompletableFuture<Object> syncFuture(String id, Callable<Object> load) {
     return inBackground(load);
+  }
+
+  @Cacheable(cacheNames = "rows", key = "#id")
+  public Mono<Object> mono(String id, Callable<Object> load) {
+    return Mono.fromCallable(load);
   }
 
   @CachePut(cacheNames = "rows", key = "#id")

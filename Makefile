@@ -1,4 +1,4 @@
-# A thin front to the CMake presets (release, debug, asan, tsan). docs/testing.md describes the checks.
+# A thin front to the presets of CMakePresets.json. docs/testing.md describes the checks.
 
 VENV := build/venv
 PYTHON := PYTHONPATH=tests $(VENV)/bin/python

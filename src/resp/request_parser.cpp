@@ -56,12 +56,11 @@ RequestParser::Outcome RequestParser::parse(std::string_view bytes, const Reques
   if (bytes.front() != '*') return parse_inline(bytes, progress);
   if (progress.checked_bytes != 0) {
     if (bytes.size() < progress.needed_bytes) return {};
-    if (const Outcome checked = parse_array<false>(bytes, limits, progress); checked.size == 0)
-      return checked;
+    if (Outcome checked = parse_array<false>(bytes, limits, progress); checked.size == 0) return checked;
     progress = {};
   }
   const size_t words_before = words_.size();
-  const Outcome outcome = parse_array<true>(bytes, limits, progress);
+  Outcome outcome = parse_array<true>(bytes, limits, progress);
   if (outcome.size == 0) words_.resize(words_before);
   return outcome;
 }

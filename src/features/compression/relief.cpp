@@ -23,14 +23,17 @@ Relief::Relief(Engine& engine, Compressor& compressor)
 
 bool Relief::step() {
   follow_limit();
+  // The budget for warm values lapses when nothing else could make room.
+  const auto has_warm_values_to_spare = [this] {
+    const bool is_last_resort = !any_sweep_.has_credit() && !can_evict();
+    return warm_.bytes() > (is_fruitless() || is_last_resort ? 0 : warm_.budget_bytes());
+  };
   if (cold_sweep_.has_credit()) {
     sweep_cold();
-  } else if (warm_.bytes() > (is_fruitless() ? 0 : warm_.budget_bytes())) {
+  } else if (has_warm_values_to_spare()) {
     cool_one();
   } else if (any_sweep_.has_credit()) {
     sweep_any(can_evict() ? Sweep::Moves::kMustPay : Sweep::Moves::kAreFree);
-  } else if (warm_.bytes() > 0 && !can_evict()) {
-    cool_one();
   } else {
     return wait_for_first_dictionary();
   }

@@ -26,7 +26,7 @@ Tracking::Tracking(Engine& engine)
     : engine_(engine),
       trimmer_(engine.scheduler, [this] { trim(kKeysTrimmedPerSlice); }),
       before_run_(engine.hooks.before_run, [this](Call& call) { author_ = call.session().id; }),
-      after_run_(engine.hooks.after_run, [this](Call& call, Status) { after_run(call); }),
+      after_run_(engine.hooks.after_run, [this](Call& call, const Status&) { after_run(call); }),
       on_refusal_(engine.hooks.refused,
                   [this](Session& session) {
                     if (Tracker* tracker = find(session.id)) end_opting(*tracker);

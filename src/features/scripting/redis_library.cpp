@@ -56,7 +56,7 @@ Result<Argv> Words::read(lua_State* lua) {
 Status run_command(lua_State* lua) {
   Runner& runner = runner_of(lua);
   auto words = Words::read(lua);
-  const Status status = words.ok() ? runner.run_command(*words) : words.status();
+  Status status = words.ok() ? runner.run_command(*words) : words.status();
   Words::reset();
   lua_settop(lua, 0);
   if (!status.ok()) runner.count_error(status.error().text);

@@ -32,6 +32,7 @@ uint64_t encode(int64_t numerator, uint64_t divisor_index) {
 char tag_of(std::string_view name) { return static_cast<char>(hash_of(name)); }
 
 void move_bytes(char* data, size_t from, size_t end, size_t to) {
+  RK_CHECK(from <= end);
   std::memmove(data + to, data + from, end - from);
 }
 

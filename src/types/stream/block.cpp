@@ -58,7 +58,7 @@ StreamBlock::StreamBlock(StreamId id, StreamFields fields, size_t expected_bytes
 }
 
 StreamBlock::StreamBlock(const StreamBlock& other)
-    : Shareable(),
+    : Shareable(other),
       base_(other.base_),
       top_(other.top_),
       begin_(other.begin_),

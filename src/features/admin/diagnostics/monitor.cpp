@@ -31,7 +31,7 @@ class Monitors {
             Initially::kStopped),
         after_run_(
             engine.hooks.after_run,
-            [this](Call& call, Status) {
+            [this](Call& call, const Status&) {
               if ((call.command().flags & kSkipMonitor) == 0) show(call);
             },
             Initially::kStopped),

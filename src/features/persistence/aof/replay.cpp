@@ -147,9 +147,10 @@ void Replay::stop_at_error() {
 }
 
 void Replay::run_until(size_t end) {
-  const Subscription<&Hooks::after_run> on_run(engine_.hooks.after_run, [this](Call& call, Status status) {
-    if (!status.ok()) note_failure(call, status.error());
-  });
+  const Subscription<&Hooks::after_run> on_run(engine_.hooks.after_run,
+                                               [this](Call& call, const Status& status) {
+                                                 if (!status.ok()) note_failure(call, status.error());
+                                               });
   const Subscription<&Hooks::after_command> on_command(engine_.hooks.after_command,
                                                        [this] { stop_at_error(); });
   while (offset_ < end) {

@@ -81,7 +81,7 @@ Status Sandbox::compile(std::string_view source, const char* chunk_name) {
   lua_pcall(state(), 1, 1, 0);
   ceiling_bytes_ = SIZE_MAX;
   if (lua_isfunction(state(), -1)) return kOk;
-  const Status failure = fail("{}", text_at(state(), -1));
+  Status failure = fail("{}", text_at(state(), -1));
   tidy();
   return failure;
 }

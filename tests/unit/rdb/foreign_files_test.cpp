@@ -36,7 +36,8 @@ class ForeignFiles : public Conversation {
   // Gives the error, if any. The bytes come one by one, so that every record is tried while it is unfinished.
   std::string load(const std::string& header, const std::string& records) try {
     RdbLoad load(engine, RdbUse::kReplica);
-    for (const char& byte : header + records + '\xFF' + kNoChecksum) load.feed({&byte, 1});
+    const std::string file = header + records + '\xFF' + kNoChecksum;
+    for (const char& byte : file) load.feed({&byte, 1});
     load.end_input();
     load.install();
     return "";

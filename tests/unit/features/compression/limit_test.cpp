@@ -64,15 +64,18 @@ TEST_F(AtTheLimit, ADictionaryIsReplacedWhenTheValuesDrift) {
   limit_to_more(kRoom, "allkeys-lru");
   write_records(0, 2 * kPlainCapacity);
   const std::weak_ptr<Codec> first = Codec::of(*engine.keyspace.find_stored(0, "user:5")).weak_from_this();
-  for (size_t round = 1; round <= 40; ++round) {
-    write_records(round * 100'000, kPlainCapacity / 8, "user", 1);
+  size_t round = 0;
+  const auto write_drifted_values = [&] {
+    write_records(++round * 100'000, kPlainCapacity / 8, "user", 1);
     finish_training();
     advance(100);
-  }
+  };
+  while (round < 40) write_drifted_values();
 
   EXPECT_GT(figure("compression_ratio"), 3.5);
   EXPECT_GE(figure("total_dictionaries_adopted"), 2);
-  pass_seconds(10);
+  // Eviction samples at random, so the last of its values may outlive the rest by some rounds.
+  while (round < 120 && !first.expired()) write_drifted_values();
   EXPECT_TRUE(first.expired());
 }
 

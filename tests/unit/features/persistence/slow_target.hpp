@@ -16,7 +16,7 @@ struct SlowTarget final : SnapshotTarget {
   void start() override { content_at_start = content_of(engine); }
   void write(std::string_view piece) override {
     bytes += piece;
-    if (bytes.size() > sizeof bytes) not_the_servers.set(malloc_usable_size(bytes.data()));
+    if (bytes.capacity() > std::string().capacity()) not_the_servers.set(malloc_usable_size(bytes.data()));
     full = true;
   }
   size_t backlog_bytes() const override { return full ? SIZE_MAX : 0; }

@@ -42,13 +42,15 @@ test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
 	ctest --test-dir build/asan --output-on-failure --parallel $$(nproc)
 	REDKITE_SERVER=build/asan/redkite-server $(PYTHON) -m pytest tests $(ARGS)
 
-# The tests in which helper threads work: saves, the AOF's syncs, full syncs and name resolution. GCC 12's TSan
-# cannot start where the kernel randomizes addresses widely, hence setarch.
-THREADED := compression crashes data_files outgoing replication
+# The tests in which helper threads work: saves, the AOF's syncs, full syncs, name resolution and dictionary training.
+# Filling a compressed cache is slow under TSan, so only one such test runs. GCC 12's TSan cannot start where the
+# kernel randomizes addresses widely, hence setarch.
+THREADED := $(patsubst %,tests/integration/test_%.py,crashes data_files outgoing replication) \
+  'tests/integration/test_compression.py::test_a_restart_brings_every_key_back[dump]'
 test-tsan: build/tsan/build.ninja venv $(OPTIONAL_PEERS)
 	cmake --build build/tsan --target redkite-server
 	REDKITE_SERVER=build/tsan/redkite-server PYTHONPATH=tests setarch --addr-no-randomize \
-	  $(VENV)/bin/python -m pytest $(THREADED:%=tests/integration/test_%.py) $(ARGS)
+	  $(VENV)/bin/python -m pytest $(THREADED) $(ARGS)
 
 CLIENTS := python java spring node go
 test-clients: venv $(OPTIONAL_PEERS) $(if $(REDKITE_SERVER),,build)

@@ -55,7 +55,8 @@ def test_ten_thousand_connections(start_server, many_descriptors):
 
 
 def test_running_out_of_descriptors(server, client):
-    # INFO comes first, because UBSan needs a pipe to check a type that it has not seen before.
+    if server.is_sanitized():
+        pytest.skip("UBSan opens a pipe to check a type, and aborts when no descriptor is left")
     assert client.info("clients")["connected_clients"] == "1"
     resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (64, 64))
     with ExitStack() as stack:

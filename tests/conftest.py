@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from support import resp
+from support.cluster import Cluster
 from support.server import REDIS, REDKITE, VALKEY, Server
 
 LUA_COMMANDS = {b"EVAL", b"EVALSHA", b"EVAL_RO", b"EVALSHA_RO", b"FCALL", b"FCALL_RO", b"FUNCTION", b"SCRIPT"}
@@ -82,6 +83,20 @@ def start_redis(start_server, redis_program):
 @pytest.fixture
 def start_valkey(start_server, valkey_program):
     return lambda *args, **options: start_server(*args, program=valkey_program, **options)
+
+
+@pytest.fixture
+def start_cluster():
+    """Forms clusters that last until the test ends. The nodes are given as counts, or as lists of programs."""
+    with ExitStack() as stack:
+
+        def programs(nodes):
+            return [REDKITE] * nodes if isinstance(nodes, int) else nodes
+
+        def start(*args, primaries=3, replicas=0):
+            return stack.enter_context(Cluster(*args)).form(programs(primaries), programs(replicas))
+
+        yield start
 
 
 @pytest.fixture

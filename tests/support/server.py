@@ -140,6 +140,10 @@ class Server:
         self.args = list(args) or self.args
         return self.start()
 
+    def is_running(self) -> bool:
+        """False once the test has ended the process. A crash is not noticed here."""
+        return self._process is not None
+
     def assert_running(self) -> None:
         assert self._process, "the server is not running"
         if (status := self._process.poll()) is not None:

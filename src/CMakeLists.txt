@@ -69,6 +69,7 @@ add_layer(features/waiting engine)
 add_layer(features/locks connection hash persistence pubsub waiting)
 add_layer(features/cache locks pubsub string waiting)
 add_layer(features/throttle string)
+add_layer(features/cluster pubsub replication)
 if(REDKITE_LUA)
   add_layer(features/scripting acl persistence)
   # Static, for speed and so that interning.cpp can take the place of luaS_newlstr.

@@ -36,6 +36,7 @@ void install_everything(Engine& engine, Install* extra) {
   RK_INSTALL(install_bloom_filters);
   RK_INSTALL(install_throttle);
   RK_INSTALL(install_replication);
+  RK_INSTALL(install_cluster);
   RK_INSTALL(install_compression);
 #ifdef REDKITE_LUA
   RK_INSTALL(install_scripting);

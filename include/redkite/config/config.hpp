@@ -39,6 +39,8 @@ struct Config : Settings {
     return own_.get<T>();
   }
 
+  bool in_cluster() const { return *cluster_enabled || *cluster_single_node; }
+
   std::string file;                         // The conf file's absolute path; empty if there is none.
   std::vector<ConfLine> renamed_commands;   // Old name, then new name ("" removes the command).
   std::vector<ConfLine> users;              // Name, then ACL rules.
@@ -67,6 +69,11 @@ struct Config : Settings {
       "Seconds after which an idle client is closed; 0 means never.", kCount};
   Setting<std::string> bind_source_addr{this, "bind-source-addr", "", kLive,
       "Local address of outgoing connections."};
+
+  // Cluster
+  Setting<bool> cluster_enabled{this, "cluster-enabled", "no", kAtStartup, "Be a node of a Redis Cluster."};
+  Setting<bool> cluster_single_node{this, "cluster-single-node", "no", kAtStartup,
+      "For development: be a whole cluster alone, which owns every slot. It implies `cluster-enabled`."};
 
   // Limits
   Setting<int64_t> databases{this, "databases", "16", kAtStartup,
@@ -204,6 +211,7 @@ struct Config : Settings {
   Setting<TlsClientUser> tls_auth_clients_user{this, "tls-auth-clients-user", "off", kLive,
       "Log a client in as the user that its certificate names.", one_of("CN off")};
   Setting<bool> tls_replication{this, "tls-replication", "no", kLive, "Connect to the primary over TLS."};
+  Setting<bool> tls_cluster{this, "tls-cluster", "no", kLive, "Use TLS between the nodes of a cluster."};
   Setting<TlsProtocols> tls_protocols{this, "tls-protocols", "", kManyWords,
       "Versions to allow, such as `TLSv1.3`. Empty means 1.2 and 1.3."};
   Setting<std::string> tls_ciphers{this, "tls-ciphers", "", kLive, "OpenSSL's cipher list, up to TLS 1.2."};

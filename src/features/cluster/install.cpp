@@ -1,0 +1,10 @@
+#include "features/cluster/cluster.hpp"
+#include "redkite/engine/engine.hpp"
+
+namespace rk {
+
+void install_cluster(Engine& engine) {
+  if (engine.config.in_cluster()) cluster::topology_of(engine);
+}
+
+}  // namespace rk

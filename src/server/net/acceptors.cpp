@@ -1,5 +1,7 @@
 #include "server/net/acceptors.hpp"
 
+#include <algorithm>
+
 #include <asio/basic_socket_acceptor.hpp>
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
@@ -22,7 +24,7 @@ namespace rk {
 namespace {
 
 using asio::ip::tcp;
-using Protocol = asio::generic::stream_protocol;
+using AnyStream = asio::generic::stream_protocol;
 
 constexpr int kAcceptsPerTurn = 256;
 constexpr int64_t kMsBeforeAcceptingAgain = 100;
@@ -35,10 +37,11 @@ bool means_unavailable(const std::error_code& error) {
 
 class Acceptors::Socket final : public Pollable {
  public:
-  Socket(asio::io_context& io, Connections& connections, const Protocol::endpoint& endpoint,
-         const TlsSettings* tls = nullptr)
+  Socket(asio::io_context& io, Connections& connections, const AnyStream::endpoint& endpoint,
+         const TlsSettings* tls = nullptr, const ExtraPort* extra = nullptr)
       : connections_(connections),
         tls_(tls),
+        extra_(extra),
         config_(connections.engine().config),
         acceptor_(io, endpoint.protocol()),
         is_unix_(endpoint.protocol().family() == AF_UNIX),
@@ -58,6 +61,8 @@ class Acceptors::Socket final : public Pollable {
     close_socket(acceptor_);
   }
 
+  bool speaks_resp() const { return extra_ == nullptr; }
+
   void apply_tcp_options() {
     set_tcp_options(acceptor_.native_handle(), static_cast<int>(*config_.tcp_keepalive));
   }
@@ -70,12 +75,19 @@ class Acceptors::Socket final : public Pollable {
       const int fd = accept4(acceptor_.native_handle(), remote.data(), &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
       if (fd < 0) return back_off(errno);
       starved_ = false;
-      connections_.accept(is_unix_ ? unix_peer(fd) : tcp_peer(fd, remote),
-                          tls_ == nullptr ? nullptr : tls_->new_stream(TlsStream::Role::kServer));
+      hand_over(is_unix_ ? unix_peer(fd) : tcp_peer(fd, remote));
     }
   }
 
  private:
+  void hand_over(Peer peer) {
+    auto stream = tls_ == nullptr ? nullptr : tls_->new_stream(TlsStream::Role::kServer);
+    if (extra_ == nullptr) return connections_.accept(std::move(peer), std::move(stream));
+    Connection& connection = connections_.add(std::move(peer), std::move(stream));
+    connection.give_to(extra_->accept(connection.session()));
+    connection.flush();
+  }
+
   Peer unix_peer(int fd) const {
     const std::string address = *config_.unixsocket + ":0";
     return {.address = address, .local_address = address, .fd = fd, .is_unix = true};
@@ -96,8 +108,9 @@ class Acceptors::Socket final : public Pollable {
 
   Connections& connections_;
   const TlsSettings* tls_;
+  const ExtraPort* extra_;  // Null on a port that speaks RESP.
   const Config& config_;
-  asio::basic_socket_acceptor<Protocol> acceptor_;
+  asio::basic_socket_acceptor<AnyStream> acceptor_;
   bool is_unix_;
   bool starved_ = false;
   Poller::Watch watch_;
@@ -108,11 +121,12 @@ Acceptors::Acceptors(asio::io_context& io, Connections& connections, const TlsSe
     : io_(io),
       connections_(connections),
       tls_(tls),
+      extra_ports_(connections.engine().feature<ExtraPorts>().all),
       on_info_(connections.engine().hooks.info, [this](Info& info) { describe(info); }) {
   const Config& config = connections.engine().config;
   if (const SettingError error = open_tcp()) throw std::runtime_error(*error);
   if (!config.unixsocket->empty()) open_unix();
-  if (tcp_.empty() && unix_ == nullptr)
+  if (unix_ == nullptr && std::ranges::none_of(tcp_, &Socket::speaks_resp))
     throw std::runtime_error("Nothing to listen on: set port, tls-port or unixsocket");
   const auto move_port = [this] {
     const SettingError error = open_tcp();
@@ -120,6 +134,9 @@ Acceptors::Acceptors(asio::io_context& io, Connections& connections, const TlsSe
   };
   config.port.on_change(move_port);
   config.tls_port.on_change(move_port);
+  for (const ExtraPort& extra : extra_ports_) {
+    if (extra.setting != nullptr) extra.setting->on_change(move_port);
+  }
   config.tcp_keepalive.on_change([this] {
     for (const auto& socket : tcp_) socket->apply_tcp_options();
   });
@@ -134,11 +151,19 @@ SettingError Acceptors::open_tcp() {
   const Config& config = connections_.engine().config;
   tcp_.clear();
   if (SettingError error = open_port(*config.port, nullptr)) return error;
+  for (const ExtraPort& extra : extra_ports_) {
+    if (SettingError error = open_extra_port(extra)) return error;
+  }
   // One CONFIG SET may move `port` first, before TLS is set up for the `tls-port` that it also gives.
   return tls_.serves() ? open_port(*config.tls_port, &tls_) : std::nullopt;
 }
 
-SettingError Acceptors::open_port(int64_t port, const TlsSettings* tls) {
+SettingError Acceptors::open_extra_port(const ExtraPort& extra) {
+  if (!extra.uses_tls()) return open_port(extra.number(), nullptr, &extra);
+  return tls_.serves() ? open_port(extra.number(), &tls_, &extra) : std::nullopt;
+}
+
+SettingError Acceptors::open_port(int64_t port, const TlsSettings* tls, const ExtraPort* extra) {
   if (port == 0) return std::nullopt;
   for (const BindAddress& address : *connections_.engine().config.bind) {
     try {
@@ -147,7 +172,7 @@ SettingError Acceptors::open_port(int64_t port, const TlsSettings* tls) {
           *tcp::resolver(io_)
                .resolve(family, address.host, std::to_string(port), tcp::resolver::passive)
                .begin();
-      tcp_.push_back(std::make_unique<Socket>(io_, connections_, endpoint, tls));
+      tcp_.push_back(std::make_unique<Socket>(io_, connections_, endpoint, tls, extra));
       log::verbose("Listening on {}", text_of(endpoint));
     } catch (const std::system_error& error) {
       if (address.optional && means_unavailable(error.code())) continue;
@@ -166,6 +191,12 @@ void Acceptors::describe(Info& info) const {
   if (unix_ != nullptr) info.add(Info::kServer, "listener1", "name=unix,bind=" + *config.unixsocket);
   if (*config.tls_port != 0)
     info.add(Info::kServer, "listener2", fmt::format("name=tls{},port={}", binds, *config.tls_port));
+  int index = 3;
+  for (const ExtraPort& extra : extra_ports_) {
+    if (extra.number() == 0) continue;
+    info.add(Info::kServer, fmt::format("listener{}", index++),
+             fmt::format("name={}{},port={}", extra.name, binds, extra.number()));
+  }
 }
 
 void Acceptors::open_unix() {

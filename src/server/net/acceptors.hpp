@@ -15,6 +15,7 @@ namespace rk {
 
 class Connections;
 class TlsSettings;
+struct ExtraPort;
 
 class Acceptors {
  public:
@@ -26,13 +27,15 @@ class Acceptors {
   class Socket;
 
   SettingError open_tcp();
-  SettingError open_port(int64_t port, const TlsSettings* tls);
+  SettingError open_port(int64_t port, const TlsSettings* tls, const ExtraPort* extra = nullptr);
+  SettingError open_extra_port(const ExtraPort& extra);
   void open_unix();
   void describe(Info& info) const;
 
   asio::io_context& io_;
   Connections& connections_;
   const TlsSettings& tls_;
+  const std::vector<ExtraPort>& extra_ports_;
   std::vector<std::unique_ptr<Socket>> tcp_;
   std::unique_ptr<Socket> unix_;
   Subscription<&Hooks::info> on_info_;

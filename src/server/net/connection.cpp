@@ -60,9 +60,9 @@ Connection::~Connection() {
   if (fd_ >= 0) close(fd_);
 }
 
-void Connection::give_to(std::shared_ptr<Caller> caller) {
-  caller_ = std::move(caller);
-  if (tls_ == nullptr) caller_->on_open(session_);
+void Connection::give_to(std::shared_ptr<Protocol> protocol) {
+  protocol_ = std::move(protocol);
+  if (tls_ == nullptr) protocol_->on_open(session_);
   wake();
 }
 
@@ -96,7 +96,7 @@ void Connection::receive() {
   std::span<char> room = owner_.read_buffer();
   const size_t missing =
       session_.progress.needed_bytes - std::min(session_.progress.needed_bytes, input.size());
-  const bool in_place = missing >= room.size() && tls_ == nullptr && caller_ == nullptr;
+  const bool in_place = missing >= room.size() && tls_ == nullptr && protocol_ == nullptr;
   if (in_place) {
     const size_t size = std::min(missing, std::max(input.size(), input.capacity() / 2));
     room = {input.reserve(size), size};
@@ -125,13 +125,13 @@ void Connection::hear_of_hang_up(uint32_t epoll_events) {
 
 void Connection::end_input() {
   input_ended_ = true;
-  if (in_handshake() || caller_ != nullptr) return fail("closed by the other side");
+  if (in_handshake() || protocol_ != nullptr) return fail("closed by the other side");
   hear_of_hang_up(EPOLLRDHUP);
 }
 
 void Connection::run(std::string_view bytes) {
   if (session_.closing != Session::Closing::kNo) return;
-  if (caller_ != nullptr) return caller_->on_bytes(bytes);
+  if (protocol_ != nullptr) return protocol_->on_bytes(bytes);
   engine_.dispatcher.receive(session_, bytes);
   stalled_ = !session_.can_run() && !session_.input.empty();
 }
@@ -147,7 +147,7 @@ void Connection::check_timeouts() {
       engine_.now() - session_.connected_at > kMsToHearRefusal)
     session_.close();
   const int64_t timeout_ms = *engine_.config.timeout * 1000;
-  if (timeout_ms > 0 && caller_ == nullptr && may_time_out(session_) &&
+  if (timeout_ms > 0 && protocol_ == nullptr && may_time_out(session_) &&
       engine_.now() - session_.last_active_at > timeout_ms) {
     log::verbose("Closing client {} at {}: it has been idle for too long", session_.id,
                  session_.peer.address);
@@ -156,7 +156,7 @@ void Connection::check_timeouts() {
 }
 
 void Connection::leave() {
-  if (caller_ != nullptr) caller_->on_gone();
+  if (protocol_ != nullptr) protocol_->on_gone();
   if (woken_ || resuming_) owner_.forget_plans_for(*this);
 }
 
@@ -248,7 +248,7 @@ void Connection::send_output() {
 }
 
 void Connection::fail(std::string_view reason) {
-  if (caller_ != nullptr) caller_->on_failure(reason);
+  if (protocol_ != nullptr) protocol_->on_failure(reason);
   session_.close();
 }
 
@@ -268,7 +268,7 @@ void Connection::decrypt(std::string_view bytes) {
   tls_->decrypt(bytes, plain);
   if (tls_->state() == TlsStream::State::kFailed) {
     // Clients that just go away are no news, but a handshake that fails is what an operator looks for.
-    if (was_in_handshake && caller_ == nullptr)
+    if (was_in_handshake && protocol_ == nullptr)
       log::notice("TLS handshake with {} failed: {}", session_.peer.address, tls_->failure());
     return fail(tls_->failure());
   }
@@ -278,9 +278,14 @@ void Connection::decrypt(std::string_view bytes) {
 }
 
 void Connection::end_handshake() {
-  if (caller_ != nullptr) return caller_->on_open(session_);
-  if (*engine_.config.tls_auth_clients_user == TlsClientUser::kOff) return;
-  if (const auto name = tls_->peer_name()) log_in_by_certificate(engine_, session_, *name);
+  const bool names_user = *engine_.config.tls_auth_clients_user != TlsClientUser::kOff;
+  const auto user = names_user ? tls_->peer_name() : std::nullopt;
+  if (protocol_ != nullptr) {
+    if (user) protocol_->on_certificate(*user);
+    protocol_->on_open(session_);
+  } else if (user) {
+    log_in_by_certificate(engine_, session_, *user);
+  }
 }
 
 void Connection::encrypt_output() {

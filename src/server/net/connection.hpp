@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "redkite/engine/ports.hpp"
 #include "redkite/engine/session.hpp"
 #include "server/net/poller.hpp"
 #include "server/tls/tls_stream.hpp"
@@ -12,19 +13,6 @@ namespace rk {
 
 class Connections;
 
-// Takes the dispatcher's place on a connection that we opened.
-class Caller {
- public:
-  virtual void on_open(Session& session) = 0;
-  virtual void on_bytes(std::string_view bytes) = 0;
-  virtual void on_failure(std::string_view reason) = 0;
-  // The last call, just before the session goes.
-  virtual void on_gone() = 0;
-
- protected:
-  ~Caller() = default;
-};
-
 class Connection final : public Pollable, public Link {
  public:
   // Takes over peer.fd, which does not block. The first flush puts it in the poller's set.
@@ -32,7 +20,7 @@ class Connection final : public Pollable, public Link {
   ~Connection();
 
   Session& session() { return session_; }
-  void give_to(std::shared_ptr<Caller> caller);
+  void give_to(std::shared_ptr<Protocol> protocol);
 
   void on_ready(uint32_t epoll_events) override;
   void wake() override;
@@ -70,7 +58,7 @@ class Connection final : public Pollable, public Link {
   Engine& engine_;
   Session session_;
   std::unique_ptr<TlsStream> tls_;
-  std::shared_ptr<Caller> caller_;
+  std::shared_ptr<Protocol> protocol_;  // Null if it speaks RESP.
   int fd_;
   Poller::Watch watch_;
   memory::TransientBytes own_bytes_;

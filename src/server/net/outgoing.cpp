@@ -17,7 +17,7 @@ namespace {
 using asio::ip::tcp;
 
 // Kept alive first by asio's handlers and then by its connection, so an event may safely abandon it.
-class Attempt final : public Caller, public std::enable_shared_from_this<Attempt> {
+class Attempt final : public Protocol, public std::enable_shared_from_this<Attempt> {
  public:
   Attempt(DialerDeps means, DialEvents events)
       : means_(std::move(means)),

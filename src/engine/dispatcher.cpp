@@ -6,6 +6,7 @@
 #include "engine/batch.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/log.hpp"
+#include "redkite/base/scope_exit.hpp"
 #include "redkite/config/access.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
@@ -301,6 +302,7 @@ inline Status Dispatcher::run_handler(Call& call) {
   static constexpr Error kInternal{"ERR internal error"};
   try {
     const ReadScope scope(engine_.keyspace);
+    const ScopeExit restore([this, outer = std::exchange(running_call_, &call)] { running_call_ = outer; });
     return call.command().run(call);
   } catch (const std::exception& error) {
     Session& session = call.session();

@@ -1,6 +1,7 @@
 #include "redkite/keyspace/key_families.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "redkite/base/hash.hpp"
@@ -10,6 +11,8 @@ namespace {
 
 constexpr size_t kBytesLookedAt = 128;
 constexpr size_t kLongestName = 40;
+// Different keys enough to found a family all but never set fewer bits of a tally.
+constexpr int kKeyBitsToFound = 8;
 
 bool is_main_separator(char c) { return c == ':' || c == '/' || c == '|' || c == '#'; }
 // These also occur inside names, so they count only in a key that has none of the others.
@@ -19,7 +22,7 @@ bool is_spare_separator(char c) { return c == '.' || c == '_' || c == '-' || c =
 bool could_be_name(std::string_view part) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   if (part.empty() || part.size() > kLongestName || is_digit(part.front())) return false;
-  return std::ranges::count_if(part, is_digit) <= 1;
+  return std::ranges::count_if(part, is_digit) <= 1 && part.find('*') == std::string_view::npos;
 }
 
 // Cuts a key into parts. Each is followed by a run of separators, which is empty only at the end.
@@ -53,11 +56,18 @@ class KeyParts {
 
 KeyFamilies::Descent KeyFamilies::descend(std::string_view key) const {
   constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
+  constexpr uint64_t kOtherOdd = 0xd6e8feb86659fd93;
   Descent descent;
+  uint64_t shape = 0;  // So that `a:1` and `a/1` differ, and a family's name matches all its keys.
   KeyParts parts(key);
   for (size_t part = 0; part < kMostParts && parts.next(); ++part) {
-    if (!could_be_name(parts.text)) continue;
-    const uint64_t path = hash_of(parts.text) + (descent.family * kMostParts + part) * kOdd;
+    for (const char separator : parts.separators) shape = (shape + separator) * kOdd;
+    if (!parts.text.empty()) shape = (shape + 1) * kOdd;
+    if (!could_be_name(parts.text)) {
+      descent.id_parts |= 1U << part;
+      continue;
+    }
+    const uint64_t path = hash_of(parts.text) + shape + (descent.family * kMostParts + part) * kOtherOdd;
     if (const auto known = by_path_.find(path); known != by_path_.end()) {
       descent.family = known->second;
       descent.named_parts |= 1U << part;
@@ -71,8 +81,7 @@ KeyFamilies::Descent KeyFamilies::descend(std::string_view key) const {
 
 KeyFamilies::Id KeyFamilies::learn(std::string_view key, uint32_t weight) {
   const Descent descent = descend(key);
-  const bool has_room = size() < kMostFamilies && families_[descent.family].children < kMostChildren;
-  if (descent.proposal_count == 0 || !has_room) return descent.family;
+  if (descent.proposal_count == 0 || !has_room_below(descent.family)) return descent.family;
   const uint64_t key_hash = hash_of(key);
   // The first to have earned it wins. Later parts then propose themselves again, below the new family.
   for (const Proposal& proposal : std::span(descent.proposals).first(descent.proposal_count)) {
@@ -81,24 +90,38 @@ KeyFamilies::Id KeyFamilies::learn(std::string_view key, uint32_t weight) {
   return descent.family;
 }
 
+KeyFamilies::Id KeyFamilies::single_out(std::string_view key) {
+  while (true) {
+    const Descent descent = descend(key);
+    if (descent.proposal_count == 0 || !has_room_below(descent.family)) return descent.family;
+    const Proposal& first = descent.proposals[0];
+    const bool comes_before_id = descent.id_parts >> first.part != 0;
+    if (descent.family != kAllOtherKeys && !comes_before_id) return descent.family;
+    found(key, descent, first);
+  }
+}
+
 bool KeyFamilies::has_earned_family(const Proposal& proposal, uint64_t key_hash, uint32_t weight) {
   Tally& tally = tallies_[proposal.path % tallies_.size()];
   const auto tag = static_cast<uint32_t>(proposal.path >> 32);
   const auto key = static_cast<uint16_t>(key_hash);
+  const uint64_t key_bit = uint64_t{1} << (key_hash >> 58);
   if (tally.tag != tag) {
     if (tally.keys > 1) {
       tally.weight -= tally.weight / tally.keys;
       --tally.keys;
     } else {
-      tally = {.tag = tag, .weight = weight, .last_key = key, .keys = 1};
+      tally = {.key_bits = key_bit, .tag = tag, .weight = weight, .last_key = key, .keys = 1};
     }
     return false;
   }
   if (tally.last_key == key) return false;  // One key is no family, however busy.
   tally.last_key = key;
+  tally.key_bits |= key_bit;
   tally.weight += std::min(weight, founding_weight_);
   if (tally.keys < UINT8_MAX) ++tally.keys;
   if (tally.keys < kKeysToFound || tally.weight < founding_weight_) return false;
+  if (std::popcount(tally.key_bits) < kKeyBitsToFound) return false;  // Nor are a few that take turns.
   tally = {};
   return true;
 }
@@ -118,6 +141,7 @@ KeyFamilies::Id KeyFamilies::found(std::string_view key, const Descent& descent,
   families_[id] = {.name = std::move(name), .path = proposal.path, .parent = descent.family};
   ++families_[descent.family].children;
   by_path_.emplace(proposal.path, id);
+  ++version_;
   return id;
 }
 
@@ -128,6 +152,7 @@ bool KeyFamilies::forget(Id id) {
   --families_[family.parent].children;
   by_path_.erase(family.path);
   family = {};
+  ++version_;
   return true;
 }
 

@@ -12,6 +12,11 @@ namespace {
 
 constexpr Event kKeyMiss{"keymiss", kKeyMissEvents};
 
+Sighting::Kind lookup_kind(bool found) { return found ? Sighting::kHit : Sighting::kMiss; }
+Sighting::Manner lookup_manner(bool touch) {
+  return touch ? Sighting::Manner::kUsual : Sighting::Manner::kPeek;
+}
+
 }  // namespace
 
 Keyspace::Keyspace(int database_count) : tables_(database_count) {
@@ -36,6 +41,15 @@ Keyspace::~Keyspace() = default;
 
 inline Entry* Keyspace::if_live(int db, Found found) {
   return found.entry == nullptr || found.entry->due_at() >= now_ ? found.entry : expire_if_due(db, found);
+}
+
+[[gnu::always_inline]] inline void Keyspace::count_lookup(Sighting::Kind kind, Sighting::Manner manner,
+                                                          int db, std::string_view key, Found found) {
+  ++(kind == Sighting::kHit ? stats.hits : stats.misses);
+  if (tap.lets_through(kind, found.hash)) [[unlikely]] {
+    tap.sighted({kind, manner, db, key, found.hash, found.entry});
+  }
+  if (kind == Sighting::kMiss) signals.notified({db, key, kKeyMiss});
 }
 
 Entry* Keyspace::expire_if_due(int db, Found found) {
@@ -76,20 +90,20 @@ const Entry* Keyspace::read(int db, std::string_view key, bool touch) {
   const bool is_compressed = entry != nullptr && entry->compressed();
   if (is_compressed && touch) signals.read_compressed(db, found.hash, *entry);
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
-  count_read(db, key, entry != nullptr);
+  count_lookup(lookup_kind(entry != nullptr), lookup_manner(touch), db, key, {entry, found.hash});
   return is_compressed ? plain_copy_of(*entry) : entry;
 }
 
 const Entry* Keyspace::read_stored(int db, std::string_view key, bool touch) {
-  Entry* entry = if_live(db, locate(db, key));
+  const Found found = locate(db, key);
+  Entry* entry = if_live(db, found);
   if (entry != nullptr && touch) usage.note_read(*entry, now_);
-  count_read(db, key, entry != nullptr);
+  count_lookup(lookup_kind(entry != nullptr), lookup_manner(touch), db, key, {entry, found.hash});
   return entry;
 }
 
 void Keyspace::count_read(int db, std::string_view key, bool found) {
-  ++(found ? stats.hits : stats.misses);
-  if (!found) signals.notified({db, key, kKeyMiss});
+  count_lookup(lookup_kind(found), Sighting::Manner::kUsual, db, key, {nullptr, hash_of(key)});
 }
 
 OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {

@@ -37,7 +37,21 @@ void OpenKey::adopt(Entry* entry) {
   entry_ = entry;
 }
 
+inline void OpenKey::pass_tap(Sighting::Kind kind) {
+  if (keyspace_.tap.lets_through(kind, hash_)) [[unlikely]] {
+    report_sighting(kind);
+  }
+}
+
+void OpenKey::report_sighting(Sighting::Kind kind) const {
+  using Manner = Sighting::Manner;
+  Manner manner = kind == Sighting::kWrite && (overwriting_ || !existed_) ? Manner::kWhole : Manner::kUsual;
+  if (cause_ != Cause::kCommand) manner = cause_ == Cause::kExpiry ? Manner::kExpiry : Manner::kEviction;
+  keyspace_.tap.sighted({kind, manner, db_, key_, hash_, entry_});
+}
+
 void OpenKey::erase() {
+  pass_tap(Sighting::kRemoval);
   if (entry_ == nullptr) return keyspace_.signals.erased_while_absent(db_, key_);
   before_change();
   ++keyspace_.layout_changes_;
@@ -114,6 +128,9 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
     }
     if (keyspace_.signals.left_plain.heard() && can_be_compressed(*entry_))
       keyspace_.signals.left_plain(db_, hash_, *entry_);
+    if (cause_ == Cause::kCommand) pass_tap(Sighting::kWrite);
+  } else if (entry_ != nullptr && cause_ == Cause::kCommand) {
+    pass_tap(Sighting::kRefusal);
   }
   if (changes > 0 || owes_commit_) report_commit();
   owes_commit_ = false;

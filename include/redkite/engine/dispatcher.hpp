@@ -33,6 +33,9 @@ class Dispatcher {
   // Runs a woken command, and writes its error if it has one.
   void run_woken(Call& call);
 
+  // The innermost call whose handler is running, or null.
+  const Call* running_call() const { return running_call_; }
+
   // Lets the sessions that Guards::postpone has postponed try again.
   void resume_postponed();
   size_t postponed_count() const { return postponed_.size(); }
@@ -56,6 +59,7 @@ class Dispatcher {
   Engine& engine_;
   std::vector<std::unique_ptr<Batch>> batches_;  // One for each level of serve_meanwhile.
   size_t depth_ = 0;
+  const Call* running_call_ = nullptr;
   bool clock_moved_ = false;
   std::vector<Session*> postponed_;
 };

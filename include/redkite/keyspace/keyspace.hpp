@@ -11,6 +11,7 @@
 
 #include "redkite/base/signal.hpp"
 #include "redkite/keyspace/event.hpp"
+#include "redkite/keyspace/tap.hpp"
 #include "redkite/keyspace/usage.hpp"
 #include "redkite/keyspace/value_type.hpp"
 #include "redkite/storage/compressed.hpp"
@@ -104,6 +105,8 @@ class OpenKey final : public ValueOwner {
   [[gnu::noinline]] void report_old_value();
   bool is_reported() const;
   void report_commit();
+  void pass_tap(Sighting::Kind kind);
+  [[gnu::noinline]] void report_sighting(Sighting::Kind kind) const;
   [[gnu::noinline]] void forget_mentions();
 
   Keyspace& keyspace_;
@@ -269,6 +272,7 @@ class Keyspace {
   Signals signals;
   Stats stats;
   UsageMeter usage;
+  Tap tap;
   ExpiryMode expiry_mode = ExpiryMode::kRemove;
 
  private:
@@ -285,6 +289,7 @@ class Keyspace {
 
   const Table<Entry>& table(int db) const { return tables_[db]->entries; }
   Found locate(int db, std::string_view key);
+  void count_lookup(Sighting::Kind kind, Sighting::Manner manner, int db, std::string_view key, Found found);
   const Entry* plain_copy_of(const Entry& compressed);
   void drop_copies(size_t kept);
   void relocate(void* block);

@@ -20,6 +20,7 @@ class UsageMeter {
   }
 
   void configure(const UsageSettings& settings);
+  const UsageSettings& settings() const { return settings_; }
   EvictionPolicy policy() const { return settings_.policy; }
   bool counts_frequency() const { return policy().order == EvictionPolicy::Order::kLfu; }
 
@@ -38,6 +39,7 @@ class UsageMeter {
     policy_->on_remove(entry, hash, steady(now));
   }
   void forget_keys() { policy_->forget_keys(); }
+  size_t memory_bytes() const { return policy_->memory_bytes(); }
 
   uint64_t badness(const Entry& entry, UnixMs now) const { return policy_->badness(entry, steady(now)); }
   size_t sample_size(size_t configured) const { return policy_->sample_size(configured); }

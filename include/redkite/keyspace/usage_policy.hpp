@@ -55,6 +55,8 @@ class UsagePolicy {
   virtual void on_remove(const Entry& /*entry*/, uint64_t /*hash*/, UsageMs /*now*/) {}
   // Gives up any memory that grows with the keyspace.
   virtual void forget_keys() {}
+  // What it keeps beside the stamps, unless that is next to nothing.
+  virtual size_t memory_bytes() const { return 0; }
 
   // The higher, the sooner the entry should go. A use never raises it.
   virtual uint64_t badness(const Entry& entry, UsageMs now) const = 0;

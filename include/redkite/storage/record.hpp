@@ -6,6 +6,7 @@
 // The flags' upper four bits are the value's form (form.hpp).
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -24,6 +25,13 @@ class Record {
 
   // The caller fills in the value.
   static Record* make(std::string_view key, size_t value_size, UnixMs deadline = kNever);
+  // Only the header of such a record, for a model of a cache to show to an eviction policy.
+  using HeaderRoom = std::array<char, 21>;
+  static Record& stand_in(HeaderRoom& room, uint32_t value_size, UnixMs deadline) {
+    auto& record = *reinterpret_cast<Record*>(room.data());
+    record.write_header(kWide | (deadline != kNever ? kTimed : 0), 0, value_size, deadline);
+    return record;
+  }
   // Keeps the key, flags, stamp and leading bytes of the value. The record may move.
   [[nodiscard]] static Record* reshape(Record* record, size_t value_size, UnixMs deadline,
                                        size_t spare_bytes = 0);
@@ -110,6 +118,7 @@ class Record {
     return kSizesAt + ((flags & kWide) != 0 ? 8 : 2) + (flags & kTimed);
   }
   static_assert(kTimed == sizeof(UnixMs), "header_size adds the flag as the deadline's size");
+  static_assert(kSizesAt + 2 * sizeof(uint32_t) + sizeof(UnixMs) <= sizeof(HeaderRoom));
   static uint8_t shape_for(size_t key_size, size_t value_size, UnixMs deadline);
   void write_header(uint8_t flags, size_t key_size, size_t value_size, UnixMs deadline);
 

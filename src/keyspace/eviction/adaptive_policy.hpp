@@ -21,6 +21,9 @@ class AdaptivePolicy final : public UsagePolicy {
   void on_evict(const Entry& entry, uint64_t hash, Census census, UsageMs now) override;
   void on_remove(const Entry& entry, uint64_t hash, UsageMs now) override;
   void forget_keys() override;
+  size_t memory_bytes() const override {
+    return sizeof(*this) + ghosts_->slot_count() * Ghosts::kBytesPerSlot;
+  }
 
   uint64_t badness(const Entry& entry, UsageMs now) const override;
   // Keys that deserve to go are rarer than under LRU, where any old one will do.

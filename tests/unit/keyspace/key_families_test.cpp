@@ -42,6 +42,24 @@ TEST_F(KeyFamiliesTest, NamesKeepWhatRecursAndLeaveOutWhatVaries) {
 
 TEST_F(KeyFamiliesTest, OneBusyKeyIsNoFamily) { EXPECT_EQ(family_of("settings:global"), "*"); }
 
+TEST_F(KeyFamiliesTest, NorAreAFewKeysThatTakeTurns) {
+  for (int i = 0; i < 1000; ++i) families.learn(fmt::format("ann:{}", i % 3), 1);
+  EXPECT_EQ(families.size(), 1);
+}
+
+TEST_F(KeyFamiliesTest, SeparatorsTellFamiliesApart) {
+  EXPECT_EQ(family_of("user:{0}"), "user:*");
+  EXPECT_EQ(family_of("user/{0}"), "user/*");
+  EXPECT_EQ(family_of("user::{0}"), "user::*");
+}
+
+TEST_F(KeyFamiliesTest, AKeyThatIsSingledOutFoundsWhatItsNameImplies) {
+  EXPECT_EQ(families.name(families.single_out("lock:order:7")), "lock:order:*");
+  EXPECT_EQ(families.name(families.single_out("feed:ann:items")), "feed:*");
+  EXPECT_EQ(families.name(families.single_out("leaderboard")), "leaderboard");
+  EXPECT_EQ(families.name(families.single_out("42")), "*");
+}
+
 TEST_F(KeyFamiliesTest, AFamilyNeedsItsWeight) {
   families = KeyFamilies(300);
   EXPECT_EQ(family_of("page:{0}"), "*");

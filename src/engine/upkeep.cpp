@@ -21,8 +21,9 @@ bool return_memory_beyond(size_t pages, size_t spare_bytes) {
 
 // While memory is being freed, some is kept for the writes that are likely to come.
 bool return_excess_memory() {
-  constexpr size_t kPagesKept = 32;
-  return return_memory_beyond(kPagesKept, std::max(size_t{4} << 20, memory::used_bytes() / 32));
+  const size_t used_mb = memory::used_bytes() >> 20;
+  const size_t pages_kept = std::clamp<size_t>(used_mb / 8, 8, 32);  // About a sixty-fourth.
+  return return_memory_beyond(pages_kept, std::max(size_t{4} << 20, memory::used_bytes() / 32));
 }
 
 bool collect_some_garbage() {

@@ -204,12 +204,20 @@ void Keyspace::replace_with(Keyspace& loaded) {
 }
 
 bool Keyspace::compact_some() {
-  return memory::entries.is_sparse() &&
-         memory::entries.evacuate_page([this](void* block) { relocate(block); });
+  constexpr uint32_t kCallsPerTightening = 16;
+  constexpr size_t kToleratedBytes = size_t{32} * 1024;
+  if (!memory::entries.is_sparse()) return false;
+  const auto move = [this](void* block) { relocate(block); };
+  if (memory::entries.evacuate_page(move)) return true;
+  if (++fruitless_compactions_ % kCallsPerTightening == 0)
+    memory::entries.tighten_a_class(kToleratedBytes, move);
+  return false;
 }
 
 void Keyspace::tighten_some() {
-  if (memory::entries.is_sparse()) memory::entries.tighten_a_class([this](void* block) { relocate(block); });
+  constexpr size_t kToleratedBytes = size_t{8} * 1024;
+  if (memory::entries.is_sparse())
+    memory::entries.tighten_a_class(kToleratedBytes, [this](void* block) { relocate(block); });
 }
 
 void Keyspace::relocate(void* block) {

@@ -59,6 +59,7 @@ def test_a_replica_compresses_the_snapshot_and_the_stream(start_server):
 
     follow(reader, primary.port)
     fill(writer, first=1_000_000)
+    writer.run("CONFIG", "SET", "maxmemory-policy", "noeviction")  # So that both digests are of one moment.
     catch_up(writer, reader)
 
     assert reader.run("DEBUG", "DIGEST") == writer.run("DEBUG", "DIGEST")

@@ -83,6 +83,8 @@ void* Slab::allocate(size_t size) {
   const size_t index = kClasses.index_for(size);
   SizeClass& size_class = classes_[index];
   Page* page = size_class.with_room != nullptr ? size_class.with_room : add_page(index);
+  // Holes come first, since untouched slots may not be resident yet.
+  if (page->first_free == kEndOfChain) page = size_class.with_room = page->next;
   char* slot = page->memory();
   if (page->first_free != kEndOfChain) {
     slot += page->first_free;
@@ -203,14 +205,15 @@ bool Slab::evacuate_page(FunctionRef<void(void*)> relocate) {
   return page != nullptr && evacuate(page, relocate);
 }
 
-void Slab::tighten_a_class(FunctionRef<void(void*)> relocate) {
-  constexpr size_t kToleratedHoleBytes = size_t{8} * 1024;
+void Slab::tighten_a_class(size_t tolerated_bytes, FunctionRef<void(void*)> relocate) {
   for (size_t tried = 0; tried < kMaxClasses; ++tried) {
     last_tightened_ = (last_tightened_ + 1) % kMaxClasses;
+    const ptrdiff_t spare_bytes =
+        classes_[last_tightened_].spare_slots * kClasses.slot_bytes[last_tightened_];
+    if (spare_bytes <= static_cast<ptrdiff_t>(tolerated_bytes)) continue;
     Page*& open = classes_[last_tightened_].with_room;
-    if (open == nullptr) continue;
     const bool has_holes =
-        open->next != open || open->untouched > open->live * open->slot_bytes + kToleratedHoleBytes;
+        open->next != open || open->untouched > open->live * open->slot_bytes + tolerated_bytes;
     if (!has_holes && open->trimmed) continue;
     if (Page* page = open; has_holes) {
       close(page);

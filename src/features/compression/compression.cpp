@@ -59,7 +59,7 @@ void Compression::tend() {
 
 void Compression::collect_trainings() {
   if (!compressor_.collect_trainings()) return;
-  relief_.note_new_dictionary();
+  relief_.try_afresh();
   sweep_.grant(Sweep::kMostCredit);
 }
 

@@ -19,13 +19,17 @@ Relief::Relief(Engine& engine, Compressor& compressor)
       keyspace_(engine.keyspace),
       memory_limit_(engine.upkeep().memory_limit()),
       compressor_(compressor),
-      warm_(keyspace_) {}
+      warm_(keyspace_),
+      on_suspensions_(engine.upkeep().suspensions_changed, [this] {
+        note_rest();
+        try_afresh();
+      }) {}
 
 bool Relief::step() {
   follow_limit();
   // The budget for warm values lapses when nothing else could make room.
   const auto has_warm_values_to_spare = [this] {
-    const bool is_last_resort = !any_sweep_.has_credit() && !can_evict();
+    const bool is_last_resort = !any_sweep_.has_credit() && !is_eviction_a_way_out();
     return warm_.bytes() > (is_fruitless() || is_last_resort ? 0 : warm_.budget_bytes());
   };
   if (cold_sweep_.has_credit()) {
@@ -33,9 +37,9 @@ bool Relief::step() {
   } else if (has_warm_values_to_spare()) {
     cool_one();
   } else if (any_sweep_.has_credit()) {
-    sweep_any(can_evict() ? Sweep::Moves::kMustPay : Sweep::Moves::kAreFree);
+    sweep_any(is_eviction_a_way_out() ? Sweep::Moves::kMustPay : Sweep::Moves::kAreFree);
   } else {
-    return wait_for_first_dictionary();
+    return wait_for_dictionary();
   }
   return true;
 }
@@ -45,14 +49,14 @@ void Relief::make_room_for(const Place& loaded) {
   Keyspace& loading = loaded.keyspace;
   const Outcome outcome = compressor_.compress(loaded);
   load_sweep_.grant(static_cast<int64_t>(outcome.bytes_saved + outcome.bytes_sampled));
-  if (compressor_.collect_trainings()) note_new_dictionary();
+  if (compressor_.collect_trainings()) try_afresh();
   while (!has_room_for(0)) {
     if (load_sweep_.has_credit()) {
       load_sweep_.step(loading, compressor_, Sweep::Moves::kAreFree, [this](const Place& place) {
         return place.entry.compressed() ? compressor_.improve(place) : compressor_.compress(place);
       });
       loading.compact_some();
-    } else if (!wait_for_first_dictionary()) {
+    } else if (!wait_for_dictionary()) {
       return;
     }
   }
@@ -78,13 +82,14 @@ void Relief::note_plain(int db, uint64_t hash, const Entry& entry) {
   if (warm_.add(db, hash, entry)) any_sweep_.grant(Sweep::kCreditPerTick);
 }
 
-void Relief::note_new_dictionary() {
+void Relief::try_afresh() {
   fruitless_attempts_ = 0;
   for (Sweep* sweep : {&cold_sweep_, &any_sweep_, &load_sweep_}) sweep->grant(Sweep::kMostCredit);
 }
 
 void Relief::tend() {
   for (Sweep* sweep : {&cold_sweep_, &any_sweep_, &load_sweep_}) sweep->grant(Sweep::kCreditPerTick);
+  if (has_room_for(0)) note_rest();
   if (is_near_limit_ && has_room_for(limit_bytes() / 4)) {
     is_near_limit_ = false;
     warm_.set_budget(0);
@@ -97,10 +102,16 @@ void Relief::follow_limit() {
   is_near_limit_ = true;
   followed_limit_bytes_ = limit_bytes();
   warm_.set_budget(limit_bytes() / kLimitPerWarmByte);
-  note_new_dictionary();
+  try_afresh();
 }
 
-bool Relief::can_evict() const { return !engine_.upkeep().suspended() && keyspace_.has_evictable_keys(); }
+bool Relief::is_at_rest() const {
+  return !engine_.upkeep().suspended() && keyspace_.change_count() == changes_at_rest_;
+}
+
+bool Relief::is_eviction_a_way_out() const {
+  return !engine_.upkeep().suspended() && !is_at_rest() && keyspace_.has_evictable_keys();
+}
 
 bool Relief::is_fruitless() const { return fruitless_attempts_ >= kFruitlessAttempts; }
 
@@ -139,13 +150,13 @@ Outcome Relief::compress(const Place& place) {
 }
 
 // The loop sleeps, but no longer than MemoryLimit lets a turn spend on reclaiming.
-bool Relief::wait_for_first_dictionary() {
+bool Relief::wait_for_dictionary() {
   Trainer& trainer = compressor_.trainer;
   if (trainer.is_idle()) return false;
-  const bool waits = trainer.owes_first_dictionary();
+  const bool waits = trainer.owes_first_dictionary() || (is_at_rest() && trainer.is_training());
   if (waits) trainer.wait_for_training(kLongestWait);
   if (!compressor_.collect_trainings()) return waits;
-  note_new_dictionary();
+  try_afresh();
   return true;
 }
 

@@ -3,10 +3,13 @@
 //   1. values that have not been used for a moment, found by a sweep;
 //   2. the oldest of the warm values, while those are over their budget;
 //   3. any other value, found by a second sweep;
-//   4. if nothing could be evicted, the rest of the warm values;
-//   5. nothing yet, if a first dictionary is being trained: it waits for that.
+//   4. if eviction is no way out, the rest of the warm values;
+//   5. nothing yet, if a dictionary that is worth the wait is being trained.
 //
 // In a steady stream of writes only the second is at work, and each write pays for one value.
+//
+// Eviction is a way out only for what clients write. Data that has been loaded, or that fitted until a
+// dictionary or a replica's bookkeeping was added, gets every effort first.
 #pragma once
 
 #include "features/compression/sweep.hpp"
@@ -29,7 +32,8 @@ class Relief {
 
   // A value has been written or expanded.
   void note_plain(int db, uint64_t hash, const Entry& entry);
-  void note_new_dictionary();
+  // Call when what did not pay before may do so now, as with a new dictionary.
+  void try_afresh();
   // Call on each tick.
   void tend();
 
@@ -43,12 +47,14 @@ class Relief {
  private:
   size_t limit_bytes() const { return memory_limit_.limit_bytes(); }
   void follow_limit();
-  bool can_evict() const;
+  void note_rest() { changes_at_rest_ = keyspace_.change_count(); }
+  bool is_at_rest() const;
+  bool is_eviction_a_way_out() const;
   void sweep_cold();
   void sweep_any(Sweep::Moves moves);
   void cool_one();
   Outcome compress(const Place& place);
-  bool wait_for_first_dictionary();
+  bool wait_for_dictionary();
 
   Engine& engine_;
   Keyspace& keyspace_;
@@ -62,6 +68,8 @@ class Relief {
   bool is_near_limit_ = false;
   uint32_t fruitless_attempts_ = 0;  // In a row.
   uint32_t writes_ = 0;
+  uint64_t changes_at_rest_ = 0;  // When the data was last seen to fit, or a load ended.
+  decltype(Upkeep::suspensions_changed)::Subscription on_suspensions_;
 };
 
 }  // namespace rk::compression

@@ -127,7 +127,7 @@ TEST(Slab, TighteningLeavesLittleResidentBesideTheBlocks) {
   for (const auto& [block, size] : doomed) slab.release(block, size);
 
   for (size_t round = 0; round < Slab::kMaxClasses; ++round) {
-    slab.tighten_a_class([&](void* block) {
+    slab.tighten_a_class(8192, [&](void* block) {
       const size_t size = sizes.extract(block).mapped();
       sizes[std::memcpy(slab.allocate(size), block, size)] = size;
       slab.release(block, size);

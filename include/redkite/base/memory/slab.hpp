@@ -56,10 +56,10 @@ class Slab {
   // Offers each block of one sparse page to `relocate`, which should allocate a copy and release the block.
   // Returns whether that freed the page.
   bool evacuate_page(FunctionRef<void(void* block)> relocate);
-  // That leaves each class with up to a page of holes, which adds up with values of many sizes. This moves
-  // the blocks of one more class together in the same way, and gives the unused end of its last page to the
-  // kernel.
-  void tighten_a_class(FunctionRef<void(void* block)> relocate);
+  // That leaves each class with up to a page unused, which adds up with values of many sizes. This finds the
+  // next class that has more than `tolerated_bytes` of that resident, moves its blocks together in the same
+  // way, and gives the unused end of its last page to the kernel.
+  void tighten_a_class(size_t tolerated_bytes, FunctionRef<void(void* block)> relocate);
 
   void check_invariants() const;
 

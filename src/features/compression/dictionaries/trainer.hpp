@@ -37,6 +37,7 @@ class Trainer {
   // Whether a family that has never had the chance is about to get a dictionary.
   bool owes_first_dictionary() const;
   bool is_idle() const { return jobs_.empty(); }
+  bool is_training() const { return std::ranges::any_of(jobs_, &Job::is_training); }
   void wait_for_training(std::chrono::microseconds longest);
 
   Stats stats;

@@ -123,6 +123,32 @@ TEST_F(AtTheLimit, AServerThatMustNotEvictStillCompresses) {
   engine.upkeep().resume();
 }
 
+TEST_F(AtTheLimit, WhatWasLoadedIsCompressedToTheLastValueBeforeAnyIsEvicted) {
+  limit_to_more(kRoom, "allkeys-lru");
+  engine.upkeep().suspend();
+  write_records(0, kPlainCapacity * 5 / 2);
+  engine.upkeep().resume();
+
+  const std::string overhead(kRoom / 100, 'x');
+  pass_seconds(1);
+
+  EXPECT_EQ(figure("evicted_keys"), 0);
+  EXPECT_LT(memory::data_bytes(), *config->maxmemory + 10'000);
+}
+
+TEST_F(AtTheLimit, GrowthThatNoWriteCausedEvictsNothingWhileValuesArePlain) {
+  limit_to_more(kRoom, "allkeys-lru");
+  write_records(0, 5 * kPlainCapacity);
+  pass_seconds(1);
+  const double evicted = figure("evicted_keys");
+  ASSERT_GT(evicted, 0);
+
+  const std::string overhead(kRoom / 200, 'x');
+  pass_seconds(1);
+
+  EXPECT_EQ(figure("evicted_keys"), evicted);
+}
+
 TEST_F(AtTheLimit, ValuesThatDoNotShrinkAreEvictedAsUsual) {
   limit_to_more(kRoom, "allkeys-lru");
   for (size_t i = 0; i < 2 * kPlainCapacity; ++i) ASSERT_EQ(set(key(i), noise(i)), "+OK");

@@ -44,15 +44,16 @@ uint16_t crc16(std::string_view bytes) {
   return bytes.empty() ? crc : advance_crc<1>(crc, bytes);
 }
 
-std::string_view hashed_part_of(std::string_view key) {
-  const size_t open = key.find('{');
-  if (open == std::string_view::npos) return key;
-  const size_t close = key.find('}', open);
-  return close == std::string_view::npos || close == open + 1 ? key : key.substr(open + 1, close - open - 1);
-}
-
 }  // namespace
 
-HashSlot hash_slot_of(std::string_view key) { return crc16(hashed_part_of(key)) % kHashSlotCount; }
+std::optional<std::string_view> hash_tag_of(std::string_view key) {
+  const size_t open = key.find('{');
+  if (open == std::string_view::npos) return std::nullopt;
+  const size_t close = key.find('}', open);
+  if (close == std::string_view::npos || close == open + 1) return std::nullopt;
+  return key.substr(open + 1, close - open - 1);
+}
+
+HashSlot hash_slot_of(std::string_view key) { return crc16(hash_tag_of(key).value_or(key)) % kHashSlotCount; }
 
 }  // namespace rk

@@ -89,10 +89,7 @@ void Batch::resolve_as_replay(CommandTable& commands) {
     members_[lookup_count_] = member;
     lookups_[lookup_count_++].key = &request.argv[index];
   };
-  const KeySpec& first = command->keys[0];
-  const bool one_key = first.kind == KeySpec::Kind::kRange && first.index == 1 && first.last == 0 &&
-                       command->keys[1].kind == KeySpec::Kind::kNone;
-  if (one_key) return plan(1, 0);
+  if (command->has_only_first_key()) return plan(1, 0);
   command->for_each_key(request.argv, plan);
 }
 

@@ -1,5 +1,6 @@
 #include "redkite/engine/dispatcher.hpp"
 
+#include <algorithm>
 #include <exception>
 #include <optional>
 
@@ -34,6 +35,12 @@ constexpr Error kDebugClosed{
 // A web page can make a browser post to a port on localhost, and the lines of its body would run as commands.
 bool is_http(std::string_view name) {
   return equals_ignoring_case(name, "post") || equals_ignoring_case(name, "host:");
+}
+
+// What Guards::redirect answers. Clients act on these codes, so even EXEC must not wrap them in another.
+bool is_redirect(const Error& error) {
+  constexpr std::string_view kCodes[] = {"MOVED", "ASK", "TRYAGAIN", "CROSSSLOT", "CLUSTERDOWN"};
+  return std::ranges::count(kCodes, error.code()) > 0;
 }
 
 // Overrules the way in which keys expire, if given a mode, until the end of a scope.
@@ -273,7 +280,8 @@ void Dispatcher::refuse(Session& session, const Request& request, const Error& e
   if (request.command != nullptr) ++request.command->stats.rejected;
   if (request.command != nullptr && (request.command->flags & kRunsQueue) != 0) {
     const std::string_view reason = error.code() == "ERR" ? error.text.substr(4) : error.text;
-    session.reply().error(fail("EXECABORT Transaction discarded because of: {}", reason).error());
+    session.reply().error(
+        is_redirect(error) ? error : fail("EXECABORT Transaction discarded because of: {}", reason).error());
     session.transaction.clear();
     engine_.hooks.transaction_discarded(session);
   } else {
@@ -371,7 +379,9 @@ Status Dispatcher::run_nested(Call& call, Stopwatch& stopwatch) {
 
 void Dispatcher::run_woken(Call& call) {
   const size_t output_before = call.session().output.size();
-  if (const Status allowed = engine_.hooks.authorize(call); allowed.ok()) {
+  Status allowed = engine_.hooks.authorize(call);
+  if (allowed.ok()) allowed = engine_.guards.redirect(call);
+  if (allowed.ok()) {
     Stopwatch stopwatch(engine_);
     run_outermost(call, stopwatch);
   } else {

@@ -14,11 +14,15 @@ Engine::Engine(Config& config, const Clock& clock)
     : config(config),
       clock(clock),
       started_at(clock.unix_us() / 1000),
-      keyspace(static_cast<int>(*config.databases)),
+      keyspace(config.in_cluster() ? 1 : static_cast<int>(*config.databases)),
       waiters_(std::make_unique<Waiters>(*this)),
       upkeep_(std::make_unique<Upkeep>(*this)),
       ticker_(scheduler, [this] { tick(); }),
       on_drop_(keyspace.signals.dropped, std::bind_front(&Engine::record_drop, this)) {
+  if (config.in_cluster()) {
+    config.databases.set(1);
+    keyspace.divide_into_slots();
+  }
   read_clock();
   ticker_.start();
 }

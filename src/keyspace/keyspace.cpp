@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "keyspace/database_walk.hpp"
+#include "keyspace/slot_index.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/base/memory/memory.hpp"
@@ -79,6 +80,25 @@ std::span<Entry* const> Keyspace::sample_timed(int db, std::span<Entry*> out) co
   return out.first(table(db).sample_evictable(out, kTimedOnly));
 }
 
+size_t Keyspace::index_bytes(int db) const {
+  return table(db).overhead_bytes() + (has_slots() ? slots_->memory_bytes() : 0);
+}
+
+void Keyspace::divide_into_slots() {
+  RK_CHECK(database_count() == 1 && key_count(0) == 0);
+  slots_ = std::make_unique<SlotIndex>();
+}
+
+size_t Keyspace::key_count_in_slot(HashSlot slot) const {
+  RK_CHECK(has_slots() && slot < kHashSlotCount);
+  return slots_->count(slot);
+}
+
+void Keyspace::for_some_in_slot(HashSlot slot, size_t most, FunctionRef<void(const Entry&)> visit) const {
+  RK_CHECK(has_slots() && slot < kHashSlotCount);
+  slots_->visit_some(slot, most, table(0), visit);
+}
+
 const Entry* Keyspace::find(int db, std::string_view key) {
   const Entry* entry = if_live(db, locate(db, key));
   return entry != nullptr && entry->compressed() ? plain_copy_of(*entry) : entry;
@@ -150,6 +170,7 @@ bool Keyspace::load(int db, Entry* entry, uint64_t hash) {
   if (keys.entries.find(entry->key(), hash) != nullptr) return false;
   ++births_;
   keys.entries.insert(entry, hash);
+  if (has_slots()) slots_->add(entry->key(), hash);
   note_deadline(entry->due_at());
   if (signals.loaded.heard()) report_loaded(db, *entry);
   return true;
@@ -169,6 +190,7 @@ void Keyspace::flush(int db) {
     table->dictionaries.reset();
     if (key_count == 0) continue;
     change_count_ += key_count;
+    if (has_slots()) garbage::add(std::exchange(slots_, std::make_unique<SlotIndex>()), /*objects=*/0);
     std::unique_ptr<KeyTable> old = std::exchange(table, std::make_unique<KeyTable>());
     if (DatabaseWalk* walk = old->walk) {
       walk->take_flushed(std::move(old));
@@ -190,13 +212,14 @@ void Keyspace::swap(int first_db, int second_db) {
 }
 
 void Keyspace::replace_with(Keyspace& loaded) {
-  RK_CHECK(loaded.database_count() == database_count());
+  RK_CHECK(loaded.database_count() == database_count() && loaded.has_slots() == has_slots());
   flush(kAllDatabases);
   for (size_t db = 0; db < tables_.size(); ++db) {
     // A table that a snapshot holds has to stay where the walk can find it. After the flush it is empty.
     if (DatabaseWalk* walk = tables_[db]->walk) walk->take_flushed(std::move(tables_[db]));
     tables_[db] = std::exchange(loaded.tables_[db], std::make_unique<KeyTable>());
   }
+  std::swap(slots_, loaded.slots_);
   note_deadline(loaded.next_deadline_);
   if (!signals.loaded.heard()) return;
   for (int db = 0; db < database_count(); ++db)

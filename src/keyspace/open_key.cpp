@@ -1,6 +1,7 @@
 // The side effects of an edit, all in one place.
 
 #include "keyspace/database_walk.hpp"
+#include "keyspace/slot_index.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/memory/scratch.hpp"
 #include "redkite/keyspace/keyspace.hpp"
@@ -33,6 +34,7 @@ void OpenKey::adopt(Entry* entry) {
     keyspace_.usage.note_birth(*entry, hash_, table_->entries.size(), keyspace_.now_);
     ++keyspace_.births_;
     table_->entries.insert(entry, hash_);
+    if (keyspace_.has_slots()) keyspace_.slots_->add(entry->key(), hash_);
   }
   entry_ = entry;
 }
@@ -57,6 +59,7 @@ void OpenKey::erase() {
   ++keyspace_.layout_changes_;
   if (cause_ != Cause::kEviction) keyspace_.usage.note_removal(*entry_, hash_, keyspace_.now_);
   table_->entries.unlink(entry_, hash_);
+  if (keyspace_.has_slots()) keyspace_.slots_->remove(entry_->key(), hash_);
   Entry::destroy(std::exchange(entry_, nullptr));
 }
 

@@ -231,6 +231,21 @@ uint64_t Table<R>::scan_segment(uint64_t from, size_t& wanted, FunctionRef<void(
 }
 
 template <class R>
+void Table<R>::visit_around(uint64_t position, unsigned free_bits, FunctionRef<void(R&)> visit) const {
+  RK_DCHECK(free_bits >= kCursorShift && free_bits < 64);
+  if (size_ == 0) return;
+  const uint64_t prefix = position >> free_bits;
+  const auto visit_if_near = [&](R& record) {
+    if (hash_of(record.key()) * salt_ >> free_bits == prefix) visit(record);
+  };
+  position = prefix << free_bits;
+  do {
+    size_t wanted = 0;  // So it reads the records of just one home.
+    position = scan_segment(position, wanted, visit_if_near);
+  } while (position != 0 && position >> free_bits == prefix);
+}
+
+template <class R>
 R* Table<R>::random() const {
   RK_CHECK(size_ > 0);
   while (true) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace rk {
@@ -9,7 +10,9 @@ namespace rk {
 using HashSlot = uint16_t;
 inline constexpr int kHashSlotCount = 16384;
 
-// Only the key's hash tag counts, if it has one: the text between its first "{" and the next "}".
+// The text between the key's first "{" and the next "}", unless that is empty.
+std::optional<std::string_view> hash_tag_of(std::string_view key);
+// If the key has a hash tag, nothing else counts.
 HashSlot hash_slot_of(std::string_view key);
 
 }  // namespace rk

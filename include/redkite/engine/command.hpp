@@ -133,6 +133,13 @@ using KeyVisitor = FunctionRef<void(size_t index, uint16_t use)>;
 // Which arguments are channels that ACL must allow.
 enum class Channels : uint8_t { kNone, kFirst, kAll, kAllPatterns };
 
+// Where a command runs when slots are divided among nodes.
+enum class Routing : uint8_t {
+  kBySlot,
+  kMovesKeys,  // On either node of a slot that is on the move, wherever its keys are by now.
+  kAnyNode,    // Whatever its keys are: they may be mere prefixes, which belong to no slot.
+};
+
 // Arities count the command's name, and a subcommand's too.
 constexpr int exactly(int words) { return words; }
 constexpr int min_words(int words) { return -words; }
@@ -152,10 +159,16 @@ struct Command {
     // zero.
     uint8_t inner_command = 0;
     Channels channels = Channels::kNone;
+    Routing routing = Routing::kBySlot;
   };
 
   bool accepts(size_t words) const {
     return arity >= 0 ? words == static_cast<size_t>(arity) : words >= static_cast<size_t>(-arity);
+  }
+  // Most commands name one key, straight after their name, and so need no `for_each_key`.
+  bool has_only_first_key() const {
+    return keys[0].kind == KeySpec::Kind::kRange && keys[0].index == 1 && keys[0].last == 0 &&
+           keys[1].kind == KeySpec::Kind::kNone;
   }
   // For any words that pass the arity check, however malformed. Returns false if a key count is bad.
   bool for_each_key(Argv argv, KeyVisitor visit) const;

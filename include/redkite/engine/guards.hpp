@@ -14,7 +14,8 @@ struct Guards {
   // How many listen at the stages that can refuse. It is usually none.
   size_t refuser_count = 0;
 
-  // After ACL and before OOM: the command's keys are served by another node.
+  // After ACL and before OOM: the command's keys are served by another node. It is asked again for each
+  // command of a script, and on waking.
   Signal<Status(Call&)> redirect{refuser_count};
 
   // After OOM, in this order.

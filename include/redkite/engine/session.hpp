@@ -53,6 +53,19 @@ struct Transaction {
 
   void add(CommandEntry& command, Argv argv, uint32_t flags);
   void clear();
+  // Calls `visit(command, argv)` for each command in turn. `argv` is only a place to put the words.
+  void for_each(std::vector<std::string_view>& argv, auto visit) const {
+    const char* next_word = bytes.view().data();
+    auto next_size = word_sizes.begin();
+    for (const auto& [command, word_count] : commands) {
+      argv.resize(word_count);
+      for (std::string_view& word : argv) {
+        word = {next_word, *next_size};
+        next_word += *next_size++;
+      }
+      visit(*command, Argv(argv));
+    }
+  }
   size_t index_bytes() const { return commands.size() * sizeof(Queued) + word_sizes.size() * sizeof(size_t); }
   size_t queued_bytes() const { return bytes.size() + index_bytes(); }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "redkite/base/hash_slot.hpp"
 #include "redkite/base/signal.hpp"
 #include "redkite/keyspace/event.hpp"
 #include "redkite/keyspace/tap.hpp"
@@ -22,6 +23,7 @@ namespace rk {
 
 class Keyspace;
 class DatabaseWalk;
+class SlotIndex;
 class SnapshotWalk;
 
 inline constexpr int kAllDatabases = -1;
@@ -189,7 +191,7 @@ class Keyspace {
   // A value may be compressed, so read it through a PlainEntry.
   size_t key_count(int db) const { return table(db).size(); }
   size_t timed_key_count(int db) const { return table(db).timed_count(); }
-  size_t index_bytes(int db) const { return table(db).overhead_bytes(); }
+  size_t index_bytes(int db) const;
   const Entry* find_stored(int db, std::string_view key) const;
   // As Table::scan.
   Cursor scan(int db, Cursor cursor, size_t count, FunctionRef<void(const Entry&)> visit) const;
@@ -199,6 +201,13 @@ class Keyspace {
   // Fills the start of `out` with evictable entries that have a deadline, and gives that part.
   std::span<Entry* const> sample_timed(int db, std::span<Entry*> out) const;
   Prefetcher prefetcher(int db) const { return Prefetcher(table(db)); }
+
+  // From now on keys can be counted and listed by hash slot. There must be just one database, and no key.
+  void divide_into_slots();
+  bool has_slots() const { return slots_ != nullptr; }
+  // These two see what is stored, as `key_count` does, and their cost does not depend on other slots.
+  size_t key_count_in_slot(HashSlot slot) const;
+  void for_some_in_slot(HashSlot slot, size_t most, FunctionRef<void(const Entry&)> visit) const;
 
   // The time stands still between calls of set_now, so that one command sees one moment.
   UnixMs now() const { return now_; }
@@ -309,6 +318,7 @@ class Keyspace {
 
   std::array<Reported, kTypeLimit> reported_{};
   std::vector<std::unique_ptr<KeyTable>> tables_;
+  std::unique_ptr<SlotIndex> slots_;
   std::vector<std::unique_ptr<OpenKey>> open_keys_;
   UnixMs now_ = 0;
   UnixMs next_deadline_ = kNever;

@@ -174,6 +174,9 @@ class Table {
   Cursor scan(Cursor cursor, size_t count, FunctionRef<void(R&)> visit) const;
   bool is_before(Cursor cursor, uint64_t hash) const { return hash * salt_ >> kCursorShift < cursor; }
   void for_each(FunctionRef<void(R&)> visit) const { scan(0, SIZE_MAX, visit); }
+  // Visits the records whose positions differ from this one only in their lowest `free_bits`, which must be
+  // from 16 to 63.
+  void visit_around(uint64_t position, unsigned free_bits, FunctionRef<void(R&)> visit) const;
 
   // The table must not be empty.
   R* random() const;

@@ -187,7 +187,8 @@ constexpr Command kCommands[] = {
      "key ticket", "Gives a ticket back, so that the next caller can load the value.", kOnStrings},
     {"cache.clear", cache_clear, min_words(2), kWrite | kRewritten, {keys(use::kDelete)},
      "prefix [prefix ...]", "Deletes the keys that start with a prefix, except locks, and voids their tickets.",
-     {.categories = category::kKeyspace, .tips = "request_policy:all_shards response_policy:agg_sum"}},
+     {.categories = category::kKeyspace, .tips = "request_policy:all_shards response_policy:agg_sum",
+      .routing = Routing::kAnyNode}},
 };
 // clang-format on
 

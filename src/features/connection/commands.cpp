@@ -22,6 +22,8 @@ Status ping(Call& call) {
 Status echo(Call& call) { return call.reply().bulk(call.arg(1)); }
 
 Status select(Call& call) {
+  static constexpr Error kOnlyOne{"ERR SELECT is not allowed in cluster mode"};
+  if (call.keyspace().has_slots() && RK_TRY(parse_integer(call.arg(1))) != 0) return kOnlyOne;
   call.session().db = RK_TRY(parse_database(call, call.arg(1)));
   return call.reply().ok();
 }

@@ -29,6 +29,8 @@ Status flushall(Call& call) { return flush(call, kAllDatabases); }
 Status swapdb(Call& call) {
   static constexpr Error kBadFirst{"ERR invalid first DB index"};
   static constexpr Error kBadSecond{"ERR invalid second DB index"};
+  static constexpr Error kOneDatabase{"ERR SWAPDB is not allowed in cluster mode"};
+  if (call.keyspace().has_slots()) return kOneDatabase;
   RK_TRY(parse_integer_between(call.arg(1), INT32_MIN, INT32_MAX, kBadFirst));
   RK_TRY(parse_integer_between(call.arg(2), INT32_MIN, INT32_MAX, kBadSecond));
   const int first = RK_TRY(parse_database(call, call.arg(1)));

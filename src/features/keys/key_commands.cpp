@@ -54,6 +54,8 @@ Status rename(Call& call) {
 }
 
 Status move(Call& call) {
+  static constexpr Error kOneDatabase{"ERR MOVE is not allowed in cluster mode"};
+  if (call.keyspace().has_slots()) return kOneDatabase;
   const int db = RK_TRY(parse_database(call, call.arg(2)));
   if (db == call.db()) return kSameKey;
   auto source = call.edit_any(call.arg(1), kMoveFrom);

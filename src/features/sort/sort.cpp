@@ -62,8 +62,20 @@ struct SortOptions {
   bool keeps_order = false;
 };
 
+// Whether all of a pattern's keys lie in this slot. As in Redis, it must begin as no glob does.
+bool stays_in_slot(std::string_view pattern, HashSlot slot) {
+  const std::string_view fixed = pattern.substr(0, pattern.find_first_of("*?[\\"));
+  return (fixed == pattern || hash_tag_of(fixed).has_value()) && hash_slot_of(fixed) == slot;
+}
+
 // Which keys a pattern reaches depends on the data, so only a user who may read them all can use one.
-Status authorize_pattern(Call& call, std::string_view option) {
+Status check_pattern(Call& call, std::string_view option, std::string_view pattern) {
+  if (call.keyspace().has_slots() && pattern != "#" && !stays_in_slot(pattern, hash_slot_of(call.arg(1)))) {
+    return fail(
+        "ERR {} option of SORT denied in Cluster mode when keys formed by the pattern may be in different "
+        "slots.",
+        option);
+  }
   if (call.engine().hooks.authorize_all_keys(call).ok()) return kOk;
   return fail("ERR {} option of SORT denied due to insufficient ACL permissions.", option);
 }
@@ -84,12 +96,14 @@ Result<SortOptions> parse_options(Call& call) {
     } else if ((call.flags() & kWrite) != 0 && args.take("STORE", 1)) {
       options.store = args.next();
     } else if (args.take("BY", 1)) {
-      const bool names_keys = options.by.emplace(args.next()).has_star();
-      if (names_keys) RK_TRY(authorize_pattern(call, "BY"));
+      const std::string_view pattern = args.next();
+      const bool names_keys = options.by.emplace(pattern).has_star();
+      if (names_keys) RK_TRY(check_pattern(call, "BY", pattern));
       options.keeps_order |= !names_keys;
     } else if (args.take("GET", 1)) {
-      RK_TRY(authorize_pattern(call, "GET"));
-      options.gets.emplace_back(args.next());
+      const std::string_view pattern = args.next();
+      RK_TRY(check_pattern(call, "GET", pattern));
+      options.gets.emplace_back(pattern);
     } else {
       return err::kSyntax;
     }

@@ -25,31 +25,26 @@ uint32_t exec_flags(const Call& call) {
 }
 
 void run_queued(Call& call, const Transaction& transaction) {
-  static std::vector<std::string_view> argv;  // Kept for its storage: transactions do not nest.
-  const memory::ScratchScope scratch(argv);
+  static std::vector<std::string_view> words;  // Kept for its storage: transactions do not nest.
+  const memory::ScratchScope scratch(words);
   Session& session = call.session();
   Dispatcher& dispatcher = call.engine().dispatcher;
   Stopwatch stopwatch(call.engine());
-  const char* next_word = transaction.bytes.view().data();
-  auto next_size = transaction.word_sizes.begin();
   call.reply().array(transaction.commands.size());
-  for (const auto& [command, word_count] : transaction.commands) {
-    argv.resize(word_count);
-    for (std::string_view& word : argv)
-      word = {std::exchange(next_word, next_word + *next_size), *next_size++};
+  transaction.for_each(words, [&](CommandEntry& command, Argv argv) {
     // After an overflow nobody will see the replies, but the writes must still be whole.
     const bool unheard = session.output_overflowed;
-    if (unheard && (command->flags & kRead) != 0) continue;
+    if (unheard && (command.flags & kRead) != 0) return;
     const size_t output_before = session.output.size();
-    Call queued(call.engine(), session, *command, argv, call.reply(), Origin::kTransaction);
+    Call queued(call.engine(), session, command, argv, call.reply(), Origin::kTransaction);
     Status status = dispatcher.authorize(queued);
     if (status.ok())
       status = dispatcher.run_nested(queued, stopwatch);
     else
-      ++command->stats.rejected;
+      ++command.stats.rejected;
     if (!status.ok()) call.reply().error(status.error());
     if (unheard) session.output.truncate(output_before);
-  }
+  });
 }
 
 Status exec(Call& call) {

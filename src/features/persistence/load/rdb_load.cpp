@@ -27,7 +27,9 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
         keyspace_(engine.keyspace.database_count()),
         reservable_keys_(size_bytes == 0 ? kMostKeysReservedOnTrust : size_bytes / kSmallestKeyRecordBytes),
         // Elsewhere a later command may renew a key, or a primary will delete it.
-        drops_expired_(use == RdbUse::kDumpFile && !*engine.config.replicaof) {}
+        drops_expired_(use == RdbUse::kDumpFile && !*engine.config.replicaof) {
+    if (engine.keyspace.has_slots()) keyspace_.divide_into_slots();
+  }
 
   ~State() { discard_keys(); }
 

@@ -125,6 +125,8 @@ void find_keys(Argv argv, KeyVisitor visit) {
 
 // Gives the keys that exist.
 std::vector<std::string_view> write_restores(Call& call, const MigrateOptions& options, Buffer& requests) {
+  // A node that is importing a slot takes its keys only from those who say that they know.
+  const std::string_view restore = call.keyspace().has_slots() ? "RESTORE-ASKING" : "RESTORE";
   std::vector<std::string_view> keys;
   for (const std::string_view key : options.keys) {
     const ReadScope scope(call.keyspace());
@@ -133,7 +135,7 @@ std::vector<std::string_view> write_restores(Call& call, const MigrateOptions& o
     const NumberText ttl(entry->has_deadline() ? std::max<int64_t>(entry->deadline() - call.now(), 1) : 0);
     const std::string payload =
         rdb::dump_value(call.keyspace().types.formats(), *entry, *call.config().rdbcompression);
-    const std::string_view words[] = {"RESTORE", key, ttl, payload, "REPLACE"};
+    const std::string_view words[] = {restore, key, ttl, payload, "REPLACE"};
     write_command(requests, Argv(words).first(options.replace ? 5 : 4));
     keys.push_back(key);
   }
@@ -186,7 +188,8 @@ constexpr Command kCommands[] = {
      "host port key destination-db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] "
      "[KEYS key [key ...]]",
      "Moves keys to another server.",
-     {.categories = category::kDangerous, .tips = tips::kVaries, .find_keys = find_keys, .is_secret = is_target_login}},
+     {.categories = category::kDangerous, .tips = tips::kVaries, .find_keys = find_keys, .is_secret = is_target_login,
+      .routing = Routing::kMovesKeys}},
 };
 // clang-format on
 

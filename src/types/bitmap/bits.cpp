@@ -11,8 +11,11 @@
 namespace rk::bits {
 namespace {
 
-// 32 bytes at any address. `auto` forgets that, and passing one by value differs between processors.
-using Lanes [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = uint64_t;
+// Passing one by value differs between processors.
+using Lanes [[gnu::vector_size(32), gnu::may_alias]] = uint64_t;
+// The same at any address. Use it only through pointers: `auto` forgets the alignment, and in clang so does a
+// reference parameter.
+using LooseLanes [[gnu::aligned(1)]] = Lanes;
 
 constexpr size_t kBlockLanes = 64;
 constexpr size_t kBlockBytes = kBlockLanes * sizeof(Lanes);
@@ -29,6 +32,12 @@ constexpr size_t kBlockBytes = kBlockLanes * sizeof(Lanes);
   sum = half ^ b;
 }
 
+[[gnu::always_inline]] inline void add_pair(Lanes& carry, Lanes& sum, const LooseLanes* pair) {
+  const Lanes a = pair[0];
+  const Lanes b = pair[1];
+  add(carry, sum, a, b);
+}
+
 // Harley and Seal's method: adders reduce eight vectors to one carry, and only that has its bits counted.
 RK_WIDEST_INSTRUCTIONS uint64_t count_in_bytes(const char* data, size_t size) {
   // The processor's own prefetcher takes a while to start, and a few kilobytes are over by then.
@@ -36,13 +45,13 @@ RK_WIDEST_INSTRUCTIONS uint64_t count_in_bytes(const char* data, size_t size) {
   uint64_t total = 0;
   Lanes ones{}, twos{}, fours{};
   for (; size >= 8 * sizeof(Lanes); data += 8 * sizeof(Lanes), size -= 8 * sizeof(Lanes)) {
-    const Lanes* in = reinterpret_cast<const Lanes*>(data);
+    const LooseLanes* in = reinterpret_cast<const LooseLanes*>(data);
     Lanes twos_a, twos_b, fours_a, fours_b, eights;
-    add(twos_a, ones, in[0], in[1]);
-    add(twos_b, ones, in[2], in[3]);
+    add_pair(twos_a, ones, &in[0]);
+    add_pair(twos_b, ones, &in[2]);
     add(fours_a, twos, twos_a, twos_b);
-    add(twos_a, ones, in[4], in[5]);
-    add(twos_b, ones, in[6], in[7]);
+    add_pair(twos_a, ones, &in[4]);
+    add_pair(twos_b, ones, &in[6]);
     add(fours_b, twos, twos_a, twos_b);
     add(eights, fours, fours_a, fours_b);
     total += 8 * ones_in(eights);
@@ -57,7 +66,7 @@ RK_WIDEST_INSTRUCTIONS uint64_t count_in_bytes(const char* data, size_t size) {
 RK_WIDEST_INSTRUCTIONS size_t span_of(const char* data, size_t size, uint64_t filler) {
   size_t at = 0;
   for (; at + 4 * sizeof(Lanes) <= size; at += 4 * sizeof(Lanes)) {
-    const Lanes* in = reinterpret_cast<const Lanes*>(data + at);
+    const LooseLanes* in = reinterpret_cast<const LooseLanes*>(data + at);
     const Lanes other = (in[0] ^ filler) | (in[1] ^ filler) | (in[2] ^ filler) | (in[3] ^ filler);
     if ((other[0] | other[1] | other[2] | other[3]) != 0) break;
   }
@@ -71,11 +80,11 @@ class Window {
  public:
   Window(size_t offset, size_t lanes) : offset_(offset), size_(lanes * sizeof(Lanes)) {}
 
-  const Lanes* onto(std::string_view source) {
+  const LooseLanes* onto(std::string_view source) {
     source.remove_prefix(std::min(offset_, source.size()));
-    if (source.size() >= size_) return reinterpret_cast<const Lanes*>(source.data());
+    if (source.size() >= size_) return reinterpret_cast<const LooseLanes*>(source.data());
     std::fill(std::ranges::copy(source, padded_).out, padded_ + size_, 0);
-    return reinterpret_cast<const Lanes*>(padded_);
+    return reinterpret_cast<const LooseLanes*>(padded_);
   }
 
  private:
@@ -85,7 +94,8 @@ class Window {
 };
 
 // `seen` has the bits of all the sources folded in so far; only kInExactlyOne keeps it.
-RK_WIDEST_INSTRUCTIONS void fold(Operation operation, Lanes* result, Lanes* seen, const Lanes* in, size_t n) {
+RK_WIDEST_INSTRUCTIONS void fold(Operation operation, Lanes* result, Lanes* seen, const LooseLanes* in,
+                                 size_t n) {
   switch (operation) {
     case Operation::kAnd:
     case Operation::kInFirstAndAnother:

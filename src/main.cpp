@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <exception>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/install.hpp"
 #include "features/admin/command_info/reference.hpp"
@@ -11,6 +11,7 @@
 #include "redkite/config/startup.hpp"
 #include "redkite/engine/engine.hpp"
 #include "server/process/process.hpp"
+#include "storage/address_width.hpp"
 
 namespace rk {
 namespace {
@@ -30,6 +31,7 @@ void list_commands(Config& config) {
 }
 
 void run(int argc, char** argv) {
+  require_narrow_addresses();
   Config config;
   const Startup startup = read_command_line(argc, argv, config);
   switch (startup.action) {

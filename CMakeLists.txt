@@ -1,38 +1,27 @@
+# With no options this builds the optimised server and nothing else. docs/building.md describes the options, and
+# CMakePresets.json has the builds that developers use.
 cmake_minimum_required(VERSION 3.25)
 project(redkite VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A Redis-compatible in-memory cache server")
 
 option(REDKITE_LUA "Build Lua scripting" ON)
+option(REDKITE_MIMALLOC "Use mimalloc in place of the C library's malloc" ON)
+option(REDKITE_STATIC "Link every library into the program" OFF)
+option(REDKITE_TESTS "Build the unit tests" OFF)
+option(REDKITE_WERROR "Treat warnings as errors" OFF)
 option(REDKITE_SANITIZE "Build with ASan and UBSan" OFF)
 option(REDKITE_TSAN "Build with TSan" OFF)
 option(REDKITE_LIBFUZZER "Instrument for libFuzzer; needs clang" OFF)
-option(REDKITE_TESTS "Build tests and benchmarks" ON)
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# Command rows leave most of their fields at the default.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
-if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  add_compile_options(-Wno-subobject-linkage)  # It takes an included source file for a header.
-endif()
-if(REDKITE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-if(REDKITE_TSAN)
-  add_compile_options(-fsanitize=thread)
-  add_link_options(-fsanitize=thread)
-endif()
-if(REDKITE_LIBFUZZER)
-  add_compile_options(-fsanitize=fuzzer-no-link -fsized-deallocation)
-endif()
+include(cmake/compiler.cmake)
+include(cmake/libraries.cmake)
 
 add_subdirectory(src)
 add_subdirectory(conf)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 if(REDKITE_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(bench)
 endif()

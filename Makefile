@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps venv peers run docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
+.PHONY: build deps test-deps venv peers run docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -14,6 +14,9 @@ build: build/release/build.ninja
 
 deps:
 	@.ci/install $$(cat .ci/packages)
+
+test-deps: deps
+	@.ci/install $$(cat .ci/test-packages)
 
 run: build
 	build/release/redkite-server $(ARGS)
@@ -91,12 +94,15 @@ bench-spring: build peers
 	@.ci/install default-jdk-headless maven
 	mvn --quiet -f clients/spring -Dmaven.repo.local=$(abspath build/clients/maven) test -Dtest=Benchmark -DargLine=
 
-build/%/build.ninja: CMakePresets.json | deps
+build/release/build.ninja: CMakePresets.json | deps
+	cmake --preset release
+
+build/%/build.ninja: CMakePresets.json | test-deps
 	cmake --preset $*
 
 venv: $(VENV)/installed
 
-$(VENV)/installed: tests/requirements.txt | deps
+$(VENV)/installed: tests/requirements.txt | test-deps
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@

@@ -5,10 +5,12 @@ install(TARGETS redkite-server)
 install(FILES ../docs/redkite-server.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(DIRECTORY ../docs/ TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
-if(REDKITE_LUA)  # These are linked in, so their notices go along.
-  install(FILES /usr/share/doc/liblua5.1-0-dev/copyright TYPE DOC RENAME copyright.lua OPTIONAL)
-  install(FILES /usr/share/doc/lua-bitop-dev/copyright TYPE DOC RENAME copyright.lua-bitop OPTIONAL)
-endif()
+# Several libraries are compiled in, so their notices go along. Slim container images drop such files from doc/.
+file(STRINGS ../.ci/packages libraries REGEX "^(lib|lua)")
+foreach(library IN LISTS libraries)
+  install(FILES /usr/share/doc/${library}/copyright DESTINATION ${CMAKE_INSTALL_DATADIR}/redkite/licenses
+          RENAME ${library} OPTIONAL)
+endforeach()
 install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/redkite FILES_MATCHING PATTERN *.conf PATTERN *.yml
         PATTERN debian EXCLUDE)
 install(FILES redkite.service DESTINATION lib/systemd/system)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "redkite/base/glob.hpp"
 #include "redkite/base/text.hpp"

@@ -1,6 +1,6 @@
 // Settings that hold several words: addresses, rules, limits and percentiles.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "config/words.hpp"
 #include "redkite/base/text.hpp"

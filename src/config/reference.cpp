@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "config/foreign.hpp"
 #include "redkite/base/text.hpp"

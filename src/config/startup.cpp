@@ -5,7 +5,7 @@
 #include <iterator>
 #include <span>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "config/own_options.hpp"
 #include "config/reader.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "config/words.hpp"
 #include "redkite/base/numbers.hpp"

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rdb/checksum.hpp"
 #include "redkite/base/check.hpp"

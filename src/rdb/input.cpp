@@ -4,7 +4,7 @@
 #include <charconv>
 #include <utility>
 
-#include <liblzf/lzf.h>
+#include <lzf.h>
 
 namespace rk::rdb {
 namespace {

@@ -1,6 +1,6 @@
 #include "redkite/rdb/module.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "redkite/base/check.hpp"
 

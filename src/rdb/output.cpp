@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <liblzf/lzf.h>
+#include <lzf.h>
 
 namespace rk::rdb {
 

@@ -1,6 +1,6 @@
 #include "redkite/rdb/value_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "redkite/rdb/module.hpp"
 

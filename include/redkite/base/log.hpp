@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include <fmt/core.h>
+#include "redkite/base/format.hpp"
 
 namespace rk::log {
 
@@ -19,17 +19,17 @@ void write(Level level, fmt::string_view format, fmt::format_args values);
 
 template <class... Values>
 void verbose(fmt::format_string<Values...> format, Values&&... values) {
-  write(Level::kVerbose, format, fmt::make_format_args(values...));
+  write(Level::kVerbose, text_of_format(format), fmt::make_format_args(values...));
 }
 
 template <class... Values>
 void notice(fmt::format_string<Values...> format, Values&&... values) {
-  write(Level::kNotice, format, fmt::make_format_args(values...));
+  write(Level::kNotice, text_of_format(format), fmt::make_format_args(values...));
 }
 
 template <class... Values>
 void warning(fmt::format_string<Values...> format, Values&&... values) {
-  write(Level::kWarning, format, fmt::make_format_args(values...));
+  write(Level::kWarning, text_of_format(format), fmt::make_format_args(values...));
 }
 
 }  // namespace rk::log

@@ -7,9 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "redkite/base/check.hpp"
+#include "redkite/base/format.hpp"
 
 namespace rk {
 
@@ -102,7 +101,7 @@ Status vfail(fmt::string_view format, fmt::format_args values);
 // An error whose text depends on the request.
 template <class... Values>
 Status fail(fmt::format_string<Values...> format, Values&&... values) {
-  return vfail(format, fmt::make_format_args(values...));
+  return vfail(text_of_format(format), fmt::make_format_args(values...));
 }
 
 }  // namespace rk

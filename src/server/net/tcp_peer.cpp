@@ -1,6 +1,6 @@
 #include "server/net/tcp_peer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rk {
 namespace {

@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <system_error>
 
-#include <fmt/format.h>
 #include <fmt/os.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <syslog.h>

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstddef>
 #include <cstdlib>
 
-#include <systemd/sd-daemon.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include "redkite/base/log.hpp"
 #include "redkite/engine/info.hpp"
@@ -15,6 +18,18 @@ namespace {
 constexpr int64_t kNsBetweenReports = 1'000'000'000;
 // A load may take any time in all, but one that makes no progress for this long is stuck.
 constexpr int64_t kLongestStallUs = 120'000'000;
+
+// The protocol of sd_notify(3), since libsystemd cannot go into a static program.
+void send_to_systemd(std::string_view state) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const std::string_view path = std::getenv("NOTIFY_SOCKET");
+  const size_t size = path.copy(address.sun_path, sizeof address.sun_path);
+  if (path.starts_with('@')) address.sun_path[0] = '\0';  // An abstract name.
+  const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  sendto(fd, state.data(), state.size(), MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address),
+         offsetof(sockaddr_un, sun_path) + size);
+  close(fd);
+}
 
 }  // namespace
 
@@ -43,7 +58,7 @@ Supervisor::Supervisor(Engine& engine, Supervised manager)
       }) {}
 
 void Supervisor::notify(const std::string& state) const {
-  if (manager_ == Supervised::kSystemd) sd_notify(0, state.c_str());
+  if (manager_ == Supervised::kSystemd) send_to_systemd(state);
 }
 
 void Supervisor::report_progress(uint64_t done_bytes, uint64_t total_bytes) {

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 

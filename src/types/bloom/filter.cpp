@@ -134,7 +134,11 @@ class BloomFilter::Probe {
   size_t offset() const { return layer_.at + sizeof(Shape) + number_ * sizeof(Block); }
   size_t used_bit_offset() const { return layer_.seal_at() + sizeof kSeal + number_ / 8; }
   char used_bit() const { return static_cast<char>(1U << number_ % 8); }
-  Block block_in(const String& string) const { return load<Block>(string.view().data() + offset()); }
+  Block block_in(const String& string) const {
+    const std::string_view bytes = string.view();
+    RK_CHECK(bytes.size() >= sizeof(Block) && offset() <= bytes.size() - sizeof(Block));
+    return load<Block>(bytes.data() + offset());
+  }
   void for_each_bit(auto visit) const {
     Draws draws = draws_;
     uint64_t drawn = 0;

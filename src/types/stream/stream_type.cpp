@@ -1,6 +1,6 @@
 // The stream type's descriptor.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "redkite/base/numbers.hpp"
 #include "redkite/base/text.hpp"

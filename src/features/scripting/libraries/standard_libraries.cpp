@@ -11,9 +11,7 @@
 #include "features/scripting/lua/sandbox.hpp"
 #include "redkite/base/numbers.hpp"
 
-extern "C" {
-#include <lua5.1/lua-bitop.h>
-}
+LUALIB_API int luaopen_bit(lua_State* lua);  // LuaBitOp has no header of its own.
 
 namespace rk::lua {
 namespace {

@@ -6,7 +6,9 @@
 #include <optional>
 #include <string_view>
 
-#include <lua5.1/lua.hpp>
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
 
 namespace rk::lua {
 

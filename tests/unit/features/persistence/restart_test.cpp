@@ -1,6 +1,6 @@
 // Which file a start loads, and what becomes of the other.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "features/persistence/disk.hpp"

@@ -1,6 +1,6 @@
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conversation/conversation.hpp"
 #include "types/stream/settings.hpp"

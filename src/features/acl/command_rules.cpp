@@ -8,9 +8,8 @@
 namespace rk {
 
 bool only_redis_has(std::string_view command) {
-  constexpr std::string_view kNames[] = {"failover",       "pfdebug",       "pfselftest",
-                                         "restore-asking", "trimslots",     "module|load",
-                                         "module|loadex",  "module|unload", "script|debug"};
+  constexpr std::string_view kNames[] = {"pfdebug",     "pfselftest",    "restore-asking", "trimslots",
+                                         "module|load", "module|loadex", "module|unload",  "script|debug"};
   const std::string name = lowercase(command);
   return name.starts_with("cluster|") || std::ranges::count(kNames, name) > 0;
 }

@@ -71,6 +71,7 @@ void PrimaryLink::greet(Session& session) {
   requests_.push_back({"REPLCONF", "version", kValkeyVersion});
   requests_.push_back({"PSYNC", "?", "-1"});
   if (history_.is_kept()) requests_.back() = {"PSYNC", history_.id(), std::to_string(history_.offset() + 1)};
+  if (takeover_ == Takeover::kAsking) requests_.back().emplace_back("FAILOVER");
   send_next_request();
 }
 
@@ -176,7 +177,8 @@ void PrimaryLink::hear_reply(const std::string& line) {
   if (!line.starts_with('+') && !unknown_option) {
     // A server that does not know AUTH repeats its arguments.
     const bool may_hold_password = name == "AUTH" && line.starts_with("-ERR unknown");
-    return hang_up(fmt::format("it answers {} with {}", name, may_hold_password ? "-ERR unknown" : line));
+    return hear_refusal(
+        fmt::format("it answers {} with {}", name, may_hold_password ? "-ERR unknown" : line));
   }
   requests_.pop_front();
   send_next_request();
@@ -191,16 +193,27 @@ void PrimaryLink::hear_psync_reply(const std::string& line) {
       replicas_.drop_all();
       history_.rename(words[1]);
     }
+    settle_takeover(Takeover::kAccepted);
     log::notice("Resuming from the primary at offset {}", history_.offset());
     go_up();
   } else if (line.starts_with("+FULLRESYNC") && has_id && offset >= 0 && offset < INT64_MAX / 2) {
+    settle_takeover(Takeover::kAccepted);
     log::notice("Starting a full sync from the primary");
     stage_ = Stage::kSyncing;
     snapshot_id_ = words[1];
     snapshot_offset_ = offset;
   } else {
-    hang_up("it answers PSYNC with " + line);
+    hear_refusal("it answers PSYNC with " + line);
   }
+}
+
+void PrimaryLink::hear_refusal(std::string reason) {
+  settle_takeover(Takeover::kRefused);
+  hang_up(std::move(reason));
+}
+
+void PrimaryLink::settle_takeover(Takeover answer) {
+  if (takeover_ == Takeover::kAsking) takeover_ = answer;
 }
 
 void PrimaryLink::finish_download() {

@@ -15,6 +15,7 @@ namespace rk {
 class PrimaryLink {
  public:
   enum class Stage { kWaiting, kConnecting, kGreeting, kSyncing, kUp };
+  enum class Takeover { kNotAsked, kAsking, kAccepted, kRefused };
 
   // It first connects once the server has loaded its own files.
   PrimaryLink(Engine& engine, PrimaryAddress address, History& history, Replicas& replicas,
@@ -26,6 +27,11 @@ class PrimaryLink {
   // Null unless the link is up, and unless a snapshot is arriving.
   StreamPlayer* player() { return player_ ? &*player_ : nullptr; }
   const SnapshotDownload* download() const { return download_ ? &*download_ : nullptr; }
+
+  // For FAILOVER: the other server is still our replica, and PSYNC will ask it to become the primary. A
+  // broken connection is no answer, so the link then asks again.
+  void ask_to_take_over() { takeover_ = Takeover::kAsking; }
+  Takeover takeover() const { return takeover_; }
 
   size_t unplayed_bytes() const { return is_up() ? input_.size() : 0; }
   int64_t silent_seconds() const;
@@ -47,6 +53,8 @@ class PrimaryLink {
   std::optional<std::string> take_line();
   void hear_reply(const std::string& line);
   void hear_psync_reply(const std::string& line);
+  void hear_refusal(std::string reason);
+  void settle_takeover(Takeover answer);
   void finish_download();
   void go_up();
   void each_second();
@@ -61,6 +69,7 @@ class PrimaryLink {
   uint64_t& received_bytes_;
 
   Stage stage_ = Stage::kWaiting;
+  Takeover takeover_ = Takeover::kNotAsked;
   std::unique_ptr<Outgoing> connection_;
   Session* session_ = nullptr;
   Buffer input_;

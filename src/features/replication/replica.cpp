@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "features/persistence/function_sources.hpp"
+#include "features/persistence/snapshot/saving.hpp"
 #include "features/replication/seconds.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/memory/memory.hpp"
@@ -36,7 +38,16 @@ void Replica::sync_fully(AskedBy command) {
   log::notice("Replica {} needs a full sync", session.peer.address);
   by_psync_ = command == AskedBy::kPsync;
   attach(Stage::kAwaitingSnapshot);
+  if (greeting.content != Content::kAll) return send_keyless_snapshot();
   engine_.feature<Snapshots>().request(*this);
+}
+
+void Replica::send_keyless_snapshot() {
+  std::vector<std::string> functions;
+  if (greeting.content == Content::kFunctions) functions = engine_.feature<FunctionSources>().texts();
+  start();
+  write(keyless_rdb(std::move(functions)));
+  finish();
 }
 
 void Replica::resume_at(int64_t offset) {
@@ -48,7 +59,7 @@ void Replica::resume_at(int64_t offset) {
 
 void Replica::start() {
   stage_ = Stage::kReceivingSnapshot;
-  if (!greeting.wants_only_snapshot) history_position_ = history_.offset();
+  if (greeting.wants_stream()) history_position_ = history_.offset();
   if (by_psync_) send(fmt::format("+FULLRESYNC {} {}\r\n", history_.id(), history_.offset()));
   if (!greeting.takes_end_mark) return;
   end_mark_ = History::new_id();
@@ -74,7 +85,9 @@ size_t Replica::backlog_bytes() const {
 void Replica::divert_to_disk() {
   if (tried_disk_) return;
   tried_disk_ = true;
-  spool_ = Spool::open(engine_.feature<Disk>(), 2 * memory::used_bytes());  // A save may need its room too.
+  const bool may_save = !engine_.config.save->empty() || *engine_.config.appendonly;
+  const size_t copies = may_save ? 2 : 1;  // A save must still find its room.
+  spool_ = Spool::open(engine_.feature<Disk>(), copies * memory::used_bytes());
   if (spool_) {
     log::notice("The rest of replica {}'s snapshot goes through the disk", session.peer.address);
   } else {
@@ -116,7 +129,7 @@ void Replica::send_snapshot() {
   spool_.reset();
   stage_ = end_mark_.empty() ? Stage::kOnline : Stage::kAwaitingFirstAck;
   acknowledged_at_ns_ = alive_at_ns_ = engine_.clock.steady_ns();
-  if (greeting.wants_only_snapshot) session.close(Session::Closing::kAfterOutput);
+  if (!greeting.wants_stream()) session.close(Session::Closing::kAfterOutput);
 }
 
 void Replica::refill_from_spool() {

@@ -24,13 +24,20 @@ class Replica final : public SnapshotTarget {
     kOnline,
   };
 
+  // Of its snapshot.
+  enum class Content { kAll, kFunctions, kNothing };
+
   // What REPLCONF has said.
   struct Greeting {
+    // The stream means nothing without the keys that it changes.
+    bool wants_stream() const { return !declines_stream && content == Content::kAll; }
+
     std::string ip;
     int64_t port = 0;
     bool takes_end_mark = false;
     bool takes_new_id = false;
-    bool wants_only_snapshot = false;
+    bool declines_stream = false;
+    Content content = Content::kAll;
   };
 
   Replica(Engine& engine, Session& session, const History& history, uint64_t& sent_bytes);
@@ -71,6 +78,7 @@ class Replica final : public SnapshotTarget {
   void fail(std::string_view reason) override { drop(reason); }
 
   void attach(Stage stage);
+  void send_keyless_snapshot();
   void send(std::string_view bytes);
   void send_from(const BlockQueue& queue, int64_t& position);
   void send_snapshot();

@@ -10,7 +10,6 @@
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/session.hpp"
-#include "redkite/engine/upkeep.hpp"
 #include "redkite/engine/waiters.hpp"
 
 namespace rk {
@@ -19,9 +18,8 @@ namespace {
 constexpr std::string_view kPing = "*1\r\n$4\r\nPING\r\n";
 constexpr std::string_view kAckRequest = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r\n$1\r\n*\r\n";
 
-void postpone_all_but_readers(const Call& call, bool& postponed) {
-  const bool disturbs = (call.flags() & (kWrite | kMayReplicate | kAdmin)) != 0;
-  postponed |= disturbs && call.session().kind != ClientClass::kReplica;
+void postpone_administration(const Call& call, bool& postponed) {
+  postponed |= (call.flags() & kAdmin) != 0 && call.session().kind != ClientClass::kReplica;
 }
 
 }  // namespace
@@ -29,6 +27,7 @@ void postpone_all_but_readers(const Call& call, bool& postponed) {
 Replicas::Replicas(Engine& engine, History& history)
     : engine_(engine),
       history_(history),
+      pauses_(engine.feature<WritePause::Count>()),
       each_second_(engine.scheduler, [this] { each_second(); }),
       next_turn_(engine.scheduler, [] {}),
       on_journal_(
@@ -85,7 +84,7 @@ Replica& Replicas::of(Session& session) {
 
 Replica& Replicas::add(Session& session) {
   Replica& replica = *all_.emplace_back(&of(session));
-  if (!history_.is_kept() && sends_own_writes_ && !replica.greeting.wants_only_snapshot) {
+  if (!history_.is_kept() && sends_own_writes_ && replica.greeting.wants_stream()) {
     history_.restart(History::new_id(), history_.offset());
     stream_from(Source::kOwnWrites);
   }
@@ -150,6 +149,11 @@ void Replicas::retry_on_ack(const Session& session) {
 // One request covers all writes before it.
 void Replicas::request_ack(int64_t journal_offset) { ack_wanted_ |= journal_offset > ack_requested_at_; }
 
+void Replicas::request_ack_now() {
+  engine_.journal.record_encoded(Journal::kAnyDatabase, kAckRequest);
+  ack_requested_at_ = engine_.journal.offset();
+}
+
 void Replicas::end_turn() {
   if (ack_arrived_) {
     ack_arrived_ = false;
@@ -161,10 +165,7 @@ void Replicas::end_turn() {
     engine_.feature<Durability>().replicas_synced();
   }
   const bool is_ack_wanted = std::exchange(ack_wanted_, false);
-  if (is_ack_wanted && sends_own_writes_) {
-    engine_.journal.record_encoded(Journal::kAnyDatabase, kAckRequest);
-    ack_requested_at_ = engine_.journal.offset();
-  }
+  if (is_ack_wanted && may_add_to_stream()) request_ack_now();
   feed();
 }
 
@@ -172,7 +173,7 @@ void Replicas::each_second() {
   const Config& config = engine_.config;
   for (size_t i = all_.size(); i-- > 0;) all_[i]->check_health();
   feed();
-  if (sends_own_writes_ && !all_.empty() && ++seconds_since_ping_ >= *config.repl_ping_replica_period) {
+  if (may_add_to_stream() && !all_.empty() && ++seconds_since_ping_ >= *config.repl_ping_replica_period) {
     seconds_since_ping_ = 0;
     engine_.journal.record_encoded(Journal::kAnyDatabase, kPing);
   }
@@ -192,8 +193,8 @@ void Replicas::let_catch_up() {
   };
   if (!sends_own_writes_ || !any_behind()) return;
   log::notice("Waiting for replicas to catch up");
-  const Subscription<&Guards::postpone> on_postpone(engine_.guards.postpone, postpone_all_but_readers);
-  engine_.upkeep().suspend();
+  const WritePause pause(engine_);
+  const Subscription<&Guards::postpone> on_postpone(engine_.guards.postpone, postpone_administration);
   // They acknowledge each second unasked. Asking would take them past the offset in the file just saved.
   const int64_t started_ns = engine_.clock.steady_ns();
   while (any_behind() && seconds_since(engine_.clock, started_ns) < *engine_.config.shutdown_timeout) {
@@ -203,8 +204,6 @@ void Replicas::let_catch_up() {
     nanosleep(&kPause, nullptr);
   }
   if (any_behind()) log::warning("Some replica has not caught up within shutdown-timeout");
-  engine_.upkeep().resume();
-  engine_.dispatcher.resume_postponed();
 }
 
 size_t Replicas::held_bytes() const {

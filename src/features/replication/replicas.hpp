@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "features/replication/replica.hpp"
+#include "features/replication/write_pause.hpp"
 
 namespace rk {
 
@@ -40,6 +41,8 @@ class Replicas {
   // For WAIT. `retry_on_ack` runs the session's blocked WAIT again after each acknowledgement.
   int64_t count_acknowledged(int64_t journal_offset) const;
   void retry_on_ack(const Session& session);
+  // Puts the request in the stream, even during a WritePause. Only between commands.
+  void request_ack_now();
   int64_t count_healthy() const;
   // Serves replicas and readers until all have the whole stream, or `shutdown-timeout` has passed.
   void let_catch_up();
@@ -54,6 +57,7 @@ class Replicas {
   void forget(Session& session);
   void listen();
   void feed();
+  bool may_add_to_stream() const { return sends_own_writes_ && pauses_.value == 0; }
   void end_turn();
   void each_second();
   void request_ack(int64_t journal_offset);
@@ -61,6 +65,7 @@ class Replicas {
 
   Engine& engine_;
   History& history_;
+  const WritePause::Count& pauses_;
   std::vector<Replica*> all_;  // Feeding or checking one may remove it, so those loops run backwards.
   bool sends_own_writes_ = true;
   int64_t journal_heard_until_ = 0;

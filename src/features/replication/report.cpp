@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "features/replication/replication.hpp"
+#include "features/replication/failover.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/info.hpp"
@@ -55,7 +55,6 @@ void report_link(const PrimaryLink& link, const History& history, const Config& 
 
 // Redis numbers the bytes of the stream from 1.
 void report_history(const History& history, const Config& config, Info& info) {
-  info.add(kSection, "master_failover_state", "no-failover");
   info.add(kSection, "master_replid", history.id());
   info.add(kSection, "master_replid2", history.previous_id());
   info.add(kSection, "master_repl_offset", history.offset());
@@ -79,7 +78,7 @@ void report_totals(const Replication& replication, const Config& config, Info& i
   info.add_counter(Info::kStats, "sync_partial_err", replicas.stats.failed_to_resume);
 }
 
-void report(const Replication& replication, const Config& config, Info& info) {
+void report(const Replication& replication, const Failover& failover, const Config& config, Info& info) {
   const std::vector<Replica*>& replicas = replication.replicas.all();
   info.add(kSection, "role", replication.link ? "slave" : "master");
   if (replication.link) report_link(*replication.link, replication.history, config, info);
@@ -87,6 +86,7 @@ void report(const Replication& replication, const Config& config, Info& info) {
   if (replication.needs_replicas())
     info.add(kSection, "min_slaves_good_slaves", replication.replicas.count_healthy());
   for (size_t i = 0; i < replicas.size(); ++i) report_replica(*replicas[i], i, info);
+  info.add(kSection, "master_failover_state", failover.state_name());
   report_history(replication.history, config, info);
   report_totals(replication, config, info);
 }
@@ -97,9 +97,10 @@ void add_flags(const Session& session, SessionFacts& facts) {
 }
 
 struct Reporter {
-  explicit Reporter(Engine& engine) : Reporter(engine, engine.feature<Replication>()) {}
-  Reporter(Engine& engine, Replication& replication)
-      : on_info(engine.hooks.info, [&](Info& info) { report(replication, engine.config, info); }),
+  explicit Reporter(Engine& engine)
+      : Reporter(engine, engine.feature<Replication>(), engine.feature<Failover>()) {}
+  Reporter(Engine& engine, Replication& replication, const Failover& failover)
+      : on_info(engine.hooks.info, [&](Info& info) { report(replication, failover, engine.config, info); }),
         on_describe(engine.hooks.describe_session, add_flags),
         on_reset(engine.hooks.reset_stats, [&replication] {
           replication.replicas.stats = {};

@@ -53,4 +53,15 @@ void save_rdb_now(Engine& engine, RdbUse use, const Path& path) {
   file.commit();
 }
 
+std::string keyless_rdb(std::vector<std::string> functions) {
+  const rdb::ValueFormats no_formats;
+  rdb::FileWriter writer({.formats = &no_formats,
+                          .aux = {{"redis-ver", std::string(kRedisVersion)}},
+                          .functions = std::move(functions)});
+  writer.finish();
+  std::string file;
+  while (writer.ready_bytes() > 0) writer.drain_some([&file](std::string_view bytes) { file += bytes; });
+  return file;
+}
+
 }  // namespace rk

@@ -13,4 +13,7 @@ rdb::FileWriter::Plan plan_rdb(Engine& engine, RdbUse use);
 // Leaves a running snapshot alone. Throws std::system_error.
 void save_rdb_now(Engine& engine, RdbUse use, const Path& path);
 
+// An RDB of only these function libraries. It names no replication offset, from which a replica might resume.
+std::string keyless_rdb(std::vector<std::string> functions);
+
 }  // namespace rk

@@ -163,7 +163,7 @@ TEST(RenamedCommands, AreJournaledAndReplayedUnderTheirOwnNames) {
 }
 
 TEST(CommandsOfRedisAlone, MayBeForbiddenOrRenamed) {
-  TestEngine server("--rename-command FAILOVER '' --user u +@all -pfdebug -cluster|reset");
+  TestEngine server("--rename-command PFSELFTEST '' --user u +@all -pfdebug -cluster|reset");
   EXPECT_THAT(server.run("ACL LIST"), HasSubstr("+@all -pfdebug -cluster|reset"));
 }
 

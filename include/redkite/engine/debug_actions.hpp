@@ -1,6 +1,6 @@
 // DEBUG's subcommands. Redis lists none, so they stay out of the command table: a feature adds its rows with
-// `engine.feature<DebugActions>().add(rows)`. Only a row's name ("reload"), handler, arity, syntax and
-// summary count, and the handler gets DEBUG's own call.
+// `engine.feature<DebugActions>().add(rows)`. A row's name is like "reload", its keys do not count, and its
+// handler gets DEBUG's own call. If it has flags, guards judge it by those instead of DEBUG's.
 #pragma once
 
 #include <span>

@@ -9,6 +9,7 @@ void install_admin(Engine& engine) {
   install_client_commands(engine);
   install_command_commands(engine);
   install_config_commands(engine);
+  install_debug(engine);
   install_hotkeys(engine);
   install_info(engine);
   install_latency(engine);

@@ -12,6 +12,7 @@ void install_absent_features(Engine& engine);
 void install_client_commands(Engine& engine);
 void install_command_commands(Engine& engine);
 void install_config_commands(Engine& engine);
+void install_debug(Engine& engine);
 void install_hotkeys(Engine& engine);
 void install_info(Engine& engine);
 void install_latency(Engine& engine);

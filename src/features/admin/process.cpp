@@ -1,16 +1,12 @@
-// Commands about the server's process: TIME, SHUTDOWN, DEBUG and LOLWUT.
+// Commands about the server's process: TIME, SHUTDOWN and LOLWUT.
 
 #include <algorithm>
-#include <cerrno>
-#include <ctime>
 
 #include "features/admin/parts.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/version.hpp"
 #include "redkite/engine/command_table.hpp"
-#include "redkite/engine/debug_actions.hpp"
 #include "redkite/engine/session.hpp"
-#include "redkite/engine/upkeep.hpp"
 
 namespace rk {
 namespace {
@@ -48,29 +44,6 @@ Status shutdown(Call& call) {
   return kOk;
 }
 
-Status debug(Call& call) {
-  for (const Command& action : call.engine().feature<DebugActions>().all()) {
-    if (equals_ignoring_case(action.name, call.arg(1)) && action.accepts(call.arg_count()))
-      return action.run(call);
-  }
-  return too_many_arguments(call);
-}
-
-Status debug_help(Call& call) { return help_for(call, "debug", call.engine().feature<DebugActions>().all()); }
-
-Status debug_sleep(Call& call) {
-  const auto ns = static_cast<int64_t>(std::clamp(to_double(call.arg(2)).value_or(0), 0.0, 1e9) * 1e9);
-  timespec left{ns / 1'000'000'000, ns % 1'000'000'000};
-  while (nanosleep(&left, &left) != 0 && errno == EINTR) {
-  }
-  return call.reply().ok();
-}
-
-Status debug_set_active_expire(Call& call) {
-  call.engine().upkeep().sweeps = to_integer(call.arg(2)).value_or(0) != 0;
-  return call.reply().ok();
-}
-
 Status lolwut(Call& call) {
   constexpr std::string_view kKite = R"art(
  __                       __
@@ -100,24 +73,12 @@ constexpr Command kCommands[] = {
     {"shutdown", shutdown, min_words(1), kOperatorOnly | kNoMulti | kWhileBusy, {},
      "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Saves if need be, and stops the server.",
      {.find_flags = shutdown_flags}},
-    {"debug", debug, min_words(2), kOperatorOnly | kProtectedCommand, {},
-     "subcommand [argument ...]", "Aids testing; DEBUG HELP lists how. Needs enable-debug-command."},
     {"lolwut", lolwut, min_words(1), kRead | kFast, {}, "[VERSION version]", "Draws a kite."},
-};
-
-constexpr Command kDebugActions[] = {
-    {"help", debug_help, exactly(2), 0, {}, "", "Lists these subcommands."},
-    {"sleep", debug_sleep, exactly(3), 0, {}, "seconds", "Stops the whole server for a while."},
-    {"set-active-expire", debug_set_active_expire, exactly(3), 0, {},
-     "<0 | 1>", "With 0, keys expire only when they are looked up."},
 };
 // clang-format on
 
 }  // namespace
 
-void install_process_commands(Engine& engine) {
-  engine.commands.add(Group::kServer, kCommands);
-  engine.feature<DebugActions>().add(kDebugActions);
-}
+void install_process_commands(Engine& engine) { engine.commands.add(Group::kServer, kCommands); }
 
 }  // namespace rk

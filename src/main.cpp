@@ -16,12 +16,13 @@
 namespace rk {
 namespace {
 
-void check(Config& config, const std::string& path) {
+void check(Config& config, const Startup& startup) {
   constexpr int64_t kMostDatabases = 4096;  // The files do not say how many their server had.
   config.databases.set(kMostDatabases);
   Engine engine(config, system_clock());
   install_everything(engine);
-  fmt::print("{}\n", check_files(engine, path));
+  const auto examine = startup.action == Startup::Action::kRepair ? repair_files : check_files;
+  fmt::print("{}\n", examine(engine, startup.check_path));
 }
 
 void list_commands(Config& config) {
@@ -38,7 +39,8 @@ void run(int argc, char** argv) {
     case Startup::Action::kPrint:
       return fmt::print("{}", startup.text);
     case Startup::Action::kCheck:
-      return check(config, startup.check_path);
+    case Startup::Action::kRepair:
+      return check(config, startup);
     case Startup::Action::kListCommands:
       return list_commands(config);
     case Startup::Action::kServe:

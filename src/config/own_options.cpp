@@ -35,8 +35,13 @@ std::optional<Startup> read_own_options(int argc, const char* const* argv) {
   const CLI::Option* commands =
       app.add_flag("--commands")->description("Print every command, as Markdown, and exit");
   Startup check{.action = Startup::Action::kCheck};
-  app.add_option("--check", check.check_path, "Verify an RDB file, AOF file or AOF folder and exit")
-      ->type_name("PATH");
+  CLI::Option* checked =
+      app.add_option("--check", check.check_path, "Verify an RDB file, AOF file or AOF folder and exit")
+          ->type_name("PATH");
+  const CLI::Option* repair =
+      app.add_flag("--repair")
+          ->needs(checked)
+          ->description("With --check: drop all from the first fault on, and keep the original");
 
   const std::string first = argc > 1 ? argv[1] : "";
   if (!first.starts_with('-') || !app.get_option_no_throw(first.substr(0, first.find('=')))) return {};
@@ -49,6 +54,7 @@ std::optional<Startup> read_own_options(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw ConfigError(fmt::format("command line: {}", error.what()));
   }
+  if (*repair) check.action = Startup::Action::kRepair;
   if (*commands) return Startup{.action = Startup::Action::kListCommands};
   return *settings ? print(settings_reference()) : check;
 }

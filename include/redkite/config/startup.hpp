@@ -13,11 +13,11 @@ struct ConfigError : std::runtime_error {
 };
 
 struct Startup {
-  enum class Action { kServe, kPrint, kListCommands, kCheck };
+  enum class Action { kServe, kPrint, kListCommands, kCheck, kRepair };
 
   Action action = Action::kServe;
   std::string text;        // For kPrint: the help, version or settings reference. Print it and exit.
-  std::string check_path;  // For kCheck: the RDB file or AOF to verify.
+  std::string check_path;  // For kCheck and kRepair: the RDB file or AOF.
   Words notes;             // For kServe: lines for the log, once it is open.
 };
 

@@ -1,5 +1,7 @@
 #include "features/persistence/load/data_load.hpp"
 
+#include <algorithm>
+
 #include "features/persistence/function_sources.hpp"
 #include "redkite/engine/info.hpp"
 #include "redkite/rdb/file_reader.hpp"
@@ -49,7 +51,7 @@ bool DataLoad::read_some() {
       size_t{128} * 1024;  // Commands are read twice, so they should stay cached.
   file_->forget_before(offset_);
   if (rdb_) {
-    offset_ += rdb_->read_some(file_->bytes().substr(offset_), kRdbStepBytes);
+    offset_ += rdb_->read_some(file_->bytes().substr(offset_), std::min(kRdbStepBytes, most_step_bytes_));
     if (!rdb_->done()) return true;
     loaded_keys = rdb_->loaded_keys();
     expired_keys = rdb_->expired_keys();
@@ -58,7 +60,7 @@ bool DataLoad::read_some() {
     return use == RdbUse::kAofBase;
   }
   if (!replay_) replay_.emplace(engine_, file_->bytes(), offset_);
-  const bool more = replay_->run_some(kReplayStepBytes);
+  const bool more = replay_->run_some(std::min(kReplayStepBytes, most_step_bytes_));
   offset_ = replay_->offset();
   return more;
 }

@@ -7,11 +7,13 @@ from differential.script import all_sections
 
 # Redis has these only with a module, or not at all. DELIFEQ comes from Valkey.
 OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq")
+# Redis has these from 8.10 on.
+NEWER = {"blmovem", "himport", "lmovem", "sdiffcard", "sunioncard"}
 # They need other servers, so tests/integration has them.
 NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
 # What we lack, beside the groups of arrays, modules and cluster mode.
 OUT_OF_SCOPE = {
-    *("failover", "pfdebug", "pfselftest", "trimslots"),
+    *("pfdebug", "pfselftest", "trimslots"),
     *("module|load", "module|loadex", "module|unload"),
 }
 GROUPS_OUT_OF_SCOPE = {b"array", b"module", b"cluster"}
@@ -49,7 +51,8 @@ def test_command_info_matches(tables, column):
 
 def test_other_commands_are_our_own(tables):
     ours, theirs = tables
-    assert [name for name in ours.keys() - theirs.keys() if not name.startswith(OWN_PREFIXES)] == []
+    others = [name for name in ours.keys() - theirs.keys() if not name.startswith(OWN_PREFIXES)]
+    assert {name.partition("|")[0] for name in others} == NEWER
 
 
 @pytest.mark.usefixtures("needs_lua")

@@ -11,6 +11,9 @@
 namespace rk::algebra {
 namespace {
 
+// For a count that stops at a limit.
+constexpr size_t kShortestPage = 16;
+
 // Gives whether to go on.
 using Step = FunctionRef<bool(Batch&)>;
 
@@ -85,6 +88,28 @@ double fold(Aggregate aggregate, double so_far, double score) {
   return zero_if_nan(so_far + score);
 }
 
+void walk_difference(Operands operands, size_t page, Step step) {
+  // Small operands are quicker to merge than to ask one by one about every element.
+  const size_t small_size = operands[0].size() / 2;
+  const auto is_small = [small_size](const Operand& other) { return other.size() <= small_size; };
+  Operands asked = operands.subspan(1);
+  std::vector<Operand> sorted;
+  Collection merged;
+  if (asked.size() > 1 && std::ranges::count_if(asked, is_small) > 1) {
+    sorted.assign(asked.begin(), asked.end());
+    const auto large = std::partition(sorted.begin(), sorted.end(), is_small);
+    merged.unite({sorted.begin(), large}, Aggregate::kSum);
+    asked = {large, sorted.end()};
+  }
+  const auto sift = [&](Batch& batch) {
+    const auto drop = [&batch](Subset dropped) { batch.keep(Subset::first(batch.size).without(dropped)); };
+    if (!merged.elements().empty()) drop(merged.contains_each(batch));
+    for (size_t i = 0; i < asked.size() && batch.size > 0; ++i) drop(look_up(asked[i], batch));
+    return step(batch);
+  };
+  walk(operands[0], sift, page);
+}
+
 }  // namespace
 
 void Batch::keep(Subset kept) {
@@ -128,31 +153,41 @@ size_t count_common(Operands operands, size_t limit) {
     count += common.size();
     return count < limit;
   };
-  constexpr size_t kShortestPage = 16;
   walk(operands[0], count_batch, std::max(limit, kShortestPage));
   return std::min(count, limit);
 }
 
 void subtract(Operands operands, BatchVisitor visit) {
-  // Small operands are quicker to merge than to ask one by one about every element.
-  const size_t small_size = operands[0].size() / 2;
-  const auto is_small = [small_size](const Operand& other) { return other.size() <= small_size; };
-  Operands asked = operands.subspan(1);
-  std::vector<Operand> sorted;
-  Collection merged;
-  if (asked.size() > 1 && std::ranges::count_if(asked, is_small) > 1) {
-    sorted.assign(asked.begin(), asked.end());
-    const auto large = std::partition(sorted.begin(), sorted.end(), is_small);
-    merged.unite({sorted.begin(), large}, Aggregate::kSum);
-    asked = {large, sorted.end()};
-  }
-  walk(operands[0], [&](Batch& batch) {
-    const auto drop = [&batch](Subset dropped) { batch.keep(Subset::first(batch.size).without(dropped)); };
-    if (!merged.elements().empty()) drop(merged.contains_each(batch));
-    for (size_t i = 0; i < asked.size() && batch.size > 0; ++i) drop(look_up(asked[i], batch));
+  walk_difference(operands, SIZE_MAX, [visit](Batch& batch) {
     visit(batch);
     return true;
   });
+}
+
+size_t count_difference(Operands operands, size_t limit) {
+  size_t count = 0;
+  walk_difference(operands, std::max(limit, kShortestPage), [&count, limit](Batch& batch) {
+    count += batch.size;
+    return count < limit;
+  });
+  return std::min(count, limit);
+}
+
+size_t count_union(Operands operands, size_t limit) {
+  const Operand& last = operands.back();
+  size_t count = last.size();
+  if (count >= limit) return limit;
+  if (operands.size() == 2) return count + count_difference(operands, limit - count);
+  Collection others;
+  others.unite(operands.first(operands.size() - 1), Aggregate::kSum);
+  for (std::span<const Scored> rest = others.elements(); !rest.empty() && count < limit;) {
+    Batch batch;
+    batch.size = std::min(rest.size(), Subset::kCapacity);
+    std::ranges::transform(rest.first(batch.size), batch.names.begin(), &Scored::name);
+    count += batch.size - look_up(last, batch).size();
+    rest = rest.subspan(batch.size);
+  }
+  return std::min(count, limit);
 }
 
 void Collection::append(const Batch& batch) {

@@ -43,6 +43,10 @@ size_t count_common(Operands operands, size_t limit);
 
 // The elements of the first operand that no other has.
 void subtract(Operands operands, BatchVisitor visit);
+size_t count_difference(Operands operands, size_t limit);
+
+// Quickest with the largest operand last, which it does not walk.
+size_t count_union(Operands operands, size_t limit);
 
 // A result's elements in order of arrival, with copies of their names. Fill it by `append` or by `unite`.
 class Collection {

@@ -101,8 +101,15 @@ Status sunion(Call& call) {
   return kOk;
 }
 
-// SINTERCARD numkeys key [key ...] [LIMIT limit]
-Status sintercard(Call& call) {
+struct SetCount {
+  Sets sets;
+  size_t limit;
+};
+
+enum class Approx { kRefused, kAllowed };
+
+// numkeys key [key ...] [APPROX] [LIMIT limit]
+Result<SetCount> read_set_count(Call& call, Approx approx) {
   static constexpr Error kTooFewKeys{"ERR Number of keys can't be greater than number of args"};
   static constexpr Error kBadLimit{"ERR LIMIT can't be negative"};
   Args args(call.args_from(1));
@@ -111,13 +118,26 @@ Status sintercard(Call& call) {
   const Argv keys = args.next(key_count);
   size_t limit = 0;
   while (args.more()) {
+    if (approx == Approx::kAllowed && args.take("APPROX")) continue;  // The exact count will do.
     if (!args.take("LIMIT", 1)) return err::kSyntax;
     limit = RK_TRY(parse_integer_between(args.next(), 0, INT64_MAX, kBadLimit));
   }
-  if (limit == 0) limit = SIZE_MAX;
+  return SetCount{RK_TRY(read_sets(call, keys)), limit == 0 ? SIZE_MAX : limit};
+}
 
-  Sets sets = RK_TRY(read_sets(call, keys));
-  return call.reply().integer(algebra::count_common(distinct_by_size(sets), limit));
+Status sintercard(Call& call) {
+  SetCount count = RK_TRY(read_set_count(call, Approx::kRefused));
+  return call.reply().integer(algebra::count_common(distinct_by_size(count.sets), count.limit));
+}
+
+Status sunioncard(Call& call) {
+  SetCount count = RK_TRY(read_set_count(call, Approx::kAllowed));
+  return call.reply().integer(algebra::count_union(distinct_by_size(count.sets), count.limit));
+}
+
+Status sdiffcard(Call& call) {
+  const SetCount count = RK_TRY(read_set_count(call, Approx::kRefused));
+  return call.reply().integer(algebra::count_difference(count.sets, count.limit));
 }
 
 constexpr Command::Extras kAnyOrder{.tips = tips::kUnordered};
@@ -139,6 +159,10 @@ constexpr Command kCommands[] = {
      "destination key [key ...]", "Stores the members that only the first set has."},
     {"sintercard", sintercard, min_words(3), kRead, {counted_keys(use::kRead, 1)},
      "numkeys key [key ...] [LIMIT limit]", "Counts the members that all the sets have."},
+    {"sunioncard", sunioncard, min_words(3), kRead, {counted_keys(use::kRead, 1)},
+     "numkeys key [key ...] [APPROX] [LIMIT limit]", "Counts the members that any of the sets has."},
+    {"sdiffcard", sdiffcard, min_words(3), kRead, {counted_keys(use::kRead, 1)},
+     "numkeys key [key ...] [LIMIT limit]", "Counts the members that only the first set has."},
 };
 // clang-format on
 

@@ -74,11 +74,13 @@ class HashType final : public CollectionType<Hash, FieldWriter> {
 // Each is defined at the end of its file, after the rows.
 void add_hash_commands(CommandTable& table);
 void add_hash_expiry_commands(CommandTable& table);
+void install_hash_import(Engine& engine);
 
 void install_hashes(Engine& engine) {
   engine.keyspace.types.add(std::make_unique<HashType>());
   add_hash_commands(engine.commands);
   add_hash_expiry_commands(engine.commands);
+  install_hash_import(engine);
 }
 
 }  // namespace rk

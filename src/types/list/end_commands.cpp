@@ -1,32 +1,14 @@
-// Lists as queues and stacks: pushing, popping and moving, with or without waiting. A command that may wait
+// Lists as queues and stacks: pushing and popping, with or without waiting. A command that may wait
 // replicates as one that does not.
 #include <algorithm>
 
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/command_table.hpp"
 #include "types/common/multi_pop.hpp"
-#include "types/list/list.hpp"
+#include "types/list/side.hpp"
 
 namespace rk {
 namespace {
-
-// One end of a list, and its names in commands and events.
-struct Side {
-  End end;
-  std::string_view keyword;
-  std::string_view pop_command;
-  Event push;
-  Event pop;
-};
-
-constexpr Side kLeft{End::kFront, "LEFT", "LPOP", {"lpush", kListEvents}, {"lpop", kListEvents}};
-constexpr Side kRight{End::kBack, "RIGHT", "RPOP", {"rpush", kListEvents}, {"rpop", kListEvents}};
-
-Result<const Side*> parse_side(std::string_view word) {
-  if (equals_ignoring_case(word, kLeft.keyword)) return &kLeft;
-  if (equals_ignoring_case(word, kRight.keyword)) return &kRight;
-  return err::kSyntax;
-}
 
 // Replies with the elements, and gives their number.
 size_t pop_as_array(Reply& reply, List& list, End end, size_t most) {
@@ -105,62 +87,8 @@ Status blmpop(Call& call) {
   return RK_TRY(pop_from_first(call, pop)) ? kOk : call.wait_for<List>(pop.keys, timeout_ms);
 }
 
-// From the first key to the second. Returns false, without a reply, if the first is absent.
-Result<bool> move_element(Call& call, const Side& from, const Side& to) {
-  auto source = RK_TRY(call.edit<List>(call.arg(1), from.pop));
-  if (!source.exists()) return false;
-  auto target = RK_TRY(call.edit<List>(call.arg(2), to.push));
-  const StoredText element = source->peek(from.end);
-  call.reply().bulk(element);
-  if (source->entry() != target->entry()) {
-    target->push(to.end, element);
-    source->pop(from.end);
-  } else {
-    const std::string copy(element.view());
-    source->pop(from.end);
-    target->push(to.end, copy);
-  }
-  target.finish();  // The push is announced first.
-  return true;
-}
-
-Status move_or_null(Call& call, const Side& from, const Side& to) {
-  return RK_TRY(move_element(call, from, to)) ? kOk : call.reply().null();
-}
-
-// Returns whether it moved an element now.
-Result<bool> move_or_wait(Call& call, const Side& from, const Side& to) {
-  const int64_t timeout_ms = RK_TRY(parse_timeout_seconds(call.last_arg(), call.now()));
-  if (RK_TRY(move_element(call, from, to))) return true;
-  RK_TRY(call.may_wait() ? call.wait_for<List>(call.argv().subspan(1, 1), timeout_ms) : call.reply().null());
-  return false;
-}
-
-Status lmove(Call& call) {
-  const Side& from = *RK_TRY(parse_side(call.arg(3)));
-  const Side& to = *RK_TRY(parse_side(call.arg(4)));
-  return move_or_null(call, from, to);
-}
-
-Status rpoplpush(Call& call) { return move_or_null(call, kRight, kLeft); }
-
-Status blmove(Call& call) {
-  const Side& from = *RK_TRY(parse_side(call.arg(3)));
-  const Side& to = *RK_TRY(parse_side(call.arg(4)));
-  if (RK_TRY(move_or_wait(call, from, to)))
-    call.replay_as("LMOVE", call.arg(1), call.arg(2), from.keyword, to.keyword);
-  return kOk;
-}
-
-Status brpoplpush(Call& call) {
-  if (RK_TRY(move_or_wait(call, kRight, kLeft))) call.replay_as("RPOPLPUSH", call.arg(1), call.arg(2));
-  return kOk;
-}
-
 constexpr uint32_t kPushes = kWrite | kGrows | kFast;
-constexpr uint32_t kMoves = kWrite | kGrows | kQuick;
 constexpr uint32_t kWaits = kWrite | kBlocks | kRewritten | kQuick;
-constexpr std::array<KeySpec, 3> kMoveKeys = {key(use::kPop), key(use::kInsert, 2)};
 
 // clang-format off
 constexpr Command kCommands[] = {
@@ -187,14 +115,6 @@ constexpr Command kCommands[] = {
      "Removes and gives elements of the first list that exists."},
     {"blmpop", blmpop, min_words(5), kWaits, {counted_keys(use::kPop, 2)},
      "timeout-seconds numkeys key [key ...] <LEFT | RIGHT> [COUNT count]", "LMPOP, waiting for a list if need be."},
-    {"lmove", lmove, exactly(5), kMoves, kMoveKeys,
-     "source destination <LEFT | RIGHT> <LEFT | RIGHT>", "Moves an element from an end of one list to an end of another."},
-    {"blmove", blmove, exactly(6), kMoves | kWaits, kMoveKeys,
-     "source destination <LEFT | RIGHT> <LEFT | RIGHT> timeout-seconds", "LMOVE, waiting for an element if need be."},
-    {"rpoplpush", rpoplpush, exactly(3), kMoves, kMoveKeys,
-     "source destination", "An old name of LMOVE from RIGHT to LEFT."},
-    {"brpoplpush", brpoplpush, exactly(4), kMoves | kWaits, kMoveKeys,
-     "source destination timeout-seconds", "An old name of BLMOVE from RIGHT to LEFT."},
 };
 // clang-format on
 

@@ -54,11 +54,13 @@ class ListType final : public CollectionType<List, NameWriter> {
 // Each is defined at the end of its file, after the rows.
 void add_list_commands(CommandTable& table);
 void add_list_end_commands(CommandTable& table);
+void add_list_move_commands(CommandTable& table);
 
 void install_lists(Engine& engine) {
   engine.keyspace.types.add(std::make_unique<ListType>());
   add_list_commands(engine.commands);
   add_list_end_commands(engine.commands);
+  add_list_move_commands(engine.commands);
 }
 
 }  // namespace rk

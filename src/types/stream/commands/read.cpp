@@ -6,6 +6,7 @@
 #include "redkite/engine/waiters.hpp"
 #include "types/common/repeated_keys.hpp"
 #include "types/stream/commands/delivery.hpp"
+#include "types/stream/commands/read_budget.hpp"
 
 namespace rk::stream {
 namespace {
@@ -17,6 +18,9 @@ constexpr Error kUnbalancedGroupRead{
 constexpr Error kMissingGroup{"ERR Missing GROUP option for XREADGROUP"};
 constexpr Error kIdleNotInteger{"ERR min-idle-time is not an integer or out of range"};
 constexpr Error kNegativeIdle{"ERR min-idle-time must be a positive integer"};
+constexpr Error kBadMaxCount{"ERR MAXCOUNT must be a positive integer"};
+constexpr Error kBadMaxSize{"ERR MAXSIZE must be a positive integer"};
+constexpr Error kMaxCountBelowCount{"ERR MAXCOUNT must be greater than or equal to COUNT"};
 constexpr Error kNewWithoutGroup{
     "ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option."};
 
@@ -24,7 +28,8 @@ constexpr Error kNewWithoutGroup{
 constexpr StreamId kUndelivered = StreamId::max();
 
 struct ReadOptions {
-  size_t count = SIZE_MAX;
+  size_t count = SIZE_MAX;  // For each stream.
+  ReadBudget::Limits limits;
   std::optional<int64_t> timeout_ms;
   std::optional<std::string_view> group;
   std::string_view consumer;
@@ -38,10 +43,10 @@ Status only_for_groups(std::string_view option) {
   return fail("ERR The {} option is only supported by XREADGROUP. You called XREAD instead.", option);
 }
 
-// [GROUP group consumer] [COUNT count] [BLOCK ms] [CLAIM min-idle-ms] [NOACK]
-// STREAMS key [key ...] id [id ...]
 enum class ReadVerb { kRead, kReadGroup };
 
+// [GROUP group consumer] [COUNT count] [MAXCOUNT count] [MAXSIZE bytes] [BLOCK ms] [CLAIM min-idle-ms]
+// [NOACK] STREAMS key [key ...] id [id ...]
 Result<ReadOptions> parse_read_options(const Call& call, ReadVerb verb) {
   const bool for_group = verb == ReadVerb::kReadGroup;
   ReadOptions options;
@@ -54,12 +59,17 @@ Result<ReadOptions> parse_read_options(const Call& call, ReadVerb verb) {
     } else if (args.take("COUNT", 1)) {
       const int64_t count = RK_TRY(parse_integer(args.next()));
       options.count = count > 0 ? count : SIZE_MAX;
+    } else if (args.take("MAXCOUNT", 1)) {
+      options.limits.entries = RK_TRY(parse_integer_between(args.next(), 1, INT64_MAX, kBadMaxCount));
+    } else if (args.take("MAXSIZE", 1)) {
+      options.limits.bytes = RK_TRY(parse_integer_between(args.next(), 1, INT64_MAX, kBadMaxSize));
     } else if (args.take("BLOCK", 1)) {
       options.timeout_ms = RK_TRY(parse_timeout_ms(args.next(), call.now()));
     } else if (args.take("CLAIM", 1)) {
       if (!for_group) return only_for_groups("CLAIM");
       options.claim_idle_ms = RK_TRY(parse_integer(args.next(), kIdleNotInteger));
       if (*options.claim_idle_ms < 0) return kNegativeIdle;
+      options.limits.shows_claims = true;
     } else if (args.take("NOACK")) {
       if (!for_group) return only_for_groups("NOACK");
       options.acknowledged = true;
@@ -69,6 +79,7 @@ Result<ReadOptions> parse_read_options(const Call& call, ReadVerb verb) {
   }
   if (args.remaining() % 2 != 0) return for_group ? kUnbalancedGroupRead : kUnbalancedRead;
   if (for_group && !options.group) return kMissingGroup;
+  if (options.count != SIZE_MAX && options.count > options.limits.entries) return kMaxCountBelowCount;
   options.keys = args.next(args.remaining() / 2);
   options.ids = args.rest();
   return options;
@@ -133,6 +144,7 @@ Status xread(Call& call) {
   }
 
   Results results(call.reply());
+  ReadBudget budget(options.limits);
   for (size_t i = 0; i < options.keys.size(); ++i) {
     if (options.ids[i] == "$") continue;
     const StreamLog& log = call.read<Stream>(options.keys[i]).take()->content().log;
@@ -140,8 +152,11 @@ Status xread(Call& call) {
     const auto range =
         options.ids[i] == "+" ? IdRange{log.back().id()} : range_after(log, checked_id(options.ids[i]));
     if (!range) continue;
+    budget.turn_to(options.keys[i]);
+    const size_t count = budget.admit_range(log, *range, options.count);
+    if (count == 0) break;
     results.begin_stream(options.keys[i]);
-    reply_range(call.reply(), log, *range, options.count);
+    reply_range(call.reply(), log, *range, count);
   }
   return results.empty() && options.timeout_ms ? wait_for_entries(call, options) : results.finish();
 }
@@ -154,6 +169,21 @@ Result<StreamId> parse_group_position(std::string_view text) {
       "consumer by specifying a proper ID, or use the > ID to get new messages. The {0} ID would just return "
       "an empty result set.",
       text);
+}
+
+// Gives the count to read the consumer's history after `id` with.
+size_t admit_history(ReadBudget& budget, const Delivery& delivery, StreamId id, size_t count) {
+  const std::optional<StreamId> from = id.next();
+  if (!budget.is_limited() || !from) return count;
+  const auto& owned = delivery.consumer().pending;
+  size_t admitted = 0;
+  for (auto pending = owned.lower_bound(*from); pending != owned.end() && admitted < count; ++pending) {
+    const auto entry = delivery.log().find(*pending);
+    const bool fits = entry ? budget.admit(*entry) : budget.admit_deleted(*pending);
+    if (!fits) break;
+    ++admitted;
+  }
+  return admitted;
 }
 
 // Delivers again what the consumer has pending after `id`.
@@ -183,7 +213,8 @@ struct Claimable {
   UnixMs next_at = kNever;  // When the first of the others will have been idle long enough.
 };
 
-Claimable find_claimable(const Delivery& delivery, const ReadOptions& options, UnixMs now) {
+Claimable find_claimable(const Delivery& delivery, const ReadOptions& options, ReadBudget& budget,
+                         UnixMs now) {
   Claimable found;
   if (!options.claim_idle_ms) return found;
   for (const ConsumerGroup::ClaimPlace& place : delivery.group().claim_order()) {
@@ -193,7 +224,10 @@ Claimable find_claimable(const Delivery& delivery, const ReadOptions& options, U
         found.next_at = delivered_at + *options.claim_idle_ms;
       break;
     }
-    if (const auto entry = delivery.log().find(place.id)) found.entries.push_back(*entry);
+    const auto entry = delivery.log().find(place.id);
+    if (!entry) continue;
+    if (!budget.admit(*entry)) break;
+    found.entries.push_back(*entry);
     if (found.entries.size() == options.count) break;
   }
   return found;
@@ -201,7 +235,7 @@ Claimable find_claimable(const Delivery& delivery, const ReadOptions& options, U
 
 // Delivers the idle entries, then new ones. With CLAIM, each is followed by its idle time and delivery count.
 void serve_entries(Call& call, Delivery& delivery, const ReadOptions& options,
-                   std::span<const StreamEntry> idle, std::optional<IdRange> unread) {
+                   std::span<const StreamEntry> idle, std::optional<IdRange> unread, size_t unread_count) {
   Reply& reply = call.reply();
   const Reply::Open entries = reply.open();
   for (const StreamEntry& entry : idle) {
@@ -220,7 +254,7 @@ void serve_entries(Call& call, Delivery& delivery, const ReadOptions& options,
     delivery.advance_to(entry.id());
     if (!options.acknowledged) delivery.assign(entry.id(), call.now(), 1);
   };
-  const size_t fresh = unread ? delivery.log().scan(*unread, options.count - idle.size(), deliver) : 0;
+  const size_t fresh = unread ? delivery.log().scan(*unread, unread_count, deliver) : 0;
   if (!idle.empty() || !options.acknowledged) delivery.mark_active();
   reply.close(entries, idle.size() + fresh);
 }
@@ -263,23 +297,29 @@ Status xreadgroup(Call& call) {
   }
 
   Results results(call.reply());
+  ReadBudget budget(options.limits);
   UnixMs claimable_at = kNever;
   for (size_t i = 0; i < options.keys.size(); ++i) {
     const std::string_view key = options.keys[i];
     auto stream = call.edit<Stream>(key, event::kQuiet).take();
     Delivery delivery(call, stream, key, *options.group, options.consumer);
+    budget.turn_to(key);
     if (const StreamId position = *parse_group_position(options.ids[i]); position != kUndelivered) {
+      const size_t count = admit_history(budget, delivery, position, options.count);
+      if (count == 0 && budget.has_refused()) continue;  // An empty list would say that nothing is pending.
       results.begin_stream(key);
-      serve_history(call, delivery, position, options.count);
+      serve_history(call, delivery, position, count);
       options.claim_idle_ms.reset();  // As in Redis, for the streams that follow too.
       continue;
     }
-    const Claimable idle = find_claimable(delivery, options, call.now());
+    const Claimable idle = find_claimable(delivery, options, budget, call.now());
     claimable_at = std::min(claimable_at, idle.next_at);
     const auto unread = range_after(delivery.log(), delivery.group().last_delivered);
-    if (idle.entries.empty() && !unread) continue;
+    const size_t unread_count =
+        unread ? budget.admit_range(delivery.log(), *unread, options.count - idle.entries.size()) : 0;
+    if (idle.entries.empty() && unread_count == 0) continue;
     results.begin_stream(key);
-    serve_entries(call, delivery, options, idle.entries, unread);
+    serve_entries(call, delivery, options, idle.entries, unread, unread_count);
   }
   if (!results.empty() || !options.timeout_ms) return results.finish();
 
@@ -295,11 +335,11 @@ Status xreadgroup(Call& call) {
 // clang-format off
 constexpr Command kCommands[] = {
     {"xread", xread, min_words(4), kRead | kBlocks, {keys_after(use::kRead, "STREAMS", 1, -1, 2)},
-     "[COUNT count] [BLOCK milliseconds] STREAMS key [key ...] id [id ...]",
+     "[COUNT count] [MAXCOUNT count] [MAXSIZE bytes] [BLOCK milliseconds] STREAMS key [key ...] id [id ...]",
      "Reads the entries after an ID in each stream, perhaps waiting for some.", {.find_keys = find_read_keys}},
     {"xreadgroup", xreadgroup, min_words(7), kWrite | kBlocks | kRewritten, {keys_after(use::kRead, "STREAMS", 4, -1, 2)},
-     "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] "
-     "STREAMS key [key ...] id [id ...]",
+     "GROUP group consumer [COUNT count] [MAXCOUNT count] [MAXSIZE bytes] [BLOCK milliseconds] "
+     "[CLAIM min-idle-time] [NOACK] STREAMS key [key ...] id [id ...]",
      "Delivers new or pending entries to a consumer, perhaps waiting for some.", {.find_keys = find_read_keys}},
 };
 // clang-format on

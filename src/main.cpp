@@ -44,7 +44,7 @@ void run(int argc, char** argv) {
     case Startup::Action::kListCommands:
       return list_commands(config);
     case Startup::Action::kServe:
-      return run_process(config, std::span(argv, argc), startup.notes,
+      return run_process(config, std::span(argv, argc), startup,
                          [](Engine& engine) { install_everything(engine); });
   }
 }

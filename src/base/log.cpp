@@ -1,12 +1,14 @@
 #include "redkite/base/log.hpp"
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <mutex>
 #include <system_error>
 
 #include <fcntl.h>
 #include <spdlog/logger.h>
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/sinks/syslog_sink.h>
@@ -44,9 +46,39 @@ class FileSink final : public spdlog::sinks::base_sink<std::mutex> {
   int fd_;
 };
 
+constinit std::atomic<Role> shown_role = Role::kPrimary;
+
+// A flag of the pattern that stands for one character.
+class CharacterFlag final : public spdlog::custom_flag_formatter {
+ public:
+  using Choose = char (*)(spdlog::level::level_enum);
+
+  explicit CharacterFlag(Choose choose) : choose_(choose) {}
+
+  void format(const spdlog::details::log_msg& message, const std::tm&, spdlog::memory_buf_t& line) override {
+    line.push_back(choose_(message.level));
+  }
+  std::unique_ptr<custom_flag_formatter> clone() const override {
+    return std::make_unique<CharacterFlag>(choose_);
+  }
+
+ private:
+  Choose choose_;
+};
+
+// Redis's format, which log shippers and test harnesses match: "4242:M 02 Jan 2027 14:47:01.296 * Text".
+std::unique_ptr<spdlog::formatter> line_format() {
+  using spdlog::level::level_enum;
+  auto format = std::make_unique<spdlog::pattern_formatter>();
+  format->add_flag<CharacterFlag>('?', [](level_enum) { return static_cast<char>(shown_role.load()); });
+  format->add_flag<CharacterFlag>('*', [](level_enum level) { return std::string_view(".-*#").at(level); });
+  format->set_pattern("%P:%? %d %b %Y %H:%M:%S.%e %* %v");
+  return format;
+}
+
 void use_sink(spdlog::logger& logger, spdlog::sink_ptr sink) {
   logger.sinks() = {std::move(sink)};
-  logger.set_pattern("%P %Y-%m-%d %H:%M:%S.%e %l: %v");
+  logger.set_formatter(line_format());
   logger.flush_on(spdlog::level::trace);
 }
 
@@ -62,6 +94,8 @@ spdlog::logger& logger() {
 }  // namespace
 
 void set_level(Level level) { logger().set_level(spdlog_level(level)); }
+
+void set_role(Role role) { shown_role = role; }
 
 void send_to_file(const std::string& path) { use_sink(logger(), std::make_shared<FileSink>(path)); }
 

@@ -53,7 +53,7 @@ NamedValues config_get(const Config& config, std::span<const std::string_view> p
     const auto add = [&](std::string_view name, const AnySetting& setting) {
       const auto is_same = [&](const auto& entry) { return equals_ignoring_case(entry.first, name); };
       if (std::ranges::none_of(std::span(found).first(earlier), is_same))
-        found.emplace_back(name, setting.print());
+        found.emplace_back(name, setting.show());
     };
     if (pattern.find_first_of("*?[") == std::string_view::npos) {
       if (const AnySetting* setting = config.find(pattern)) add(pattern, *setting);

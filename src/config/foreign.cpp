@@ -1,5 +1,6 @@
 #include "config/foreign.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include <fmt/format.h>
@@ -146,12 +147,9 @@ constexpr Row kTexts[] = {
 
 // Here the help is the name of what we lack.
 constexpr SettingSpec kLackingSettings[] = {
-    {"aof-load-corrupt-tail-max-size", "0", kLacking, "automatic discarding of a damaged AOF tail"},
     {"import-mode", "no", kLacking | kHidden, "Valkey's import mode"},
-    {"locale-collate", "", kLacking, "collation by locale"},
     {"log-format", "legacy", kLacking | kHidden, "other log formats"},
     {"rdma-port", "0", kLacking | kHidden, "RDMA"},
-    {"replica-ignore-maxmemory slave-ignore-maxmemory", "yes", kLacking, "eviction on replicas"},
     {"socket-mark-id", "0", kLacking | kAtStartup, "socket marks"},
     {"tls-auto-reload-interval", "0", kLacking | kHidden, "timed reloading of certificates"},
 };
@@ -166,6 +164,28 @@ class LackingSetting final : public AnySetting {
                        spec().default_text);
   }
   std::string print() const override { return std::string(spec().default_text); }
+};
+
+// These locales all order text by its bytes, as SORT does here.
+class Collation final : public AnySetting {
+ public:
+  explicit Collation(Settings* owner)
+      : AnySetting(owner,
+                   {.names = "locale-collate",
+                    .help = "The locale in which SORT compares text. redkite always compares bytes, so this "
+                            "can only be empty, `C`, `POSIX` or `C.UTF-8`."}) {}
+
+  SettingError parse(std::string_view text) override {
+    constexpr std::string_view kNames[] = {"", "c", "posix", "c.utf-8", "c.utf8"};
+    if (std::ranges::count(kNames, lowercase(text)) == 0)
+      return "redkite does not have collation by locale, so this can only be '', 'C', 'POSIX' or 'C.UTF-8'";
+    name_ = text;
+    return {};
+  }
+  std::string print() const override { return name_; }
+
+ private:
+  std::string name_;
 };
 
 template <class Kind>
@@ -187,6 +207,7 @@ std::vector<std::unique_ptr<AnySetting>> declare_foreign_settings(Settings* owne
   declare<std::string>(kTexts, owner, settings);
   for (const SettingSpec& spec : kLackingSettings)
     settings.push_back(std::make_unique<LackingSetting>(owner, spec));
+  settings.push_back(std::make_unique<Collation>(owner));
   return settings;
 }
 

@@ -11,14 +11,9 @@ namespace rk {
 
 std::vector<std::unique_ptr<AnySetting>> declare_foreign_settings(Settings* owner);
 
-// Directives that are no settings, and that we always refuse.
-struct RefusedDirective {
-  std::string_view name;
-  std::string_view feature;
-};
-inline constexpr RefusedDirective kRefusedDirectives[] = {
-    {"loadmodule", "modules"},
-    {"sentinel", "a Sentinel mode (Redis's own Sentinel can manage it)"},
-};
+// For `--sentinel`, and for the `sentinel` lines of a conf file.
+inline constexpr std::string_view kNoSentinel =
+    "redkite has no Sentinel mode. Run Redis's redis-sentinel or Valkey's valkey-sentinel instead: they can "
+    "watch redkite servers and fail them over";
 
 }  // namespace rk

@@ -26,10 +26,12 @@ Startup print(std::string text) { return {.action = Startup::Action::kPrint, .te
 std::optional<Startup> read_own_options(int argc, const char* const* argv) {
   CLI::App app("A Redis-compatible in-memory cache server.", "redkite-server");
   app.footer(kServingHelp);
-  // Test harnesses look for Redis's words here to learn what the server can do.
-  app.set_version_flag("-v,--version",
-                       fmt::format("Redis server v={} redkite={}", kRedisVersion, redkite_version()),
-                       "Print the version and exit");
+  // Tools parse Redis's words here. The zeros are what Redis prints when it does not know its commit.
+  app.set_version_flag(
+      "-v,--version",
+      fmt::format("Redis server v={} sha=00000000:0 malloc=redkite bits={} build=0 redkite={}", kRedisVersion,
+                  8 * sizeof(void*), redkite_version()),
+      "Print the version and exit");
   const CLI::Option* settings =
       app.add_flag("--settings")->description("Print every setting, as Markdown, and exit");
   const CLI::Option* commands =

@@ -1,6 +1,7 @@
 #include "config/reader.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <system_error>
 #include <utility>
@@ -8,6 +9,7 @@
 #include <fmt/ranges.h>
 #include <glob.h>
 
+#include "config/bundled_modules.hpp"
 #include "config/foreign.hpp"
 #include "config/words.hpp"
 #include "redkite/base/text.hpp"
@@ -18,6 +20,7 @@ namespace rk {
 namespace {
 
 constexpr int kMostIncludeDepth = 32;
+constexpr std::string_view kUnsetVariableHint = " (is a variable not set?)";
 
 [[noreturn]] void reject(std::string_view origin, std::string_view cause) {
   throw ConfigError(fmt::format("{}: {}", origin, cause));
@@ -38,7 +41,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::string_view nearest_directive(const Config& config, std::string_view misspelt) {
-  std::vector<std::string_view> names = {"include", "rename-command", "user"};
+  std::vector<std::string_view> names = {"include", "loadmodule", "rename-command", "user"};
   for (const AnySetting* setting : config.all()) {
     for (const std::string_view name : setting->name_and_aliases()) names.push_back(name);
   }
@@ -48,9 +51,7 @@ std::string_view nearest_directive(const Config& config, std::string_view misspe
 std::string why_unknown(const Config& config, std::string_view word) {
   // What follows the name may be a password.
   const std::string_view name = word.substr(0, std::min<size_t>(word.find_first_of("=:"), 64));
-  for (const auto& [refused, feature] : kRefusedDirectives) {
-    if (name == refused) return fmt::format("{}: redkite does not have {}", name, feature);
-  }
+  if (name == "sentinel") return std::string(kNoSentinel);
   if (config.find(name))
     return fmt::format("{}: put a space before the value, not '{}'", name, word[name.size()]);
   return fmt::format("unknown directive {}; the nearest is \"{}\"", quote(name),
@@ -59,9 +60,22 @@ std::string why_unknown(const Config& config, std::string_view word) {
 
 void expect_arguments(std::string_view name, const Words& arguments, size_t count, std::string_view origin) {
   if (arguments.size() == count) return;
+  // As in `--requirepass $PASSWORD --port 7000`.
+  const bool may_have_vanished = arguments.empty() || arguments.front().starts_with("--");
   reject(origin,
          fmt::format("{} takes {} value{}, not {}{}", name, count, count == 1 ? "" : "s", arguments.size(),
-                     arguments.size() > count ? " (a value with spaces needs quotes)" : ""));
+                     may_have_vanished          ? kUnsetVariableHint
+                     : arguments.size() > count ? " (a value with spaces needs quotes)"
+                                                : ""));
+}
+
+// YAML's lists keep the quotes that a shell would remove, and variables that are not set leave empty words.
+Words without_blanks(const AnySetting& setting, Words arguments) {
+  for (std::string& word : arguments) {
+    if ((word == "\"\"" || word == "''") && !setting.has(kSensitive)) word.clear();
+  }
+  while (arguments.size() > 1 && arguments.back().empty()) arguments.pop_back();
+  return arguments;
 }
 
 // One word stands for itself, so that `save "60 1"` means `save 60 1`.
@@ -93,6 +107,14 @@ std::string_view source_of(std::string_view origin) { return origin.substr(0, or
 
 }  // namespace
 
+void ConfReader::read_environment() {
+  for (const auto& [variable, name] :
+       {std::pair("REDKITE_TRUSTED_NETWORKS", "trusted-networks"), {"REDKITE_MAXMEMORY", "maxmemory"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') apply({name, value}, variable);
+  }
+}
+
 void ConfReader::read_file(const std::string& path, const std::string& named_at) {
   std::string text;
   try {
@@ -122,7 +144,7 @@ void ConfReader::apply(const Words& words, const std::string& origin) {
   const std::string& name = words.front();
   const Words arguments(words.begin() + 1, words.end());
   if (AnySetting* setting = config_.find(name)) {
-    set(*setting, arguments, origin);
+    set(*setting, without_blanks(*setting, arguments), origin);
   } else if (name == "include") {
     expect_arguments(name, arguments, 1, origin);
     include(arguments.front(), origin);
@@ -132,6 +154,11 @@ void ConfReader::apply(const Words& words, const std::string& origin) {
   } else if (name == "user") {
     if (arguments.empty()) reject(origin, "user needs a name");
     add_user({arguments, origin});
+  } else if (name == "loadmodule") {
+    if (arguments.empty()) reject(origin, "loadmodule needs a path");
+    pass_over_module(arguments, origin);
+  } else if (is_for_lacking_module(name)) {
+    module_settings_.insert(name);
   } else {
     reject(origin, why_unknown(config_, name));
   }
@@ -145,6 +172,23 @@ void ConfReader::include(const std::string& pattern, const std::string& origin) 
   save_adds_ = false;  // People include a stock file and then override it.
 }
 
+void ConfReader::pass_over_module(const Words& path_and_arguments, const std::string& origin) {
+  const std::string& path = path_and_arguments.front();
+  const BundledModule* module = find_bundled_module(path);
+  if (module == nullptr) {
+    reject(
+        origin,
+        fmt::format("loadmodule {}: redkite cannot load modules, and this is not one that comes with Redis",
+                    quote(path)));
+  }
+  for (size_t i = 1; i + 1 < path_and_arguments.size(); ++i) {
+    if (AnySetting* setting = config_.find(setting_for_argument(*module, path_and_arguments[i])))
+      set(*setting, {path_and_arguments[i + 1]}, origin);
+  }
+  if (!module->lacking.empty())
+    warnings_.push_back(fmt::format("Not loading {}: redkite does not have {}", path, module->lacking));
+}
+
 // The main file overrides a user from an included one, since CONFIG REWRITE writes every user there.
 void ConfReader::add_user(ConfLine user) {
   std::erase_if(config_.users, [&](const ConfLine& earlier) {
@@ -156,18 +200,40 @@ void ConfReader::add_user(ConfLine user) {
 
 void ConfReader::set(AnySetting& setting, const Words& arguments, const std::string& origin) {
   const bool is_save = &setting == &config_.save;
-  const bool takes_list = setting.has(kManyWords) && (is_save || !arguments.empty());
+  // A list may be empty, but a server must not become a primary because a variable is not set.
+  const bool takes_list = setting.has(kManyWords) && (&setting != &config_.replicaof || !arguments.empty());
   if (!takes_list) expect_arguments(setting.name(), arguments, 1, origin);
 
-  const std::string text = join_arguments(arguments);
+  std::string text = join_arguments(arguments);
+  if (&setting == &config_.dbfilename && text.empty()) {
+    text = setting.spec().default_text;
+    warnings_.push_back(
+        fmt::format("dbfilename is empty, so it stays {}. To take no snapshots, set save \"\"", text));
+  }
   const bool adds = is_save && save_adds_ && !text.empty();
   if (is_save) save_adds_ = true;
   if (const SettingError error = setting.parse(adds ? setting.print() + ' ' + text : text)) {
     const std::string shown = setting.has(kSensitive) ? "" : ' ' + quote(text);
-    reject(origin, fmt::format("{}{}: {}", setting.name(), shown, *error));
+    reject(origin,
+           fmt::format("{}{}: {}{}", setting.name(), shown, *error, text.empty() ? kUnsetVariableHint : ""));
   }
   if (setting.has(kNoEffect)) ignored_.insert(setting.name());
   if (include_depth_ > 0) config_.included.push_back(&setting);
+}
+
+Words ConfReader::notes() const {
+  Words lines;
+  if (!ignored_.empty()) {
+    lines.push_back(
+        fmt::format("These directives tune the internals of Redis or Valkey and have no effect here: {}",
+                    fmt::join(ignored_, ", ")));
+  }
+  if (!module_settings_.empty()) {
+    lines.push_back(
+        fmt::format("These directives are for modules that redkite lacks and have no effect here: {}",
+                    fmt::join(module_settings_, ", ")));
+  }
+  return lines;
 }
 
 }  // namespace rk

@@ -4,7 +4,6 @@
 
 #include <fmt/ranges.h>
 
-#include "config/foreign.hpp"
 #include "redkite/base/text.hpp"
 #include "redkite/config/config.hpp"
 
@@ -26,7 +25,9 @@ These stop the start, or fail CONFIG SET, because they ask for something that re
 
 | Name and aliases | Accepted value | What redkite lacks |
 |---|---|---|
-{}
+{}| `loadmodule` | [Redis's bundled modules](configuration.md#modules) | other modules |
+| `sentinel` | none | a Sentinel mode |
+
 ## Accepted without effect
 
 These tune the internals of Redis or Valkey. CONFIG GET and CONFIG SET remember their values.
@@ -71,8 +72,6 @@ std::string settings_reference() {
                              how_it_changes(*setting), spec.help, describe(spec.domain));
     }
   }
-  for (const auto& [name, feature] : kRefusedDirectives)
-    refused += fmt::format("| `{}` | none | {} |\n", name, feature);
   std::ranges::sort(ignored);
   return fmt::format(kPage, working, refused, fmt::join(ignored, ",\n"));
 }

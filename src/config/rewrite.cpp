@@ -40,12 +40,13 @@ std::set<const AnySetting*> stale_settings(const Config& config, const std::vect
   stale.insert(&config.dir);  // It may be relative, and reading it would move the process.
   Config on_disk;
   ConfReader reader(on_disk);
+  reader.read_environment();
   for (const Line& line : lines) {
-    if (!line.setting || stale.contains(line.setting)) continue;
+    if (!(line.setting || line.is("loadmodule")) || stale.contains(line.setting)) continue;
     try {
       reader.apply(line.words, config.file);
     } catch (const ConfigError&) {
-      stale.insert(line.setting);
+      if (line.setting) stale.insert(line.setting);
     }
   }
   for (size_t i = 0; i < config.all().size(); ++i) {

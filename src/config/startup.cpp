@@ -7,6 +7,7 @@
 
 #include <fmt/ranges.h>
 
+#include "config/foreign.hpp"
 #include "config/own_options.hpp"
 #include "config/reader.hpp"
 #include "redkite/base/text.hpp"
@@ -35,6 +36,8 @@ Arguments group_arguments(std::span<const char* const> words) {
     const bool is_value = awaits_value(arguments.directives);
     if (!is_value && word == "-" && (i == 0 || i + 1 == words.size())) {
       arguments.reads_stdin = true;
+    } else if (!is_value && word == "--sentinel") {
+      throw ConfigError(std::string(kNoSentinel));
     } else if (i == 0 && !word.starts_with('-')) {
       arguments.file = word;
     } else if (!is_value && word.starts_with("--")) {
@@ -46,7 +49,7 @@ Arguments group_arguments(std::span<const char* const> words) {
       arguments.directives.push_back(std::move(*directive));
     } else if (!arguments.directives.empty()) {
       arguments.directives.back().emplace_back(word);
-    } else {
+    } else if (!word.empty()) {
       throw ConfigError(fmt::format("{}: expected --name value, not {} (see --help)", kOrigin, quote(word)));
     }
   }
@@ -60,6 +63,7 @@ Startup read_command_line(int argc, const char* const* argv, Config& config) {
   const Arguments arguments = group_arguments({argv + 1, argv + argc});
 
   ConfReader reader(config);
+  reader.read_environment();
   if (!arguments.file.empty()) {
     config.file = std::filesystem::absolute(arguments.file);
     reader.read_file(arguments.file, kOrigin);
@@ -68,13 +72,7 @@ Startup read_command_line(int argc, const char* const* argv, Config& config) {
     reader.read_text(std::string(std::istreambuf_iterator<char>(std::cin), {}), "standard input");
   for (const Words& directive : arguments.directives) reader.apply(directive, kOrigin);
 
-  Startup startup;
-  if (!reader.ignored().empty()) {
-    startup.notes.push_back(
-        fmt::format("These directives tune the internals of Redis or Valkey and have no effect here: {}",
-                    fmt::join(reader.ignored(), ", ")));
-  }
-  return startup;
+  return {.notes = reader.notes(), .warnings = reader.warnings()};
 }
 
 }  // namespace rk

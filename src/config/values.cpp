@@ -73,6 +73,18 @@ std::string print_value<Bytes>(const int64_t& value) {
 }
 
 template <>
+SettingError parse_value<Fraction>(std::string_view text, const Domain&, double& value) {
+  const double number = to_double(text).value_or(0);
+  if (number <= 0 || number >= 1) return "argument must be a number above 0 and below 1";
+  value = number;
+  return {};
+}
+template <>
+std::string print_value<Fraction>(const double& value) {
+  return std::string(NumberText(value).view());
+}
+
+template <>
 SettingError parse_value<Octal>(std::string_view text, const Domain& domain, int64_t& value) {
   const auto number = to_number<int64_t>(text, 8);
   if (!number) return "argument couldn't be parsed as an octal number";

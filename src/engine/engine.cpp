@@ -70,7 +70,7 @@ void Engine::end_turn() {
 
 void Engine::tick() {
   ticker_.start(1000 / *config.hz);
-  stats.peak_memory_bytes = std::max(stats.peak_memory_bytes, memory::used_bytes());
+  stats.note_memory(memory::used_bytes(), now());
   upkeep_->tidy();
   hooks.tick();
 }

@@ -108,7 +108,10 @@ bool Session::Writer::may_grow() {
 
 Ok Session::Writer::error(const Error& error) {
   session_.engine_.stats.count_error(error);
-  if (session_.replays) session_.last_replay_error = error.text;
+  if (session_.replays) {
+    ++session_.engine_.stats.replay_errors;
+    session_.last_replay_error = error.text;
+  }
   return RespWriter::error(error);
 }
 

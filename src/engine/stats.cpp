@@ -17,4 +17,10 @@ void Stats::count_error(const Error& error) {
   if (errors_by_code.size() < kMostCodes) errors_by_code.emplace_back(code, 1);
 }
 
+void Stats::note_memory(size_t used_bytes, UnixMs now) {
+  if (used_bytes <= peak_memory_bytes) return;
+  peak_memory_bytes = used_bytes;
+  peak_memory_at = now;
+}
+
 }  // namespace rk

@@ -4,6 +4,7 @@
 
 #include "redkite/base/check.hpp"
 #include "redkite/base/memory/spare_blocks.hpp"
+#include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
 
 namespace rk {
@@ -48,7 +49,9 @@ Upkeep::Upkeep(Engine& engine)
                  keyspace_.tighten_some();
                  return false;  // Once a tick.
                }),
-      return_memory_(chores_, Chore::Priority::kBackground, [] { return return_memory_beyond(0, 0); }) {}
+      return_memory_(chores_, Chore::Priority::kBackground, [] { return return_memory_beyond(0, 0); }) {
+  engine.config.replica_ignore_maxmemory.on_change([this] { apply_memory_limit(); });
+}
 
 void Upkeep::apply_expiry_mode() {
   keyspace_.expiry_mode = imposed_mode_.value_or(suspended() ? ExpiryMode::kHide : ExpiryMode::kRemove);
@@ -60,9 +63,18 @@ std::optional<ExpiryMode> Upkeep::impose(std::optional<ExpiryMode> mode) {
   return mode;
 }
 
+void Upkeep::apply_memory_limit() {
+  const int harmless_suspensions = is_replica_ && !*engine_.config.replica_ignore_maxmemory ? 1 : 0;
+  if (suspensions_ > harmless_suspensions) {
+    memory_limit_.stop_enforcing();
+  } else {
+    memory_limit_.start_enforcing();
+  }
+}
+
 void Upkeep::suspend() {
   ++suspensions_;
-  memory_limit_.stop_enforcing();
+  apply_memory_limit();
   apply_expiry_mode();
   suspensions_changed();
 }
@@ -71,11 +83,24 @@ void Upkeep::resume() {
   RK_CHECK(suspended());
   --suspensions_;
   apply_expiry_mode();
-  if (!suspended()) memory_limit_.start_enforcing();
+  apply_memory_limit();
   suspensions_changed();
 }
 
+void Upkeep::suspend_as_replica() {
+  is_replica_ = true;
+  suspend();
+}
+
+void Upkeep::resume_as_primary() {
+  is_replica_ = false;
+  resume();
+}
+
 void Upkeep::plan() {
+  if (is_replica_) memory_limit_.make_room();  // A primary's commands do not ask for it.
+  if (sweep_is_unfinished_) ++engine_.stats.sweeps_cut_short;
+  sweep_is_unfinished_ = false;
   memory_limit_.end_turn();
   if (garbage::pending_objects() > 0) collect_garbage_.wake();
   const UnixMs deadline = keyspace_.next_deadline();
@@ -92,9 +117,21 @@ bool Upkeep::compact_in_step() {
   return return_excess_memory() || compacted;
 }
 
+bool Upkeep::sweep_and_count(UnixMs now) {
+  const Keyspace::Stats before = keyspace_.stats;
+  const int64_t start_ns = engine_.clock.steady_ns();
+  if (!keyspace_.expire_some(now)) return false;
+  Stats& stats = engine_.stats;
+  stats.sweep_ns += engine_.clock.steady_ns() - start_ns;
+  stats.swept_keys += keyspace_.stats.expired_keys - before.expired_keys;
+  stats.swept_fields += keyspace_.stats.expired_fields - before.expired_fields;
+  return true;
+}
+
 bool Upkeep::expire_some() {
   const UnixMs now = engine_.now();
-  const bool any_due = expires_keys() && keyspace_.expire_some(now);
+  const bool any_due = expires_keys() && sweep_and_count(now);
+  sweep_is_unfinished_ = any_due;
   // The minimum is for a clock that has been set back.
   next_sweep_at_ = any_due ? now + kMsBetweenSweeps : std::min(next_sweep_at_, now + kMsBetweenSweeps);
   return any_due;

@@ -235,6 +235,17 @@ std::vector<Session*> Waiters::sessions() const {
   return sessions;
 }
 
+size_t Waiters::untyped_key_count() const {
+  size_t count = 0;
+  for (const auto& by_key : queues_)
+    count += std::ranges::count_if(by_key, [](const auto& keyed) { return keyed.second.untyped > 0; });
+  return count;
+}
+
+size_t Waiters::timed_count() const {
+  return std::ranges::count_if(waiting_, [](const auto& waiting) { return waiting.second->timer.running(); });
+}
+
 size_t Waiters::key_count() const {
   size_t count = 0;
   for (const auto& by_key : queues_) count += by_key.size();

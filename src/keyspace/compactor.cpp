@@ -101,6 +101,10 @@ std::optional<size_t> Compactor::compact_box(Entry& entry, Relocator& relocator,
     store(entry.value_data(), successor.release());
   }
   entry.box()->compact(relocator);
+  Keyspace::Stats& stats = keyspace_.stats;
+  if (units_done == 0) ++(relocator.moved_blocks > 0 ? stats.moved_keys : stats.unmoved_keys);
+  stats.moved_blocks += std::exchange(relocator.moved_blocks, 0);
+  stats.unmoved_blocks += std::exchange(relocator.unmoved_blocks, 0);
   return relocator.resume_at();
 }
 

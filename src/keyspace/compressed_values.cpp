@@ -19,6 +19,7 @@ void Keyspace::change_form(int db, uint64_t hash, Entry& old, Entry* replacement
   RK_DCHECK(std::ranges::none_of(
       open_keys_, [&old](const auto& open) { return open->edits_ > 0 && open->entry_ == &old; }));
   ++layout_changes_;
+  if (replacement->compressed()) KeySizes::remember_class(*replacement, old);
   tables_[db]->entries.update(&old, replacement, hash);
   Entry::destroy(&old);
 }

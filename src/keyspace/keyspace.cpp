@@ -155,6 +155,7 @@ OpenKey& Keyspace::open_found(int db, std::string_view key, uint64_t hash, Entry
   open.existed_ = entry != nullptr;
   open.had_deadline_ = entry != nullptr && entry->has_deadline();
   open.old_type_ = entry != nullptr ? entry->type() : Type::kString;
+  open.old_size_cell_ = KeySizes::cell_of(entry);
   open.overwriting_ = open.announced_ = false;
   return open;
 }
@@ -171,6 +172,7 @@ bool Keyspace::load(int db, Entry* entry, uint64_t hash) {
   ++births_;
   keys.entries.insert(entry, hash);
   if (has_slots()) slots_->add(entry->key(), hash);
+  keys.sizes.move(KeySizes::Cell::kUncounted, KeySizes::cell_of(entry));
   note_deadline(entry->due_at());
   if (signals.loaded.heard()) report_loaded(db, *entry);
   return true;
@@ -249,8 +251,10 @@ void Keyspace::relocate(void* block) {
   const uint64_t hash = hash_of(entry->key());
   // An entry that no database holds is garbage, or still being loaded; it stays.
   for (const auto& table : tables_) {
-    if (table->entries.contains_address(entry, hash))
-      return table->entries.update(entry, Entry::relocate(entry), hash);
+    if (!table->entries.contains_address(entry, hash)) continue;
+    ++stats.moved_keys;
+    ++stats.moved_blocks;
+    return table->entries.update(entry, Entry::relocate(entry), hash);
   }
 }
 

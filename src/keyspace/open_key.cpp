@@ -140,7 +140,7 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
   if (has_mentions_) [[unlikely]] {
     forget_mentions();
   }
-  --edits_;
+  if (--edits_ == 0) table_->sizes.move(old_size_cell_, KeySizes::cell_of(entry_));
 }
 
 }  // namespace rk

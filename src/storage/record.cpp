@@ -18,8 +18,9 @@ Slab& slab() {
 template <bool kStamped>
 Type Record<kStamped>::type_in_value() const {
   if (!compressed()) return static_cast<Type>(value().back());
-  if (form_before_compression() == Form::kPackedHashWithDeadlines) return Type::kHash;
-  return static_cast<Type>(value().front());
+  const Form plain_form = form_before_compression();
+  if (plain_form == Form::kPackedHashWithDeadlines) return Type::kHash;
+  return plain_form == Form::kExtension ? static_cast<Type>(value().front()) : static_cast<Type>(plain_form);
 }
 
 template <bool kStamped>

@@ -22,6 +22,9 @@ VALKEY = ROOT / "build/peers/valkey/bin/valkey-server"
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|ThreadSanitizer:|:\d+:\d+: runtime error:")
 STOP_SECONDS = 30
 
+# Otherwise a memory limit on the machine that runs the tests would give every redkite a `maxmemory`.
+os.environ["REDKITE_MAXMEMORY"] = "0"
+
 
 def free_port() -> int:
     """A port below the kernel's ephemeral range, so that no client takes it during a restart."""

@@ -9,7 +9,11 @@ namespace rk::log {
 
 enum class Level { kDebug, kVerbose, kNotice, kWarning, kNothing };
 
+// The letter that each line shows after the process ID.
+enum class Role : char { kPrimary = 'M', kReplica = 'S' };
+
 void set_level(Level level);
+void set_role(Role role);
 // Appends to a file from now on, instead of writing to standard output. Throws if it cannot. Each line
 // opens the path anew, so the file may be rotated at any time.
 void send_to_file(const std::string& path);

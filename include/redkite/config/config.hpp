@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "redkite/config/max_memory.hpp"
 #include "redkite/config/own_settings.hpp"
 
 namespace rk {
@@ -94,7 +95,9 @@ struct Config : Settings {
       "How often housekeeping runs, per second.", between(1, 500)};
 
   // Eviction
-  Setting<Bytes> maxmemory{this, "maxmemory", "0", kLive, "Memory limit for data; 0 means none."};
+  MaxMemory maxmemory{this,
+      "Memory limit for data: a size, a percentage of the memory that the server may use, or 0 for none. `auto` "
+      "means a safe share of the cgroup's limit, or none if there is no such limit."};
   Setting<EvictionPolicy> maxmemory_policy{this, "maxmemory-policy", "noeviction", kLive,
       "Which keys go when memory is full: `noeviction`, `volatile-ttl`, or `allkeys-` or `volatile-` with "
       "`adaptive`, `lru`, `lfu`, `lrm` or `random`."};
@@ -134,6 +137,8 @@ struct Config : Settings {
       "An AOF smaller than this is not rewritten automatically."};
   Setting<bool> aof_load_truncated{this, "aof-load-truncated", "yes", kLive,
       "Cut off a torn end of the AOF, rather than refuse to start."};
+  Setting<Bytes> aof_load_corrupt_tail_max_size{this, "aof-load-corrupt-tail-max-size", "0", kLive,
+      "Cut off a damaged end of the AOF if it is smaller than this, rather than refuse to start."};
   Setting<bool> aof_timestamp_enabled{this, "aof-timestamp-enabled", "no", kLive,
       "Note the time in the AOF."};
 
@@ -148,6 +153,8 @@ struct Config : Settings {
       "A replica refuses its clients' writes."};
   Setting<bool> replica_serve_stale_data{this, "replica-serve-stale-data slave-serve-stale-data", "yes", kLive,
       "A replica answers while its link is down."};
+  Setting<bool> replica_ignore_maxmemory{this, "replica-ignore-maxmemory slave-ignore-maxmemory", "yes", kLive,
+      "A replica leaves eviction to its primary."};
   Setting<int64_t> replica_priority{this, "replica-priority slave-priority", "100", kLive,
       "Sentinel promotes the lowest first, and never 0.", kCount};
   Setting<bool> replica_announced{this, "replica-announced", "yes", kLive,
@@ -176,7 +183,9 @@ struct Config : Settings {
 
   // Access control
   Setting<bool> protected_mode{this, "protected-mode", "yes", kLive,
-      "While the default user has no password, serve local clients only."};
+      "While the default user has no password, serve only the Unix socket and `trusted-networks`."};
+  Setting<Networks> trusted_networks{this, "trusted-networks", "loopback", kManyWords,
+      "Whom protected mode lets in: addresses, networks such as `10.1.0.0/16`, `loopback` and `private`."};
   Setting<std::string> requirepass{this, "requirepass", "", kSensitive, "Password of the default user."};
   Setting<std::string> aclfile{this, "aclfile", "", kAtStartup, "File of users, for ACL LOAD and ACL SAVE."};
   Setting<int64_t> acllog_max_len{this, "acllog-max-len", "128", kLive, "How many entries ACL LOG keeps."};

@@ -23,7 +23,7 @@ enum SettingFlag : unsigned {
   kNoEffect = 1U << 5,   // Tunes the internals of Redis or Valkey: remembered, never used.
   kLacking = 1U << 6,    // Asks for something that we lack, unless it is at its default.
   kHidden = 1U << 7,     // CONFIG GET shows it only when asked by its exact name.
-  kRereads = 1U << 8,    // Names a file, so CONFIG SET runs its apply steps even for the same value.
+  kRereads = 1U << 8,    // Depends on a file, so CONFIG SET runs its apply steps even for the same value.
 };
 
 struct SettingSpec {
@@ -69,6 +69,8 @@ class AnySetting {
   // Stores a value without running apply steps. An error leaves the old one.
   virtual SettingError parse(std::string_view text) = 0;
   virtual std::string print() const = 0;
+  // What CONFIG GET answers.
+  virtual std::string show() const { return print(); }
 
   // Adds a step that CONFIG SET runs once it has stored all of its values, if this one changed. An error
   // fails the call: its old values come back and the steps run again. Startup runs no steps.

@@ -19,6 +19,7 @@ struct Startup {
   std::string text;        // For kPrint: the help, version or settings reference. Print it and exit.
   std::string check_path;  // For kCheck and kRepair: the RDB file or AOF.
   Words notes;             // For kServe: lines for the log, once it is open.
+  Words warnings;          // Likewise.
 };
 
 // `[redis.conf] [-] [--name value ...]`, where `-` reads standard input. Throws ConfigError.

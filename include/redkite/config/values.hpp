@@ -26,6 +26,20 @@ struct BindAddress {
 };
 using BindAddresses = std::vector<BindAddress>;
 
+struct Networks {
+  // An IPv4 network is kept in its mapped form, ::ffff:a.b.c.d, so either spelling of an address matches it.
+  struct Network {
+    std::array<uint8_t, 16> address;
+    int prefix_bits;
+  };
+
+  // Takes an IPv4 or IPv6 address with no port or brackets. Anything else is in no network.
+  bool contains(std::string_view address) const;
+
+  std::vector<Network> all;
+  std::string written;
+};
+
 struct SaveRule {
   int64_t seconds = 0;
   int64_t changes = 0;
@@ -79,6 +93,9 @@ using Percentiles = std::vector<double>;
 // These read as a plain number or string, and differ only in how they are written.
 struct Bytes {  // 100, 5k, 2gb
   using Value = int64_t;
+};
+struct Fraction {  // Above 0 and below 1.
+  using Value = double;
 };
 struct Octal {
   using Value = int64_t;

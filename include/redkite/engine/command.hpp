@@ -140,6 +140,9 @@ enum class Routing : uint8_t {
   kAnyNode,    // Whatever its keys are: they may be mere prefixes, which belong to no slot.
 };
 
+// Which databases ACL must allow, besides that of the command's keys.
+enum class Databases : uint8_t { kOwn, kAllArguments, kLastArgument, kAfterDbKeyword, kEvery };
+
 // Arities count the command's name, and a subcommand's too.
 constexpr int exactly(int words) { return words; }
 constexpr int min_words(int words) { return -words; }
@@ -160,6 +163,7 @@ struct Command {
     uint8_t inner_command = 0;
     Channels channels = Channels::kNone;
     Routing routing = Routing::kBySlot;
+    Databases databases = Databases::kOwn;
   };
 
   bool accepts(size_t words) const {

@@ -55,6 +55,7 @@ class Info {
     kClients,
     kMemory,
     kPersistence,
+    kThreads,
     kStats,
     kReplication,
     kCpu,
@@ -65,11 +66,13 @@ class Info {
     kLatencyStats,
     kCluster,
     kKeyspace,
+    kKeysizes,
     kRedisSectionCount,
   };
   static constexpr std::array<std::string_view, kRedisSectionCount> kTitles = {
-      "Server",  "Clients", "Memory",       "Persistence", "Stats",        "Replication", "CPU",
-      "Hotkeys", "Modules", "Commandstats", "Errorstats",  "Latencystats", "Cluster",     "Keyspace"};
+      "Server",       "Clients", "Memory",   "Persistence", "Threads",      "Stats",
+      "Replication",  "CPU",     "Hotkeys",  "Modules",     "Commandstats", "Errorstats",
+      "Latencystats", "Cluster", "Keyspace", "Keysizes"};
 
   // A type or feature declares its own, as in `constexpr Info::Section kLocksSection{"Locks"}`, and needs to
   // do no more than add figures to it. Such sections are among the default ones, and follow Redis's.

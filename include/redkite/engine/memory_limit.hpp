@@ -62,6 +62,10 @@ class MemoryLimit {
   bool may_be_exceeded() const { return limit_bytes_ != 0 && memory::data_bytes() > limit_bytes_; }
   // Makes room, between commands. Gives OOM if this command must not run.
   Status admit(const Call& call);
+  // The same for writes that have run without being admitted.
+  void make_room() {
+    if (enforced_ && may_be_exceeded()) reclaim_for(ns_left_in_turn_);
+  }
   // Whether this much more data could be held, after all that the policy lets go. Between commands: if
   // nothing may be evicted, it reclaims what it can to find out. When the turn's time ends first, the answer
   // is yes.

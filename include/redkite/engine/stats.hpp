@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "redkite/base/status.hpp"
+#include "redkite/base/time.hpp"
 
 namespace rk {
 
 struct Stats {
   void count_error(const Error& error);
+  void note_memory(size_t used_bytes, UnixMs now);
 
   uint64_t commands = 0;
   uint64_t error_replies = 0;
@@ -26,7 +28,13 @@ struct Stats {
   uint64_t reads = 0;
   uint64_t writes = 0;
   uint64_t loop_turns = 0;
+  uint64_t replay_errors = 0;  // Of commands from a primary or the AOF.
+  uint64_t swept_keys = 0;
+  uint64_t swept_fields = 0;
+  uint64_t sweep_ns = 0;
+  uint64_t sweeps_cut_short = 0;
   size_t peak_memory_bytes = 0;
+  UnixMs peak_memory_at = 0;
 };
 
 }  // namespace rk

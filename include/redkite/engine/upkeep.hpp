@@ -26,6 +26,9 @@ class Upkeep {
   // Replicas, loading and CLIENT PAUSE each suspend it, and it resumes when all have resumed.
   void suspend();
   void resume();
+  // A replica's suspension, which alone lets eviction go on if `replica-ignore-maxmemory` is off.
+  void suspend_as_replica();
+  void resume_as_primary();
   bool suspended() const { return suspensions_ > 0; }
   Signal<void()> suspensions_changed;
   // Overrules any suspension, if given a mode. Returns what to pass in to undo that.
@@ -39,15 +42,20 @@ class Upkeep {
   // One step of compaction, for whoever has just freed memory and cannot wait for a quiet moment. Returns
   // whether there was any to do.
   bool compact_in_step();
+  bool is_compacting() const { return compactor_.is_in_pass(); }
 
  private:
   void apply_expiry_mode();
+  void apply_memory_limit();
   bool expires_keys() const { return !suspended() && sweeps; }
   bool expire_some();
+  bool sweep_and_count(UnixMs now);
 
   Engine& engine_;
   Keyspace& keyspace_;
   int suspensions_ = 0;
+  bool is_replica_ = false;
+  bool sweep_is_unfinished_ = false;
   std::optional<ExpiryMode> imposed_mode_;
   UnixMs next_sweep_at_ = 0;
 

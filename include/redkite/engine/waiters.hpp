@@ -67,6 +67,9 @@ class Waiters {
   std::vector<Session*> sessions() const;
   size_t size() const { return waiting_.size(); }
   size_t key_count() const;
+  // The keys whose deletion would wake a waiter.
+  size_t untyped_key_count() const;
+  size_t timed_count() const;
 
   // However the wait has ended.
   Signal<void(Session&)> unblocked;

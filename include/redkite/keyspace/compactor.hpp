@@ -28,6 +28,7 @@ class Compactor {
 
   // One bounded step, between commands. Returns whether it did anything. It is quick to say no.
   bool step();
+  bool is_in_pass() const { return state_ != State::kResting; }
 
  private:
   enum class State { kResting, kClosing, kWalking, kReopening };

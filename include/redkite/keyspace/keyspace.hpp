@@ -12,6 +12,7 @@
 #include "redkite/base/hash_slot.hpp"
 #include "redkite/base/signal.hpp"
 #include "redkite/keyspace/event.hpp"
+#include "redkite/keyspace/key_sizes.hpp"
 #include "redkite/keyspace/tap.hpp"
 #include "redkite/keyspace/usage.hpp"
 #include "redkite/keyspace/value_type.hpp"
@@ -79,6 +80,7 @@ struct KeyTable final : Garbage {
   Table<Entry> entries;
   DatabaseWalk* walk = nullptr;  // Set until a running snapshot is done with this table.
   std::unique_ptr<Attachment> dictionaries;
+  KeySizes sizes;
 };
 
 // A key that is being edited. All live edits of one key share it, so each sees what the others did.
@@ -118,6 +120,7 @@ class OpenKey final : public ValueOwner {
   int edits_ = 0;
   Cause cause_ = Cause::kCommand;
   Type old_type_ = Type::kString;
+  KeySizes::Cell old_size_cell_ = KeySizes::Cell::kUncounted;
   bool existed_ = false;
   bool had_deadline_ = false;
   bool overwriting_ = false;
@@ -180,6 +183,11 @@ class Keyspace {
     uint64_t expired_keys = 0;
     uint64_t expired_fields = 0;
     uint64_t evicted_keys = 0;
+    // Compaction: the blocks and keys that it has moved, and those that it has looked at and left.
+    uint64_t moved_blocks = 0;
+    uint64_t unmoved_blocks = 0;
+    uint64_t moved_keys = 0;
+    uint64_t unmoved_keys = 0;
   };
 
   explicit Keyspace(int database_count);
@@ -192,6 +200,7 @@ class Keyspace {
   size_t key_count(int db) const { return table(db).size(); }
   size_t timed_key_count(int db) const { return table(db).timed_count(); }
   size_t index_bytes(int db) const;
+  const KeySizes& key_sizes(int db) const { return tables_[db]->sizes; }
   const Entry* find_stored(int db, std::string_view key) const;
   // As Table::scan.
   Cursor scan(int db, Cursor cursor, size_t count, FunctionRef<void(const Entry&)> visit) const;

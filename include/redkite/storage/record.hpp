@@ -87,7 +87,18 @@ class Record {
   // Of a compressed value: the form to set once all of its old bytes are back.
   Form form_before_compression() const {
     const auto tag = load<uint8_t>(value().data());
+    if (tag >= kFirstTagWithClass) return static_cast<Form>(tag % kFormsPerClass);
     return tag >= kFirstExtensionType ? Form::kExtension : static_cast<Form>(tag);
+  }
+  // Of a compressed collection: its size class (key_sizes.hpp), which shares the tag's byte with the form.
+  size_t compressed_size_class() const {
+    const auto tag = load<uint8_t>(value().data());
+    return tag < kFirstTagWithClass ? 0 : (tag - kFirstTagWithClass) / kFormsPerClass;
+  }
+  void set_compressed_size_class(size_t size_class) {
+    const size_t tag =
+        kFirstTagWithClass + size_class * kFormsPerClass + static_cast<size_t>(form_before_compression());
+    *value_data() = static_cast<char>(tag);
   }
 
   bool boxed() const { return form() >= Form::kFirstBoxed && !compressed(); }
@@ -111,6 +122,9 @@ class Record {
   enum Flag : uint8_t { kWide = 1, kMarked = 2, kPinned = 4, kTimed = 8 };
   static constexpr uint8_t kFlagBits = 15;
   static constexpr int kFormShift = 4;
+  // That leaves room for 24 classes, and the largest value that can be compressed needs 18.
+  static constexpr size_t kFirstTagWithClass = kTypeLimit;
+  static constexpr size_t kFormsPerClass = static_cast<size_t>(Form::kFirstBoxed);
 
   static constexpr size_t kSizesAt = kStamped ? 5 : 1;
 

@@ -41,6 +41,7 @@ class Relocator {
     if (to_skip_ > 0 || stopped_) return false;  // An earlier call has seen it, or a later one will.
     const bool wanted = block != nullptr && Slab::should_move(block, size);
     work_ += kWorkPerLook + (wanted ? kWorkPerMove + size : 0);
+    ++(wanted ? moved_blocks : unmoved_blocks);
     return wanted;
   }
   // For a block of plain bytes that nothing else points to. Gives its address from now on.
@@ -61,6 +62,9 @@ class Relocator {
   }
   // What to give start_box next time, unless the box is finished.
   std::optional<size_t> resume_at() const { return stopped_ ? std::optional(units_done_) : std::nullopt; }
+
+  size_t moved_blocks = 0;
+  size_t unmoved_blocks = 0;
 
  private:
   // Work is counted in bytes that could be copied in the same time. A step comes to about 50 microseconds.

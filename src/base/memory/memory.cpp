@@ -9,14 +9,17 @@
 
 namespace rk::memory {
 
-size_t resident_bytes() {
+Resident resident() {
   // Kept open: opening it costs more than all the rest of INFO memory.
   static int statm = -1;
   if (statm < 0) statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
   char text[64] = {};
   size_t resident_pages = 0;
-  if (pread(statm, text, sizeof text - 1, 0) > 0) std::sscanf(text, "%*u %zu", &resident_pages);
-  return resident_pages * sysconf(_SC_PAGESIZE);
+  size_t file_pages = 0;
+  if (pread(statm, text, sizeof text - 1, 0) > 0)
+    std::sscanf(text, "%*u %zu %zu", &resident_pages, &file_pages);
+  const auto page_bytes = static_cast<size_t>(getpagesize());
+  return {resident_pages * page_bytes, file_pages * page_bytes};
 }
 
 void fill_with_zeros(std::span<char> bytes) {

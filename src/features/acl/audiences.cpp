@@ -32,7 +32,7 @@ bool Audiences::can_watch_memory(const User& user) const {
     const bool shows_memory = command.name == "info" || command.name == "memory|stats" ||
                               command.name == "memory|doctor" || command.name == "memory|malloc-stats";
     const std::array<std::string_view, 2> words = {command.name, "memory"};
-    return shows_memory && !user.check(command, words);
+    return shows_memory && !user.check(command, words, 0);
   });
 }
 

@@ -2,17 +2,11 @@
 
 #include <algorithm>
 
+#include "features/acl/absent_names.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
-
-bool only_redis_has(std::string_view command) {
-  constexpr std::string_view kNames[] = {"pfdebug",     "pfselftest",    "restore-asking", "trimslots",
-                                         "module|load", "module|loadex", "module|unload",  "script|debug"};
-  const std::string name = lowercase(command);
-  return name.starts_with("cluster|") || std::ranges::count(kNames, name) > 0;
-}
 
 Status CommandRules::apply(std::string_view rule, CommandTable& commands) {
   RK_CHECK(rule.starts_with('+') || rule.starts_with('-'));
@@ -25,14 +19,14 @@ Status CommandRules::apply(std::string_view rule, CommandTable& commands) {
   }
   if (name.starts_with('@')) {
     const Categories category = commands.find_category(name.substr(1));
-    if (category == 0) return kUnknownInRule;
+    if (category == 0 && !is_absent_category(name.substr(1))) return kUnknownInRule;
     for (const CommandEntry& command : commands.all()) {
       if ((command.categories & category) != 0) set(command, allowed);
     }
   } else if (const CommandEntry* command = commands.find_row(name)) {
     set(*command, allowed);
     for (const CommandEntry* subcommand : command->subcommands) set(*subcommand, allowed);
-  } else if (!only_redis_has(name)) {
+  } else if (!is_absent_command(name, commands)) {
     RK_TRY(allowed ? allow_first_argument(name, commands) : kUnknownInRule);
   }
   remember(lowercase(rule));

@@ -13,9 +13,6 @@ namespace rk {
 inline constexpr Error kBadRule{"Syntax error"};
 inline constexpr Error kUnknownInRule{"Unknown command or category name in ACL"};
 
-// Commands that we lack, though a file written for Redis may well name them in order to forbid them.
-bool only_redis_has(std::string_view command);
-
 class CommandRules {
  public:
   // Takes "+name" or "-name", with a command, "command|subcommand", "command|first-argument" or "@category".

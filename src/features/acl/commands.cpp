@@ -60,17 +60,21 @@ Status acl_setuser(Call& call) {
   return call.reply().ok();
 }
 
+// Redis has no field for databases, so it appears only where they are restricted.
+size_t permission_count(const Selector& selector) { return selector.databases().allows_all() ? 3 : 4; }
+
 void write_permissions(Reply& reply, const Selector& selector) {
   reply.field("commands", selector.describe_commands());
   reply.field("keys", selector.describe_keys());
   reply.field("channels", selector.describe_channels());
+  if (!selector.databases().allows_all()) reply.field("databases", selector.databases().describe());
 }
 
 Status acl_getuser(Call& call) {
   Reply& reply = call.reply();
   const User* user = users_of(call).find(call.arg(2));
   if (user == nullptr) return reply.null();
-  reply.map(6);
+  reply.map(3 + permission_count(user->selectors().front()));
   reply.bulk("flags");
   reply.values(user->flags(), Reply::Shape::kSet);
   reply.bulk("passwords");
@@ -79,7 +83,7 @@ Status acl_getuser(Call& call) {
   reply.bulk("selectors");
   reply.array(user->selectors().size() - 1);
   for (const Selector& selector : user->selectors().subspan(1)) {
-    reply.map(3);
+    reply.map(permission_count(selector));
     write_permissions(reply, selector);
   }
   return kOk;
@@ -122,6 +126,14 @@ Status acl_cat(Call& call) {
   return call.reply().values(members);
 }
 
+std::string denied_action(Denial denial, const CommandEntry& command, Argv argv) {
+  if (denial.kind == Denial::Kind::kCommand) return fmt::format("run the '{}' command", command.name);
+  if (denial.kind == Denial::Kind::kDatabase)
+    return denial.index == 0 ? "access database" : fmt::format("access database {}", argv[denial.index]);
+  return fmt::format("access the '{}' {}", argv[denial.index],
+                     denial.kind == Denial::Kind::kKey ? "key" : "channel");
+}
+
 Status acl_dryrun(Call& call) {
   const User* user = users_of(call).find(call.arg(2));
   if (user == nullptr) return fail("ERR User '{}' not found", call.arg(2));
@@ -129,13 +141,10 @@ Status acl_dryrun(Call& call) {
   const CommandEntry* command = call.engine().commands.resolve(argv);
   if (command == nullptr) return fail("ERR Command '{}' not found", argv[0]);
   if (!command->accepts(argv.size())) return wrong_arity(*command);
-  const Denial denial = user->check(*command, argv);
+  const Denial denial = user->check(*command, argv, call.db());
   if (!denial) return call.reply().ok();
-  const std::string action = denial.kind == Denial::Kind::kCommand
-                                 ? fmt::format("run the '{}' command", command->name)
-                                 : fmt::format("access the '{}' {}", argv[denial.index],
-                                               denial.kind == Denial::Kind::kKey ? "key" : "channel");
-  return call.reply().bulk(fmt::format("User {} has no permissions to {}", user->name(), action));
+  return call.reply().bulk(
+      fmt::format("User {} has no permissions to {}", user->name(), denied_action(denial, *command, argv)));
 }
 
 Status acl_genpass(Call& call) {

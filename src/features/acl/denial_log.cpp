@@ -17,7 +17,7 @@ struct ReasonNames {
 constexpr ReasonNames kReasonNames[] = {
     {"auth", "acl_access_denied_auth"},         {"command", "acl_access_denied_cmd"},
     {"key", "acl_access_denied_key"},           {"channel", "acl_access_denied_channel"},
-    {"tls-cert", "acl_access_denied_tls_cert"},
+    {"tls-cert", "acl_access_denied_tls_cert"}, {"database", "acl_access_denied_db"},
 };
 
 // An incident counts towards an entry like it that is this near the top, and this fresh.

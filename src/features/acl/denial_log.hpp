@@ -12,7 +12,7 @@ namespace rk {
 
 class DenialLog {
  public:
-  enum class Reason { kAuth, kCommand, kKey, kChannel, kCertificate };
+  enum class Reason { kAuth, kCommand, kKey, kChannel, kCertificate, kDatabase };
   struct Incident {
     bool operator==(const Incident&) const = default;
 
@@ -46,7 +46,7 @@ class DenialLog {
   Engine& engine_;
   std::deque<Entry> entries_;
   uint64_t next_id_ = 0;
-  std::array<uint64_t, 5> count_by_reason_{};
+  std::array<uint64_t, 6> count_by_reason_{};
   Subscription<&Hooks::info> on_info_;
   Subscription<&Hooks::reset_stats> on_reset_stats_;
 };

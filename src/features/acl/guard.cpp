@@ -18,11 +18,12 @@ struct Wording {
 
 Wording wording_of(Denial::Kind kind) {
   using Reason = DenialLog::Reason;
-  if (kind == Denial::Kind::kKey) return {Reason::kKey, "key", "touch the specified keys"};
+  if (kind == Denial::Kind::kKey) return {Reason::kKey, "a key", "touch the specified keys"};
+  if (kind == Denial::Kind::kDatabase) return {Reason::kDatabase, "database", "access the database"};
   if (kind == Denial::Kind::kChannel) {
-    return {Reason::kChannel, "channel", "access one of the channels used as arguments"};
+    return {Reason::kChannel, "a channel", "access one of the channels used as arguments"};
   }
-  return {Reason::kCommand, "command", "execute the command or subcommand"};
+  return {Reason::kCommand, "a command", "execute the command or subcommand"};
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ Status Guard::authenticate(Session& session, std::string_view name, std::string_
 Status Guard::authorize(Call& call) {
   const User& user = users_.of(call.session());
   if (!user.is_restricted()) return kOk;
-  const Denial denial = user.check(call.command(), call.argv());
+  const Denial denial = user.check(call.command(), call.argv(), call.db());
   return denial ? refuse(call, user, denial) : kOk;
 }
 
@@ -76,7 +77,7 @@ Status Guard::refuse(Call& call, const User& user, Denial denial) {
   const Wording wording = wording_of(denial.kind);
   const bool by_command = denial.kind == Denial::Kind::kCommand;
   const bool in_script = call.origin() == Origin::kScript;
-  const std::string_view object = by_command ? call.command().name : call.arg(denial.index);
+  const std::string_view object = denial.index == 0 ? call.command().name : call.arg(denial.index);
   log_.record(call.session(), {wording.reason, in_script, std::string(object), user.name()});
 
   if (call.origin() == Origin::kTransaction) {
@@ -88,13 +89,14 @@ Status Guard::refuse(Call& call, const User& user, Denial denial) {
   const std::string_view lead = in_script ? "ERR ACL failure in script:" : "NOPERM";
   if (by_command)
     return fail("{} User {} has no permissions to run the '{}' command", lead, user.name(), object);
-  return fail("{} No permissions to access a {}", lead, wording.subject);
+  return fail("{} No permissions to access {}", lead, wording.subject);
 }
 
 Status Guard::authorize_all_keys(Call& call) const {
   static constexpr Error kSomeKeysOnly{"NOPERM No permissions to access a key"};
   const Session& session = call.session();
-  if (session.replays || users_.of(session).may_read_all_keys_in(call.command(), call.argv())) return kOk;
+  if (session.replays || users_.of(session).may_read_all_keys_in(call.command(), call.argv(), call.db()))
+    return kOk;
   return kSomeKeysOnly;
 }
 
@@ -111,7 +113,7 @@ bool log_in_by_certificate(Engine& engine, Session& session, std::string_view us
 }
 
 bool user_may_run(Engine& engine, const Session& session, const CommandEntry& command, Argv argv) {
-  return session.replays || !engine.feature<Users>().of(session).check(command, argv);
+  return session.replays || !engine.feature<Users>().of(session).check(command, argv, session.db);
 }
 
 }  // namespace rk

@@ -26,6 +26,7 @@ Status Selector::apply(std::string_view rule, CommandTable& commands) {
     known_channels_.clear();
     return kOk;
   }
+  if (DatabaseRules::is_rule(rule)) return databases_.apply(rule);
   if (is("allcommands")) return commands_.apply("+@all", commands);
   if (is("nocommands")) return commands_.apply("-@all", commands);
   switch (rule.front()) {
@@ -72,8 +73,10 @@ Status Selector::add_channel_pattern(std::string_view glob) {
   return kOk;
 }
 
-Denial Selector::check(const CommandEntry& command, Argv argv) const {
+Denial Selector::check(const CommandEntry& command, Argv argv, int db) const {
   if ((command.flags & kNoAuth) == 0 && !commands_.allows(command, argv)) return {Denial::Kind::kCommand};
+  if (const auto index = databases_.find_forbidden(command, argv, db))
+    return {Denial::Kind::kDatabase, *index};
   if (const Denial denial = check_keys(command, argv)) return denial;
   return check_channels(command, argv);
 }
@@ -144,6 +147,7 @@ std::string Selector::describe() const {
   std::string text = describe_keys();
   if (!all_channels_) append_word(text, "resetchannels");
   append_word(text, describe_channels());
+  if (!databases_.allows_all()) append_word(text, databases_.describe());  // Redis cannot read `alldbs`.
   append_word(text, describe_commands());
   return text;
 }

@@ -1,4 +1,4 @@
-// One set of permissions: commands, keys and channels. A call passes a selector only as a whole.
+// One set of permissions: commands, databases, keys and channels. A call passes a selector only as a whole.
 #pragma once
 
 #include <compare>
@@ -6,18 +6,19 @@
 #include <set>
 
 #include "features/acl/command_rules.hpp"
+#include "features/acl/database_rules.hpp"
 
 namespace rk {
 
 // Why a call is refused. Of several selectors' denials, the greatest came nearest to allowing it.
 struct Denial {
-  enum class Kind { kNone, kCommand, kKey, kChannel };
+  enum class Kind { kNone, kCommand, kDatabase, kKey, kChannel };
 
   explicit operator bool() const { return kind != Kind::kNone; }
   auto operator<=>(const Denial&) const = default;
 
   Kind kind = Kind::kNone;
-  size_t index = 0;  // Of the key or channel among the arguments.
+  size_t index = 0;  // Of the database, key or channel among the arguments. Zero if none names it.
 };
 
 // Rules are stored with spaces between them, so a name or pattern cannot hold one.
@@ -30,12 +31,15 @@ class Selector {
   // A failed rule changes nothing.
   Status apply(std::string_view rule, CommandTable& commands);
 
-  Denial check(const CommandEntry& command, Argv argv) const;
+  Denial check(const CommandEntry& command, Argv argv, int db) const;
   // A subscription to a pattern needs that very pattern among the allowed ones.
   bool allows_channel(std::string_view name, bool is_pattern) const;
   bool allows_key(std::string_view key, uint16_t key_use) const;
   bool reads_all_keys() const;
-  bool allows_everything() const { return all_keys_ && all_channels_ && commands_.allows_everything(); }
+  bool allows_everything() const {
+    return all_keys_ && all_channels_ && databases_.allows_all() && commands_.allows_everything();
+  }
+  const DatabaseRules& databases() const { return databases_; }
 
   std::string describe_commands() const { return commands_.describe(); }
   std::string describe_keys() const;
@@ -56,6 +60,7 @@ class Selector {
   Denial check_channels(const CommandEntry& command, Argv argv) const;
 
   CommandRules commands_;
+  DatabaseRules databases_;
   std::vector<KeyPattern> keys_;
   std::vector<std::string> channels_;
   // For finding repeats. The lists keep the order given.

@@ -111,19 +111,19 @@ bool User::accepts(std::string_view password) const {
   return matched && on_;
 }
 
-Denial User::check(const CommandEntry& command, Argv argv) const {
+Denial User::check(const CommandEntry& command, Argv argv, int db) const {
   Denial nearest;
   for (const Selector& selector : selectors_) {
-    const Denial denial = selector.check(command, argv);
+    const Denial denial = selector.check(command, argv, db);
     if (!denial) return denial;
     nearest = std::max(nearest, denial);
   }
   return nearest;
 }
 
-bool User::may_read_all_keys_in(const CommandEntry& command, Argv argv) const {
+bool User::may_read_all_keys_in(const CommandEntry& command, Argv argv, int db) const {
   return std::ranges::any_of(selectors_, [&](const Selector& selector) {
-    return selector.reads_all_keys() && !selector.check(command, argv);
+    return selector.reads_all_keys() && !selector.check(command, argv, db);
   });
 }
 

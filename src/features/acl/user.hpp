@@ -33,8 +33,8 @@ class User {
   // The time that it takes tells nothing about the stored hashes.
   bool accepts(std::string_view password) const;
 
-  Denial check(const CommandEntry& command, Argv argv) const;
-  bool may_read_all_keys_in(const CommandEntry& command, Argv argv) const;
+  Denial check(const CommandEntry& command, Argv argv, int db) const;
+  bool may_read_all_keys_in(const CommandEntry& command, Argv argv, int db) const;
   bool allows_channel(std::string_view name, bool is_pattern) const;
   bool is_restricted() const { return !selectors_.front().allows_everything(); }
 

@@ -7,6 +7,16 @@
 #include "redkite/engine/session.hpp"
 
 namespace rk {
+namespace {
+
+bool is_trusted(const Peer& peer, const Networks& networks) {
+  if (peer.is_unix || peer.address.empty()) return peer.is_local;
+  std::string_view host = std::string_view(peer.address).substr(0, peer.address.rfind(':'));
+  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
+  return networks.contains(host);
+}
+
+}  // namespace
 
 Users::Users(Engine& engine)
     : engine_(engine),
@@ -88,12 +98,13 @@ void Users::log_in(Session& session, std::string_view name) {
 Status Users::admit(Session& session) {
   static constexpr Error kProtectedMode{
       "DENIED Redis is running in protected mode because protected mode is enabled and no password is set "
-      "for the default user. Only clients on the server's own machine may connect. To let others in, set a "
-      "password with 'requirepass' or, if nobody that you distrust can reach this port, set "
-      "'protected-mode no'. Both work in the configuration file, on the command line and with CONFIG SET."};
+      "for the default user. Only clients in 'trusted-networks' may connect, which by default means the "
+      "server's own machine. To let others in, set a password with 'requirepass' or, if nobody that you "
+      "distrust is on their network, add it to 'trusted-networks'. Both work in the configuration file, on "
+      "the command line and with CONFIG SET."};
   start_as_default(session);
-  const bool shut_out =
-      *engine_.config.protected_mode && !default_->needs_password() && !session.peer.is_local;
+  const bool shut_out = *engine_.config.protected_mode && !default_->needs_password() &&
+                        !is_trusted(session.peer, *engine_.config.trusted_networks);
   return shut_out ? Status(kProtectedMode) : kOk;
 }
 

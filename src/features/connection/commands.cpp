@@ -111,7 +111,7 @@ constexpr Command kCommands[] = {
     {"echo", echo, exactly(2), kAnyTime | kFast, {},
      "message", "Sends a message back."},
     {"select", select, exactly(2), kAnyTime | kFast, {},
-     "index", "Chooses this connection's database."},
+     "index", "Chooses this connection's database.", {.databases = Databases::kAllArguments}},
     {"hello", hello, min_words(1), kAlways, {},
      "[protover [AUTH username password] [SETNAME name]]", "Chooses the protocol, and describes the server.",
      {.is_secret = is_login}},

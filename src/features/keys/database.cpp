@@ -95,9 +95,11 @@ constexpr Command kServerCommands[] = {
     {"flushdb", flushdb, min_words(1), kWrite, {},
      "[ASYNC | SYNC]", "Deletes this database's keys.", kFlushes},
     {"flushall", flushall, min_words(1), kWrite, {},
-     "[ASYNC | SYNC]", "Deletes the keys of all databases.", kFlushes},
+     "[ASYNC | SYNC]", "Deletes the keys of all databases.",
+     {.categories = kRisky, .tips = tips::kEveryShard, .databases = Databases::kEvery}},
     {"swapdb", swapdb, exactly(3), kWrite | kFast, {},
-     "index1 index2", "Exchanges two databases' keys.", {.categories = kRisky}},
+     "index1 index2", "Exchanges two databases' keys.",
+     {.categories = kRisky, .databases = Databases::kAllArguments}},
 };
 
 constexpr Command kGenericCommands[] = {

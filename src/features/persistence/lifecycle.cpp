@@ -15,19 +15,28 @@ constexpr Error kCannotStop{"ERR Errors trying to SHUTDOWN. Check logs."};
 
 enum class Tail { kCutOff, kSkip };
 
+// There may be acknowledged writes among them.
+void set_aside_damaged_bytes(const Disk& disk, const DataLoad::TornTail& tail) {
+  const Path kept = name_for_unloaded(tail.file);
+  Replacement copy(disk, kept);
+  copy.write(MappedFile(disk, tail.file).bytes().substr(tail.offset));
+  copy.commit();
+  log::warning("The damaged end of {} has been copied to {}", tail.file.string(), kept.string());
+}
+
 void handle_torn_tail(Engine& engine, const DataLoad::TornTail& tail, Tail action) {
   const std::string name = tail.file.string();
-  if (!*engine.config.aof_load_truncated) {
+  if (!tail.is_damaged && !*engine.config.aof_load_truncated) {
     throw std::runtime_error(fmt::format(
         "{}: offset {}: it ends inside a command or transaction; `aof-load-truncated yes` would cut that off",
         name, tail.offset));
   }
-  if (action == Tail::kSkip) {
-    return log::warning("{} ends inside a command or transaction. Skipping its last {} bytes", name,
-                        tail.size);
-  }
-  log::warning("{} ends inside a command or transaction. Truncating it at offset {}, which drops {} bytes",
-               name, tail.offset, tail.size);
+  const std::string_view fault =
+      tail.is_damaged ? "has a damaged end" : "ends inside a command or transaction";
+  if (action == Tail::kSkip) return log::warning("{} {}. Skipping its last {} bytes", name, fault, tail.size);
+  if (tail.is_damaged) set_aside_damaged_bytes(engine.feature<Disk>(), tail);
+  log::warning("{} {}. Truncating it at offset {}, which drops {} bytes", name, fault, tail.offset,
+               tail.size);
   File file(engine.feature<Disk>(), tail.file, O_WRONLY);
   file.truncate(tail.offset);
   file.sync();

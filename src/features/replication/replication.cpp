@@ -32,6 +32,7 @@ Replication::Replication(Engine& engine)
 
 void Replication::follow(const std::optional<PrimaryAddress>& primary, HandOver when) {
   link.reset();
+  log::set_role(primary ? log::Role::kReplica : log::Role::kPrimary);
   if (primary) {
     log::notice("Becoming a replica of {}:{}", primary->host, primary->port);
     link.emplace(engine_, *primary, history, replicas, received_bytes);
@@ -52,12 +53,12 @@ void Replication::hand_over_stream() {
   replicas.stream_from(follows_ ? Replicas::Source::kPrimary : Replicas::Source::kOwnWrites);
   replicas.drop_all();
   if (follows_) {
-    // Only the primary decides what expires or is evicted.
-    engine_.upkeep().suspend();
+    // Only the primary decides what expires.
+    engine_.upkeep().suspend_as_replica();
     end_all_waits();
   } else {
     log::notice("Becoming a primary at offset {}", history.offset());
-    engine_.upkeep().resume();
+    engine_.upkeep().resume_as_primary();
     history.rename(History::new_id());
   }
 }

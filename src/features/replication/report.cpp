@@ -7,6 +7,7 @@
 #include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/info.hpp"
+#include "redkite/engine/rate.hpp"
 #include "redkite/engine/session.hpp"
 
 namespace rk {
@@ -100,13 +101,22 @@ struct Reporter {
   explicit Reporter(Engine& engine)
       : Reporter(engine, engine.feature<Replication>(), engine.feature<Failover>()) {}
   Reporter(Engine& engine, Replication& replication, const Failover& failover)
-      : on_info(engine.hooks.info, [&](Info& info) { report(replication, failover, engine.config, info); }),
+      : bytes_in(engine, replication.received_bytes),
+        bytes_out(engine, replication.replicas.stats.sent_bytes),
+        on_info(engine.hooks.info,
+                [&](Info& info) {
+                  report(replication, failover, engine.config, info);
+                  info.add(Info::kStats, "instantaneous_input_repl_kbps", bytes_in.per_second() / 1024);
+                  info.add(Info::kStats, "instantaneous_output_repl_kbps", bytes_out.per_second() / 1024);
+                }),
         on_describe(engine.hooks.describe_session, add_flags),
         on_reset(engine.hooks.reset_stats, [&replication] {
           replication.replicas.stats = {};
           replication.received_bytes = 0;
         }) {}
 
+  Rate bytes_in;
+  Rate bytes_out;
   Subscription<&Hooks::info> on_info;
   Subscription<&Hooks::describe_session> on_describe;
   Subscription<&Hooks::reset_stats> on_reset;

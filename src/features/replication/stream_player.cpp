@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "features/persistence/aof/replay.hpp"
 #include "redkite/base/numbers.hpp"
 #include "redkite/base/text.hpp"
 #include "redkite/config/config.hpp"
@@ -15,8 +16,8 @@ StreamPlayer::StreamPlayer(Engine& engine, Session& session, History& history, R
       history_(history),
       replicas_(replicas),
       on_command_(engine.hooks.after_command,
-                  [&session] {
-                    if (!session.last_replay_error.empty()) session.close();
+                  [this] {
+                    if (!session_.last_replay_error.empty()) stop_at_error();
                   }),
       on_synced_(engine.feature<Durability>().synced, [this] {
         if (advance_synced_offset()) send_ack();
@@ -26,6 +27,16 @@ StreamPlayer::StreamPlayer(Engine& engine, Session& session, History& history, R
   engine.register_session(session);
   mark_journal();
   send_ack();
+}
+
+// A replica that evicts lacks keys that its primary's commands may need. A full sync would only fill it
+// again.
+void StreamPlayer::stop_at_error() {
+  if (!*engine_.config.replica_ignore_maxmemory && is_about_the_data(session_.last_replay_error)) {
+    session_.last_replay_error.clear();
+  } else {
+    session_.close();
+  }
 }
 
 std::optional<std::string> StreamPlayer::play(Buffer& input) {

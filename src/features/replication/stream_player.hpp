@@ -35,6 +35,7 @@ class StreamPlayer {
   };
 
   Unit last_unit(std::string_view ran) const;
+  void stop_at_error();
   void commit(std::string_view units);
   void mark_journal();
   bool advance_synced_offset();

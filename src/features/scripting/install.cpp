@@ -1,5 +1,6 @@
 #include "features/scripting/install.hpp"
 
+#include "features/admin/info/memory_report.hpp"
 #include "features/scripting/functions.hpp"
 #include "features/scripting/parts.hpp"
 #include "features/scripting/script_cache.hpp"
@@ -38,6 +39,10 @@ class ScriptingFigures {
              {"used_memory_scripts", scripts_.source_bytes() + library_bytes}}) {
       info.add(Info::kMemory, name, value);
     }
+    info.add(Info::kMemory, "used_memory_lua_human", human_bytes(script_heap));
+    info.add(Info::kMemory, "used_memory_vm_total_human", human_bytes(script_heap + function_heap));
+    info.add(Info::kMemory, "used_memory_scripts_human",
+             human_bytes(scripts_.source_bytes() + library_bytes));
   }
 
   lua::ScriptCache& scripts_;

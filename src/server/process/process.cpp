@@ -20,6 +20,7 @@
 #include "redkite/base/version.hpp"
 #include "redkite/config/config.hpp"
 #include "server/process/background.hpp"
+#include "server/process/cgroup.hpp"
 #include "server/process/supervisor.hpp"
 #include "server/process/title.hpp"
 #include "server/server.hpp"
@@ -71,6 +72,15 @@ void fit_maxclients(Config& config) {
   });
 }
 
+void fit_maxmemory(Config& config) {
+  const auto explain = [&config] {
+    if (const auto line = config.maxmemory.explain()) log::notice("{}", *line);
+  };
+  config.maxmemory.heed_cgroup([] { return cgroup_limit_bytes(); });
+  explain();
+  config.maxmemory.on_change(explain);
+}
+
 // As in Redis, one that cannot be written does not stop the start: distributions' files name paths under
 // /run.
 class PidFile {
@@ -102,13 +112,12 @@ class PidFile {
   std::filesystem::path path_;
 };
 
-// Test harnesses wait for the line that starts as Redis's does.
+// Test harnesses wait for lines that start as Redis's do.
 void log_ready(const Config& config) {
-  Words ways;
-  if (*config.port != 0) ways.push_back(fmt::format("tcp {}", *config.port));
-  if (*config.tls_port != 0) ways.push_back(fmt::format("tls {}", *config.tls_port));
-  if (!config.unixsocket->empty()) ways.push_back("unix " + *config.unixsocket);
-  log::notice("Ready to accept connections {}", fmt::join(ways, ", "));
+  constexpr std::string_view kReady = "Ready to accept connections";
+  if (*config.port != 0) log::notice("{} tcp {}", kReady, *config.port);
+  if (!config.unixsocket->empty()) log::notice("{} unix {}", kReady, *config.unixsocket);
+  if (*config.tls_port != 0) log::notice("{} tls {}", kReady, *config.tls_port);
 }
 
 void serve(Engine& engine, Supervised manager, Background& background) {
@@ -132,7 +141,7 @@ void exit_without_freeing() {
 
 }  // namespace
 
-void run_process(Config& config, std::span<char*> arguments, const Words& log_notes,
+void run_process(Config& config, std::span<char*> arguments, const Startup& startup,
                  void (*install_features)(Engine&)) {
   // A lost terminal ends nothing, and a file size limit acts as a full disk.
   for (const int number : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
@@ -147,8 +156,10 @@ void run_process(Config& config, std::span<char*> arguments, const Words& log_no
     }
     log::notice("redkite {} is starting, with {}", redkite_version(),
                 config.file.empty() ? "no conf file" : config.file);
-    for (const std::string& note : log_notes) log::notice("{}", note);
+    for (const std::string& note : startup.notes) log::notice("{}", note);
+    for (const std::string& warning : startup.warnings) log::warning("{}", warning);
     fit_maxclients(config);
+    fit_maxmemory(config);
 
     Engine engine(config, system_clock());
     install_features(engine);

@@ -16,6 +16,29 @@ using Plan = BloomFilter::Plan;
 constexpr Event kSetRange{"setrange", kStringEvents};
 constexpr Error kNotFound{"ERR not found"};
 
+struct BloomSettings : OwnSettings {
+  using OwnSettings::OwnSettings;
+  Setting<Fraction> error_rate{owner, "bf-error-rate", "0.01", kLive,
+                               "Error rate of a Bloom filter that is given none."};
+  Setting<int64_t> capacity{owner,
+                            "bf-initial-size",
+                            "100",
+                            kLive,
+                            "Capacity of a Bloom filter that is given none.",
+                            between(1, 1 << 30)};
+  Setting<int64_t> expansion{owner,
+                             "bf-expansion-factor",
+                             "2",
+                             kLive,
+                             "Expansion of a Bloom filter that is given none; 0 means that it cannot grow.",
+                             between(0, 32768)};
+};
+
+Plan default_plan(const Call& call) {
+  const auto& settings = call.config().of<BloomSettings>();
+  return {*settings.error_rate, *settings.capacity, *settings.expansion};
+}
+
 // Changes the key's string, and replicates just the bytes that differ.
 class Patches final : public BloomFilter::Sink {
  public:
@@ -80,7 +103,9 @@ struct Growth {
     }
     return fixed && asked.value_or(0) > 0 ? Status(kBoth) : kOk;
   }
-  int64_t expansion() const { return fixed ? 0 : asked.value_or(Plan().expansion); }
+  int64_t expansion(const Call& call) const {
+    return fixed ? 0 : asked.value_or(default_plan(call).expansion);
+  }
 
   std::optional<int64_t> asked;
   bool fixed = false;
@@ -98,7 +123,7 @@ Status reserve(Call& call) {
     return kExists;
   }
   Patches patches(call, *string);
-  RK_TRY(BloomFilter::create(*string, {error_rate, capacity, growth.expansion()}, patches));
+  RK_TRY(BloomFilter::create(*string, {error_rate, capacity, growth.expansion(call)}, patches));
   return call.reply().ok();
 }
 
@@ -139,13 +164,13 @@ Status add_items(Call& call, Argv items, const std::optional<Plan>& plan, Answer
   return kOk;
 }
 
-Status add(Call& call) { return add_items(call, call.args_from(2), Plan(), Answer::kOne); }
+Status add(Call& call) { return add_items(call, call.args_from(2), default_plan(call), Answer::kOne); }
 
-Status madd(Call& call) { return add_items(call, call.args_from(2), Plan(), Answer::kArray); }
+Status madd(Call& call) { return add_items(call, call.args_from(2), default_plan(call), Answer::kArray); }
 
 Status insert(Call& call) {
   static constexpr Error kNeedlessPlan{"ERR NOCREATE cannot be used with CAPACITY or ERROR"};
-  Plan plan;
+  Plan plan = default_plan(call);
   Growth growth;
   bool sized = false;
   bool creates = true;
@@ -166,7 +191,7 @@ Status insert(Call& call) {
   }
   if (!args.more()) return wrong_arity(call.command());
   if (sized && !creates) return kNeedlessPlan;
-  plan.expansion = growth.expansion();
+  plan.expansion = growth.expansion(call);
   return add_items(call, args.rest(), creates ? std::optional(plan) : std::nullopt, Answer::kArray);
 }
 

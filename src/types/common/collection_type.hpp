@@ -2,6 +2,7 @@
 // each element. A Writer is made from the code and the entry, and has write_head and write_element.
 #pragma once
 
+#include "redkite/keyspace/key_sizes.hpp"
 #include "redkite/keyspace/value_type.hpp"
 #include "redkite/rdb/sliced_value.hpp"
 #include "redkite/storage/value_handle.hpp"
@@ -38,7 +39,9 @@ template <Value T, class Writer>
 class CollectionType : public ValueType {
  public:
   CollectionType(std::string_view own_name, rdb::Claims loads)
-      : ValueType(T::kType, own_name, std::move(loads)) {}
+      : ValueType(T::kType, own_name, std::move(loads)) {
+    KeySizes::measure_with<T>();
+  }
 
   std::string_view encoding(const Entry& entry) const override { return View<T>(&entry)->encoding(); }
 

@@ -70,6 +70,7 @@ void add_string_commands(CommandTable& table);
 void add_string_range_commands(CommandTable& table);
 
 void install_strings(Engine& engine) {
+  KeySizes::measure_with<String>();
   engine.keyspace.types.add(std::make_unique<StringType>());
   add_counter_commands(engine.commands);
   add_lcs_command(engine.commands);

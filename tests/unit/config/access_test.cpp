@@ -73,7 +73,7 @@ TEST_F(ConfigAccess, BadValuesChangeNothing) {
       {"maxmemory", "1.5gb"},
       {"maxmemory", "-1"},
       {"maxmemory", "1tb"},
-      {"maxmemory", ""},
+      {"maxmemory", "101%"},
       {"timeout", "1kb"},
       {"timeout", "-1"},
       {"appendonly", "true"},
@@ -87,7 +87,7 @@ TEST_F(ConfigAccess, BadValuesChangeNothing) {
       {"shutdown-on-sigint", "save nosave"},
       {"latency-tracking-info-percentiles", "50 nan"},
       {"activedefrag", "1"},
-      {"replica-ignore-maxmemory", "no"}};
+      {"locale-collate", "sv_SE.UTF-8"}};
   for (const auto& [name, value] : bad_values) {
     const std::string before = config->find(name)->print();
     EXPECT_NE(set({"maxclients", "5", name, value}), "OK") << name;

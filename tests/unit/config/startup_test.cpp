@@ -78,7 +78,7 @@ TEST_F(ConfigStartup, ErrorsNameTheFileLineAndCause) {
             R"(redis.conf:2: unknown directive "maxmemroy"; the nearest is "maxmemory")");
   EXPECT_EQ(refusal_of("appendonly true"),
             R"(redis.conf:1: appendonly "true": argument must be 'yes' or 'no')");
-  EXPECT_EQ(refusal_of("loadmodule a.so"), "redis.conf:1: loadmodule: redkite does not have modules");
+  EXPECT_THAT(refusal_of("loadmodule a.so"), HasSubstr(R"(redis.conf:1: loadmodule "a.so": redkite cannot)"));
   EXPECT_THAT(refusal_of("cluster-enabled yes"), HasSubstr("does not have cluster mode"));
   EXPECT_THAT(refusal_of("bind ::1 # local"), HasSubstr("a comment needs a line of its own"));
   EXPECT_THAT(refusal_of("dir missing"), HasSubstr("No such file"));
@@ -118,7 +118,8 @@ TEST_F(ConfigStartup, StandardInputComesBetweenFileAndArguments) {
 
 TEST_F(ConfigStartup, RefusesBadArguments) {
   EXPECT_EQ(refusal({"--port=1"}), "command line: port: put a space before the value, not '='");
-  EXPECT_EQ(refusal({"--requirepass"}), "command line: requirepass takes 1 value, not 0");
+  EXPECT_EQ(refusal({"--requirepass"}),
+            "command line: requirepass takes 1 value, not 0 (is a variable not set?)");
   EXPECT_THAT(refusal({"-p", "1"}), HasSubstr("expected --name value"));
   EXPECT_THAT(refusal({"--sentinel"}), HasSubstr("Sentinel"));
   EXPECT_THAT(refusal({"--check"}), HasSubstr("PATH"));
@@ -127,7 +128,7 @@ TEST_F(ConfigStartup, RefusesBadArguments) {
 TEST_F(ConfigStartup, OwnOptionsDoNotServe) {
   EXPECT_THAT(start({"--version"}).text, HasSubstr("v=8.8.0"));
   EXPECT_THAT(start({"-h"}).text, HasSubstr("--check"));
-  EXPECT_THAT(start({"--settings"}).text, HasSubstr("| `maxmemory` | `0` | yes |"));
+  EXPECT_THAT(start({"--settings"}).text, HasSubstr("| `maxmemory` | `auto` | yes |"));
   const Startup check = start({"--check", "dump.rdb"});
   EXPECT_EQ(check.action, Startup::Action::kCheck);
   EXPECT_EQ(check.check_path, "dump.rdb");

@@ -27,7 +27,12 @@ inline size_t data_bytes() {
   return used - std::min(used, transient_bytes());
 }
 
-size_t resident_bytes();
+struct Resident {
+  size_t bytes;
+  size_t file_bytes;  // The part that is pages of files.
+};
+Resident resident();
+inline size_t resident_bytes() { return resident().bytes; }
 
 // For a part of a stored block. A long run is left to the kernel, which clears each page when it is first
 // used.

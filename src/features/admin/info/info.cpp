@@ -1,4 +1,4 @@
-// INFO, and its sections on clients and keys.
+// INFO, and its section on clients.
 
 #include <algorithm>
 
@@ -29,32 +29,24 @@ void add_clients(Engine& engine, Info& info) {
   info.add(Info::kClients, "client_recent_max_output_buffer", largest_output);
   info.add(Info::kClients, "blocked_clients", engine.waiters().size() + engine.dispatcher.postponed_count());
   info.add(Info::kClients, "total_blocking_keys", engine.waiters().key_count());
+  info.add(Info::kClients, "total_blocking_keys_on_nokey", engine.waiters().untyped_key_count());
+  info.add(Info::kClients, "clients_in_timeout_table", engine.waiters().timed_count());
 }
 
-// An estimate from a few keys, as in Redis.
-int64_t average_ttl_ms(const Keyspace& keyspace, int db) {
-  const UnixMs now = keyspace.now();
-  double total_ms = 0;
-  size_t count = 0;
-  for (int round = 0; round < 4; ++round) {
-    std::array<Entry*, 16> sample;
-    for (const Entry* entry : keyspace.sample_timed(db, sample)) {
-      if (!entry->has_deadline() || entry->deadline() <= now) continue;
-      total_ms += static_cast<double>(entry->deadline() - now);
-      ++count;
-    }
-  }
-  return count == 0 ? 0 : static_cast<int64_t>(total_ms / static_cast<double>(count));
-}
-
-void add_keyspace(const Keyspace& keyspace, Info& info) {
-  for (int db = 0; db < keyspace.database_count(); ++db) {
-    if (keyspace.key_count(db) == 0) continue;
-    info.add_row(Info::kKeyspace, {"db", "db", NumberText(db)},
-                 {Figure::gauge("keys", keyspace.key_count(db)),
-                  Figure::gauge("expires", keyspace.timed_key_count(db)),
-                  Figure::gauge("avg_ttl", average_ttl_ms(keyspace, db))});
-  }
+// Monitoring templates read these with no fallback. Each measures something that redkite does without: forks,
+// I/O threads, a second table while rehashing, and so on.
+void add_true_zeros(Info& info) {
+  for (const std::string_view name : {"mem_replica_full_sync_buffer", "mem_overhead_db_hashtable_rehashing"})
+    info.add(Info::kMemory, name, 0);
+  for (const std::string_view name : {"module_fork_in_progress", "module_fork_last_cow_size"})
+    info.add(Info::kPersistence, name, 0);
+  for (const std::string_view name :
+       {"latest_fork_usec", "migrate_cached_sockets", "slave_expires_tracked_keys"})
+    info.add(Info::kStats, name, 0);
+  for (const std::string_view name :
+       {"total_forks", "io_threaded_reads_processed", "io_threaded_writes_processed",
+        "io_threaded_total_prefetch_batches", "io_threaded_total_prefetch_entries"})
+    info.add_counter(Info::kStats, name, 0);
 }
 
 Status info_command(Call& call) {
@@ -78,13 +70,15 @@ void gather_info(Engine& engine, Info& info) {
   add_counter_sections(engine, info);
   if (info.wants(Info::kClients)) add_clients(engine, info);
   info.add(Info::kCluster, "cluster_enabled", 0);
-  if (info.wants(Info::kKeyspace)) add_keyspace(engine.keyspace, info);
+  add_key_sections(engine, info);
+  add_true_zeros(info);
   engine.hooks.info(info);
 }
 
 void install_info(Engine& engine) {
   engine.commands.add(Group::kServer, kCommands);
   install_counters(engine);
+  install_upkeep_times(engine);
   engine.feature<StartupMemory>();
 }
 

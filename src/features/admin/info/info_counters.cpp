@@ -5,6 +5,7 @@
 
 #include "features/admin/info/info_sections.hpp"
 #include "redkite/config/config.hpp"
+#include "redkite/engine/rate.hpp"
 
 namespace rk {
 namespace {
@@ -13,10 +14,7 @@ namespace {
 class Counters {
  public:
   explicit Counters(Engine& engine)
-      : engine_(engine),
-        on_tick_(engine.hooks.tick, [this] { take_sample(); }),
-        on_reset_(engine.hooks.reset_stats, [this] {
-          samples_.clear();
+      : engine_(engine), on_reset_(engine.hooks.reset_stats, [this] {
           collected_before_reset_ = garbage::collected_objects();
         }) {}
 
@@ -27,21 +25,17 @@ class Counters {
                      garbage::collected_objects() - collected_before_reset_);
     info.add_counter(Info::kStats, "total_connections_received", stats.connections);
     info.add_counter(Info::kStats, "total_commands_processed", stats.commands);
-    info.add(Info::kStats, "instantaneous_ops_per_sec", static_cast<uint64_t>(per_second(&Sample::commands)));
+    info.add(Info::kStats, "instantaneous_ops_per_sec", static_cast<uint64_t>(commands_.per_second()));
     info.add_counter(Info::kStats, "total_net_input_bytes", stats.bytes_in);
     info.add_counter(Info::kStats, "total_net_output_bytes", stats.bytes_out);
-    info.add(Info::kStats, "instantaneous_input_kbps", per_second(&Sample::bytes_in) / 1024);
-    info.add(Info::kStats, "instantaneous_output_kbps", per_second(&Sample::bytes_out) / 1024);
+    info.add(Info::kStats, "instantaneous_input_kbps", bytes_in_.per_second() / 1024);
+    info.add(Info::kStats, "instantaneous_output_kbps", bytes_out_.per_second() / 1024);
     info.add_counter(Info::kStats, "rejected_connections", stats.rejected_connections);
-    info.add_counter(Info::kStats, "expired_subkeys", keys.expired_fields);
-    info.add_counter(Info::kStats, "expired_keys", keys.expired_keys);
-    info.add_counter(Info::kStats, "evicted_keys", keys.evicted_keys);
     info.add_counter(Info::kStats, "evicted_clients", stats.evicted_clients);
     info.add_counter(Info::kStats, "keyspace_hits", keys.hits);
     info.add_counter(Info::kStats, "keyspace_misses", keys.misses);
-    info.add(Info::kStats, "latest_fork_usec", 0);  // Snapshots need no fork.
-    info.add_counter(Info::kStats, "total_forks", 0);
     info.add_counter(Info::kStats, "total_error_replies", stats.error_replies);
+    info.add_counter(Info::kStats, "unexpected_error_replies", stats.replay_errors);
     info.add_counter(Info::kStats, "total_reads_processed", stats.reads);
     info.add_counter(Info::kStats, "total_writes_processed", stats.writes);
     info.add_counter(Info::kStats, "client_query_buffer_limit_disconnections",
@@ -49,35 +43,20 @@ class Counters {
     info.add_counter(Info::kStats, "client_output_buffer_limit_disconnections",
                      stats.output_limit_disconnections);
     info.add_counter(Info::kStats, "eventloop_cycles", stats.loop_turns);
+    info.add(Info::kStats, "instantaneous_eventloop_cycles_per_sec",
+             static_cast<uint64_t>(turns_.per_second()));
+    info.add_row(Info::kThreads, {"io_thread_", "thread", "0"},
+                 {Figure::gauge("clients", engine_.sessions().size()), Figure::counter("reads", stats.reads),
+                  Figure::counter("writes", stats.writes)});
   }
 
  private:
-  struct Sample {
-    int64_t at_ns;
-    uint64_t commands;
-    uint64_t bytes_in;
-    uint64_t bytes_out;
-  };
-
-  void take_sample() {
-    constexpr size_t kSamplesKept = 16;
-    const Stats& stats = engine_.stats;
-    if (samples_.size() == kSamplesKept) samples_.erase(samples_.begin());
-    samples_.push_back({engine_.clock.steady_ns(), stats.commands, stats.bytes_in, stats.bytes_out});
-  }
-
-  double per_second(uint64_t Sample::*counter) const {
-    if (samples_.size() < 2) return 0;
-    const Sample& first = samples_.front();
-    const Sample& last = samples_.back();
-    return static_cast<double>(last.*counter - first.*counter) * 1e9 /
-           static_cast<double>(last.at_ns - first.at_ns);
-  }
-
   Engine& engine_;
-  std::vector<Sample> samples_;
+  Rate commands_{engine_, engine_.stats.commands};
+  Rate bytes_in_{engine_, engine_.stats.bytes_in};
+  Rate bytes_out_{engine_, engine_.stats.bytes_out};
+  Rate turns_{engine_, engine_.stats.loop_turns};
   uint64_t collected_before_reset_ = garbage::collected_objects();
-  Subscription<&Hooks::tick> on_tick_;
   Subscription<&Hooks::reset_stats> on_reset_;
 };
 

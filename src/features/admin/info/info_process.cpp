@@ -11,6 +11,7 @@
 #include "redkite/base/random.hpp"
 #include "redkite/base/version.hpp"
 #include "redkite/config/config.hpp"
+#include "redkite/engine/upkeep.hpp"
 
 namespace rk {
 namespace {
@@ -38,10 +39,14 @@ void add_server(Engine& engine, Info& info) {
   const Config& config = engine.config;
   const int64_t uptime_seconds = (engine.now() - engine.started_at) / 1000;
   info.add(Info::kServer, "redis_version", kRedisVersion);
+  // The zeros are what Redis shows when it does not know its commit.
+  info.add(Info::kServer, "redis_git_sha1", "00000000");
+  info.add(Info::kServer, "redis_git_dirty", 0);
   info.add(Info::kServer, "redkite_version", redkite_version());
   info.add(Info::kServer, "redis_mode", "standalone");
   info.add(Info::kServer, "os", identity.system);
   info.add(Info::kServer, "arch_bits", 8 * sizeof(void*));
+  info.add(Info::kServer, "monotonic_clock", "POSIX clock_gettime");
   info.add(Info::kServer, "multiplexing_api", "epoll");
   info.add(Info::kServer, "gcc_version", identity.compiler);
   info.add(Info::kServer, "process_id", identity.pid);
@@ -59,6 +64,24 @@ void add_server(Engine& engine, Info& info) {
 
 Decimal percent(double value) { return {.value = value, .suffix = "%"}; }
 
+// From the blocks in use, to the pages that hold them, to all that the allocators have of the kernel, to the
+// whole process with its code.
+void add_allocator(const MemoryReport& report, Info& info) {
+  const auto add_step = [&info](std::string_view ratio_name, std::string_view bytes_name, size_t outer,
+                                size_t inner) {
+    info.add(Info::kMemory, ratio_name,
+             static_cast<double>(outer) / static_cast<double>(std::max<size_t>(inner, 1)));
+    info.add(Info::kMemory, bytes_name, static_cast<ptrdiff_t>(outer - inner));
+  };
+  const size_t active = report.used + report.slab_slack;
+  info.add(Info::kMemory, "allocator_allocated", report.used);
+  info.add(Info::kMemory, "allocator_active", active);
+  info.add(Info::kMemory, "allocator_resident", report.resident_anonymous);
+  add_step("allocator_frag_ratio", "allocator_frag_bytes", active, report.used);
+  add_step("allocator_rss_ratio", "allocator_rss_bytes", report.resident_anonymous, active);
+  add_step("rss_overhead_ratio", "rss_overhead_bytes", report.resident, report.resident_anonymous);
+}
+
 void add_memory(Engine& engine, Info& info) {
   const MemoryReport report(engine);
   const auto add_size = [&info](std::string_view name, size_t bytes) {
@@ -68,6 +91,7 @@ void add_memory(Engine& engine, Info& info) {
   add_size("used_memory", report.used);
   add_size("used_memory_rss", report.resident);
   add_size("used_memory_peak", report.peak);
+  info.add(Info::kMemory, "used_memory_peak_time", engine.stats.peak_memory_at / 1000);
   info.add(Info::kMemory, "used_memory_peak_perc", percent(report.peak_percent()));
   info.add(Info::kMemory, "used_memory_overhead", report.overhead());
   info.add(Info::kMemory, "used_memory_startup", report.startup);
@@ -76,13 +100,14 @@ void add_memory(Engine& engine, Info& info) {
   add_size("total_system_memory", engine.feature<Identity>().system_memory_bytes);
   add_size("maxmemory", *engine.config.maxmemory);
   info.add(Info::kMemory, "maxmemory_policy", engine.config.maxmemory_policy.print());
-  info.add(Info::kMemory, "allocator_frag_bytes", report.slab_slack);
+  add_allocator(report, info);
   info.add(Info::kMemory, "mem_fragmentation_ratio", report.fragmentation_ratio());
   info.add(Info::kMemory, "mem_fragmentation_bytes", report.fragmentation_bytes());
   info.add(Info::kMemory, "mem_not_counted_for_evict", report.transient);
   info.add(Info::kMemory, "mem_clients_slaves", report.replicas);
   info.add(Info::kMemory, "mem_clients_normal", report.clients);
   info.add(Info::kMemory, "mem_allocator", "redkite");
+  info.add(Info::kMemory, "active_defrag_running", engine.upkeep().is_compacting());
   info.add(Info::kMemory, "lazyfree_pending_objects", garbage::pending_objects());
 }
 

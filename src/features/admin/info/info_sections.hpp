@@ -11,9 +11,13 @@ void gather_info(Engine& engine, Info& info);
 
 // Starts the sampling behind the `instantaneous_` figures.
 void install_counters(Engine& engine);
+// Starts to time compaction, and how long the data is over `maxmemory`.
+void install_upkeep_times(Engine& engine);
 
-// Each adds the sections that are wanted: server, memory and CPU; and those that CONFIG RESETSTAT clears.
+// Each adds the sections that are wanted: server, memory and CPU; those that CONFIG RESETSTAT clears; and
+// those on the keys and their upkeep.
 void add_process_sections(Engine& engine, Info& info);
 void add_counter_sections(Engine& engine, Info& info);
+void add_key_sections(Engine& engine, Info& info);
 
 }  // namespace rk

@@ -22,11 +22,13 @@ StartupMemory::StartupMemory(Engine& engine)
 MemoryReport::MemoryReport(Engine& engine)
     : used(memory::used_bytes()),
       peak(std::max(engine.stats.peak_memory_bytes, used)),
-      resident(memory::resident_bytes()),
       startup(engine.feature<StartupMemory>().bytes),
       slab_slack(slack_of(memory::entries) + slack_of(memory::segments) + slack_of(memory::chunks)),
       transient(used - std::min(used, memory::data_bytes())) {
-  engine.stats.peak_memory_bytes = peak;
+  const memory::Resident pages = memory::resident();
+  resident = pages.bytes;
+  resident_anonymous = pages.bytes - pages.file_bytes;
+  engine.stats.note_memory(used, engine.now());
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {
     key_tables += engine.keyspace.index_bytes(db);
     key_count += engine.keyspace.key_count(db);

@@ -28,7 +28,8 @@ struct MemoryReport {
 
   size_t used;
   size_t peak;
-  size_t resident;
+  size_t resident = 0;
+  size_t resident_anonymous = 0;  // Without the pages of files, such as the program's code.
   size_t startup;
   size_t slab_slack;  // Free slots in the pages that hold data.
   size_t transient;   // All that does not count against maxmemory. The clients and replicas are part of it.

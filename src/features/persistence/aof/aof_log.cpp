@@ -161,7 +161,9 @@ void AofLog::start_background_sync() {
 }
 
 void AofLog::collect_background_sync() {
+  constexpr int64_t kSlowSyncNs = 2'000'000'000;
   if (!is_syncing() || background_outcome_ < 0) return;
+  if (engine_.clock.steady_ns() - sync_started_ns_ > kSlowSyncNs) ++slow_sync_count_;
   note_sync(*std::exchange(syncing_offset_, std::nullopt), {background_outcome_, std::generic_category()});
 }
 

@@ -38,6 +38,8 @@ class AofLog {
   uint64_t size() const { return size_; }
   size_t unwritten_bytes() const { return unwritten_.size(); }
   bool is_syncing() const { return syncing_offset_.has_value(); }
+  // Background syncs that took over two seconds, so that a crash could have lost more than `everysec` says.
+  uint64_t slow_sync_count() const { return slow_sync_count_; }
   bool is_failing() const { return write_error_ || sync_error_; }
   // After a failed sync nobody knows what the file holds, so only a rewrite helps.
   bool needs_rewrite() const { return static_cast<bool>(sync_error_); }
@@ -75,6 +77,7 @@ class AofLog {
   std::optional<int64_t> syncing_offset_;
 
   int64_t sync_started_ns_ = 0;
+  uint64_t slow_sync_count_ = 0;
   std::atomic<int> background_outcome_ = 0;  // An errno, or negative while the helper thread is at it.
   Worker worker_;
   Timer poller_;

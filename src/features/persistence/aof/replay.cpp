@@ -4,6 +4,7 @@
 
 #include "redkite/base/log.hpp"
 #include "redkite/base/text.hpp"
+#include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/renaming.hpp"
 
@@ -16,6 +17,12 @@ constexpr RequestLimits kLimits{.max_bulk_bytes = INT32_MAX};
   throw std::runtime_error(fmt::format("offset {}: {}", offset, reason));
 }
 
+// Bytes that are not a command at all, as opposed to a command that cannot run.
+struct Damage : std::runtime_error {
+  Damage(size_t offset, std::string_view reason)
+      : runtime_error(fmt::format("offset {}: {}", offset, reason)) {}
+};
+
 std::string shown(std::string_view word) {
   constexpr size_t kMostShownBytes = 100;
   return quote(word.substr(0, kMostShownBytes));
@@ -25,8 +32,8 @@ std::string describe(Argv words) {
   return words.size() > 1 ? shown(words[0]) + " " + shown(words[1]) : shown(words[0]);
 }
 
-// Any other error means damage, or a command that redkite would run differently from the server that logged
-// it.
+}  // namespace
+
 bool is_about_the_data(std::string_view error) {
   constexpr std::string_view kStarts[] = {"WRONGTYPE",
                                           "BUSYKEY",
@@ -44,8 +51,6 @@ bool is_about_the_data(std::string_view error) {
   return std::ranges::any_of(kStarts, [error](std::string_view start) { return error.starts_with(start); });
 }
 
-}  // namespace
-
 Replay::Replay(Engine& engine, std::string_view bytes, size_t offset)
     // After a power cut, a file may be longer than what was written to it, and end in zeros.
     : engine_(engine),
@@ -56,13 +61,13 @@ Replay::Replay(Engine& engine, std::string_view bytes, size_t offset)
 }
 
 size_t Replay::command_size_at(size_t offset) {
-  if (bytes_[offset] != '*') refuse(offset, "no command starts here");
+  if (bytes_[offset] != '*') throw Damage(offset, "no command starts here");
   parser_.clear();
   ParseProgress progress;
   const auto [size, status] = parser_.parse(bytes_.substr(offset), kLimits, progress);
   if (!status.ok() ||
       (size != 0 && (parser_.words().empty() || !has_line_ends(bytes_.substr(offset), parser_.words())))) {
-    refuse(offset, "the command is malformed");
+    throw Damage(offset, "the command is malformed");
   }
   return size;
 }
@@ -92,7 +97,7 @@ void Replay::refuse_if_commands_follow(size_t offset) {
           resolve_for_replay(engine_.commands, parser_.words()) == nullptr)
         break;
       at += size;
-      if (at == bytes_.size()) refuse(offset, "a length runs over the commands that follow");
+      if (at == bytes_.size()) throw Damage(offset, "a length runs over the commands that follow");
     }
   }
 }
@@ -103,21 +108,27 @@ bool Replay::run_some(size_t budget_bytes) {
   size_t whole_until = offset_;
   bool in_transaction = false;
   bool torn = false;
-  while (at < bytes_.size() && (at < stop || in_transaction) && !torn) {
-    if (bytes_[at] == '#') {
-      const size_t line_end = bytes_.find('\n', at);
-      torn = line_end == std::string_view::npos;
-      if (torn) break;
-      notes_.push_back(std::exchange(at, line_end + 1));
-    } else if (const size_t size = command_size_at(at); size != 0) {
-      check_command_at(at, in_transaction);
-      starts_.push_back(at);
-      at += size;
-    } else {
-      refuse_if_commands_follow(at);
-      torn = true;
+  try {
+    while (at < bytes_.size() && (at < stop || in_transaction) && !torn) {
+      if (bytes_[at] == '#') {
+        const size_t line_end = bytes_.find('\n', at);
+        torn = line_end == std::string_view::npos;
+        if (torn) break;
+        notes_.push_back(std::exchange(at, line_end + 1));
+      } else if (const size_t size = command_size_at(at); size != 0) {
+        check_command_at(at, in_transaction);
+        starts_.push_back(at);
+        at += size;
+      } else {
+        refuse_if_commands_follow(at);
+        torn = true;
+      }
+      if (!in_transaction) whole_until = at;
     }
-    if (!in_transaction) whole_until = at;
+  } catch (const Damage&) {
+    if (std::cmp_greater_equal(bytes_.size() - whole_until, *engine_.config.aof_load_corrupt_tail_max_size))
+      throw;
+    torn = found_damage_ = true;
   }
   run_until(whole_until);
   return !torn && at < bytes_.size();

@@ -11,6 +11,10 @@
 
 namespace rk {
 
+// Any other error means damage, or a command that redkite would run differently from the server that logged
+// it.
+bool is_about_the_data(std::string_view error);
+
 class Replay {
  public:
   // The commands start at `offset` of the file's `bytes`.
@@ -21,6 +25,8 @@ class Replay {
   bool run_some(size_t budget_bytes);
   // The end of what has run. If that is short of the file's end when nothing remains, the rest is torn.
   size_t offset() const { return offset_; }
+  // Whether the rest is damaged rather than torn, and within `aof-load-corrupt-tail-max-size`.
+  bool found_damage() const { return found_damage_; }
 
  private:
   // Zero if it is unfinished. Leaves the words in `parser_`.
@@ -38,6 +44,7 @@ class Replay {
   std::vector<size_t> notes_;   // Likewise of the lines between them, such as timestamps.
   std::string first_error_;     // Of a transaction, the session remembers only the last.
   size_t skipped_ = 0;
+  bool found_damage_ = false;
   RequestParser parser_;
   Session session_;
 };

@@ -68,11 +68,13 @@ bool DataLoad::read_some() {
 void DataLoad::close_file() {
   const size_t size = file_->bytes().size();
   if (use == RdbUse::kAofBase && offset_ < size) {
+    const bool is_damaged = replay_ && replay_->found_damage();
     if (earlier_bytes_ + size < total_bytes) {
       throw std::runtime_error(
-          fmt::format("offset {}: it ends inside a command or transaction, and later files follow", offset_));
+          fmt::format("offset {}: it {}, and later files follow", offset_,
+                      is_damaged ? "is damaged" : "ends inside a command or transaction"));
     }
-    torn_tail = {files_[index_], offset_, size - offset_};
+    torn_tail = {files_[index_], offset_, size - offset_, is_damaged};
   }
   replay_.reset();
   file_ = nullptr;

@@ -19,6 +19,7 @@ class DataLoad {
     Path file;
     uint64_t offset;
     uint64_t size;
+    bool is_damaged;
   };
 
   // Where the next step starts, or where the one that failed did.

@@ -42,6 +42,7 @@ bool Snapshots::start_now() {
   if (current_ != nullptr || (job_ != nullptr && !end_job()) || queue_.empty()) return false;
   current_ = queue_.front().target;
   queue_.pop_front();
+  peak_bytes_ = 0;
   const RdbUse use = current_->use();
   rdb::FileWriter::Plan plan = plan_rdb(engine_, use);
   plan.most_compressed_bytes = std::min(plan.most_compressed_bytes, kMostCompressedInOneGo);
@@ -57,6 +58,7 @@ bool Snapshots::start_now() {
 void Snapshots::run_slice() {
   start_now();
   if (current_ == nullptr) return;
+  peak_bytes_ = std::max(peak_bytes_, held_bytes());
   // Behind busy clients, take up to half of the time.
   const int64_t start_ns = engine_.clock.steady_ns();
   const int64_t stop_ns =
@@ -96,6 +98,7 @@ void Snapshots::pass_on_output() {
   if (writer.ready_bytes() > 0)
     return writer.drain_some([this](std::string_view bytes) { current_->write(bytes); });
   if (const auto header = writer.revised_header()) current_->revise_header(*header);
+  (current_->use() == RdbUse::kAofBase ? last_aof_peak_bytes_ : last_rdb_peak_bytes_) = peak_bytes_;
   end_job();
   if (!queue_.empty()) timer_.start();
   std::exchange(current_, nullptr)->finish();
@@ -119,9 +122,21 @@ bool Snapshots::end_job() {
   return job_ == nullptr;
 }
 
+// What Redis would have spent on pages that were copied after its fork.
+size_t Snapshots::held_bytes() const {
+  return job_ ? memory::transient_bytes(memory::Transient::kOldValues) + job_->encoded_bytes() : 0;
+}
+
 void Snapshots::describe(Info& info) const {
-  const size_t old_bytes = memory::transient_bytes(memory::Transient::kOldValues);
-  info.add(Info::kPersistence, "current_cow_size", job_ ? old_bytes + job_->encoded_bytes() : 0);
+  const double done = current_ ? static_cast<double>(job_->saved_keys()) /
+                                     std::max(static_cast<double>(job_->total_keys()), 1.0)
+                               : 0;
+  info.add(Info::kPersistence, "current_cow_size", held_bytes());
+  info.add(Info::kPersistence, "current_cow_peak", job_ ? std::max(peak_bytes_, held_bytes()) : 0);
+  info.add(Info::kPersistence, "current_cow_size_age", 0);
+  info.add(Info::kPersistence, "rdb_last_cow_size", last_rdb_peak_bytes_);
+  info.add(Info::kPersistence, "aof_last_cow_size", last_aof_peak_bytes_);
+  info.add(Info::kPersistence, "current_fork_perc", 100 * done);
   info.add(Info::kPersistence, "current_save_keys_processed", current_ ? job_->saved_keys() : 0);
   info.add(Info::kPersistence, "current_save_keys_total", current_ ? job_->total_keys() : 0);
 }

@@ -65,6 +65,7 @@ class Snapshots {
   void pass_on_output();
   bool is_file_overdue() const;
   bool end_job();
+  size_t held_bytes() const;
   void describe(Info& info) const;
 
   Engine& engine_;
@@ -73,6 +74,10 @@ class Snapshots {
   std::unique_ptr<SnapshotJob> job_;  // Outlives a cancelled `current_` until it has wound down.
   std::unique_ptr<SnapshotBackpressure> backpressure_;
   int64_t slice_ended_ns_ = 0;
+  // The most that a snapshot has held at the start of a slice: the running one, and the last of each kind.
+  size_t peak_bytes_ = 0;
+  size_t last_rdb_peak_bytes_ = 0;
+  size_t last_aof_peak_bytes_ = 0;
   Timer timer_;
   Subscription<&Hooks::info> on_info_;
 };

@@ -1,0 +1,45 @@
+#include "config/bundled_modules.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "redkite/base/text.hpp"
+
+namespace rk {
+namespace {
+
+constexpr BundledModule kBundledModules[] = {
+    {"redisbloom",
+     "cuckoo filters (CF.*), count-min sketches (CMS.*), top-k (TOPK.*) or t-digests (TDIGEST.*); its Bloom "
+     "filters (BF.*) are built in"},
+    {"redisearch", "search (FT.*)"},
+    {"rejson", "JSON (JSON.*)"},
+    {"redistimeseries", "time series (TS.*)"},
+    {"rediscompat", ""},
+};
+
+}  // namespace
+
+const BundledModule* find_bundled_module(std::string_view path) {
+  const std::string file = lowercase(std::filesystem::path(path).filename().string());
+  const std::string name = file.substr(0, file.find('.')).substr(file.starts_with("lib") ? 3 : 0);
+  const auto* found = std::ranges::find(kBundledModules, name, &BundledModule::name);
+  return found == std::end(kBundledModules) ? nullptr : found;
+}
+
+bool is_for_lacking_module(std::string_view directive) {
+  constexpr std::string_view kPrefixes[] = {"search-", "ts-", "cf-"};
+  // With '=', it is a slip that deserves its own message.
+  return directive.find('=') == std::string_view::npos &&
+         std::ranges::any_of(kPrefixes, [directive](auto prefix) { return directive.starts_with(prefix); });
+}
+
+std::string_view setting_for_argument(const BundledModule& module, std::string_view argument) {
+  if (module.name != "redisbloom") return "";
+  const std::string name = lowercase(argument);
+  if (name == "error_rate" || name == "bf-error-rate") return "bf-error-rate";
+  if (name == "initial_size" || name == "bf-initial-size") return "bf-initial-size";
+  return name == "bf-expansion-factor" ? "bf-expansion-factor" : "";
+}
+
+}  // namespace rk

@@ -1,0 +1,49 @@
+#include "features/acl/absent_names.hpp"
+
+#include <algorithm>
+
+#include "redkite/base/text.hpp"
+
+namespace rk {
+namespace {
+
+constexpr std::string_view kAbsentCommands =
+    // Redis's core.
+    "backup pfdebug pfselftest restore-asking sentinel trimslots module|load module|loadex module|unload "
+    "script|debug "
+    "cluster|addslots cluster|addslotsrange cluster|bumpepoch cluster|count-failure-reports "
+    "cluster|countkeysinslot cluster|delslots cluster|delslotsrange cluster|failover cluster|flushslots "
+    "cluster|forget cluster|getkeysinslot cluster|links cluster|meet cluster|migration cluster|myshardid "
+    "cluster|replicas cluster|replicate cluster|saveconfig cluster|set-config-epoch cluster|setslot "
+    "cluster|slaves cluster|slot-stats cluster|syncslots "
+    // Its arrays, vector sets and Bloom filters.
+    "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext "
+    "arop arring arscan arseek arset "
+    "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim "
+    "bf.debug bf.loadchunk bf.scandump "
+    // Valkey's.
+    "client|capa client|import-source cluster|cancelslotmigrations cluster|flushslot "
+    "cluster|getslotmigrations cluster|migrateslots clusterscan commandlog delifeq script|show "
+    // A build without Lua lacks these.
+    "eval eval_ro evalsha evalsha_ro fcall fcall_ro function script";
+
+// We have no command that starts so, and so a misspelling among them cannot leave anything allowed.
+constexpr std::string_view kAbsentPrefixes = "json. ft. _ft. search. ts. timeseries. cf. cms. topk. tdigest.";
+
+constexpr std::string_view kAbsentCategories = "json search timeseries cuckoo cms topk tdigest";
+
+bool is_listed(std::string_view list, std::string_view name) {
+  return std::ranges::count(split_at(list, " "), lowercase(name)) > 0;
+}
+
+}  // namespace
+
+bool is_absent_command(std::string_view name, CommandTable& commands) {
+  const std::string_view container = name.substr(0, name.find('|'));
+  return is_listed(kAbsentCommands, name) || is_listed(kAbsentPrefixes, name.substr(0, name.find('.') + 1)) ||
+         (is_listed(kAbsentCommands, container) && commands.find_row(container) == nullptr);
+}
+
+bool is_absent_category(std::string_view name) { return is_listed(kAbsentCategories, name); }
+
+}  // namespace rk

@@ -137,7 +137,6 @@ constexpr Row kTexts[] = {
     {"bio-cpulist bio_cpulist", "", {}, kAtStartup},
     {"cluster-announce-client-ipv4", "", {}, kHidden},
     {"cluster-announce-client-ipv6", "", {}, kHidden},
-    {"cluster-slot-stats-enabled", "no", {}, kManyWords},
     {"hash-seed", "", {}, kHidden | kAtStartup | kSensitive},
     {"ignore-warnings", "", {}, kManyWords},
     {"oom-score-adj-values", "0 200 800", {}, kManyWords},

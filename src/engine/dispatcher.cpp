@@ -331,8 +331,8 @@ inline void Dispatcher::record_as_typed(Call& call) {
 
 inline Status Dispatcher::invoke(Call& call, Stopwatch& stopwatch) {
   CommandEntry& command = call.command();
-  const uint64_t changes_before = engine_.keyspace.change_count();
   engine_.hooks.before_run(call);
+  const uint64_t changes_before = engine_.keyspace.change_count();
   stopwatch.before(call);
   Status status = run_handler(call);
   if ((command.flags & kWrite) != 0 && !call.rewritten_ &&

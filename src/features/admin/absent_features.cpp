@@ -15,22 +15,17 @@ Status no_modules(Call& call) { return call.reply().array(0); }
 
 constexpr std::string_view kRefuses = "Answers that this server is not part of a cluster.";
 constexpr Command::Extras kVaries{.tips = tips::kVaries};
-constexpr Command::Extras kOfConnection{.categories = category::kConnection};
 
 // clang-format off
 constexpr Command kClusterCommands[] = {
     {"cluster", nullptr, min_words(2), 0, {}, "", kRefuses},
     {"cluster|info", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses, kVaries},
-    {"cluster|keyslot", no_cluster, exactly(3), kAnyTime, {}, "key", kRefuses},
     {"cluster|myid", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses},
     {"cluster|nodes", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses, kVaries},
     {"cluster|reset", no_cluster, min_words(2), kAdmin | kNoScript | kWhileStale, {}, "[HARD | SOFT]", kRefuses},
     {"cluster|shards", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses, kVaries},
     {"cluster|slots", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses, kVaries},
     {"cluster|help", no_cluster, exactly(2), kAnyTime, {}, "", kRefuses},
-    {"asking", no_cluster, exactly(1), kFast, {}, "", kRefuses, kOfConnection},
-    {"readonly", no_cluster, exactly(1), kAnyTime | kFast, {}, "", kRefuses, kOfConnection},
-    {"readwrite", no_cluster, exactly(1), kAnyTime | kFast, {}, "", kRefuses, kOfConnection},
 };
 
 constexpr Command kModuleCommands[] = {

@@ -90,7 +90,12 @@ void clear_slice(Call& call, Progress& progress) {
     auto value = call.edit_any(key, event::kDel);
     if (!value.exists()) continue;
     value.erase();
-    words.push_back(key);
+    // Redis as a cluster's replica expects all keys of one command to be in one slot.
+    if (call.keyspace().has_slots()) {
+      call.replay_as(words[0], key);
+    } else {
+      words.push_back(key);
+    }
     ++progress.deleted;
   }
   if (words.size() > 1) call.replay_words(words);

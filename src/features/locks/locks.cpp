@@ -1,5 +1,7 @@
 #include "features/locks/locks.hpp"
 
+#include <algorithm>
+
 #include "features/connection/client_name.hpp"
 #include "features/locks/group.hpp"
 #include "features/locks/unprompted_call.hpp"
@@ -178,12 +180,27 @@ void Locks::keep_place(Place& place, const Call& call, const LockRequest& reques
   if (*request.wait.timeout_ms > 0) place.timeout->start(*request.wait.timeout_ms);
 }
 
+// A lock that has moved to another node looks free here, and must not be given away a second time.
+bool Locks::is_redirected(const Place& place) const {
+  return std::ranges::any_of(place.keys, [&](std::string_view key) {
+    UnpromptedCall call(engine_, place.db, key);
+    return !engine_.guards.redirect(*call).ok();
+  });
+}
+
+void Locks::end_redirected_places() {
+  for (Place* place : lines_.all()) {
+    if (place->channel && is_redirected(*place)) end_place(*place, kNoToken);
+  }
+}
+
 void Locks::try_place(Place& place) {
   Session* client = engine_.find_session(place.session_id);
   if (!place.channel) {
     RK_CHECK(client != nullptr && client->blocked);
     return engine_.waiters().retry(*client);
   }
+  if (is_redirected(place)) return end_place(place, kNoToken);
   auto token = [&] {
     UnpromptedCall call(engine_, place.db, place.keys.front());
     return try_to_take({*call, place.request(), &place, client});

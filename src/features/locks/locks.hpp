@@ -18,6 +18,8 @@ class Locks {
   Status acquire(Call& call, const LockRequest& request);
   // Takes the owner's NOTIFY requests out of the key's line.
   void give_up_places(int db, std::string_view key, std::string_view owner);
+  // Ends the NOTIFY requests for keys that are no longer served here.
+  void end_redirected_places();
 
   const Lines& lines() const { return lines_; }
   Watchdogs& watchdogs() { return watchdogs_; }
@@ -40,6 +42,7 @@ class Locks {
 
   Status wait(Call& call, const LockRequest& request, Place* place);
   void keep_place(Place& place, const Call& call, const LockRequest& request);
+  bool is_redirected(const Place& place) const;
   void try_place(Place& place);
   void end_place(Place& place, int64_t token);
   void end_places_on_replica();

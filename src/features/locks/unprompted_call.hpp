@@ -21,7 +21,7 @@ class UnpromptedCall {
   struct Caller;
   UnpromptedCall(Engine& engine, Caller& caller, std::string_view key);
 
-  std::array<std::string_view, 2> words_;
+  std::array<std::string_view, 4> words_;  // As many as the row needs.
   Call call_;
 };
 

@@ -45,16 +45,30 @@ void Watchdogs::stop(int db, std::string_view key, int64_t token) {
   }
 }
 
+void Watchdogs::renew_to_the_end(int db, std::string_view key) {
+  const Entry* entry = watchdogs_.empty() ? nullptr : engine_.keyspace.find_stored(db, key);
+  const auto lock = entry != nullptr ? Lock::in(*entry) : std::nullopt;
+  if (!lock) return;
+  std::vector<int64_t> tokens;
+  lock->for_each_holder(
+      [&tokens](std::string_view, const Holder& holder) { tokens.push_back(holder.token); });
+  for (const int64_t token : tokens) {
+    for (auto [each, last] = watchdogs_.equal_range(token); each != last; ++each) {
+      if (each->second.guards(db, key)) renew(each->second, INT64_MAX);
+    }
+  }
+}
+
 void Watchdogs::on_timer(Watchdog& watchdog) {
-  if (renew(watchdog) == Outcome::kGoOn) return watchdog.plan_renewal();
+  if (renew(watchdog, watchdog.acquisition.lease_ms) == Outcome::kGoOn) return watchdog.plan_renewal();
   const auto [first, last] = watchdogs_.equal_range(watchdog.acquisition.token);
   const auto ended = std::find_if(first, last, [&](const auto& each) { return &each.second == &watchdog; });
   RK_CHECK(ended != last);
   watchdogs_.erase(ended);
 }
 
-Watchdogs::Outcome Watchdogs::renew(const Watchdog& watchdog) {
-  const auto& [db, key, owner, token, lease_ms] = watchdog.acquisition;
+Watchdogs::Outcome Watchdogs::renew(const Watchdog& watchdog, int64_t lease_ms) {
+  const auto& [db, key, owner, token, usual_lease_ms] = watchdog.acquisition;
   const int64_t left_ms = watchdog.until_ms - steady_ms();
   if (left_ms <= 0 || engine_.find_session(watchdog.session_id) == nullptr) return Outcome::kEnd;
   if (engine_.upkeep().suspended()) return Outcome::kGoOn;
@@ -65,7 +79,8 @@ Watchdogs::Outcome Watchdogs::renew(const Watchdog& watchdog) {
   const auto holder = lock.ok() && *lock ? (*lock)->find_holder(owner) : std::nullopt;
   if (!holder || holder->token != token) return Outcome::kEnd;
   const UnixMs deadline = engine_.now() + std::min(lease_ms, left_ms);
-  if (deadline > holder->deadline && engine_.guards.check_write(*call).ok()) {
+  const Guards& guards = engine_.guards;
+  if (deadline > holder->deadline && guards.redirect(*call).ok() && guards.check_write(*call).ok()) {
     edit.lengthen_lease(owner, *holder, deadline);
     ++renewals;
   }

@@ -25,6 +25,8 @@ class Watchdogs {
   // Of two by one session for one acquisition, the one that reaches further counts.
   void start(Session& session, Acquisition acquisition, int64_t longest_ms);
   void stop(int db, std::string_view key, int64_t token);
+  // For a lock that is leaving this server: lengthens each lease as far as its renewals could have taken it.
+  void renew_to_the_end(int db, std::string_view key);
 
   size_t size() const { return watchdogs_.size(); }
   uint64_t renewals = 0;
@@ -47,7 +49,7 @@ class Watchdogs {
 
   int64_t steady_ms() const { return engine_.clock.steady_ns() / 1'000'000; }
   void on_timer(Watchdog& watchdog);
-  Outcome renew(const Watchdog& watchdog);
+  Outcome renew(const Watchdog& watchdog, int64_t lease_ms);
 
   Engine& engine_;
   // By token. The keys of one MACQUIRE share a token, and so do copies of a lock.

@@ -31,6 +31,15 @@ void set_global_words(lua_State* lua, Sandbox::Slot name, Argv words) {
   lua_rawset(lua, Sandbox::kGlobals);
 }
 
+std::optional<HashSlot> first_slot_of(const Call& call) {
+  std::optional<HashSlot> slot;
+  if (call.command().extras.routing == Routing::kAnyNode) return slot;
+  call.command().for_each_key(call.argv(), [&](size_t index, uint16_t /*use*/) {
+    if (!slot) slot = hash_slot_of(call.arg(index));
+  });
+  return slot;
+}
+
 }  // namespace
 
 Result<size_t> parse_key_count(const Call& call, const Error& not_integer) {
@@ -51,7 +60,9 @@ Runner::Runner(Engine& engine)
 Status Runner::run(Call& call, Sandbox& sandbox, const Program& program, size_t key_count) {
   RK_CHECK(execution_ == nullptr && 3 + key_count <= call.arg_count());
   static constexpr Error kMayWrite{"ERR Can not execute a script with write flag using *_ro command."};
+  static constexpr Error kNoCluster{"ERR Can not run script on cluster, 'no-cluster' flag is set."};
   const ScriptFlags flags = program.flags;
+  if (flags.has[ScriptFlags::kNoCluster] && call.keyspace().has_slots()) return kNoCluster;
   const bool read_only_command = (call.command().flags & kRead) != 0;
   if (read_only_command && flags.declared && !flags.has[ScriptFlags::kNoWrites]) return kMayWrite;
 
@@ -158,7 +169,20 @@ Status Runner::check(Call& call) {
   if ((flags & kGrows) != 0 &&
       (execution_->has_written ? has_grown_without_end() : execution_->out_of_memory))
     return err::kOutOfMemory;
-  return guards.redirect(call);
+  RK_TRY(guards.redirect(call));
+  return call.keyspace().has_slots() ? keep_to_one_slot(call) : kOk;
+}
+
+// Other slots may be on this node only by chance. A script without a shebang is older than this rule.
+Status Runner::keep_to_one_slot(const Call& call) {
+  static constexpr Error kOtherSlot{"ERR Script attempted to access keys that do not hash to the same slot"};
+  const ScriptFlags& flags = execution_->program.flags;
+  if (!flags.declared || flags.has[ScriptFlags::kAllowCrossSlotKeys]) return kOk;
+  std::optional<HashSlot>& slot = execution_->slot;
+  if (!slot) slot = first_slot_of(execution_->call);
+  const std::optional<HashSlot> wanted = first_slot_of(call);
+  if (!slot) slot = wanted;
+  return wanted && wanted != slot ? Status(kOtherSlot) : kOk;
 }
 
 bool Runner::has_grown_without_end() const {

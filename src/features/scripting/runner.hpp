@@ -36,6 +36,7 @@ class Runner {
     bool replicates = true;
     bool busy = false;
     bool killed = false;
+    std::optional<HashSlot> slot;  // To which it is bound, once it has named a key.
   };
 
   explicit Runner(Engine& engine);
@@ -58,6 +59,7 @@ class Runner {
  private:
   Status execute(Call& call, size_t key_count);
   Status check(Call& call);
+  Status keep_to_one_slot(const Call& call);
   bool has_grown_without_end() const;
   void watch(lua_State* lua);
   Status admit_while_busy(const Call& call) const;

@@ -11,8 +11,7 @@
 namespace rk::lua {
 
 struct ScriptFlags {
-  enum Flag { kNoWrites, kAllowOom, kAllowStale };
-  // The last two matter only in a cluster.
+  enum Flag { kNoWrites, kAllowOom, kAllowStale, kNoCluster, kAllowCrossSlotKeys };
   static constexpr std::array<std::string_view, 5> kNames = {"no-writes", "allow-oom", "allow-stale",
                                                              "no-cluster", "allow-cross-slot-keys"};
 

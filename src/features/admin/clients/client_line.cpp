@@ -21,7 +21,7 @@ std::string flag_letters(const Session& session, std::string letters) {
   for (const auto& [holds, letter] : own) {
     if (holds) letters += letter;
   }
-  std::ranges::sort(letters, {}, [](char letter) { return std::string_view("OSMPxbtRBdUeT").find(letter); });
+  std::ranges::sort(letters, {}, [](char letter) { return std::string_view("OSMPxbtRBdUreT").find(letter); });
   return letters.empty() ? "N" : letters;
 }
 

@@ -69,7 +69,7 @@ def fetch() -> None:
         shutil.move(tests, SUITE)
 
 
-def run_unit(unit: str, program: Path, log: Path, stall_seconds: int = STALL_SECONDS) -> Outcome:
+def run_unit(unit: str, program: Path, log: Path, stall_seconds: int) -> Outcome:
     crash = ""
     log.parent.mkdir(parents=True, exist_ok=True)
     # The suite writes inside its own folder, so each run has a copy.
@@ -84,14 +84,13 @@ def run_unit(unit: str, program: Path, log: Path, stall_seconds: int = STALL_SEC
                 subprocess.run(["env", "TERM=dumb", *command], cwd=folder, stdout=output, stderr=output, check=False)
         except AssertionError as failure:
             crash = str(failure)
-    return read_log(log, crash)
+    return tally(RESULT.findall(log.read_text(errors="replace")), Outcome(log, crash))
 
 
-def read_log(log: Path, crash: str) -> Outcome:
+def tally(results: list[tuple[str, str]], outcome: Outcome) -> Outcome:
     """Some names occur more than once in a unit; the second becomes `name #2`."""
-    outcome = Outcome(log, crash)
     seen: Counter[str] = Counter()
-    for verdict, name in RESULT.findall(log.read_text(errors="replace")):
+    for verdict, name in results:
         seen[name] += 1
         (outcome.passed if verdict == "ok" else outcome.failed).add(
             name if seen[name] == 1 else f"{name} #{seen[name]}"

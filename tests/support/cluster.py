@@ -68,8 +68,10 @@ def parse_nodes(reply: bytes) -> dict[str, Member]:
 class Node(Server):
     """A server in cluster mode. `run` uses a connection that the node keeps, and follows no redirect."""
 
-    def __init__(self, *args: object, program: Path = REDKITE) -> None:
-        super().__init__(program=program)
+    def __init__(
+        self, *args: object, program: Path = REDKITE, host: str = "127.0.0.1", prefix: Sequence[str] = ()
+    ) -> None:
+        super().__init__(program=program, host=host, prefix=prefix)
         self.bus_port = next(port for port in iter(free_port, None) if port != self.port)
         self.args = ["--cluster-enabled", "yes", "--cluster-port", self.bus_port, *PROMPT, *args]
 
@@ -126,15 +128,18 @@ class Cluster:
             node.must("CLUSTER", "ADDSLOTSRANGE", slots[0], slots[-1])
         # Gossip would introduce them too, but takes seconds.
         for node, other in itertools.combinations(self.nodes, 2):
-            node.must("CLUSTER", "MEET", "127.0.0.1", other.port, other.bus_port)
+            node.must("CLUSTER", "MEET", other.host, other.port, other.bus_port)
         for index, replica in enumerate(self.nodes[len(primaries) :]):
             self.replicate(replica, self.nodes[index % len(primaries)])
         self.settle()
         return self
 
+    def new_node(self, program: Path, *args: object) -> Node:
+        return Node(*args, program=program)
+
     def start_node(self, program: Path = REDKITE, *args: object) -> Node:
         """The node knows no other yet."""
-        node = Node(*self._args, *args, program=program)
+        node = self.new_node(program, *self._args, *args)
         self._cleanup.callback(node.close)
         self.nodes.append(node.start())
         return node
@@ -144,7 +149,7 @@ class Cluster:
         members = self.running
         node = self.start_node(program, *args)
         for member in members:
-            node.must("CLUSTER", "MEET", "127.0.0.1", member.port, member.bus_port)
+            node.must("CLUSTER", "MEET", member.host, member.port, member.bus_port)
         if primary:
             self.replicate(node, primary)
         self.settle()
@@ -159,13 +164,15 @@ class Cluster:
     def settle(self, timeout: float = 60) -> None:
         """Waits until the running nodes agree on every role and slot, serve keys, and replicate."""
         try:
-            wait_until(self._agrees, timeout, "the cluster to agree", longest_pause=0.1)
+            wait_until(self.agrees, timeout, "the cluster to agree", longest_pause=0.1)
         except AssertionError as failure:
-            views = (f"{node.port}:\n{node.run('CLUSTER', 'NODES').decode()}" for node in self.running)
-            raise AssertionError("\n".join([str(failure), *views])) from None
+            raise AssertionError(f"{failure}\n{self.views()}") from None
         for primary in self.running:
             for replica in self.replicas_of(primary):
                 wait_for_status(replica.admin, "master_link_status", "up")
+
+    def views(self) -> str:
+        return "\n".join(f"{node.host}:{node.port}\n{node.run('CLUSTER', 'NODES').decode()}" for node in self.running)
 
     def owner(self, slot: int) -> Node:
         return next(node for node in self.running if node.myself().owns(slot))
@@ -191,7 +198,7 @@ class Cluster:
         wait_until(lambda: not replica.myself().primary_id, what="the replica to be promoted")
         self.settle()
 
-    def _agrees(self) -> bool:
+    def agrees(self) -> bool:
         nodes = self.running
         ids = {node.id for node in nodes}
         view = nodes[0].view()
@@ -216,7 +223,7 @@ def begin_move(slot: int, source: Node, target: Node) -> None:
 
 def move_keys(slot: int, source: Node, target: Node) -> None:
     while keys := source.run("CLUSTER", "GETKEYSINSLOT", slot, 100):
-        source.must("MIGRATE", "127.0.0.1", target.port, "", 0, int(TIMEOUT_SECONDS * 1000), "KEYS", *keys)
+        source.must("MIGRATE", target.host, target.port, "", 0, int(TIMEOUT_SECONDS * 1000), "KEYS", *keys)
 
 
 def finish_move(slot: int, source: Node, target: Node) -> None:

@@ -39,7 +39,7 @@ def free_port() -> int:
 
 
 class Server:
-    """Runs `[prefix] program [config] --port N --bind 127.0.0.1 [args]` inside `dir`.
+    """Runs `[prefix] program [config] --port N --bind HOST [args]` inside `dir`.
 
     Leaving the `with` block stops it, and fails if it crashed or a sanitizer spoke. A test that
     expects the process to end says so by calling `stop`, `kill` or `wait`.
@@ -52,6 +52,7 @@ class Server:
         config: Path | None = None,
         dir: Path | None = None,
         prefix: Sequence[str] = (),
+        host: str = "127.0.0.1",
     ) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="redkite-")
         self._log_path = Path(self._scratch.name, "output.log")
@@ -59,6 +60,7 @@ class Server:
         self._process: subprocess.Popen[bytes] | None = None
         self._launcher = [*prefix, program, *([config] if config else [])]
         self.args = list(args)
+        self.host = host
         self.port = free_port()
         self.dir = dir or Path(self._scratch.name, "data")
         self.dir.mkdir(parents=True, exist_ok=True)
@@ -80,7 +82,7 @@ class Server:
 
     def start(self, *, wait: bool = True) -> Self:
         """With `wait`, returns once the server answers on its port and has loaded its data."""
-        command = [*self._launcher, "--port", self.port, "--bind", "127.0.0.1", *self.args]
+        command = [*self._launcher, "--port", self.port, "--bind", self.host, *self.args]
         if os.environ.get("REDKITE_COMPRESSION_STRESS") and REDKITE in self._launcher:
             command += ["--compression-stress", "yes"]
         with self._log_path.open("ab") as log:
@@ -93,7 +95,7 @@ class Server:
 
     def client(self, protocol: int = 2, *, exact_nulls: bool = False) -> Client:
         """A new connection, closed with the server at the latest."""
-        client = Client.connect(("127.0.0.1", self.port), exact_nulls=exact_nulls)
+        client = Client.connect((self.host, self.port), exact_nulls=exact_nulls)
         self._clients = [*(other for other in self._clients if other.socket.fileno() >= 0), client]
         if protocol != 2:
             client.run("HELLO", protocol)
@@ -166,7 +168,7 @@ class Server:
     def _is_ready(self) -> bool:
         self.assert_running()
         try:
-            with Client.connect(("127.0.0.1", self.port)) as client:
+            with Client.connect((self.host, self.port)) as client:
                 return not str(client.run("PING")).startswith("LOADING")
         except ConnectionError:
             return False

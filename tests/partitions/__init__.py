@@ -1,0 +1,1 @@
+"""A real six-node cluster in network namespaces, under partitions and crashes."""

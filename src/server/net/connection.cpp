@@ -79,6 +79,16 @@ void Connection::on_ready(uint32_t epoll_events) {
   } else if (epoll_events != EPOLLOUT) {
     receive();
   }
+  plan_reply();
+}
+
+void Connection::run_received(std::string_view bytes) {
+  if (fd_ < 0) return;
+  run(bytes);
+  plan_reply();
+}
+
+void Connection::plan_reply() {
   if (session_.output.size() >= kLargeOutputBytes && session_.may_send()) return flush();
   wake();  // A long command may have ended our place in the list, by serving others meanwhile.
 }
@@ -90,6 +100,10 @@ void Connection::wake() {
 }
 
 void Connection::receive() {
+  const bool may_wait = tls_ == nullptr && protocol_ == nullptr && session_.input.empty() && !owner_.is_nested();
+  if (!may_wait) owner_.lone_requests().run_all();
+  if (fd_ < 0) return;  // One of those took long, and others were served meanwhile.
+
   // The rest of a large request goes straight to where it will be parsed, but room grows only with what has
   // arrived. Everything else goes through the shared buffer.
   Buffer& input = session_.input;
@@ -109,9 +123,11 @@ void Connection::receive() {
   ++engine_.stats.reads;
   engine_.stats.bytes_in += count;
   session_.bytes_in += count;
-  if (tls_ != nullptr) return decrypt({room.data(), static_cast<size_t>(count)});
+  const std::string_view bytes(room.data(), count);
+  if (may_wait) return owner_.lone_requests().run_soon(*this, bytes);
+  if (tls_ != nullptr) return decrypt(bytes);
   if (in_place) input.commit(room.data() + count);
-  run({room.data(), in_place ? 0 : static_cast<size_t>(count)});
+  run(in_place ? std::string_view() : bytes);
 }
 
 // For a connection that is not being read.

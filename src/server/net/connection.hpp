@@ -26,6 +26,8 @@ class Connection final : public Pollable, public Link {
   void wake() override;
   size_t send_directly(Buffer& output, std::string_view bytes) override;
 
+  // For LoneRequests.
+  void run_received(std::string_view bytes);
   // Runs input that had to wait.
   void resume();
   // Sends what it may, then closes the socket or chooses what to wait for.
@@ -41,6 +43,7 @@ class Connection final : public Pollable, public Link {
   void hear_of_hang_up(uint32_t epoll_events);
   void end_input();
   void run(std::string_view bytes);
+  void plan_reply();
   void send_output();
   size_t send(std::span<const std::string_view> pieces, int flags = 0);
   bool wants_input() const;

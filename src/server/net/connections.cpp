@@ -33,6 +33,7 @@ class DepthScope {
 
 Connections::Connections(Engine& engine)
     : engine_(engine),
+      lone_requests_(engine.keyspace),
       on_serve_meanwhile_(engine.hooks.serve_meanwhile, [this] { serve_meanwhile(); }),
       on_tick_(engine.hooks.tick, [this] { check_clients(); }) {}
 
@@ -57,6 +58,7 @@ std::span<char> Connections::read_buffer() {
 bool Connections::turn(int64_t wait_until_ns) {
   drain(resumable_, &Connection::resume);
   const bool busy = poller_.poll(wait_until_ns);
+  lone_requests_.run_all();
   engine_.end_turn();
   flush_woken();
   remove_closed();
@@ -70,6 +72,7 @@ void Connections::close_all() {
 void Connections::serve_meanwhile() {
   const DepthScope deeper(depth_);
   engine_.journal.flush();
+  lone_requests_.run_all();
   poller_.poll(Poller::kNoWait);
   flush_woken();
 }

@@ -8,6 +8,7 @@
 
 #include "redkite/engine/engine.hpp"
 #include "server/net/connection.hpp"
+#include "server/net/lone_requests.hpp"
 
 namespace rk {
 
@@ -34,6 +35,9 @@ class Connections {
 
   // For Connection.
   std::span<char> read_buffer();
+  LoneRequests& lone_requests() { return lone_requests_; }
+  // Whether a long command is serving other clients meanwhile.
+  bool is_nested() const { return depth_ > 0; }
   void answer_later(Connection& connection) { asking_.push_back(&connection); }
   void flush_later(Connection& connection) { woken_.push_back(&connection); }
   void resume_later(Connection& connection) { resumable_.push_back(&connection); }
@@ -51,6 +55,7 @@ class Connections {
   Poller poller_;
   std::vector<memory::TransientVector<char>> read_buffers_;  // One for each level of serve_meanwhile.
   size_t depth_ = 0;
+  LoneRequests lone_requests_;
   List asking_;  // Woken by their own input.
   List woken_;
   List resumable_;

@@ -11,6 +11,7 @@
 
 #include "conversation/conversation.hpp"
 #include "redkite/base/system_call.hpp"
+#include "redkite/engine/call.hpp"
 
 namespace rk::test {
 namespace {
@@ -99,6 +100,42 @@ TEST_F(Sockets, OneThatIsClosedIsSilentThoughItsFileIsStillHeld) {
   epoll_event event{};
   EXPECT_EQ(epoll_wait(connections.poller().fd(), &event, 1, 0), 0);
   close(held);
+}
+
+TEST_F(Sockets, RequestsOfOneTurnRunInTheOrderInWhichTheyCame) {
+  const std::vector<std::string> requests = {
+      "APPEND k a\r\n", "APPEND k b\r\n", "APPEND k c\r\nAPPEND k d\r\n", "APPEND k e\r\n",
+      "APPEND k f\r\n", "APPEND k g\r\n", "APPEND k h\r\nAPPEND k",       "APPEND k i\r\n"};
+  std::vector<Remote> remotes;
+  for (const std::string& request : requests) {
+    remotes.push_back(dial());
+    ASSERT_EQ(write(remotes.back().fd, request.data(), request.size()), std::ssize(request));
+  }
+
+  connections.turn(Poller::kNoWait);
+
+  EXPECT_EQ(run("GET k"), "\"abcdefghi\"");
+  EXPECT_EQ(receive(remotes.back()), ":9\r\n");
+}
+
+TEST_F(Sockets, ALongCommandServesTheRequestsThatWereReadAfterIt) {
+  const Remote slow = dial();
+  const Remote lone = dial();
+  const Remote pipelined = dial();
+  std::string served_meanwhile;
+  const Subscription<&Hooks::before_run> on_run(engine.hooks.before_run, [&](Call& call) {
+    if (call.session().id != slow.id) return;
+    engine.hooks.serve_meanwhile();
+    served_meanwhile = PlainEntry(*engine.keyspace.find_stored(0, "k"))->value();
+  });
+  for (const auto& [remote, request] : {std::pair<Remote, std::string_view>{slow, "ECHO slow\r\n"},
+                                        {lone, "APPEND k a\r\n"},
+                                        {pipelined, "APPEND k b\r\nAPPEND k c\r\n"}})
+    ASSERT_EQ(write(remote.fd, request.data(), request.size()), std::ssize(request));
+
+  EXPECT_EQ(receive(slow), bulk("slow"));
+  EXPECT_EQ(served_meanwhile, "abc");
+  EXPECT_EQ(receive(pipelined), ":2\r\n:3\r\n");
 }
 
 TEST_F(Sockets, OneThatEpollRefusesCostsOnlyItself) {

@@ -229,18 +229,24 @@ void Keyspace::replace_with(Keyspace& loaded) {
 }
 
 bool Keyspace::compact_some() {
-  constexpr uint32_t kCallsPerTightening = 16;
+  // Sparse pages that cannot be emptied stay so, and finding that out takes a look at every size class.
+  constexpr uint32_t kCallsSkipped = 15;
   constexpr size_t kToleratedBytes = size_t{32} * 1024;
   if (!memory::entries.is_sparse()) return false;
+  if (compactions_to_skip_ > 0) {
+    --compactions_to_skip_;
+    return false;
+  }
   const auto move = [this](void* block) { relocate(block); };
   if (memory::entries.evacuate_page(move)) return true;
-  if (++fruitless_compactions_ % kCallsPerTightening == 0)
-    memory::entries.tighten_a_class(kToleratedBytes, move);
+  memory::entries.tighten_a_class(kToleratedBytes, move);
+  compactions_to_skip_ = kCallsSkipped;
   return false;
 }
 
 void Keyspace::tighten_some() {
   constexpr size_t kToleratedBytes = size_t{8} * 1024;
+  compactions_to_skip_ = 0;
   if (memory::entries.is_sparse())
     memory::entries.tighten_a_class(kToleratedBytes, [this](void* block) { relocate(block); });
 }

@@ -86,8 +86,9 @@ void Table<R>::reserve(size_t count) {
 
 template <class R>
 SegmentRef Table<R>::add_segment(size_t record_count, uint64_t position, unsigned depth) {
-  const size_t bytes = Slab::good_size((buckets_for<R>(record_count) + 1) * sizeof(Bucket));
-  const size_t bucket_count = bytes / sizeof(Bucket) - 1;
+  const size_t bucket_count =
+      Slab::good_size((buckets_for<R>(record_count) + 1) * sizeof(Bucket)) / sizeof(Bucket) - 1;
+  const size_t bytes = (bucket_count + 1) * sizeof(Bucket);
   const size_t limit_percent = kLowestLimit<R> + random_below(kHighestLimit<R> - kLowestLimit<R> + 1);
   auto* segment = new (std::memset(memory::segments.allocate(bytes), 0, bytes))
       Segment{.directory = &directory_,

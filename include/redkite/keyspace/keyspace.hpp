@@ -334,7 +334,7 @@ class Keyspace {
   uint64_t change_count_ = 0;
   uint64_t layout_changes_ = 1;
   uint64_t births_ = 0;
-  uint32_t fruitless_compactions_ = 0;
+  uint32_t compactions_to_skip_ = 0;
   std::span<const KeyHint> hints_;
   std::vector<Entry*> due_;
   std::string dropped_key_;

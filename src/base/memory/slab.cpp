@@ -25,7 +25,7 @@ constexpr size_t slot_after(size_t size) {
   if (size < 512) return size + 8;
   if (size < 1024) return size + 32;
   // The largest slot that fits as many times in a page, so that no page has a useless tail.
-  return kPageBytes / (kPageBytes / (size + 64)) / 64 * 64;
+  return kPageBytes / (kPageBytes / (size + 64)) / 16 * 16;
 }
 
 struct SizeClasses {
@@ -138,7 +138,7 @@ Page* Slab::add_page(size_t class_index) {
   const uint16_t slot_bytes = kClasses.slot_bytes[class_index];
   Page* page = take_page();
   *page = {.first_free = kEndOfChain,
-           .slot_bytes = slot_bytes,
+           .slot_bytes = static_cast<uint16_t>(slot_bytes / size_step_ * size_step_),
            .capacity = static_cast<uint16_t>(kPageBytes / slot_bytes),
            .class_index = static_cast<uint8_t>(class_index)};
   join_ring(classes_[class_index].with_room, page);

@@ -16,7 +16,7 @@ namespace rk {
 namespace {
 
 TEST(Slab, ClassesAreTightAndAligned) {
-  Slab slab;
+  Slab slab(64);
   for (size_t size = 8; size <= 2 * Slab::kLargestSlot; size += 1 + size / 50) {
     EXPECT_GE(Slab::good_size(size), size);
     EXPECT_LE(Slab::good_size(size), size + size / 7 + 3);

@@ -14,7 +14,7 @@ namespace rk::memory {
 // Keyspace entries only. Compaction moves them.
 inline constinit Slab entries;
 // Tables' segments only. Compaction moves them too.
-inline constinit Slab segments;
+inline constinit Slab segments{64};
 // Everything else that holds data: members, chunks and tree nodes. These stay where they are.
 inline constinit Slab chunks;
 

@@ -1,8 +1,8 @@
 // The allocator for stored data: fine size classes, no header per block, and pages that can be emptied and
 // given back. Only for the loop's thread. The caller remembers each block's size.
 //
-// A block is aligned to the largest power of two, up to 64, that divides its size. Blocks over kLargestSlot
-// come from the heap and are aligned to 16.
+// A block is aligned to the largest power of two, up to 16, that divides its size, or else to its slab's
+// size step. Blocks over kLargestSlot come from the heap and are aligned to 16.
 //
 // A page serves one size class. Compaction closes sparse pages, so that nothing new goes there, and then has
 // the blocks' owners move them out:
@@ -26,6 +26,9 @@ class Slab {
  public:
   static constexpr size_t kLargestSlot = size_t{16} * 1024;
   static constexpr size_t kMaxClasses = 200;
+
+  // The size of every block must be a multiple of `size_step`.
+  constexpr explicit Slab(size_t size_step = 1) : size_step_(size_step) {}
 
   // The bytes that a block of this size really takes. Sizes with the same answer are interchangeable.
   static size_t good_size(size_t size);
@@ -79,6 +82,7 @@ class Slab {
   void reopen(Page* page);
   bool evacuate(Page* page, FunctionRef<void(void* block)> relocate);
 
+  size_t size_step_;
   std::array<SizeClass, kMaxClasses> classes_{};
   size_t live_bytes_ = 0;
   size_t held_bytes_ = 0;

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import select
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,7 +12,7 @@ from pathlib import Path
 from bench.capacity.held import lru_cache, scaled_limit
 from bench.capacity.misses import Application, batches_of, zipf_trace
 from bench.capacity.records import PACKAGES, TUNING_SETS, RecordSet, size_of
-from bench.capacity.writes import key_template, send, writes_of
+from bench.capacity.writes import count_replies, key_template, send, writes_of
 from bench.footprint import MB
 from bench.lab import LOAD_CORE, BenchError, Lab, cpu_seconds, is_peer
 from bench.model import Dataset, Load
@@ -117,23 +118,29 @@ def cache_aside(lab: Lab, program: Path) -> list[float]:
 def longest_turn(lab: Lab, program: Path) -> list[float]:
     """The most CPU time that the loop's thread spends between two replies, while one family's values drift.
 
+    Writes may be held back for several turns, so the replies are those to a second client, which keeps asking.
     The kernel's figure for a thread is exact only while the thread is off its core. So the server shares this
     process's core, in the idle scheduling class, and gives way as soon as a reply wakes us.
     """
+    kinds = [writes_of(lab, replace(records, family="drifting")) for records in TUNING_SETS]
     with ExitStack() as stack:
         server = stack.enter_context(lru_cache(lab, program, scaled_limit(lab, 24 * MB), core=LOAD_CORE))
         for thread in Path(f"/proc/{server.pid}/task").iterdir():
             os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
         statistics_file = stack.enter_context(Path(f"/proc/{server.pid}/schedstat").open("rb", buffering=0))
-        client = server.client()
+        writer, prober = server.client(), server.client()
 
         def loop_ns() -> int:
             return int(os.pread(statistics_file.fileno(), 100, 0).split()[0])
 
         longest, last = 0, loop_ns()
-        for lap, records in enumerate(TUNING_SETS):
-            for batch in writes_of(lab, replace(records, family="drifting")).one_lap(lap):
-                send(client, [batch])
-                now = loop_ns()
-                longest, last = max(longest, now - last), now
+        for lap, writes in enumerate(kinds):
+            for requests, unanswered in writes.one_lap(lap):
+                writer.send_raw(requests)
+                while unanswered > 0:
+                    prober.run("PING")
+                    now = loop_ns()
+                    longest, last = max(longest, now - last), now
+                    if select.select([writer.socket], [], [], 0)[0]:
+                        unanswered -= count_replies(writer, forgive_oom=False)
         return [longest / 1e6]

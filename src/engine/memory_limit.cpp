@@ -59,6 +59,7 @@ void MemoryLimit::apply_settings() {
                                     .lfu_log_factor = *config.lfu_log_factor,
                                     .lfu_decay_minutes = *config.lfu_decay_time});
   limit_bytes_ = *config.maxmemory;
+  spares_loaded_keys_ = false;
   enter(State::kWithin);  // So that a lower limit starts with a ceiling of its own.
 }
 
@@ -72,6 +73,7 @@ Status MemoryLimit::admit(const Call& call) {
   const bool adds = adds_data(call);
   const bool may_add = adds || is_undeclared_script(call);
   if (state_ == State::kBehind && !may_add) return kOk;
+  if (may_add) spares_loaded_keys_ = false;
   reclaim_for(ns_left_in_turn_);
   return state_ == State::kFull && adds ? Status(err::kOutOfMemory) : kOk;
 }
@@ -144,6 +146,8 @@ bool MemoryLimit::reclaim_without_evicting() {
 
 MemoryLimit::Step MemoryLimit::reclaim_once() {
   if (reclaim_without_evicting()) return Step::kSlow;
+  if (spares_loaded_keys_ && memory::data_bytes() <= limit_bytes_ + 2 * slack_bytes())
+    return Step::kNothingLeft;
   const Evictor::Outcome outcome = evictor_.evict_one(*engine_.config.maxmemory_samples);
   return outcome == Evictor::Outcome::kNothingToEvict ? Step::kNothingLeft : Step::kQuick;
 }

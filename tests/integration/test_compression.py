@@ -9,6 +9,7 @@ from support.replication import PROMPT, catch_up, follow
 from support.wait import wait_until
 
 LIMIT = 3 << 20
+LOADED_LIMIT = LIMIT + LIMIT // 16  # What docs/memory.md allows keys that were loaded.
 FULL_CACHE = ("--maxmemory", LIMIT, "--maxmemory-policy", "allkeys-lru", "--enable-debug-command", "yes")
 WORDS = [Random(number).randbytes(48).hex() for number in range(80)]
 
@@ -34,7 +35,7 @@ def data_bytes(client):
 def assert_stayed_near_limit(client):
     # The peak includes buffers and samples, which are large beside so small a limit.
     assert int(client.info("memory")["used_memory_peak"]) < 2.5 * LIMIT
-    wait_until(lambda: data_bytes(client) < 1.02 * LIMIT, what="memory to settle")
+    wait_until(lambda: data_bytes(client) <= LOADED_LIMIT, what="memory to settle")
 
 
 @pytest.mark.parametrize("files", [("--save", "86400 1"), ("--appendonly", "yes")], ids=["dump", "aof"])

@@ -15,6 +15,9 @@
 // The ceiling starts just above where the data stood on falling behind, and sinks by half of what is
 // reclaimed. So one huge write does not stop all the others, they cannot keep the server behind, and the data
 // never exceeds the limit by more than a thirty-second of it and two commands' worth.
+//
+// What fitted before a restart may come out a little larger after it, since it is compressed anew. So loaded
+// keys may exceed the limit by a sixteenth, and are not evicted for that until a write needs room.
 #pragma once
 
 #include <functional>
@@ -74,7 +77,7 @@ class MemoryLimit {
   bool is_full() const { return state_ == State::kFull && may_be_exceeded(); }
 
   // While it is not enforced, nothing is reclaimed, refused or held back.
-  void start_enforcing() { enforced_ = true; }
+  void start_enforcing() { enforced_ = spares_loaded_keys_ = true; }
   void stop_enforcing();
   void end_turn() { ns_left_in_turn_ = kNsPerTurn; }
 
@@ -101,6 +104,7 @@ class MemoryLimit {
   decltype(Guards::postpone)::Subscription on_postpone_;  // Only while behind.
   size_t limit_bytes_ = 0;
   bool enforced_ = true;
+  bool spares_loaded_keys_ = false;
   int64_t ns_left_in_turn_ = kNsPerTurn;
 
   State state_ = State::kWithin;

@@ -100,7 +100,8 @@ void Connection::wake() {
 }
 
 void Connection::receive() {
-  const bool may_wait = tls_ == nullptr && protocol_ == nullptr && session_.input.empty() && !owner_.is_nested();
+  const bool may_wait =
+      tls_ == nullptr && protocol_ == nullptr && session_.input.empty() && !owner_.is_nested();
   if (!may_wait) owner_.lone_requests().run_all();
   if (fd_ < 0) return;  // One of those took long, and others were served meanwhile.
 

@@ -47,7 +47,8 @@ void LoneRequests::fetch_entry(const Request& request) const {
   const Entry* entry = keyspace_.prefetcher(request.db).likely_entry(request.key_hash);
   if (entry == nullptr) return;
   const size_t average_bytes = memory::entries.live_bytes() / keyspace_.key_count(request.db);
-  for (size_t offset = 0; offset < std::min(average_bytes, kMostBytesFetched) + kLineBytes; offset += kLineBytes)
+  for (size_t offset = 0; offset < std::min(average_bytes, kMostBytesFetched) + kLineBytes;
+       offset += kLineBytes)
     prefetch_line(reinterpret_cast<const char*>(entry) + offset);
 }
 

@@ -1,5 +1,6 @@
 #include "conversation/conversation.hpp"
 #include "redkite/base/memory/memory.hpp"
+#include "redkite/engine/upkeep.hpp"
 
 namespace rk::test {
 namespace {
@@ -32,6 +33,32 @@ class Eviction : public Conversation {
     for (int i = 0; i < count; ++i) run(fmt::format("GET {}{}", prefix, i));
   }
 };
+
+TEST_F(Eviction, KeysThatALoadLeftJustOverTheLimitStayUntilAWriteNeedsRoom) {
+  fill("old", 2000);
+  limit_memory("allkeys-lru");
+  engine.upkeep().suspend();
+  fill("loaded", 100);
+  engine.upkeep().resume();
+
+  advance(1000);
+  EXPECT_EQ(run("DBSIZE"), "2100");
+  EXPECT_GT(memory::data_bytes(), *config->maxmemory);
+
+  fill("new", 1);
+  EXPECT_LT(memory::data_bytes(), *config->maxmemory + 1000);
+}
+
+TEST_F(Eviction, ALoadThatIsFarTooLargeIsCutDownAtOnce) {
+  fill("old", 2000);
+  limit_memory("allkeys-lru");
+  engine.upkeep().suspend();
+  fill("loaded", 2000);
+  engine.upkeep().resume();
+
+  advance(1000);
+  EXPECT_LT(memory::data_bytes(), *config->maxmemory * 1.07);
+}
 
 class EvictionOrder : public Eviction, public ::testing::WithParamInterface<std::pair<const char*, bool>> {};
 

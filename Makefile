@@ -7,6 +7,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
 .PHONY: build deps test-deps venv peers run docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
+.PHONY: dist image test-dist test-arm64 test-image test-compilers
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -30,6 +31,16 @@ package: build
 	@.ci/install dpkg-dev file
 	rm -f build/redkite_*.deb
 	cd build/release && cpack -B ..
+
+ARCHS := x86_64 aarch64
+dist: deps
+	for arch in $(ARCHS); do packaging/dist $$arch || exit; done
+
+# Only Docker's format has room for a health check.
+IMAGE := redkite
+image:
+	@.ci/install buildah
+	buildah build --format docker --layers --tag $(IMAGE) $(if $(BASE),--build-arg BASE=$(BASE)) .
 
 # These run a second time with every value compressed.
 UNDER_STRESS = resp3 or test_random_commands or redkite-redkite
@@ -62,7 +73,29 @@ test-clients: venv $(OPTIONAL_PEERS) $(if $(REDKITE_SERVER),,build)
 # Slow, and needs root.
 test-package: package
 	@.ci/install debootstrap systemd-container procps
-	tests/packaging/check build/redkite_*.deb $(ARGS)
+	tests/packaging/check $(ARGS)
+
+test-image: image venv
+	@.ci/install systemd-container iproute2 procps curl
+	IMAGE=$(IMAGE) $(PYTHON) -m pytest tests/packaging/test_image.py $(ARGS)
+
+test-dist: venv
+	packaging/dist $$(uname -m)
+	$(PYTHON) -m pytest tests/packaging/test_archive.py $(ARGS)
+
+# Emulation is slow, hence -O1.
+ARM64 := build/dist/aarch64
+test-arm64: venv peers
+	packaging/dist aarch64
+	REDKITE_SERVER=$(ARM64)/release/redkite-server REDKITE_EMULATOR=qemu-aarch64 \
+	  $(PYTHON) -m pytest tests/differential/test_scripts.py $(ARGS)
+	cmake -B $(ARM64)/debug -G Ninja --toolchain $(abspath $(ARM64))/toolchain.cmake -DREDKITE_TESTS=ON \
+	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O1
+	cmake --build $(ARM64)/debug --target unit_tests
+	ctest --test-dir $(ARM64)/debug --output-on-failure
+
+test-compilers: venv peers
+	tests/packaging/other_compilers $(ARGS)
 
 lint: build/lint/build.ninja venv
 	@.ci/install clang-format clang-tidy git libclang-rt-dev

@@ -6,7 +6,7 @@ import pytest
 
 from support import resp
 from support.cluster import Cluster
-from support.server import REDIS, REDKITE, VALKEY, Server
+from support.server import EMULATOR, REDIS, REDKITE, VALKEY, Server
 
 LUA_COMMANDS = {b"EVAL", b"EVALSHA", b"EVAL_RO", b"EVALSHA_RO", b"FCALL", b"FCALL_RO", b"FUNCTION", b"SCRIPT"}
 WITHOUT_LUA = "the server was built with -DREDKITE_LUA=OFF"
@@ -38,7 +38,7 @@ def valkey_program():
 def lacks_lua():
     if not REDKITE.name.startswith("redkite"):
         return False
-    return b"`EVAL " not in subprocess.run([REDKITE, "--commands"], capture_output=True, check=True).stdout
+    return b"`EVAL " not in subprocess.run([*EMULATOR, REDKITE, "--commands"], capture_output=True, check=True).stdout
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from support.wait import wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 REDKITE = ROOT / os.environ.get("REDKITE_SERVER", "build/release/redkite-server")
+EMULATOR = os.environ.get("REDKITE_EMULATOR", "").split()
 REDIS = ROOT / "build/peers/redis/bin/redis-server"
 VALKEY = ROOT / "build/peers/valkey/bin/valkey-server"
 
@@ -58,7 +59,7 @@ class Server:
         self._log_path = Path(self._scratch.name, "output.log")
         self._clients: list[Client] = []
         self._process: subprocess.Popen[bytes] | None = None
-        self._launcher = [*prefix, program, *([config] if config else [])]
+        self._launcher = [*prefix, *(EMULATOR if program == REDKITE else []), program, *([config] if config else [])]
         self.args = list(args)
         self.host = host
         self.port = free_port()

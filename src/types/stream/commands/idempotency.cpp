@@ -10,7 +10,7 @@ constexpr Error kNothingToSet{"ERR At least one parameter must be specified"};
 constexpr Error kDurationTwice{"ERR IDMP-DURATION specified multiple times"};
 constexpr Error kMaxSizeTwice{"ERR IDMP-MAXSIZE specified multiple times"};
 constexpr Error kBadDuration{"ERR IDMP-DURATION must be between 1 and 86400 seconds"};
-constexpr Error kBadMaxSize{"ERR IDMP-MAXSIZE must be between 1 and 10000 entries"};
+constexpr Error kBadIdmpMaxSize{"ERR IDMP-MAXSIZE must be between 1 and 10000 entries"};
 
 Status xcfgset(Call& call) {
   auto stream = RK_TRY(call.edit<Stream>(call.arg(1), event::kNone));
@@ -25,7 +25,7 @@ Status xcfgset(Call& call) {
     } else if (args.take("IDMP-MAXSIZE", 1)) {
       if (max_size) return kMaxSizeTwice;
       max_size = RK_TRY(parse_integer(args.next()));
-      if (*max_size < 1 || *max_size > IdempotencyLimits::kLargestSize) return kBadMaxSize;
+      if (*max_size < 1 || *max_size > IdempotencyLimits::kLargestSize) return kBadIdmpMaxSize;
     } else {
       return err::kSyntax;
     }

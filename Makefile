@@ -19,8 +19,9 @@ deps:
 test-deps: deps
 	@.ci/install $$(cat .ci/test-packages)
 
+# With the console, unless ARGS names a port: two servers could not share the console's.
 run: build
-	build/release/redkite-server $(ARGS)
+	build/release/redkite-server $(ARGS) $(if $(findstring port,$(ARGS)),,--http-port 9121)
 
 # The two pages that the server writes itself.
 docs: build
@@ -97,7 +98,11 @@ test-arm64: venv peers
 test-compilers: venv peers
 	tests/packaging/other_compilers $(ARGS)
 
-lint: build/lint/build.ninja venv
+tests/console/node_modules: tests/console/package-lock.json
+	@command -v npm >/dev/null || .ci/install npm
+	npm ci --prefix tests/console --silent --no-audit --no-fund
+
+lint: build/lint/build.ninja venv tests/console/node_modules
 	@.ci/install clang-format clang-tidy git libclang-rt-dev
 	.ci/lint
 

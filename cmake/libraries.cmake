@@ -54,6 +54,16 @@ elseif(REDKITE_LUA)
   use_library(bitop HEADER lua-bitop.h FOLDERS lua5.1 LIBRARY liblua5.1-bitop.a DEBIAN lua-bitop-dev ADVICE ${advice})
 endif()
 
+if(REDKITE_CONSOLE)
+  set(advice "or build with -DREDKITE_CONSOLE=OFF")
+  use_library(boost HEADER boost/beast/http/parser.hpp DEBIAN libboost-dev ADVICE ${advice})
+  find_file(REDKITE_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_CMAKE_FIND_ROOT_PATH
+            DOC "Chart.js 3, as one minified script")
+  if(NOT REDKITE_CHART_JS)
+    string(APPEND missing "  Chart.js 3 (Debian: libjs-chart.js) or set REDKITE_CHART_JS to its file, ${advice}\n")
+  endif()
+endif()
+
 if(missing)
   message(FATAL_ERROR "Install these libraries with their headers, or add their location to CMAKE_PREFIX_PATH:\n"
                       "${missing}docs/building.md has the details.")

@@ -71,6 +71,17 @@ if(REDKITE_LUA)
   target_link_options(scripting INTERFACE LINKER:--wrap=${intern},--undefined=__wrap_${intern})
   set_property(SOURCE app/install.cpp PROPERTY COMPILE_DEFINITIONS REDKITE_LUA)
 endif()
+if(REDKITE_CONSOLE)
+  add_layer(features/console acl locks)
+  target_link_libraries(console PRIVATE lib::boost OpenSSL::Crypto)
+  # The web files and Chart.js become one more source file.
+  file(GLOB_RECURSE web_files CONFIGURE_DEPENDS features/console/web/*)
+  set(embed ${PROJECT_SOURCE_DIR}/src/features/console/embed.cmake)
+  add_custom_command(OUTPUT console_assets.cpp DEPENDS ${embed} ${web_files} ${REDKITE_CHART_JS} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DCHART_JS=${REDKITE_CHART_JS} -DOUTPUT=console_assets.cpp -P ${embed})
+  target_sources(console PRIVATE console_assets.cpp)
+  set_property(SOURCE app/install.cpp APPEND PROPERTY COMPILE_DEFINITIONS REDKITE_CONSOLE)
+endif()
 
 # The app installs every layer above, so it links them all.
 get_property(installed GLOBAL PROPERTY REDKITE_LAYERS)

@@ -6,7 +6,8 @@ import pytest
 
 from support import resp
 from support.cluster import Cluster
-from support.server import EMULATOR, REDIS, REDKITE, VALKEY, Server
+from support.server import EMULATOR, REDIS, REDKITE, VALKEY, Server, free_port
+from support.web import Site
 
 LUA_COMMANDS = {b"EVAL", b"EVALSHA", b"EVAL_RO", b"EVALSHA_RO", b"FCALL", b"FCALL_RO", b"FUNCTION", b"SCRIPT"}
 WITHOUT_LUA = "the server was built with -DREDKITE_LUA=OFF"
@@ -73,6 +74,23 @@ def start_server():
             return server.start(wait=wait)
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def needs_http():
+    if b"`http-port`" not in subprocess.run([*EMULATOR, REDKITE, "--settings"], capture_output=True, check=True).stdout:
+        pytest.skip("the server was built without REDKITE_CONSOLE")
+
+
+@pytest.fixture
+def start_site(start_server, needs_http):
+    """Starts servers that have an HTTP port."""
+
+    def start(*args):
+        port = free_port()
+        return Site(start_server("--http-port", port, *args), port)
+
+    return start
 
 
 @pytest.fixture

@@ -38,6 +38,9 @@ void install_everything(Engine& engine, Install* extra) {
   RK_INSTALL(install_replication);
   RK_INSTALL(install_cluster);
   RK_INSTALL(install_compression);
+#ifdef REDKITE_CONSOLE
+  RK_INSTALL(install_console);
+#endif
 #ifdef REDKITE_LUA
   RK_INSTALL(install_scripting);
 #endif

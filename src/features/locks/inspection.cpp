@@ -69,7 +69,7 @@ void describe_place(const Call& call, const Place& place) {
 }  // namespace
 
 Status lock_info(Call& call) {
-  const Entry* entry = call.read_any(call.arg(1));
+  const Entry* entry = call.keyspace().find(call.db(), call.arg(1));  // Watching a lock is no cache hit.
   const auto lock = RK_TRY(Lock::expected_in(entry));
   Reply& reply = call.reply();
   if (!lock) return reply.null();

@@ -50,6 +50,10 @@ void add_true_zeros(Info& info) {
 }
 
 Status info_command(Call& call) {
+  if (const auto* renderer = call.session().state.find<OwnInfoRenderer>()) {
+    gather_info(call.engine(), *renderer->info);
+    return call.reply().ok();
+  }
   InfoText info(call.args_from(1));
   gather_info(call.engine(), info);
   return call.reply().verbatim(info.text());

@@ -9,6 +9,11 @@ namespace rk {
 // Gives a renderer every figure that it wants, the features' too.
 void gather_info(Engine& engine, Info& info);
 
+// In a session's state, this has INFO give its figures to `info` and answer only OK.
+struct OwnInfoRenderer {
+  Info* info = nullptr;
+};
+
 // Starts the sampling behind the `instantaneous_` figures.
 void install_counters(Engine& engine);
 // Starts to time compaction, and how long the data is over `maxmemory`.

@@ -61,6 +61,20 @@ def test_a_replica_may_share_its_primarys_folder(start_server, server, client):
     assert replica.start().client().run("GET", "k") == b"v"
 
 
+@pytest.mark.parametrize("args", [(), ("--dbfilename", "replica.rdb")])
+def test_a_replica_leaves_a_stopped_servers_aof_alone(start_server, server, client, args):
+    client.run("SET", "theirs", 1)
+    stopped = start_server(*AOF)
+    stopped.client().run("SET", "own", 1)
+    stopped.stop()
+    replica = start_server(*args, dir=stopped.dir)
+    follow(replica.client(), server.port)
+    replica.stop()
+    assert replica.start().client().run("KEYS", "*") == [b"theirs"]
+    replica.kill()
+    assert stopped.start().client().run("KEYS", "*") == [b"own"]
+
+
 def test_servers_with_their_own_names_keep_them(start_server, server):
     other = start_server("--dbfilename", "other.rdb", "--enable-protected-configs", "yes", *AOF, dir=server.dir)
     client = other.client()

@@ -67,6 +67,7 @@ void Aof::take_over(const StartChoice& loaded) {
 }
 
 void Aof::resume() {
+  has_written_ = true;
   folder_.read_manifest();
   folder_.adopt_single_file();
   folder_.remove_history();
@@ -172,7 +173,7 @@ void Aof::retire_files(std::string dump_fingerprint) {
   notes_.holds_dump = std::move(dump_fingerprint);
   go_idle(is_wanted() ? State::kAwaitingBase : State::kOff);
   own_files_.with_aof_claimed(folder_, [this] {
-    if (folder_.is_being_written()) return;
+    if (may_be_anothers() || folder_.is_being_written()) return;
     if (is_wanted() && folder_.fingerprint() == included_files_) return folder_.remove();
     folder_.set_aside();
   });
@@ -187,6 +188,8 @@ std::string Aof::note_dump_begun() {
     rewrite_.cancel();
     rewrite();
   }
+  // A primary's data does not follow from those files.
+  if (*engine_.config.replicaof && may_be_anothers()) return "";
   return state_ == State::kOn ? folder_.fingerprint() : own_files_.aof_folder().fingerprint();
 }
 
@@ -229,6 +232,7 @@ Path Aof::begin_rewrite() {
 }
 
 void Aof::commit_rewrite() {
+  has_written_ = true;
   const Manifest& old = folder_.manifest;
   notes_.outdated = false;
   Manifest fresh{.base = old.next_base(folder_.stem()), .history = old.history, .notes = notes_};

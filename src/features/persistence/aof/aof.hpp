@@ -34,7 +34,7 @@ class Aof {
   void sync_soon() { log_.sync_soon(); }
   // The data is being replaced, so the files no longer lead up to it. A rewrite follows once it has loaded.
   void start_afresh();
-  // Likewise, and the snapshot file has the new data already, so the files must not win a start.
+  // Likewise, and the snapshot file has the new data already, so files of ours must not win a start.
   void retire_files(std::string dump_fingerprint);
 
   // The snapshot file's side of the records that decide a start. The first gives the value of kHoldsAofField.
@@ -50,6 +50,8 @@ class Aof {
   enum class State { kUnstarted, kOff, kAwaitingBase, kOn };
 
   bool is_wanted() const { return state_ == State::kOn || state_ == State::kAwaitingBase; }
+  // A server that is stopped holds no claim, so a replica may have been started among its files.
+  bool may_be_anothers() const { return !is_wanted() && !has_written_; }
   void resume();
   void add_increment();
   void follow_setting();
@@ -72,6 +74,7 @@ class Aof {
   std::optional<Manifest::Part> increment_;  // The one being written, listed or not.
   uint64_t base_bytes_ = 0;                  // All the files, after the last rewrite or the start.
   uint64_t earlier_bytes_ = 0;               // Those before `increment_`.
+  bool has_written_ = false;                 // Since the start.
   bool syncing_before_rewrite_ = false;
   bool manifest_is_behind_ = false;  // Writing its notes has failed.
   std::error_code start_error_;      // There was no room for an AOF. Writes are refused until there is one.

@@ -98,6 +98,7 @@ HLEN <key>
 HSTRLEN <key> <member>
 HRANDFIELD <key> 3 WITHVALUES
 HSCAN <key> 0
+HIMPORT PREPARE user name age ; HIMPORT SET result:{j} user <value> {r}
 whole: HGETALL <key>
 whole: HKEYS <key>
 whole: HVALS <key>
@@ -131,6 +132,8 @@ whole: SORT_RO <key> ALPHA DESC LIMIT 0 5
 LPUSH <key> <member> ; LTRIM <key> 1 -1
 LMOVE <key> <key> LEFT RIGHT
 BLMOVE <key> <key> LEFT RIGHT 1
+LMOVEM <key> <key> LEFT RIGHT COUNT 5 BULK
+BLMOVEM <key> <key> LEFT RIGHT 1 EXACTLY 5 OBO
 RPOPLPUSH <key> <key>
 BRPOPLPUSH <key> <key> 1
 LPUSH <key> <member> ; RPOP <key>
@@ -153,7 +156,9 @@ whole: SMEMBERS <key>
 whole: SINTER <key> <other>
 whole: SINTERCARD 2 <key> <other>
 whole: SUNION <key> <other>
+whole: SUNIONCARD 2 <key> <other>
 whole: SDIFF <key> <other>
+whole: SDIFFCARD 2 <key> <other>
 whole: SINTERSTORE result:{j} <key> <other>
 whole: SUNIONSTORE result:{j} <key> <other>
 whole: SDIFFSTORE result:{j} <key> <other>
@@ -226,6 +231,7 @@ XINFO CONSUMERS <key> busy
 XRANGE <key> {m+1} + COUNT 5
 XREVRANGE <key> {m+1} - COUNT 5
 XREAD COUNT 5 STREAMS <key> {m}-1
+capped= XREAD MAXCOUNT 5 MAXSIZE 1000 STREAMS <key> {m}-1
 XPENDING <key> busy {m+1} + 5
 XCLAIM <key> busy bob 0 {m+1}-1
 XAUTOCLAIM <key> busy ann 0 {m+1} COUNT 2
@@ -285,7 +291,7 @@ UNTIMED = {
     "function|load": "administration",
     "function|restore": "administration",
 }
-WITH_SUBCOMMANDS = {"object", "memory", "xinfo", "xgroup"}
+WITH_SUBCOMMANDS = {"object", "memory", "xinfo", "xgroup", "himport"}
 
 
 def command_names(template: str) -> list[str]:

@@ -116,7 +116,9 @@ class Race:
                         samples[name].append(contender.play(row, ours if name == OURS else theirs, self.seconds))
                     except FAILURES as failure:
                         contender.close()
-                        if name == OURS or "unknown command" not in str(failure):
+                        # A peer may lack a command, or one of its options.
+                        lacks_it = "unknown command" in str(failure) or "syntax error" in str(failure)
+                        if name == OURS or not lacks_it:
                             self._spoil_all()
                             raise BenchError(f"{name}: {failure}") from failure
                         del samples[name]

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from support import resp
+from support.samples import LIBRARY
 from support.server import ROOT, free_port
 from support.wait import wait_until
 
@@ -52,6 +53,14 @@ def test_pipe(cli, client):
     commands = b"".join(resp.encode("SET", number, number) for number in range(20_000))
     assert "errors: 0, replies: 20000" in cli("--pipe", stdin=commands)
     assert client.run("DBSIZE") == 20_000
+
+
+def test_functions_rdb(tool, filled, start_redis, tmp_path):
+    filled.run("FUNCTION", "LOAD", LIBRARY)
+    subprocess.run(tool("redis-cli", "--functions-rdb", tmp_path / "dump.rdb"), capture_output=True, check=True)
+    redis = start_redis(dir=tmp_path).client()
+    assert redis.run("DBSIZE") == 0
+    assert LIBRARY.encode() in redis.run("FUNCTION", "LIST", "WITHCODE")[0]
 
 
 def test_scan(cli, filled):

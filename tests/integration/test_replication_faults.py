@@ -165,15 +165,21 @@ def test_a_stalled_full_sync_outlasts_small_writes_to_every_key(start_server, wr
     assert digest_of(start_server, read_marked_snapshot(stalled)) == digest
 
 
-def test_a_snapshot_whose_length_goes_first_need_not_fit_the_output_limit(start_server):
-    primary = start_server(*FOR_DIGESTS, "--client-output-buffer-limit", "replica 4mb 0 0")
+@pytest.mark.parametrize("request_words", [["SYNC"], ["PSYNC", "?", -1]], ids=["sync", "psync"])
+def test_a_snapshot_whose_length_goes_first_need_not_fit_the_output_limit(start_server, request_words):
+    primary = start_server(
+        *FOR_DIGESTS, "--client-output-buffer-limit", "replica 4mb 0 0", "--repl-ping-replica-period", 3600
+    )
     writer, tool = primary.client(), primary.client()
     fill(writer, 24)
-    tool.send("SYNC")
+    digest = writer.run("DEBUG", "DIGEST")
+    tool.send(*request_words)
     header = b""
-    while not header.endswith(b"\r\n"):
-        header = (header + tool.read_raw(1)).lstrip(b"\n")
-    assert digest_of(start_server, tool.read_raw(int(header[1:]))) == writer.run("DEBUG", "DIGEST")
+    while not (header.startswith(b"$") and header.endswith(b"\r\n")):
+        header = (b"" if header.endswith(b"\n") else header) + tool.read_raw(1)
+    writer.run("SET", "later", 1)
+    assert digest_of(start_server, tool.read_raw(int(header[1:]))) == digest
+    assert [tool.read(), tool.read()] == [[b"SELECT", b"0"], [b"SET", b"later", b"1"]]
 
 
 def test_a_replica_applies_nothing_while_a_script_runs(start_server):

@@ -5,6 +5,7 @@
 #include "features/replication/failover.hpp"
 #include "features/replication/install.hpp"
 #include "features/replication/report.hpp"
+#include "redkite/config/config.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/session.hpp"
 #include "redkite/engine/waiters.hpp"
@@ -38,7 +39,7 @@ Status replicaof(Call& call) {
   static constexpr Error kInCluster{"ERR REPLICAOF not allowed in cluster mode."};
   static constexpr Error kFailingOver{"ERR REPLICAOF not allowed while failing over."};
   Replication& replication = replication_of(call);
-  if (replication.is_managed) return kInCluster;
+  if (call.config().in_cluster()) return kInCluster;
   if (failover_of(call).is_running()) return kFailingOver;
   if (is_server(call.session())) return kFromServer;
   std::optional<PrimaryAddress> primary;
@@ -80,7 +81,7 @@ Status failover(Call& call) {
   static constexpr Error kInCluster{
       "ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead."};
   static constexpr Error kNothingToAbort{"ERR No failover in progress."};
-  if (replication_of(call).is_managed) return kInCluster;
+  if (call.config().in_cluster()) return kInCluster;
   if (Args args(call.args_from(1)); args.remaining() == 1 && args.take("ABORT")) {
     if (!failover_of(call).is_running()) return kNothingToAbort;
     failover_of(call).abort("a client has sent FAILOVER ABORT", hand_over_for(call));

@@ -17,9 +17,6 @@ class Replication {
   // Whether `min-replicas-to-write` is in force.
   bool needs_replicas() const;
 
-  // A cluster decides the role, so REPLICAOF and FAILOVER are refused.
-  bool is_managed = false;
-
   History history;
   Replicas replicas;
   uint64_t received_bytes = 0;

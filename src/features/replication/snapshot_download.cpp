@@ -75,7 +75,10 @@ void SnapshotDownload::open_file() {
 
 void SnapshotDownload::go_on_without_file(const std::string& reason) {
   if (load_->discards_keys() || rest_at_) throw DiskFailure(reason);
-  log::warning("Taking the primary's snapshot in memory alone, beside any old data: {}", reason);
+  log::warning(
+      "Taking the primary's snapshot in memory alone, beside any old data: {}. "
+      "`repl-diskless-load flushdb` would free the old data first",
+      reason);
   file_.reset();
 }
 

@@ -206,5 +206,141 @@ TEST_F(AsPrimary, FreesTheBacklogAndItsIdOnceNoReplicaHasComeForLong) {
   EXPECT_THAT(run("INFO replication"), Not(HasSubstr(id_line)));
 }
 
+TEST_F(AsReplica, RefusesFailover) {
+  EXPECT_EQ(run("FAILOVER"), "-ERR FAILOVER requires connected replicas.");
+  EXPECT_EQ(run("FAILOVER ABORT"), "-ERR No failover in progress.");
+  sync();
+  EXPECT_EQ(run("FAILOVER"), "-ERR FAILOVER is not valid when server is a replica.");
+}
+
+// A primary with one replica, which is one write behind.
+class FailingOver : public AsReplica {
+ protected:
+  FailingOver() {
+    replica.run("REPLCONF capa eof ip-address copy listening-port 7");
+    send("PSYNC ? -1");
+    advance(10);
+    send("REPLCONF ACK 0");
+    run("SET k v PX 5000");
+    take_output(replica.session());
+  }
+
+  void send(const std::string& line) {
+    engine.dispatcher.receive(replica.session(), encoded({line}));
+    end_turn();
+  }
+  std::string field(const std::string& name) {
+    const std::string info = run("INFO replication");
+    const size_t start = info.find(name + ':') + name.size() + 1;
+    return info.substr(start, info.find_first_of("\r\\", start) - start);
+  }
+  std::string state() { return field("role") + ' ' + field("master_failover_state"); }
+  void catch_up() { send("REPLCONF ACK " + field("master_repl_offset")); }
+  void answer(const std::string& line) {
+    primary.received(line + "\r\n");
+    end_turn();
+  }
+
+  Client& replica = connect();
+  Client& writer = connect();
+};
+
+TEST_F(FailingOver, HoldsWritesUntilTheReplicaHasTakenOver) {
+  EXPECT_EQ(run("FAILOVER"), "+OK");
+  EXPECT_EQ(writer.run("SET k late"), kBlocked);
+  EXPECT_EQ(run("GET k"), R"("v")");
+  advance(20'000);
+  EXPECT_EQ(state(), "master waiting-for-sync");
+  EXPECT_EQ(take_output(replica.session()), encoded({"REPLCONF GETACK *"}));  // No PING, and no expiry.
+
+  catch_up();
+  EXPECT_EQ(state(), "slave failover-in-progress");
+  const int next_offset = std::stoi(field("master_repl_offset")) + 1;
+  EXPECT_EQ(greet(), encoded({fmt::format("PSYNC {} {} FAILOVER", field("master_replid"), next_offset)}));
+  EXPECT_EQ(writer.next_reply(), kBlocked);
+  answer("+CONTINUE " + id);
+  EXPECT_EQ(state(), "slave no-failover");
+  EXPECT_THAT(writer.next_reply(), StartsWith("-READONLY"));
+
+  primary.ended("cut");
+  EXPECT_THAT(greet(), Not(HasSubstr("FAILOVER")));
+}
+
+TEST_F(FailingOver, WaitsForTheWritesOfItsOwnTransaction) {
+  catch_up();
+  for (const char* line : {"MULTI", "FAILOVER TO COPY 7", "SET k last", "EXEC"}) run(line);
+  EXPECT_EQ(state(), "master waiting-for-sync");
+  catch_up();
+  EXPECT_EQ(state(), "slave failover-in-progress");
+}
+
+TEST_F(FailingOver, GivesUpAtTheTimeout) {
+  run("FAILOVER TIMEOUT 500");
+  writer.run("SET k late");
+  advance(501);
+  EXPECT_EQ(state(), "master no-failover");
+  EXPECT_EQ(writer.next_reply(), "+OK");
+}
+
+TEST_F(FailingOver, GoesOnAtTheTimeoutIfForced) {
+  run("FAILOVER TO copy 7 TIMEOUT 500 FORCE");
+  advance(501);
+  greet();
+  answer(fmt::format("+FULLRESYNC {} 0", id));
+  EXPECT_EQ(state(), "slave no-failover");
+}
+
+TEST_F(FailingOver, AsksAgainAfterABrokenConnectionAndRollsBackIfRefused) {
+  run("FAILOVER");
+  writer.run("SET k late");
+  catch_up();
+  greet();
+  primary.ended("cut");
+  EXPECT_THAT(greet(), HasSubstr("FAILOVER"));
+  answer("-ERR PSYNC FAILOVER replid must match my replid.");
+  EXPECT_EQ(state(), "master no-failover");
+  EXPECT_EQ(writer.next_reply(), "+OK");
+}
+
+TEST_F(FailingOver, CanBeAbortedInEitherState) {
+  run("FAILOVER");
+  EXPECT_EQ(run("FAILOVER ABORT"), "+OK");
+  EXPECT_EQ(writer.run("SET k one"), "+OK");
+  run("FAILOVER");
+  catch_up();
+  EXPECT_EQ(state(), "slave failover-in-progress");
+  EXPECT_EQ(run("FAILOVER ABORT"), "+OK");
+  EXPECT_EQ(state(), "master no-failover");
+  EXPECT_EQ(writer.run("SET k two PX 10"), "+OK");
+  advance(1000);
+  EXPECT_EQ(run("DBSIZE"), "0");
+}
+
+TEST_F(FailingOver, RefusesMistakesAndOtherChangesOfRole) {
+  EXPECT_EQ(run("FAILOVER TIMEOUT 0"), "-ERR FAILOVER timeout must be greater than 0");
+  EXPECT_EQ(run("FAILOVER TIMEOUT 1 TIMEOUT 2"), "-ERR syntax error");
+  EXPECT_EQ(run("FAILOVER ABORT FORCE"), "-ERR syntax error");
+  EXPECT_THAT(run("FAILOVER FORCE TIMEOUT 1"), HasSubstr("requires both a timeout and target"));
+  EXPECT_THAT(run("FAILOVER TO copy 4294967303"), HasSubstr("is not a replica"));
+  run("FAILOVER");
+  EXPECT_EQ(run("FAILOVER"), "-ERR FAILOVER already in progress.");
+  EXPECT_EQ(run("REPLICAOF NO ONE"), "-ERR REPLICAOF not allowed while failing over.");
+  EXPECT_EQ(run("PSYNC ? -1"), "-NOMASTERLINK Can't SYNC while failing over");
+}
+
+TEST_F(AsPrimary, AFilteredSnapshotHasNoKeysNoOffsetAndNoStream) {
+  run("SET some-key v");
+  Client& tool = connect();
+  EXPECT_EQ(tool.run("REPLCONF rdb-filter-only keys"), "-ERR Unsupported rdb-filter-only option: keys");
+  EXPECT_EQ(tool.run("REPLCONF rdb-filter-only functions"), "+OK");
+  engine.dispatcher.receive(tool.session(), encoded({"SYNC"}));
+  end_turn();
+  const std::string sent = take_output(tool.session());
+  EXPECT_THAT(sent, HasSubstr("\r\nREDIS00"));
+  EXPECT_THAT(sent, Not(HasSubstr("some-key")));
+  EXPECT_THAT(sent, Not(HasSubstr("repl-offset")));
+  EXPECT_EQ(tool.session().closing, Session::Closing::kAfterOutput);
+}
+
 }  // namespace
 }  // namespace rk::test

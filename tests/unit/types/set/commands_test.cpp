@@ -74,5 +74,35 @@ TEST_P(SetCommands, AnAbsurdSampleIsRefused) {
   EXPECT_THAT(run("SRANDMEMBER s -1000000000"), StartsWith("-ERR value is out of range"));
 }
 
+TEST_P(SetCommands, CountsAgreeWithTheStoredUnionAndDifference) {
+  fill("large", 300);
+  fill("small", 40);
+  fill("tiny", 5);
+  run("SADD small s1 s2 both");
+  run("SADD tiny t1 both");
+  for (const std::string keys : {"1 large", "1 absent", "2 large small", "2 small large", "2 small small",
+                                 "2 absent tiny", "3 large small tiny", "4 tiny absent large small"}) {
+    for (const std::string operation : {"SUNION", "SDIFF"}) {
+      const int size = std::stoi(run(operation + "STORE result" + keys.substr(1)));
+      const std::string count = (operation + "CARD ").append(keys);
+      EXPECT_EQ(run(count), std::to_string(size)) << count;
+      for (const int limit : {1, 100, 302, 1000})
+        EXPECT_EQ(run(count + " LIMIT " + std::to_string(limit)), std::to_string(std::min(size, limit)))
+            << count;
+    }
+  }
+  EXPECT_EQ(run("SUNIONCARD 3 large small tiny APPROX LIMIT 0"), "304");
+}
+
+TEST_P(SetCommands, CountsRefuseBadArguments) {
+  fill("s", 3);
+  run("SET text v");
+  EXPECT_THAT(run("SUNIONCARD 2 s text LIMIT 1"), StartsWith("-WRONGTYPE"));
+  EXPECT_THAT(run("SDIFFCARD 2 absent text"), StartsWith("-WRONGTYPE"));
+  EXPECT_EQ(run("SDIFFCARD 1 s APPROX"), "-ERR syntax error");
+  EXPECT_EQ(run("SUNIONCARD 1 s LIMIT -1"), "-ERR LIMIT can't be negative");
+  EXPECT_THAT(run("SUNIONCARD 2 s"), StartsWith("-ERR Number of keys"));
+}
+
 }  // namespace
 }  // namespace rk::test

@@ -6,7 +6,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 # Without micromamba, the tests that need a real Redis or Valkey are skipped.
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
-.PHONY: build deps test-deps venv peers run docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
+.PHONY: build deps test-deps venv peers run cluster docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
 .PHONY: dist image test-dist test-arm64 test-image test-compilers
 .NOTPARALLEL:
 
@@ -22,6 +22,11 @@ test-deps: deps
 # With the console, unless ARGS names a port: two servers could not share the console's.
 run: build
 	build/release/redkite-server $(ARGS) $(if $(findstring port,$(ARGS)),,--http-port 9121)
+
+# Three primaries and their replicas, for development.
+PORT := 7001
+cluster: build
+	conf/local-cluster build/release/redkite-server build/cluster $(PORT) $(ARGS)
 
 # The two pages that the server writes itself.
 docs: build

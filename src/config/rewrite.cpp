@@ -52,6 +52,7 @@ std::set<const AnySetting*> stale_settings(const Config& config, const std::vect
   for (size_t i = 0; i < config.all().size(); ++i) {
     if (config.all()[i]->print() != on_disk.all()[i]->print()) stale.insert(config.all()[i]);
   }
+  if (config.in_cluster()) stale.erase(&config.replicaof);  // The cluster's own file keeps that.
   return stale;
 }
 

@@ -33,7 +33,9 @@ class Outgoing {
 struct Dialer {
   explicit Dialer(Engine& /*engine*/) {}
 
-  std::function<std::unique_ptr<Outgoing>(const std::string& host, int port, DialEvents events)> dial;
+  using Dial = std::function<std::unique_ptr<Outgoing>(const std::string& host, int port, DialEvents events)>;
+  Dial dial;
+  Dial dial_bus;  // For the cluster bus: it follows `tls-cluster` instead.
 };
 
 }  // namespace rk

@@ -40,6 +40,7 @@ struct ExtraPort {
   std::function<int64_t()> number;      // 0 means that the port is off.
   std::function<bool()> uses_tls;
   std::function<std::shared_ptr<Protocol>(Session& wire)> accept;
+  bool needs_certificate = false;  // Over TLS, whatever `tls-auth-clients` says.
 };
 
 struct ExtraPorts {

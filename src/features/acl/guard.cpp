@@ -112,6 +112,8 @@ bool log_in_by_certificate(Engine& engine, Session& session, std::string_view us
   return false;
 }
 
+bool is_shut_out(Engine& engine, const Peer& peer) { return engine.feature<Users>().shuts_out(peer); }
+
 bool user_may_run(Engine& engine, const Session& session, const CommandEntry& command, Argv argv) {
   return session.replays || !engine.feature<Users>().of(session).check(command, argv, session.db);
 }

@@ -10,6 +10,7 @@ namespace rk {
 class Engine;
 class Session;
 struct CommandEntry;
+struct Peer;
 
 // Logs the session in, without a password, as the user that its verified certificate names. Call it after
 // Engine::register_session. If that user is unknown or off, the session stays as it was and ACL LOG says so.
@@ -17,5 +18,8 @@ bool log_in_by_certificate(Engine& engine, Session& session, std::string_view us
 
 // Whether the session's user may run these words, which have passed the arity check. Logs nothing.
 bool user_may_run(Engine& engine, const Session& session, const CommandEntry& command, Argv argv);
+
+// Whether protected mode would refuse a client at this address.
+bool is_shut_out(Engine& engine, const Peer& peer);
 
 }  // namespace rk

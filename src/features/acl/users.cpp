@@ -103,9 +103,12 @@ Status Users::admit(Session& session) {
       "distrust is on their network, add it to 'trusted-networks'. Both work in the configuration file, on "
       "the command line and with CONFIG SET."};
   start_as_default(session);
-  const bool shut_out = *engine_.config.protected_mode && !default_->needs_password() &&
-                        !is_trusted(session.peer, *engine_.config.trusted_networks);
-  return shut_out ? Status(kProtectedMode) : kOk;
+  return shuts_out(session.peer) ? Status(kProtectedMode) : kOk;
+}
+
+bool Users::shuts_out(const Peer& peer) const {
+  const Config& config = engine_.config;
+  return *config.protected_mode && !default_->needs_password() && !is_trusted(peer, *config.trusted_networks);
 }
 
 void Users::start_as_default(Session& session) {

@@ -9,6 +9,8 @@
 
 namespace rk {
 
+struct Peer;
+
 class Users {
  public:
   using ByName = std::map<std::string, std::shared_ptr<User>, std::less<>>;
@@ -29,6 +31,8 @@ class Users {
 
   // The user exists.
   void log_in(Session& session, std::string_view name);
+  // By protected mode.
+  bool shuts_out(const Peer& peer) const;
 
   Signal<void()> changed;
 

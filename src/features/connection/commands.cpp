@@ -72,7 +72,7 @@ Status hello(Call& call) {
   reply.field("version", kRedisVersion);
   reply.field("proto", reply.speaks_resp3() ? 3 : 2);
   reply.field("id", session.id);
-  reply.field("mode", "standalone");
+  reply.field("mode", call.config().in_cluster() ? "cluster" : "standalone");
   reply.field("role", call.config().replicaof->has_value() ? "replica" : "master");
   reply.bulk("modules");
   return reply.array(0);

@@ -39,6 +39,9 @@ class Broker {
 
   // The first subscriber has come, or the last has gone.
   Signal<void()> audience_changed;
+  // By a client's PUBLISH or SPUBLISH. A listener takes the message to other servers, in place of
+  // replication.
+  Signal<void(Topic, std::string_view channel, std::string_view message)> published;
   // Set by replication while it keeps a stream. Otherwise messages stay out of the journal, and so off the
   // disk.
   bool has_replicas = false;

@@ -57,13 +57,22 @@ Status unsubscribe(Call& call) {
   return call.arg_count() > 1 ? leave(call.args_from(1)) : leave(Broker::names_of(call.session(), kTopic));
 }
 
+void pass_on(Call& call, Topic topic) {
+  const Broker& broker = broker_of(call);
+  if (broker.published.heard()) {
+    if (!call.session().replays) broker.published(topic, call.arg(1), call.arg(2));
+  } else if (broker.has_replicas) {
+    call.replay_as_typed();
+  }
+}
+
 Status publish(Call& call) {
-  if (broker_of(call).has_replicas) call.replay_as_typed();
+  pass_on(call, Topic::kChannel);
   return call.reply().value(broker_of(call).publish(call.arg(1), call.arg(2)));
 }
 
 Status spublish(Call& call) {
-  if (broker_of(call).has_replicas) call.replay_as_typed();
+  pass_on(call, Topic::kShardChannel);
   return call.reply().value(broker_of(call).publish_to_shard(call.arg(1), call.arg(2)));
 }
 

@@ -80,8 +80,14 @@ class Acceptors::Socket final : public Pollable {
   }
 
  private:
+  std::unique_ptr<TlsStream> new_stream() const {
+    if (tls_ == nullptr) return nullptr;
+    const bool is_strict = extra_ != nullptr && extra_->needs_certificate;
+    return is_strict ? tls_->new_strict_stream() : tls_->new_stream(TlsStream::Role::kServer);
+  }
+
   void hand_over(Peer peer) {
-    auto stream = tls_ == nullptr ? nullptr : tls_->new_stream(TlsStream::Role::kServer);
+    auto stream = new_stream();
     if (extra_ == nullptr) return connections_.accept(std::move(peer), std::move(stream));
     Connection& connection = connections_.add(std::move(peer), std::move(stream));
     connection.give_to(extra_->accept(connection.session()));

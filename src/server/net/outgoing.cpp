@@ -19,9 +19,10 @@ using asio::ip::tcp;
 // Kept alive first by asio's handlers and then by its connection, so an event may safely abandon it.
 class Attempt final : public Protocol, public std::enable_shared_from_this<Attempt> {
  public:
-  Attempt(DialerDeps means, DialEvents events)
+  Attempt(DialerDeps means, const Setting<bool>& uses_tls, DialEvents events)
       : means_(std::move(means)),
         engine_(means_.connections.engine()),
+        uses_tls_(uses_tls),
         events_(std::move(events)),
         resolver_(means_.io),
         socket_(means_.io) {}
@@ -99,9 +100,9 @@ class Attempt final : public Protocol, public std::enable_shared_from_this<Attem
     const Config& config = engine_.config;
     engine_.read_clock();
     set_tcp_options(socket_.native_handle(), static_cast<int>(*config.tcp_keepalive));
-    Connection& connection = means_.connections.add(
-        tcp_peer(socket_.release(), remote),
-        *config.tls_replication ? means_.tls.new_stream(TlsStream::Role::kClient) : nullptr);
+    Connection& connection =
+        means_.connections.add(tcp_peer(socket_.release(), remote),
+                               *uses_tls_ ? means_.tls.new_stream(TlsStream::Role::kClient) : nullptr);
     session_ = &connection.session();
     connection.give_to(shared_from_this());
     means_.serve();
@@ -109,6 +110,7 @@ class Attempt final : public Protocol, public std::enable_shared_from_this<Attem
 
   DialerDeps means_;
   Engine& engine_;
+  const Setting<bool>& uses_tls_;
   DialEvents events_;
   tcp::resolver resolver_;
   tcp::socket socket_;
@@ -130,15 +132,20 @@ class Handle final : public Outgoing {
   std::weak_ptr<Attempt> attempt_;
 };
 
-}  // namespace
-
-void install_dialer(const DialerDeps& means) {
-  means.connections.engine().feature<Dialer>().dial = [means](const std::string& host, int port,
-                                                              DialEvents events) {
-    const auto attempt = std::make_shared<Attempt>(means, std::move(events));
+Dialer::Dial dial_with(const DialerDeps& means, const Setting<bool>& uses_tls) {
+  return [means, &uses_tls](const std::string& host, int port, DialEvents events) {
+    const auto attempt = std::make_shared<Attempt>(means, uses_tls, std::move(events));
     attempt->start(host, port);
     return std::make_unique<Handle>(attempt);
   };
+}
+
+}  // namespace
+
+void install_dialer(const DialerDeps& means) {
+  Engine& engine = means.connections.engine();
+  engine.feature<Dialer>().dial = dial_with(means, engine.config.tls_replication);
+  engine.feature<Dialer>().dial_bus = dial_with(means, engine.config.tls_cluster);
 }
 
 }  // namespace rk

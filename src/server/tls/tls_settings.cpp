@@ -99,6 +99,13 @@ Context server_context(const Config& config) {
   return context;
 }
 
+// A context of its own, so that nobody can resume here a session that began without a certificate.
+Context strict_server_context(const Config& config) {
+  Context context = server_context(config);
+  verify_peers(context.get(), config, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT);
+  return context;
+}
+
 Context client_context(const Config& config) {
   Context context = new_context(TLS_client_method(), config);
   if (!config.tls_client_cert_file->empty()) {
@@ -127,7 +134,9 @@ TlsSettings::TlsSettings(const Config& config) : config_(config) {
 SettingError TlsSettings::reload() {
   try {
     Context server = *config_.tls_port != 0 ? server_context(config_) : server_;
-    client_ = *config_.tls_replication ? client_context(config_) : client_;
+    Context strict_server = *config_.tls_cluster ? strict_server_context(config_) : strict_server_;
+    client_ = *config_.tls_replication || *config_.tls_cluster ? client_context(config_) : client_;
+    strict_server_ = std::move(strict_server);
     server_ = std::move(server);
     return std::nullopt;
   } catch (const std::runtime_error& error) {
@@ -137,6 +146,10 @@ SettingError TlsSettings::reload() {
 
 std::unique_ptr<TlsStream> TlsSettings::new_stream(TlsStream::Role role) const {
   return std::make_unique<TlsStream>(role == TlsStream::Role::kServer ? *server_ : *client_, role);
+}
+
+std::unique_ptr<TlsStream> TlsSettings::new_strict_stream() const {
+  return std::make_unique<TlsStream>(*strict_server_, TlsStream::Role::kServer);
 }
 
 }  // namespace rk

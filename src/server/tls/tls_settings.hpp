@@ -17,14 +17,17 @@ class TlsSettings {
   explicit TlsSettings(const Config& config);
 
   bool serves() const { return server_ != nullptr; }
-  // Only if it serves; or, for a client, while `tls-replication` is set.
+  // Only if it serves; or, for a client, while `tls-replication` or `tls-cluster` is set.
   std::unique_ptr<TlsStream> new_stream(TlsStream::Role role) const;
+  // A server's stream that refuses a client without a certificate. Only while `tls-cluster` is set.
+  std::unique_ptr<TlsStream> new_strict_stream() const;
 
  private:
   SettingError reload();
 
   const Config& config_;
   std::shared_ptr<ssl_ctx_st> server_;
+  std::shared_ptr<ssl_ctx_st> strict_server_;
   std::shared_ptr<ssl_ctx_st> client_;
 };
 

@@ -23,7 +23,7 @@ void add_clients(Engine& engine, Info& info) {
     largest_output = std::max(largest_output, session->output.size());
   }
   info.add(Info::kClients, "connected_clients", clients);
-  info.add(Info::kClients, "cluster_connections", 0);
+  if (!engine.config.in_cluster()) info.add(Info::kClients, "cluster_connections", 0);
   info.add(Info::kClients, "maxclients", *engine.config.maxclients);
   info.add(Info::kClients, "client_recent_max_input_buffer", largest_input);
   info.add(Info::kClients, "client_recent_max_output_buffer", largest_output);
@@ -73,7 +73,7 @@ void gather_info(Engine& engine, Info& info) {
   add_process_sections(engine, info);
   add_counter_sections(engine, info);
   if (info.wants(Info::kClients)) add_clients(engine, info);
-  info.add(Info::kCluster, "cluster_enabled", 0);
+  info.add(Info::kCluster, "cluster_enabled", engine.config.in_cluster() ? 1 : 0);
   add_key_sections(engine, info);
   add_true_zeros(info);
   engine.hooks.info(info);

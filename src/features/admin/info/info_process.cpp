@@ -43,7 +43,7 @@ void add_server(Engine& engine, Info& info) {
   info.add(Info::kServer, "redis_git_sha1", "00000000");
   info.add(Info::kServer, "redis_git_dirty", 0);
   info.add(Info::kServer, "redkite_version", redkite_version());
-  info.add(Info::kServer, "redis_mode", "standalone");
+  info.add(Info::kServer, "redis_mode", config.in_cluster() ? "cluster" : "standalone");
   info.add(Info::kServer, "os", identity.system);
   info.add(Info::kServer, "arch_bits", 8 * sizeof(void*));
   info.add(Info::kServer, "monotonic_clock", "POSIX clock_gettime");

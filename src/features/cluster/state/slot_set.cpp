@@ -11,6 +11,13 @@ SlotSet SlotSet::from_bitmap(std::string_view bitmap) {
   return slots;
 }
 
+SlotSet SlotSet::without(const SlotSet& other) const {
+  SlotSet rest;
+  for (size_t byte = 0; byte < kBytes; ++byte)
+    rest.bits_[byte] = static_cast<char>(bits_[byte] & ~other.bits_[byte]);
+  return rest;
+}
+
 std::vector<int> SlotSet::list() const {
   std::vector<int> slots;
   const std::string_view bytes = bitmap();

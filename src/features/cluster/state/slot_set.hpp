@@ -30,6 +30,8 @@ class SlotSet {
   void add(int slot) { bits_[slot / 8] = static_cast<char>(bits_[slot / 8] | mask_of(slot)); }
   void remove(int slot) { bits_[slot / 8] = static_cast<char>(bits_[slot / 8] & ~mask_of(slot)); }
 
+  SlotSet without(const SlotSet& other) const;
+
   // Both are in rising order.
   std::vector<int> list() const;
   std::vector<SlotRange> ranges() const;

@@ -1,8 +1,15 @@
 #include "features/cluster/state/topology.hpp"
 
+#include <algorithm>
+
 #include "redkite/base/check.hpp"
 
 namespace rk::cluster {
+namespace {
+
+bool has_replicas(const Topology::Nodes::value_type& entry) { return !entry.second.replicas.empty(); }
+
+}  // namespace
 
 Topology::Topology(const NodeId& my_id) : myself_(&add(my_id)) { make_primary(*myself_); }
 
@@ -17,10 +24,22 @@ int Topology::assigned_slot_count() const {
   return count;
 }
 
+int Topology::voter_count() const {
+  int count = 0;
+  for (const auto& [id, node] : nodes_) count += node.is_voter() ? 1 : 0;
+  return count;
+}
+
+Node* Topology::claimant(int slot) const {
+  Node* const owner = owners_[slot];
+  return owner != nullptr && owner->disowned.contains(slot) ? nullptr : owner;
+}
+
 Node& Topology::add(const NodeId& id) {
   const auto [place, is_new] = nodes_.try_emplace(id);
   RK_CHECK(is_new);
   place->second.id = id;
+  place->second.shard_id = id;  // Until we hear the real one.
   ++version_;
   return place->second;
 }
@@ -55,11 +74,24 @@ void Topology::make_replica(Node& node, Node* primary) {
 
 void Topology::set_role(Node& node, Role role, Node* primary) {
   if (node.role == role && node.primary == primary) return;
-  if (node.primary != nullptr) std::erase(node.primary->replicas, &node);
-  if (primary != nullptr) primary->replicas.push_back(&node);
+  if (Node* const previous = node.primary) {
+    std::erase(previous->replicas, &node);
+    previous->expects_replicas = !previous->replicas.empty();
+  }
+  if (primary != nullptr) {
+    primary->replicas.push_back(&node);
+    primary->expects_replicas = true;
+    node.shard_id = primary->shard_id;
+  }
+  node.expects_replicas = role == Role::kPrimary && (node.is_replica() || !node.replicas.empty());
   node.role = role;
   node.primary = primary;
   ++version_;
+}
+
+void Topology::set_shard(Node& node, const std::string& shard_id) {
+  if (!update(node.shard_id, shard_id)) return;
+  for (Node* replica : node.replicas) replica->shard_id = shard_id;
 }
 
 void Topology::assign(int slot, Node* owner) {
@@ -67,11 +99,14 @@ void Topology::assign(int slot, Node* owner) {
   if (previous == owner) return;
   if (previous != nullptr) {
     previous->slots.remove(slot);
+    previous->disowned.remove(slot);
     --previous->slot_count;
   }
   if (owner != nullptr) {
     owner->slots.add(slot);
     ++owner->slot_count;
+    // A newcomer to a cluster that has replicas should have some too.
+    if (owner->slot_count == 1 && std::ranges::any_of(nodes_, has_replicas)) owner->expects_replicas = true;
   }
   owners_[slot] = owner;
   ++version_;

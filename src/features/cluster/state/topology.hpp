@@ -41,7 +41,11 @@ class Topology {
   Node* importing_from(int slot) const { return find_open(importing_, slot); }
   const std::map<int, Node*>& migrating() const { return migrating_; }
   const std::map<int, Node*>& importing() const { return importing_; }
+  // The slot's owner, unless that has stopped claiming it.
+  Node* claimant(int slot) const;
   int assigned_slot_count() const;
+  int voter_count() const;
+  int majority() const { return voter_count() / 2 + 1; }
 
   Node& add(const NodeId& id);
   // Its slots are left without an owner, and its replicas without a primary.
@@ -51,6 +55,9 @@ class Topology {
   // `primary` is null if we do not know it. Neither of these two moves any slots.
   void make_replica(Node& node, Node* primary);
 
+  // The node's replicas go with it.
+  void set_shard(Node& node, const std::string& shard_id);
+
   // Null takes the slot from its owner.
   void assign(int slot, Node* owner);
   void move_slots(Node& from, Node* to);
@@ -58,6 +65,17 @@ class Topology {
   void set_migrating(int slot, Node* target) { set_open(migrating_, slot, target); }
   void set_importing(int slot, Node* source) { set_open(importing_, slot, source); }
   void close_all_slots();
+
+  // Changes any other field that nodes.conf keeps, of a node or of this. Returns whether it was different.
+  template <class T>
+  bool update(T& field, const std::type_identity_t<T>& value) {
+    if (field == value) return false;
+    field = value;
+    ++version_;
+    return true;
+  }
+
+  void raise_current_epoch(Epoch epoch) { update(current_epoch, std::max(current_epoch, epoch)); }
 
   // Rises with each of the changes above.
   uint64_t version() const { return version_; }

@@ -67,11 +67,13 @@ def test_a_replica_leaves_a_stopped_servers_aof_alone(start_server, server, clie
     stopped = start_server(*AOF)
     stopped.client().run("SET", "own", 1)
     stopped.stop()
+    aof = {path: content for path, content in files(stopped).items() if path.parent.name == "appendonlydir"}
     replica = start_server(*args, dir=stopped.dir)
     follow(replica.client(), server.port)
     replica.stop()
     assert replica.start().client().run("KEYS", "*") == [b"theirs"]
     replica.kill()
+    assert aof.items() <= files(stopped).items()
     assert stopped.start().client().run("KEYS", "*") == [b"own"]
 
 

@@ -38,6 +38,7 @@ void install_everything(Engine& engine, Install* extra) {
   RK_INSTALL(install_replication);
   RK_INSTALL(install_cluster);
   RK_INSTALL(install_compression);
+  RK_INSTALL(install_insight);
 #ifdef REDKITE_CONSOLE
   RK_INSTALL(install_console);
 #endif

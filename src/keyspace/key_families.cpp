@@ -13,6 +13,8 @@ constexpr size_t kBytesLookedAt = 128;
 constexpr size_t kLongestName = 40;
 // Different keys enough to found a family all but never set fewer bits of a tally.
 constexpr int kKeyBitsToFound = 8;
+// So that `shop:*` and `blog:*` are founded before `*:item:*` can take the keys of both.
+constexpr int kHandicapOfLaterParts = 4;
 
 bool is_main_separator(char c) { return c == ':' || c == '/' || c == '|' || c == '#'; }
 // These also occur inside names, so they count only in a key that has none of the others.
@@ -23,6 +25,18 @@ bool could_be_name(std::string_view part) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   if (part.empty() || part.size() > kLongestName || is_digit(part.front())) return false;
   return std::ranges::count_if(part, is_digit) <= 1 && part.find('*') == std::string_view::npos;
+}
+
+uint32_t tag_of(uint64_t path) { return static_cast<uint32_t>(path >> 32); }
+
+// A path has two tallies to choose from, and between equals it lets the key decide. Otherwise two paths that
+// took turns could wear each other down for ever.
+auto& tally_for(uint64_t path, uint64_t key_hash, auto& tallies) {
+  auto& first = tallies[path % tallies.size()];
+  auto& second = tallies[(path >> 16) % tallies.size()];
+  if (first.tag == tag_of(path)) return first;
+  if (second.tag == tag_of(path)) return second;
+  return second.keys < first.keys + (key_hash & 1) ? second : first;
 }
 
 // Cuts a key into parts. Each is followed by a run of separators, which is empty only at the end.
@@ -84,8 +98,12 @@ KeyFamilies::Id KeyFamilies::learn(std::string_view key, uint32_t weight) {
   if (descent.proposal_count == 0 || !has_room_below(descent.family)) return descent.family;
   const uint64_t key_hash = hash_of(key);
   // The first to have earned it wins. Later parts then propose themselves again, below the new family.
-  for (const Proposal& proposal : std::span(descent.proposals).first(descent.proposal_count)) {
-    if (has_earned_family(proposal, key_hash, weight)) return found(key, descent, proposal);
+  const Proposal& first = descent.proposals[0];
+  if (has_earned_family(first, key_hash, weight)) return found(key, descent, first);
+  for (const Proposal& later : std::span(descent.proposals).first(descent.proposal_count).subspan(1)) {
+    const bool has_keys =
+        tally_for(later.path, key_hash, tallies_).keys >= kHandicapOfLaterParts * kKeysToFound;
+    if (has_earned_family(later, key_hash, weight) && has_keys) return found(key, descent, later);
   }
   return descent.family;
 }
@@ -102,8 +120,8 @@ KeyFamilies::Id KeyFamilies::single_out(std::string_view key) {
 }
 
 bool KeyFamilies::has_earned_family(const Proposal& proposal, uint64_t key_hash, uint32_t weight) {
-  Tally& tally = tallies_[proposal.path % tallies_.size()];
-  const auto tag = static_cast<uint32_t>(proposal.path >> 32);
+  Tally& tally = tally_for(proposal.path, key_hash, tallies_);
+  const uint32_t tag = tag_of(proposal.path);
   const auto key = static_cast<uint16_t>(key_hash);
   const uint64_t key_bit = uint64_t{1} << (key_hash >> 58);
   if (tally.tag != tag) {
@@ -121,9 +139,7 @@ bool KeyFamilies::has_earned_family(const Proposal& proposal, uint64_t key_hash,
   tally.weight += std::min(weight, founding_weight_);
   if (tally.keys < UINT8_MAX) ++tally.keys;
   if (tally.keys < kKeysToFound || tally.weight < founding_weight_) return false;
-  if (std::popcount(tally.key_bits) < kKeyBitsToFound) return false;  // Nor are a few that take turns.
-  tally = {};
-  return true;
+  return std::popcount(tally.key_bits) >= kKeyBitsToFound;  // Nor are a few that take turns.
 }
 
 KeyFamilies::Id KeyFamilies::found(std::string_view key, const Descent& descent, const Proposal& proposal) {
@@ -141,6 +157,8 @@ KeyFamilies::Id KeyFamilies::found(std::string_view key, const Descent& descent,
   families_[id] = {.name = std::move(name), .path = proposal.path, .parent = descent.family};
   ++families_[descent.family].children;
   by_path_.emplace(proposal.path, id);
+  if (Tally& tally = tally_for(proposal.path, hash_of(key), tallies_); tally.tag == tag_of(proposal.path))
+    tally = {};
   ++version_;
   return id;
 }

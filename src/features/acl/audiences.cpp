@@ -28,11 +28,13 @@ void Audiences::find_watchers() {
 }
 
 bool Audiences::can_watch_memory(const User& user) const {
+  static constexpr std::string_view kShowMemory[] = {
+      "info",        "memory|stats", "memory|doctor", "memory|malloc-stats",
+      "cache.stats", "cache.curve",  "cache.doctor"};
   return std::ranges::any_of(engine_.commands.all(), [&user](const CommandEntry& command) {
-    const bool shows_memory = command.name == "info" || command.name == "memory|stats" ||
-                              command.name == "memory|doctor" || command.name == "memory|malloc-stats";
+    const bool shows_memory = std::ranges::count(kShowMemory, command.name) > 0;
     const std::array<std::string_view, 2> words = {command.name, "memory"};
-    return shows_memory && !user.check(command, words, 0);
+    return shows_memory && !user.check(command, Argv(words).first(command.accepts(words.size()) ? 2 : 1), 0);
   });
 }
 

@@ -19,6 +19,7 @@ class DatabaseRules {
   // naming it, and nothing if all is well. `own_db` is the client's.
   std::optional<size_t> find_forbidden(const CommandEntry& command, Argv argv, int own_db) const;
   bool allows_all() const { return !allowed_; }
+  bool allows(int db) const { return allows_all() || allowed_->contains(db); }
   std::string describe() const;
 
  private:

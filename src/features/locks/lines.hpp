@@ -52,6 +52,9 @@ class Lines {
   // In the order of arrival.
   std::vector<const Place*> places_at(int db, std::string_view key) const;
   std::vector<Place*> all();
+  void for_each_place(FunctionRef<void(const Place&)> visit) const {
+    for (const auto& [arrival, place] : places_) visit(place);
+  }
   size_t size() const { return places_.size(); }
 
   // `place` is null for a newcomer, who is first only if nobody waits.

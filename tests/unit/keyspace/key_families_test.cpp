@@ -47,6 +47,11 @@ TEST_F(KeyFamiliesTest, NorAreAFewKeysThatTakeTurns) {
   EXPECT_EQ(families.size(), 1);
 }
 
+TEST_F(KeyFamiliesTest, ASharedLaterPartDoesNotMergeFamilies) {
+  for (int i = 0; i < 200; ++i) families.learn(some_key(i % 2 == 0 ? "shop:item:{0}" : "blog:item:{0}"), 1);
+  EXPECT_NE(families.find("shop:item:1"), families.find("blog:item:1"));
+}
+
 TEST_F(KeyFamiliesTest, SeparatorsTellFamiliesApart) {
   EXPECT_EQ(family_of("user:{0}"), "user:*");
   EXPECT_EQ(family_of("user/{0}"), "user/*");

@@ -1,0 +1,23 @@
+// What ACL lets a client be shown. It lasts for one call.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "features/acl/selector.hpp"
+
+namespace rk::insight {
+
+class Viewer {
+ public:
+  explicit Viewer(const Call& call);
+
+  bool may_see_key(int db, std::string_view key) const;
+  // Only if the user may read every key that the family could hold, in every database.
+  bool may_see_family(std::string_view name) const;
+
+ private:
+  std::span<const Selector> selectors_;
+};
+
+}  // namespace rk::insight

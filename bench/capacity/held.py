@@ -12,7 +12,6 @@ from bench.lab import LOAD_CORE, SERVER_CORE, Lab, ask, is_peer, seconds_until
 from support.server import Server
 
 IDLE_SECONDS = 180
-RELOADED_BYTES = 64 * MB
 
 
 def scaled_limit(lab: Lab, limit: int) -> int:
@@ -39,11 +38,11 @@ def idle_memory(lab: Lab, program: Path) -> list[float]:
         return [(server.resident_bytes() - before) / MB for server, before in zip(servers, empty, strict=True)]
 
 
-def outcome_of_load(lab: Lab, server: Server, keys: int, empty_bytes: int) -> list[float]:
+def outcome_of_load(lab: Lab, server: Server, limit: int, keys: int, empty_bytes: int) -> list[float]:
     """How many keys are missing, and the peak of resident memory as a share of the limit."""
     time.sleep(0.3)  # A server that has loaded too much only evicts afterwards.
     client = server.client()
-    peak = (server.resident_bytes("VmHWM") - empty_bytes) / scaled_limit(lab, RELOADED_BYTES)
+    peak = (server.resident_bytes("VmHWM") - empty_bytes) / limit
     missing = keys - ask(client, "DBSIZE")
     writes_of(lab, *TUNING_SETS).check_sample(client)
     return [missing, peak]
@@ -55,16 +54,17 @@ def fill_to_rest(lab: Lab, server: Server) -> int:
     return int(ask(server.client(), "DBSIZE"))
 
 
-def restart(settings: list[str], lab: Lab, program: Path) -> list[float]:
+def restart(settings: list[str], limit: int, lab: Lab, program: Path) -> list[float]:
     """`settings` choose the file that the server writes, at the latest when it stops."""
-    with lru_cache(lab, program, scaled_limit(lab, RELOADED_BYTES), *settings) as server:
+    limit = scaled_limit(lab, limit)
+    with lru_cache(lab, program, limit, *settings) as server:
         empty = server.resident_bytes()
         keys = fill_to_rest(lab, server)
-        return outcome_of_load(lab, server.restart(), keys, empty)
+        return outcome_of_load(lab, server.restart(), limit, keys, empty)
 
 
-def full_sync(lab: Lab, program: Path) -> list[float]:
-    limit = scaled_limit(lab, RELOADED_BYTES)
+def full_sync(limit: int, lab: Lab, program: Path) -> list[float]:
+    limit = scaled_limit(lab, limit)
     with (
         lru_cache(lab, program, limit, *PROMPT_SYNC) as primary,
         lru_cache(lab, program, limit, core=LOAD_CORE) as replica,
@@ -73,4 +73,4 @@ def full_sync(lab: Lab, program: Path) -> list[float]:
         keys = fill_to_rest(lab, primary)
         ask(client, "REPLICAOF", "127.0.0.1", primary.port)
         seconds_until(lambda: client.info("replication")["master_link_status"] == "up", pause=0.02)
-        return [*outcome_of_load(lab, replica, keys, empty), (primary.resident_bytes("VmHWM") - empty) / limit]
+        return [*outcome_of_load(lab, replica, limit, keys, empty), (primary.resident_bytes("VmHWM") - empty) / limit]

@@ -41,6 +41,17 @@ def miss_rows(group: str, trace: str) -> list[Experiment]:
     ]
 
 
+def reload_rows(megabytes: int) -> list[Experiment]:
+    group, limit = f"reload/{megabytes}mb", megabytes * MB
+    whole_log = ["--appendonly", "yes", "--auto-aof-rewrite-percentage", "0"]
+    primarys_peak = Measure("primary's peak", "x limit", 1.25, absolute=True)
+    return [
+        alone(f"{group}/restart", partial(held.restart, ["--save", "86400 1"], limit), RELOAD),
+        alone(f"{group}/aof", partial(held.restart, whole_log, limit), RELOAD),
+        alone(f"{group}/full-sync", partial(held.full_sync, limit), [*RELOAD, primarys_peak]),
+    ]
+
+
 ROWS = [
     *(row for records in TUNING_SETS for row in held_rows("records", records.name, [records])),
     *held_rows("records", "mixed", TUNING_SETS),
@@ -54,9 +65,8 @@ ROWS = [
     compared("speed/cold-get-50x1", speed.cold_reads, LEVEL_WITH_PEER),
     compared("speed/cache-aside", speed.cache_aside, LEVEL_WITH_PEER),
     alone("longest-turn", speed.longest_turn, [Measure("", "CPU-ms", 2, absolute=True)]),
-    alone("reload/restart", partial(held.restart, ["--save", "86400 1"]), RELOAD),
-    alone("reload/aof", partial(held.restart, ["--appendonly", "yes", "--auto-aof-rewrite-percentage", "0"]), RELOAD),
-    alone("reload/full-sync", held.full_sync, [*RELOAD, Measure("primary's peak", "x limit", 1.25, absolute=True)]),
+    *reload_rows(64),
+    *reload_rows(256),
 ]
 
 CAPACITY = Suite("capacity", ROWS, mean_goal=3.0)

@@ -30,6 +30,7 @@ double thread_cpu_ms() {
 // The real clock, but it can jump to a deadline.
 struct SkippingClock final : Clock {
   int64_t unix_us() const override { return system_clock().unix_us() + skipped_ms * 1000; }
+  int64_t thread_cpu_ns() const override { return system_clock().thread_cpu_ns(); }
   int64_t steady_ns() const override { return system_clock().steady_ns() + skipped_ms * 1'000'000; }
   int64_t coarse_tick() const override { return system_clock().coarse_tick(); }
 

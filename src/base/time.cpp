@@ -8,6 +8,7 @@ namespace {
 class SystemClock final : public Clock {
  public:
   int64_t unix_us() const override { return read_ns(CLOCK_REALTIME) / 1000; }
+  int64_t thread_cpu_ns() const override { return read_ns(CLOCK_THREAD_CPUTIME_ID); }
   int64_t steady_ns() const override { return read_ns(CLOCK_MONOTONIC); }
   int64_t coarse_tick() const override { return read_ns(CLOCK_MONOTONIC_COARSE); }
 

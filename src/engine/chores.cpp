@@ -32,9 +32,11 @@ void Chores::plan_for(UnixMs time) {
 
 void Chores::run_slice() {
   planned_for_ = Chore::kAtOnce;
-  // Half of what clients have just had, so that they cannot make work much faster than it is done.
+  // Half of what clients have just had, so that they cannot make work much faster than it is done. Time in
+  // which another process had the processor has made no work.
+  const int64_t clients_ns =
+      unfinished_since_ns_ == INT64_MAX ? 0 : engine_.clock.thread_cpu_ns() - unfinished_since_ns_;
   const int64_t start_ns = engine_.clock.steady_ns();
-  const int64_t clients_ns = start_ns - std::min(unfinished_since_ns_, start_ns);
   const int64_t stop_ns = start_ns + std::clamp(clients_ns / 2, kSliceNs, kLongestSliceNs);
   int64_t now_ns = start_ns;
   while (now_ns < stop_ns && (run_round(Chore::Priority::kUrgent) || run_round(Chore::Priority::kBackground)))
@@ -43,7 +45,7 @@ void Chores::run_slice() {
 
   UnixMs next = kNever;
   for (const Chore* chore : chores_) next = std::min(next, chore->due_at_);
-  unfinished_since_ns_ = next <= engine_.now() ? now_ns : INT64_MAX;
+  unfinished_since_ns_ = next <= engine_.now() ? engine_.clock.thread_cpu_ns() : INT64_MAX;
   planned_for_ = kNever;
   plan_for(next);
 }

@@ -30,6 +30,7 @@ class FakeClock final : public Clock {
 
   int64_t unix_us() const override { return (kStart + step_ms) * 1000 + elapsed_ns / 1000; }
   int64_t steady_ns() const override { return elapsed_ns += ns_per_reading; }
+  int64_t thread_cpu_ns() const override { return elapsed_ns; }
   int64_t coarse_tick() const override { return elapsed_ns; }
 
   mutable int64_t elapsed_ns = 0;

@@ -21,6 +21,8 @@ class Clock {
   virtual int64_t steady_ns() const = 0;
   // Like steady_ns, but it moves only every few milliseconds, and is much cheaper to read.
   virtual int64_t coarse_tick() const = 0;
+  // How long this thread has had a processor. Reading it takes a system call.
+  virtual int64_t thread_cpu_ns() const = 0;
 };
 
 const Clock& system_clock();

@@ -79,7 +79,7 @@ class Chores {
   std::vector<Chore*> chores_;
   Timer timer_;
   UnixMs planned_for_ = kNever;  // When the timer fires. kAtOnce during a slice, which plans as it ends.
-  int64_t unfinished_since_ns_ = INT64_MAX;  // When the last slice ended, if it left work undone.
+  int64_t unfinished_since_ns_ = INT64_MAX;  // CPU time at the last slice's end, if work was left.
 };
 
 }  // namespace rk

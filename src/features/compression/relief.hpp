@@ -40,7 +40,7 @@ class Relief {
   bool has_room_for(size_t bytes) const {
     return limit_bytes() == 0 || memory::data_bytes() + bytes <= limit_bytes();
   }
-  bool is_far_over_limit() const { return memory::data_bytes() > limit_bytes() + limit_bytes() / 16; }
+  bool is_far_over_limit() const { return memory::data_bytes() > limit_bytes() + limit_bytes() / 64; }
   // Whether none of the last values that it tried has shrunk.
   bool is_fruitless() const;
 

@@ -205,7 +205,7 @@ MappedFile::~MappedFile() {
 }
 
 void MappedFile::forget_before(size_t offset) {
-  constexpr size_t kStepBytes = size_t{2} << 20;
+  constexpr size_t kStepBytes = size_t{512} * 1024;
   const size_t end = offset - offset % kStepBytes;
   if (end > forgotten_)
     madvise(const_cast<char*>(bytes_.data()) + forgotten_, end - forgotten_, MADV_DONTNEED);

@@ -1,6 +1,7 @@
 """Valid inputs for each target to start from. The binary ones are made by real servers."""
 
 import re
+import struct
 from pathlib import Path
 
 from differential.script import split_words
@@ -65,8 +66,31 @@ def sketches() -> list[bytes]:
         return [client.run("GET", key) for key in client.run("KEYS", "*")]
 
 
+def bus() -> list[bytes]:
+    a, b, c, d, e = (letter.encode() * 40 for letter in "abcde")
+
+    def message(type: int, sender: bytes, primary: bytes = b"", body: bytes = b"", rumours=0, extensions=0) -> bytes:
+        start = struct.pack(">4sIHHHHQQQ", b"RCmb", 2256 + len(body), 1, 1, type, rumours, 5, 4, 0)
+        names = struct.pack(">40s2048s40s46sH30x", sender, b"\xff\xff\x0f", primary, b"", extensions)
+        return start + names + struct.pack(">HHHBB2x", 0, 3, 1, 0, 6) + body
+
+    rumours = b"".join(struct.pack(">40sII46sHHHH2x", id, 0, 1, b"h", 1, 2, 5, 0) for id in (c, e))
+    extensions = struct.pack(">IH2x8sIH2x40sQIH2x40s", 16, 0, b"name", 56, 2, d, 60, 48, 3, e)
+    ping = message(0, b, body=rumours + extensions, rumours=2, extensions=3)
+    return [
+        ping + message(1, b, c) + message(2, e),
+        message(3, d, a, b) + message(5, c, b) + message(8, d, a),
+        ping + message(3, c, b, b) + message(6, c),
+        message(4, b, body=struct.pack(">II", 1, 2) + b"abc"),
+        message(7, b, body=struct.pack(">Q40s2048s", 9, d, b"\xff\x03")),
+        b"%s h:1@2,n,tls-port=3,shard-id=%s myself,master - 0 0 1 connected 0-9 [1->-%s]\n" % (a, c, b)
+        + b"%s :0@0 slave,fail %s 0 0 1 connected\nvars currentEpoch 2 lastVoteEpoch 1\n" % (b, a),
+    ]
+
+
 SEEDS = {
     "aof": aof,
+    "bus": bus,
     "codecs": lambda: [
         b">bBhHi4I8lLTfd\n" + bytes(range(60)),
         b"<!4sBc0xc3\nabc\0\2defghi",

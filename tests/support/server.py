@@ -94,6 +94,11 @@ class Server:
             wait_until(self._is_ready, timeout=60, what="the server to start")
         return self
 
+    def use_program(self, program: Path) -> Self:
+        """For the next start."""
+        self._launcher = [program]
+        return self
+
     def client(self, protocol: int = 2, *, exact_nulls: bool = False) -> Client:
         """A new connection, closed with the server at the latest."""
         client = Client.connect((self.host, self.port), exact_nulls=exact_nulls)

@@ -85,6 +85,7 @@ void Bus::settle_after(const Call& call) {
 }
 
 void Bus::forward(Topic topic, std::string_view channel, std::string_view message) {
+  if (participant_.links.all().empty()) return;
   if (channel.size() + message.size() > kLongestPublication)
     return log::warning("A message of {} bytes is too long to reach the other cluster nodes", message.size());
   participant_.publish(topic == Topic::kShardChannel ? MessageType::kPublishToShard : MessageType::kPublish,

@@ -173,6 +173,7 @@ void parse_nodes_file(std::string_view text, Transport transport, Topology& topo
   const auto mine = std::ranges::find_if(lines, is_about_myself);
   if (mine == lines.end()) throw std::runtime_error("no node is marked `myself`");
   topology.rename(topology.myself(), id_from((*mine)[kId]));
+  topology.set_shard(topology.myself(), topology.myself().id);  // For a file from before shards had IDs.
 
   NodesParser parser(topology, transport);
   for (size_t i = 0; i < lines.size(); ++i) {

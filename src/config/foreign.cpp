@@ -22,7 +22,8 @@ enum class AnyChoice {};
 constexpr Domain kCount = between(0, INT32_MAX);
 constexpr Domain kPort = between(0, 65535);
 
-// Valkey's own names, retired ones and Redis's test hooks are hidden, as Redis 8.8 does not list them.
+// Valkey's own names, Redis 8.10's, retired ones and Redis's test hooks are hidden, as Redis 8.8 does not
+// list them.
 constexpr Row kSwitches[] = {
     {"activedefrag", "no"},
     {"activerehashing", "yes"},
@@ -71,6 +72,7 @@ constexpr Row kIntegers[] = {
     {"array-slice-size", "4096", between(256, 65536)},
     {"array-sparse-kmax", "10", between(0, 256)},
     {"array-sparse-kmin", "5", between(0, 256)},
+    {"backup-sealed-ttl", "0", {}, kHidden},
     {"cluster-announce-client-port", "0", kPort, kHidden},
     {"cluster-announce-client-tls-port", "0", kPort, kHidden},
     {"cluster-blacklist-ttl", "60", {}, kHidden},
@@ -87,6 +89,11 @@ constexpr Row kIntegers[] = {
     {"commandlog-request-larger-than", "1048576", at_least(-1), kHidden},
     {"events-per-io-thread", "2", kCount, kHidden},
     {"hash-max-listpack-entries hash-max-ziplist-entries", "512"},
+    {"hash-max-template-entries", "0", {}, kHidden},
+    {"hash-min-template-entries", "0", {}, kHidden},
+    {"hash-rdb-load-max-template-entries", "0", {}, kHidden},
+    {"hash-rdb-load-min-template-entries", "0", {}, kHidden},
+    {"hash-rdb-load-template-disassembly-threshold", "0", {}, kHidden},
     {"io-threads", "1", between(1, 256), kAtStartup},
     {"key-load-delay", "0", at_least(INT32_MIN), kHidden},
     {"list-compress-depth", "0", kCount},
@@ -133,6 +140,7 @@ constexpr Row kChoices[] = {
 constexpr Row kTexts[] = {
     {"aof-rewrite-cpulist aof_rewrite_cpulist", "", {}, kAtStartup},
     {"availability-zone", "", {}, kHidden},
+    {"backupdirname", "backupdir", {}, kHidden | kAtStartup},
     {"bgsave-cpulist bgsave_cpulist", "", {}, kAtStartup},
     {"bio-cpulist bio_cpulist", "", {}, kAtStartup},
     {"cluster-announce-client-ipv4", "", {}, kHidden},
@@ -148,9 +156,11 @@ constexpr Row kTexts[] = {
 constexpr SettingSpec kLackingSettings[] = {
     {"import-mode", "no", kLacking | kHidden, "Valkey's import mode"},
     {"log-format", "legacy", kLacking | kHidden, "other log formats"},
+    {"preload-file", "", kLacking | kHidden | kAtStartup, "loading a backup in place of its own files"},
     {"rdma-port", "0", kLacking | kHidden, "RDMA"},
     {"socket-mark-id", "0", kLacking | kAtStartup, "socket marks"},
     {"tls-auto-reload-interval", "0", kLacking | kHidden, "timed reloading of certificates"},
+    {"tls-expected-peer-name", "", kLacking | kHidden, "checking the name in another server's certificate"},
 };
 
 class LackingSetting final : public AnySetting {

@@ -1,4 +1,4 @@
-// The directives of Redis 8.8 and Valkey 9.1 that redkite does not act on. Those that tune their internals
+// The directives of Redis 8.10 and Valkey 9.1 that redkite does not act on. Those that tune their internals
 // are checked and remembered, because conf files and tools set them. Those that ask for a behaviour are
 // refused.
 #pragma once

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/words.hpp"
 #include "redkite/base/text.hpp"

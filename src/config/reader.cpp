@@ -52,6 +52,7 @@ std::string why_unknown(const Config& config, std::string_view word) {
   // What follows the name may be a password.
   const std::string_view name = word.substr(0, std::min<size_t>(word.find_first_of("=:"), 64));
   if (name == "sentinel") return std::string(kNoSentinel);
+  if (has_no_break_space(name)) return fmt::format("unknown directive{}", kNoBreakSpaceHint);
   if (config.find(name))
     return fmt::format("{}: put a space before the value, not '{}'", name, word[name.size()]);
   return fmt::format("unknown directive {}; the nearest is \"{}\"", quote(name),
@@ -129,9 +130,7 @@ void ConfReader::read_text(std::string_view text, const std::string& source) {
   int number = 0;
   for (const std::string_view line : split_lines(text)) {
     const std::string origin = fmt::format("{}:{}", source, ++number);
-    if (line.find('\0') != std::string_view::npos) {
-      reject(origin, "this is UTF-16 or binary data; save the file as UTF-8 text");
-    }
+    if (line.find('\0') != std::string_view::npos) reject(origin, kNotText);
     const auto words = directive_words(line);
     if (!words) reject(origin, "a quote is left open, or closes inside a word");
     if (words->empty()) continue;

@@ -16,6 +16,13 @@ std::vector<std::string_view> split_lines(std::string_view text);
 // Any line may have one, since people join files with cat.
 std::string_view without_byte_order_mark(std::string_view line);
 
+// For messages about what an editor does not show.
+inline constexpr std::string_view kNotText = "this is UTF-16 or binary data; save the file as UTF-8 text";
+inline constexpr std::string_view kNoBreakSpaceHint = " (the line has a no-break space; type a plain one)";
+inline bool has_no_break_space(std::string_view word) {
+  return word.find("\xC2\xA0") != std::string_view::npos;
+}
+
 // The directive in lower case, then its arguments. No words for a comment; nothing for unbalanced quotes.
 std::optional<Words> directive_words(std::string_view line);
 

@@ -1,5 +1,6 @@
 #include "features/acl/user_files.hpp"
 
+#include <algorithm>
 #include <system_error>
 
 #include "redkite/base/log.hpp"
@@ -12,7 +13,8 @@ namespace rk {
 namespace {
 
 [[noreturn]] void refuse(const ConfLine& line, std::string_view reason) {
-  throw UserFileError(fmt::format("{}: {}", line.origin, reason));
+  const bool has_false_space = std::ranges::any_of(line.words, has_no_break_space);
+  throw UserFileError(fmt::format("{}: {}{}", line.origin, reason, has_false_space ? kNoBreakSpaceHint : ""));
 }
 
 std::vector<ConfLine> read_acl_file(const std::string& path) {
@@ -28,12 +30,14 @@ std::vector<ConfLine> read_acl_file(const std::string& path) {
   for (const std::string_view line_text : split_lines(text)) {
     const std::vector<std::string_view> words = split_rules(without_byte_order_mark(line_text));
     ++number;
+    const std::string origin = fmt::format("{}:{}", path, number);
+    if (line_text.find('\0') != std::string_view::npos) refuse({.origin = origin}, kNotText);
     if (words.empty() || words.front().starts_with('#')) continue;
-    ConfLine line{{words.begin() + 1, words.end()}, fmt::format("{}:{}", path, number)};
-    if (line.words.empty() || !equals_ignoring_case(words.front(), "user")) {
-      refuse(line, "should start with user keyword followed by the username");
+    if (words.size() < 2 || !equals_ignoring_case(words.front(), "user")) {
+      refuse({{words.begin(), words.end()}, origin},
+             "should start with user keyword followed by the username");
     }
-    lines.push_back(std::move(line));
+    lines.push_back({{words.begin() + 1, words.end()}, origin});
   }
   return lines;
 }

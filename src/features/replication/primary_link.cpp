@@ -45,6 +45,8 @@ PrimaryLink::PrimaryLink(Engine& engine, PrimaryAddress address, History& histor
 void PrimaryLink::connect() {
   if (engine_.feature<Durability>().loading) return retry_.start(kShortestRetryMs);
   stage_ = Stage::kConnecting;
+  ++recent_attempts_;
+  ++total_attempts_;
   heard_at_ns_ = engine_.clock.steady_ns();
   each_second_.start(1000);
   connection_ = engine_.feature<Dialer>().dial(
@@ -228,6 +230,7 @@ void PrimaryLink::finish_download() {
 }
 
 void PrimaryLink::go_up() {
+  earlier_down_seconds_ = total_down_seconds();
   stage_ = Stage::kUp;
   changed_at_ns_ = engine_.clock.steady_ns();
   last_failure_.clear();
@@ -264,7 +267,10 @@ void PrimaryLink::hang_up(std::string reason, int64_t pause_ms) {
   if (reason != last_failure_)
     log::warning("The link to the primary at {}:{} is down: {}", address_.host, address_.port, reason);
   last_failure_ = std::move(reason);
-  if (is_up()) changed_at_ns_ = engine_.clock.steady_ns();
+  if (is_up()) {
+    changed_at_ns_ = engine_.clock.steady_ns();
+    recent_attempts_ = 0;
+  }
   stage_ = Stage::kWaiting;
   player_.reset();
   download_.reset();
@@ -279,6 +285,14 @@ void PrimaryLink::hang_up(std::string reason, int64_t pause_ms) {
 }
 
 int64_t PrimaryLink::silent_seconds() const { return seconds_since(engine_.clock, heard_at_ns_); }
+
+int64_t PrimaryLink::up_seconds() const {
+  return is_up() ? seconds_since(engine_.clock, changed_at_ns_.value_or(0)) : 0;
+}
+
+int64_t PrimaryLink::total_down_seconds() const {
+  return earlier_down_seconds_ + (is_up() ? 0 : std::max<int64_t>(down_seconds(), 0));
+}
 
 int64_t PrimaryLink::down_seconds() const {
   return changed_at_ns_ ? seconds_since(engine_.clock, *changed_at_ns_) : -1;

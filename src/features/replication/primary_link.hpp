@@ -37,6 +37,12 @@ class PrimaryLink {
   int64_t silent_seconds() const;
   // Negative if it has never been up.
   int64_t down_seconds() const;
+  int64_t up_seconds() const;
+  // Between the times that it has been up, and since the last.
+  int64_t total_down_seconds() const;
+  // Connections tried: since it was last lost, and in all.
+  uint64_t recent_attempts() const { return recent_attempts_; }
+  uint64_t total_attempts() const { return total_attempts_; }
   const std::string& last_failure() const { return last_failure_; }
 
  private:
@@ -82,6 +88,9 @@ class PrimaryLink {
 
   int64_t heard_at_ns_ = 0;
   std::optional<int64_t> changed_at_ns_;  // When it last went up or down.
+  int64_t earlier_down_seconds_ = 0;
+  uint64_t recent_attempts_ = 0;
+  uint64_t total_attempts_ = 0;
   int64_t retry_ms_ = 0;
   int64_t refusal_pause_ms_ = 0;
   std::string last_failure_;

@@ -47,6 +47,10 @@ void report_link(const PrimaryLink& link, const History& history, const Config& 
   info.add(kSection, "slave_read_repl_offset", history.offset() + link.unplayed_bytes());
   info.add(kSection, "slave_repl_offset", history.offset());
   if (syncing) report_download(link, info);
+  info.add(kSection, "master_current_sync_attempts", link.recent_attempts());
+  info.add_counter(kSection, "master_total_sync_attempts", link.total_attempts());
+  info.add_counter(kSection, "total_disconnect_time_sec", link.total_down_seconds());
+  if (link.is_up()) info.add(kSection, "master_link_up_since_seconds", link.up_seconds());
   if (!link.is_up()) info.add(kSection, "master_link_down_since_seconds", link.down_seconds());
   if (!link.last_failure().empty()) info.add(kSection, "master_link_down_reason", link.last_failure());
   info.add(kSection, "slave_priority", *config.replica_priority);

@@ -125,6 +125,70 @@ TEST_F(ConfigStartup, RefusesBadArguments) {
   EXPECT_THAT(refusal({"--check"}), HasSubstr("PATH"));
 }
 
+TEST_F(ConfigStartup, NothingMayBeSpeltInManyWays) {
+  const std::vector<std::vector<const char*>> spellings = {
+      {"--save"},      {"--save", ""}, {"--save", " "},    {"--save", "\"\""},    {"--save", "''"},
+      {"--save \"\""}, {"--save ''"},  {"--save", "", ""}, {"", "", "--save", ""}};
+  for (const auto& arguments : spellings) {
+    start(arguments);
+    EXPECT_EQ(get("save"), "");
+  }
+  start({"--logfile", "''", "--replicaof", "", "", "--appendonly", "yes", "", "--maxmemory-clients", "mb"});
+  EXPECT_EQ(*config->logfile, "");
+  EXPECT_FALSE(config->replicaof->has_value());
+  EXPECT_TRUE(*config->appendonly);
+  start_with("latency-tracking-info-percentiles\nclient-output-buffer-limit");
+  EXPECT_EQ(get("latency-tracking-info-percentiles"), "");
+  EXPECT_THAT(start({"--dbfilename", ""}).warnings, ElementsAre(HasSubstr("stays dump.rdb")));
+  EXPECT_EQ(get("dbfilename"), "dump.rdb");
+}
+
+TEST_F(ConfigStartup, AnUnsetVariableNeverTakesAwayAPasswordOrAPrimary) {
+  EXPECT_THAT(refusal({"--requirepass", "--appendonly", "yes"}), EndsWith("(is a variable not set?)"));
+  EXPECT_THAT(refusal({"--appendonly", ""}), EndsWith("(is a variable not set?)"));
+  EXPECT_THAT(refusal_of("replicaof"), EndsWith("(is a variable not set?)"));
+  EXPECT_THAT(refusal({"--replicaof", "", "6379"}), HasSubstr("replicaof"));
+  start({"--requirepass", "''"});
+  EXPECT_EQ(*config->requirepass, "''");
+}
+
+TEST_F(ConfigStartup, BundledModulesArePassedOverWithAWarning) {
+  const Startup startup = start_with(
+      "loadmodule ./modules/redisbloom/redisbloom.so ERROR_RATE 0.001 CF_MAX_EXPANSIONS 4\n"
+      "loadmodule /opt/redis-stack/lib/redisearch.so MAXSEARCHRESULTS 10000\n"
+      "loadmodule /usr/lib/librejson.so\nloadmodule redistimeseries.dylib\nloadmodule rediscompat.so\n"
+      "search-timeout 100\nts-compaction-policy \"\"\ncf-bucket-size 4\nbf-initial-size 500\n");
+  EXPECT_THAT(startup.warnings, ElementsAre(HasSubstr("(CF.*)"), EndsWith("does not have search (FT.*)"),
+                                            EndsWith("does not have JSON (JSON.*)"), EndsWith("(TS.*)")));
+  EXPECT_THAT(startup.notes, ElementsAre(EndsWith(": cf-bucket-size, search-timeout, ts-compaction-policy")));
+  EXPECT_EQ(get("bf-error-rate"), "0.001");
+  EXPECT_EQ(get("bf-initial-size"), "500");
+  for (const char* path : {"/lib/redisgears.so", "rejson/other.so", "lib", ""})
+    EXPECT_THAT(refusal({"--loadmodule", path}), HasSubstr(std::string("loadmodule \"") + path));
+}
+
+TEST_F(ConfigStartup, TakesTheSettingsOfNewerServersUnlessTheyAskForSomething) {
+  EXPECT_EQ(refusal_of("hash-min-template-entries 0\nbackupdirname backupdir\npreload-file ''"), "started");
+  EXPECT_THAT(refusal_of("tls-expected-peer-name a.example"), HasSubstr("does not have"));
+  EXPECT_THAT(refusal_of("preload-file rdb:/backup.rdb"), HasSubstr("does not have"));
+}
+
+TEST_F(ConfigStartup, TakesLocalesThatSortByBytes) {
+  for (const char* locale : {"C", "POSIX", "C.UTF-8", ""}) {
+    start({"--locale-collate", locale});
+    EXPECT_EQ(get("locale-collate"), locale);
+  }
+}
+
+TEST_F(ConfigStartup, SentinelModeSaysWhatToRunInstead) {
+  EXPECT_THAT(refusal({"missing.conf", "--sentinel"}), HasSubstr("redis-sentinel"));
+  EXPECT_THAT(refusal_of("sentinel monitor main 127.0.0.1 6379 2"), HasSubstr("redis-sentinel"));
+}
+
+TEST_F(ConfigStartup, NamesANoBreakSpaceWithoutShowingWhatFollows) {
+  EXPECT_THAT(refusal_of("requirepass\u00A0secret"), AllOf(HasSubstr("no-break"), Not(HasSubstr("secret"))));
+}
+
 TEST_F(ConfigStartup, OwnOptionsDoNotServe) {
   EXPECT_THAT(start({"--version"}).text, HasSubstr("v=8.8.0"));
   EXPECT_THAT(start({"-h"}).text, HasSubstr("--check"));

@@ -14,6 +14,7 @@ namespace rk {
 class ConfigTest : public testing::Test {
  protected:
   void SetUp() override {
+    for (const char* variable : {"REDKITE_MAXMEMORY", "REDKITE_TRUSTED_NETWORKS"}) unsetenv(variable);
     std::string path = testing::TempDir() + "redkite-config-XXXXXX";
     ASSERT_NE(mkdtemp(path.data()), nullptr);
     folder = std::filesystem::canonical(path);

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "features/admin/diagnostics/redaction.hpp"
+#include "features/admin/diagnostics/slow_totals.hpp"
 #include "features/admin/parts.hpp"
 #include "features/connection/client_name.hpp"
 #include "redkite/config/config.hpp"
@@ -40,23 +41,17 @@ std::vector<std::string> abridged_words(const Call& call) {
 class Slowlog {
  public:
   explicit Slowlog(Engine& engine)
-      : on_timed_(engine.hooks.timed, std::bind_front(&Slowlog::consider, this)),
-        on_reset_(engine.hooks.reset_stats, [this] { totals_ = {}; }),
+      : totals_(engine.feature<SlowTotals>()),
+        on_timed_(engine.hooks.timed, std::bind_front(&Slowlog::consider, this)),
         on_info_(engine.hooks.info, [this](Info& info) {
-          info.add_counter(Info::kStats, "slowlog_commands_count", totals_.count);
-          info.add(Info::kStats, "slowlog_commands_time_ms_max", totals_.longest_ms);
-          info.add_counter(Info::kStats, "slowlog_commands_time_ms_sum", totals_.sum_ms);
+          info.add_counter(Info::kStats, "slowlog_commands_count", totals_.all.count);
+          info.add(Info::kStats, "slowlog_commands_time_ms_max", totals_.all.longest_ms);
+          info.add_counter(Info::kStats, "slowlog_commands_time_ms_sum", totals_.all.sum_ms);
         }) {}
 
   std::deque<SlowCommand> entries;  // Newest first.
 
  private:
-  struct Totals {
-    uint64_t count = 0;
-    double longest_ms = 0;
-    double sum_ms = 0;
-  };
-
   void consider(const Call& call, int64_t duration_ns) {
     const int64_t threshold_us = *call.config().slowlog_log_slower_than;
     const int64_t duration_us = duration_ns / 1000;
@@ -65,14 +60,12 @@ class Slowlog {
     entries.push_front({next_id_++, call.now() / 1000, duration_us, abridged_words(call),
                         session.peer.address, ClientNames::of(session).name});
     while (std::ssize(entries) > *call.config().slowlog_max_len) entries.pop_back();
-    const double duration_ms = static_cast<double>(duration_us) / 1000;
-    totals_ = {totals_.count + 1, std::max(totals_.longest_ms, duration_ms), totals_.sum_ms + duration_ms};
+    totals_.add(call.command(), static_cast<double>(duration_us) / 1000);
   }
 
   uint64_t next_id_ = 0;
-  Totals totals_;
+  SlowTotals& totals_;
   Subscription<&Hooks::timed> on_timed_;
-  Subscription<&Hooks::reset_stats> on_reset_;
   Subscription<&Hooks::info> on_info_;
 };
 

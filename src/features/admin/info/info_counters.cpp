@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "features/admin/diagnostics/slow_totals.hpp"
 #include "features/admin/info/info_sections.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/rate.hpp"
@@ -69,15 +70,21 @@ double percentile_us(const CommandStats::Histogram& histogram, double percent) {
   return static_cast<double>(CommandStats::longest_ns_in(bucket)) / 1000;
 }
 
-void add_command_stats(const CommandEntry& command, Info& info) {
+void add_command_stats(const CommandEntry& command, const SlowTotals& slow, Info& info) {
   const CommandStats& stats = command.stats;
   if (stats.calls == 0 && stats.rejected == 0 && stats.failed == 0) return;
   const double each_us =
       static_cast<double>(stats.total_ns) / 1000 / std::max(1.0, static_cast<double>(stats.calls));
-  info.add_row(Info::kCommandStats, {"cmdstat_", "cmd", command.name},
-               {Figure::counter("calls", stats.calls), Figure::counter("usec", stats.total_ns / 1000),
-                Figure::gauge("usec_per_call", each_us), Figure::counter("rejected_calls", stats.rejected),
-                Figure::counter("failed_calls", stats.failed)});
+  std::vector<Figure> figures = {
+      Figure::counter("calls", stats.calls), Figure::counter("usec", stats.total_ns / 1000),
+      Figure::gauge("usec_per_call", each_us), Figure::counter("rejected_calls", stats.rejected),
+      Figure::counter("failed_calls", stats.failed)};
+  if (const auto found = slow.by_command.find(&command); found != slow.by_command.end()) {
+    figures.push_back(Figure::counter("slowlog_count", found->second.count));
+    figures.push_back(Figure::counter("slowlog_time_ms_sum", found->second.sum_ms));
+    figures.push_back(Figure::gauge("slowlog_time_ms_max", found->second.longest_ms));
+  }
+  info.add_row(Info::kCommandStats, {"cmdstat_", "cmd", command.name}, figures);
 }
 
 void add_latency_stats(CommandTable& commands, const Percentiles& percentiles, Info& info) {
@@ -107,7 +114,8 @@ void install_counters(Engine& engine) { engine.feature<Counters>(); }
 void add_counter_sections(Engine& engine, Info& info) {
   engine.feature<Counters>().add_stats(info);
   if (info.wants(Info::kCommandStats)) {
-    for (const CommandEntry& command : engine.commands.all()) add_command_stats(command, info);
+    const SlowTotals& slow = engine.feature<SlowTotals>();
+    for (const CommandEntry& command : engine.commands.all()) add_command_stats(command, slow, info);
   }
   if (info.wants(Info::kLatencyStats) && *engine.config.latency_tracking) {
     add_latency_stats(engine.commands, *engine.config.latency_tracking_info_percentiles, info);

@@ -55,6 +55,36 @@ TEST(ProtectedMode, ShutsOutOtherMachinesUntilThereIsAPassword) {
   EXPECT_EQ(greeting("--protected-mode no"), "");
 }
 
+TEST(ProtectedMode, LetsInTheTrustedNetworksAndTheUnixSocket) {
+  TestEngine server("--trusted-networks 192.0.2.0/24 2001:db8::/32");
+  const auto admits = [&server](Peer peer) {
+    Session session(server.engine, nullptr, std::move(peer));
+    server.engine.register_session(session);
+    return session.can_run();
+  };
+  for (const char* address : {"192.0.2.1:5", "[::ffff:192.0.2.1]:5", "[2001:db8::1]:5"})
+    EXPECT_TRUE(admits({.address = address, .is_local = false})) << address;
+  for (const char* address : {"198.51.100.1:5", "[::ffff:198.51.100.1]:5", "[2001:db9::1]:5"})
+    EXPECT_FALSE(admits({.address = address, .is_local = false})) << address;
+  EXPECT_TRUE(admits({.address = "/run/redis.sock:0", .is_unix = true}));
+}
+
+TEST_F(AccessControl, RulesAboutAbsentCommandsAreKeptAndMisspeltOnesRefused) {
+  const std::string rules = "+@all -@json -ft.search -json.debug|memory -vadd -commandlog|reset -client|capa";
+  EXPECT_EQ(connect_as("~* " + rules).run("SET k v"), "+OK");
+  EXPECT_THAT(run("ACL LIST"), HasSubstr(rules));
+  for (const char* rule :
+       {"-flushal", "-bf.ad", "-@jsn", "-cluster|resett", "-client|kil", "-json", "-get|k"})
+    EXPECT_THAT(run(fmt::format("ACL SETUSER u {}", rule)), HasSubstr("Unknown command or category")) << rule;
+}
+
+TEST_F(AccessControl, ATransactionCannotSelectItsWayIntoAnotherDatabase) {
+  Client& client = connect_as("db=0,1 ~open:* +@all (db=0 ~* +@all)");
+  for (const char* line : {"MULTI", "SELECT 1", "SET closed v", "SET open:1 v"}) client.run(line);
+  EXPECT_THAT(client.run("EXEC"), testing::AllOf(StartsWith("[+OK, -NOPERM"), testing::EndsWith("+OK]")));
+  EXPECT_EQ(client.run("DBSIZE"), "1");
+}
+
 TEST_F(AccessControl, ChecksNothingWhileNoUserIsRestricted) {
   run("ACL SETUSER admin on >secret ~* &* +@all");
   EXPECT_FALSE(engine.hooks.authorize.heard());

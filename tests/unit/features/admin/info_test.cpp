@@ -32,6 +32,34 @@ TEST_F(InfoFigures, KeyspaceListsDatabasesInUse) {
               AllOf(HasSubstr("db2:keys=3,expires=2,avg_ttl=99000"), Not(HasSubstr("db0"))));
 }
 
+TEST_F(InfoFigures, KeySizesFollowExpiryAndEviction) {
+  for (const char* line :
+       {"SET a 12345 PX 10", "HSET h a 1 b 2", "HPEXPIRE h 10 FIELDS 1 a", "RPUSH l 1 2 3"})
+    run(line);
+  EXPECT_THAT(run("INFO"), AllOf(HasSubstr("db0_distrib_strings_sizes:4=1"), HasSubstr("hashes_items:2=1"),
+                                 HasSubstr("subexpiry=1")));
+  advance(200);
+  EXPECT_THAT(run("INFO"),
+              AllOf(Not(HasSubstr("strings_sizes")), HasSubstr("hashes_items:1=1"), HasSubstr("subexpiry=0"),
+                    HasSubstr("expired_keys_active:1"), HasSubstr("expired_subkeys_active:1")));
+  run("CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru");
+  advance(1000);
+  EXPECT_THAT(run("INFO stats"), HasSubstr("current_eviction_exceeded_time:1000"));
+  run("CONFIG SET maxmemory 0");
+  run("SADD s a");
+  EXPECT_THAT(run("INFO keysizes"),
+              AllOf(HasSubstr("sets_items:1=1"), Not(HasSubstr("hashes")), Not(HasSubstr("lists"))));
+}
+
+TEST_F(InfoFigures, WaitersAreCountedByKind) {
+  run("XGROUP CREATE stream group $ MKSTREAM");
+  connect().run("XREADGROUP GROUP group me BLOCK 0 STREAMS stream >");
+  connect().run("BLPOP a b 5");
+  EXPECT_THAT(run("INFO clients"),
+              AllOf(HasSubstr("total_blocking_keys:3"), HasSubstr("total_blocking_keys_on_nokey:1"),
+                    HasSubstr("clients_in_timeout_table:1")));
+}
+
 TEST_F(InfoFigures, RateIsThatOfTheLastMoments) {
   for (int i = 0; i < 300; ++i) {
     run("PING");

@@ -93,6 +93,32 @@ TEST(Aof, DamageIsRefusedByOffsetAndLeftAlone) {
   }
 }
 
+TEST(Aof, ADamagedTailUnderTheLimitIsSetAsideWithItsTransaction) {
+  const std::string kept = resp({"SET", "a", "1"});
+  const std::string tail = resp({"MULTI"}) + resp({"INCR", "a"}) + "garbage\r\n" + resp({"EXEC"});
+  const auto settings = [](size_t limit) {
+    return fmt::format("{} --aof-load-truncated no --aof-load-corrupt-tail-max-size {}", kAofOn, limit);
+  };
+  const ScratchFolder folder(aof_of(kept + tail));
+  EXPECT_THROW(StartedEngine(settings(tail.size())).start(), std::runtime_error);
+  EXPECT_EQ(read_file(kIncrement), kept + tail);
+
+  StartedEngine(settings(tail.size() + 1)).start().run("SET b 2");
+  EXPECT_EQ(read_file(kIncrement + ".not-loaded-1"), tail);
+  EXPECT_EQ(StartedEngine(kAofOn).start().run("MGET a b"), R"(["1", "2"])");
+}
+
+TEST(Aof, NoLimitOnDamageExcusesAnUnknownCommandOrAnEarlierFile) {
+  const std::string lenient = kAofOn + " --aof-load-corrupt-tail-max-size 1mb";
+  Files damaged_base = aof_of(resp({"SET", "a", "1"}));
+  damaged_base["appendonlydir/base"] = "garbage";
+  damaged_base["appendonlydir/appendonly.aof.manifest"] += "file base seq 1 type b\n";
+  for (const Files& files : {aof_of(resp({"JSON.SET", "k", "$", "1"})), damaged_base}) {
+    const ScratchFolder folder(files);
+    EXPECT_THROW(StartedEngine(lenient).start(), std::runtime_error);
+  }
+}
+
 TEST(Aof, CommandsThatMissAnUnloggedWriteAreSkipped) {
   const ScratchFolder folder(aof_of(resp({"SET", "a", "1"}) + resp({"LPUSH", "a", "x"}) + resp({"MULTI"}) +
                                     resp({"RENAME", "unlogged", "b"}) + resp({"SET", "c", "2"}) +

@@ -113,7 +113,7 @@ SettingError parse_value<std::optional<PrimaryAddress>>(std::string_view text, c
     value.reset();
     return {};
   }
-  if (words.size() != 2) return "expected a host and a port";
+  if (words.size() != 2 || words[0] == quote("")) return "expected a host and a port";
   const auto port = to_number<uint16_t>(words[1]);
   if (!port) return "Invalid master port";
   value = {std::string(words[0]), *port};

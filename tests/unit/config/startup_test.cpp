@@ -79,7 +79,7 @@ TEST_F(ConfigStartup, ErrorsNameTheFileLineAndCause) {
   EXPECT_EQ(refusal_of("appendonly true"),
             R"(redis.conf:1: appendonly "true": argument must be 'yes' or 'no')");
   EXPECT_THAT(refusal_of("loadmodule a.so"), HasSubstr(R"(redis.conf:1: loadmodule "a.so": redkite cannot)"));
-  EXPECT_THAT(refusal_of("cluster-enabled yes"), HasSubstr("does not have cluster mode"));
+  EXPECT_THAT(refusal_of("rdma-port 6380"), HasSubstr("does not have RDMA"));
   EXPECT_THAT(refusal_of("bind ::1 # local"), HasSubstr("a comment needs a line of its own"));
   EXPECT_THAT(refusal_of("dir missing"), HasSubstr("No such file"));
   EXPECT_THAT(refusal_of("include missing"), HasSubstr("redis.conf:1: cannot read \"missing\""));

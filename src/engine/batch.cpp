@@ -76,7 +76,7 @@ void Batch::resolve_as_replay(CommandTable& commands) {
   }
 }
 
-[[gnu::flatten]] inline void Batch::plan_lookups(Request& request) {
+[[gnu::always_inline]] inline void Batch::plan_lookups(Request& request) {
   const CommandEntry* command = request.command;
   if (command == nullptr || !command->accepts(request.argv.size())) return;
   const std::string_view* member = nullptr;

@@ -115,7 +115,7 @@ void OpenKey::close(const Event& event, uint32_t changes, bool emptied) {
   if (changes > 0) {
     if (cause_ == Cause::kCommand) keyspace_.change_count_ += changes;
     if (!event.quiet) keyspace_.signals.changed(db_, key_, cause_);
-    announce(event);
+    if (keyspace_.signals.notified.heard()) announce(event);
   }
   if (emptied && edits_ == 1) {
     erase();

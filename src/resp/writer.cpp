@@ -45,7 +45,12 @@ Ok RespWriter::line(char kind, std::string_view text) {
   return kOk;
 }
 
-Ok RespWriter::simple(std::string_view text) { return line('+', text); }
+Ok RespWriter::simple(std::string_view text) {
+  constexpr std::string_view kOkLine = "+OK\r\n";  // The reply to most writes.
+  if (text != "OK") return line('+', text);
+  out_.commit(copy_bytes(out_.reserve(kOkLine.size()), kOkLine));
+  return kOk;
+}
 
 Ok RespWriter::error(const Error& error) { return line('-', error.text); }
 

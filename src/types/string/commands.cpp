@@ -11,7 +11,7 @@ namespace {
 
 std::string digest_of(std::string_view value) { return fmt::format("{:016x}", stable_hash_of(value)); }
 
-Ok reply_with(Call& call, const String& value) {
+[[gnu::always_inline]] inline Ok reply_with(Call& call, const String& value) {
   return value.exists() ? call.reply().bulk(value.view()) : call.reply().null();
 }
 

@@ -26,7 +26,7 @@ def address(node):
 
 
 def is_closed(connection):
-    with suppress(ConnectionResetError, ssl.SSLError):
+    with suppress(ConnectionResetError):
         return connection.recv(1) == b""
     return True
 
@@ -38,7 +38,7 @@ def test_redis_cli_creates_checks_and_repairs_a_mixed_cluster(redis_program):
         assert created.returncode == 0, created.stdout
         cluster.settle()
 
-        # A move that stopped halfway, and a slot that nobody owns.
+        # A move that stopped halfway.
         key = key_in(range(100, 200))
         assert first.run("SET", key, "kept") == "OK"
         begin_move(slot_of(key), first, second)
@@ -85,6 +85,7 @@ def test_each_kind_takes_over_the_others_files_and_place(start_cluster, redis_pr
     assert ours.run("CLUSTER", "SLOTS") == theirs.run("CLUSTER", "SLOTS")
     assert sorted(ours.run("CLUSTER", "SHARDS")) == sorted(theirs.run("CLUSTER", "SHARDS"))
 
+    wait_until(lambda: all(len(node.run("CLUSTER", "LINKS")) == 2 for node in cluster.nodes))
     for publisher, other in ((ours, theirs), (theirs, ours)):
         subscriber = other.client()
         subscriber.run("SUBSCRIBE", "news")
@@ -158,9 +159,9 @@ def test_over_tls_the_bus_joins_redis_and_wants_a_certificate(redis_program, tmp
         assert f"{address(ours)}@".encode() in theirs.run("CLUSTER", "NODES")
 
         plain = socket.create_connection(("127.0.0.1", ours.bus_port), TIMEOUT_SECONDS)
-        with authority.client_context().wrap_socket(plain, server_hostname="127.0.0.1") as connection:
-            with pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"):
-                connection.recv(1)
+        connection = authority.client_context().wrap_socket(plain, server_hostname="127.0.0.1")
+        with connection, pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"):
+            connection.recv(1)
 
 
 def test_a_node_does_not_start_on_a_file_that_is_in_use_or_damaged(start_cluster, start_server):

@@ -20,24 +20,32 @@ SlotSet SlotSet::without(const SlotSet& other) const {
 
 std::vector<int> SlotSet::list() const {
   std::vector<int> slots;
-  const std::string_view bytes = bitmap();
-  for (size_t byte = bytes.find_first_not_of('\0'); byte < kBytes;
-       byte = bytes.find_first_not_of('\0', byte + 1)) {
-    const int first = static_cast<int>(byte) * 8;
-    for (int slot = first; slot < first + 8; ++slot) {
-      if (contains(slot)) slots.push_back(slot);
-    }
+  for (const auto [first, last] : ranges()) {
+    for (int slot = first; slot <= last; ++slot) slots.push_back(slot);
   }
   return slots;
 }
 
 std::vector<SlotRange> SlotSet::ranges() const {
+  constexpr char kNone = '\0';
+  constexpr char kAll = '\xFF';
   std::vector<SlotRange> ranges;
-  for (const int slot : list()) {
-    if (ranges.empty() || ranges.back().last != slot - 1) ranges.push_back({slot, slot});
-    ranges.back().last = slot;
+  for (int first = end_of_run(0, kNone); first < kHashSlotCount;) {
+    const int end = end_of_run(first, kAll);
+    ranges.push_back({first, end - 1});
+    first = end_of_run(end, kNone);
   }
   return ranges;
+}
+
+int SlotSet::end_of_run(int slot, char fill) const {
+  const char* const bytes = bits_.data();
+  while (slot < kHashSlotCount) {
+    const char differences = static_cast<char>(bytes[slot / 8] ^ fill);
+    if ((differences & mask_of(slot)) != 0) break;
+    slot += differences == 0 ? 8 - slot % 8 : 1;
+  }
+  return slot;
 }
 
 }  // namespace rk::cluster

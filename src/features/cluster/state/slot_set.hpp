@@ -38,6 +38,8 @@ class SlotSet {
 
  private:
   static int mask_of(int slot) { return 1 << slot % 8; }
+  // The first slot from this one on whose bit differs from those of `fill`; or kHashSlotCount.
+  int end_of_run(int slot, char fill) const;
 
   std::array<char, kBytes> bits_{};
 };

@@ -28,8 +28,8 @@ class Chaos {
     mend_everything();
     EXPECT_TRUE(simulation_.settle()) << simulation_.disagreement();
     EXPECT_EQ(simulation_.violation(), "");
+    EXPECT_EQ(simulation_[0].view().voter_count(), primaries_);
     note_epochs();
-    if (simulation_.settle()) EXPECT_EQ(simulation_[0].view().voter_count(), primaries_);
     return static_cast<int>(epochs_.size()) - primaries_;
   }
 

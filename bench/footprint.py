@@ -5,6 +5,7 @@ import itertools
 import random
 import time
 from collections import OrderedDict
+from collections.abc import Sequence
 from pathlib import Path
 
 from bench.datasets import strings
@@ -19,9 +20,9 @@ EXPIRY_PATIENCE_SECONDS = 1.0
 PEER_EVICTING = ["--forgive-oom"]
 
 
-def overhead(data: Dataset, items: str, data_bytes: int, lab: Lab, program: Path) -> list[float]:
+def overhead(data: Dataset, items: str, data_bytes: int, lab: Lab, program: Path, settings: Sequence[str] = ()) -> list[float]:
     """Resident bytes per item that are not the user's; `items` are the variables that count them."""
-    with lab.server(program) as server:
+    with lab.server(program, *settings) as server:
         empty = server.resident_bytes()
         fill(lab, server, data)
         time.sleep(0.25)  # Two turns of housekeeping, to finish a resize and return what was kept for growth.

@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from support.client import Client
 from support.resp import Argument, Error, Reply
-from support.server import REDIS, VALKEY, Server
+from support.server import REDIS, VALKEY, Server, free_port
 
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORE, LOAD_CORE = CORES[0], CORES[-1]
 SMALLEST_SCALED = 5000
+CLUSTER_NODE = ("--cluster-enabled", "yes")
 
 
 class BenchError(Exception):
@@ -22,6 +24,18 @@ class BenchError(Exception):
 
 # What a broken or unfinished server can cause. The test helpers report through assertions.
 FAILURES = (BenchError, AssertionError, OSError, KeyError, ValueError)
+
+
+class LoneNode(Server):
+    """A cluster of one node, which has every slot."""
+
+    def start(self, *, wait: bool = True) -> Self:
+        self.args += ["--cluster-port", free_port()]
+        super().start()
+        with self.client() as client:
+            ask(client, "CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+            seconds_until(lambda: b"cluster_state:ok" in ask(client, "CLUSTER", "INFO"), pause=0.05)
+        return self
 
 
 @dataclass(frozen=True)
@@ -36,7 +50,8 @@ class Lab:
         return max(min(count, SMALLEST_SCALED), round(count * self.scale))
 
     def server(self, program: Path, *settings: object, core: int = SERVER_CORE) -> Server:
-        return Server("--save", "", *settings, program=program, prefix=["taskset", "-c", str(core)])
+        kind = LoneNode if CLUSTER_NODE[0] in settings else Server
+        return kind("--save", "", *settings, program=program, prefix=["taskset", "-c", str(core)])
 
     @contextmanager
     def replica(self, program: Path, primary: Server) -> Iterator[Server]:

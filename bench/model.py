@@ -50,6 +50,7 @@ class Row:
     goal: float | None = None
     wall_goal: float | None = None
     p99_goal: float | None = None
+    only_peer: str | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from bench import durability, every_command, footprint, scaling, scripts, slow_s
 from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.insight import INSIGHT
+from bench.lab import CLUSTER_NODE
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
 from bench.pressure import PRESSURE
 
@@ -92,6 +93,18 @@ KEY_MEMORY = [
         ("300b-ttl", "page:{k:13}", "{#300}", "EX 86400", 318),
     ]
     for keys in (250_000, 600_000, 1_100_000)
+]
+
+# The keys of one MGET must share a slot, so that row has twenty keys to each hash tag.
+TAGGED = replace(strings(KEYS // 20, "{#24}", "{{k:8}}:{m:3}"), variables={"k": KEYS // 20, "m": 20})
+TAGGED_MGET = Row("mget-20", TAGGED, Load("MGET " + " ".join(f"{{{{k:8}}}}:{m:03}" for m in range(20)), depth=4))
+CLUSTER_CORE = [
+    replace(TAGGED_MGET if row.name == TAGGED_MGET.name else row, settings=CLUSTER_NODE, only_peer="redis")
+    for row in CORE
+]
+CLUSTER_MEMORY = [
+    replace(row, probe=partial(row.probe, settings=CLUSTER_NODE), only_peer="redis")
+    for row in KEY_MEMORY
 ]
 
 ELEMENT_MEMORY = [
@@ -263,6 +276,8 @@ SUITES = [
     Suite("mixes", MIXES, seconds=0.2, rounds=7),
     Suite("values", VALUES, row_goal=1.0),
     Suite("key-memory", KEY_MEMORY, mean_goal=0.55),
+    Suite("cluster-core", CLUSTER_CORE, mean_goal=2.7, seconds=0.12),
+    Suite("cluster-memory", CLUSTER_MEMORY, mean_goal=0.6),
     Suite("element-memory", ELEMENT_MEMORY, mean_goal=0.6, row_goal=1.0),
     Suite("expiry", EXPIRY),
     Suite("miss-ratio", MISS_RATIO),

@@ -106,7 +106,9 @@ class Race:
     rounds: int
 
     def run(self, row: Row) -> list[Figure]:
-        samples: dict[str, list[dict[str, float]]] = {name: [] for name in self.contenders}
+        samples: dict[str, list[dict[str, float]]] = {
+            name: [] for name in self.contenders if row.only_peer in (None, name) or name == OURS
+        }
         with self._traffic(row) as (filler, ours, theirs):
             for _ in range(self.rounds):
                 for name in list(samples):

@@ -13,6 +13,7 @@
 #include "server/net/connections.hpp"
 #include "server/net/outgoing.hpp"
 #include "server/tls/tls_settings.hpp"
+#include "server/tls/migrate_cipher.hpp"
 
 namespace rk {
 namespace {
@@ -33,6 +34,7 @@ class Server::Loop {
         on_stop_(engine.hooks.stop, [this] { stop(); }) {
     sockets_.assign(dup(connections_.poller().fd()));
     install_dialer({io_, connections_, tls_, [this] { serve(); }});
+    install_migrate_cipher(engine, tls_);
     await_signal();
   }
 

@@ -38,6 +38,21 @@ def test_migrate_keeps_what_the_target_did_not_take(client, start_redis):
     assert client.run("MGET", "a", "b") == [None, b"2"]
 
 
+def test_migrate_uses_its_connection_again_unless_the_target_has_closed_it(client, start_server):
+    target = start_server()
+    theirs = target.client()
+    client.run("MSET", "a", 1, "b", 2, "c", 3)
+    before = int(theirs.info("stats")["total_connections_received"])
+    for key in "ab":
+        assert client.run("MIGRATE", "127.0.0.1", target.port, key, 0, 10000) == "OK"
+    assert int(theirs.info("stats")["total_connections_received"]) == before + 1
+    assert client.info("stats")["migrate_cached_sockets"] == "1"
+    theirs.run("CLIENT", "KILL", "TYPE", "normal")
+    theirs.run("PING")
+    assert client.run("MIGRATE", "127.0.0.1", target.port, "c", 0, 10000) == "OK"
+    assert theirs.run("DBSIZE") == 3
+
+
 def test_migrate_gives_up_on_a_silent_target(client):
     client.run("SET", "k", "v")
     with socket.create_server(("127.0.0.1", 0)) as silent:

@@ -201,3 +201,17 @@ def test_redis_cli(server, port, authority, redis_program):
     certificate, key = authority.issue("app")
     options = ["--tls", "--cacert", authority.certificate, "--cert", certificate, "--key", key, "-p", str(port)]
     assert subprocess.check_output([redis_program.with_name("redis-cli"), *options, "PING"], timeout=20) == b"PONG\n"
+
+
+def test_migrate_uses_tls_under_tls_cluster(server, client, port, start_server, authority, tmp_path):
+    value = random.Random(1).randbytes(300_000)
+    source = start_server("--tls-cluster", "yes", *authority.server_args()).client()
+    source.run("MSET", "a", value, "b", "small")
+    for key in "ab":
+        assert source.run("MIGRATE", "127.0.0.1", port, key, 0, 10_000) == "OK"
+    assert client.run("MGET", "a", "b") == [value, b"small"]
+
+    stranger = start_server("--tls-cluster", "yes", *Authority(tmp_path).server_args()).client()
+    stranger.run("SET", "c", "v")
+    assert stranger.run("MIGRATE", "127.0.0.1", port, "c", 0, 10_000).startswith("IOERR")
+    assert stranger.run("GET", "c") == b"v"

@@ -1,91 +1,17 @@
 // MIGRATE. The whole server waits for the other one, which is what makes the move atomic.
 
-#include <netdb.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include "features/persistence/parts.hpp"
 #include "features/persistence/snapshot/saving.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/rdb/payload.hpp"
 #include "redkite/resp/writer.hpp"
+#include "features/persistence/transfer/destination.hpp"
 
 namespace rk {
 namespace {
 
 constexpr size_t kKeyIndex = 3;
 constexpr size_t kOptionsIndex = 6;
-
-constexpr Error kCannotConnect{"IOERR error or timeout connecting to the client"};
-constexpr Error kCannotWrite{"IOERR error or timeout writing to target instance"};
-constexpr Error kCannotRead{"IOERR error or timeout reading to target instance"};
-
-// A blocking connection on which each step has a timeout.
-class Destination {
- public:
-  Destination() = default;
-  Destination(const Destination&) = delete;
-  ~Destination() { disconnect(); }
-
-  Status connect_to(const std::string& host, const std::string& port, int64_t timeout_ms) {
-    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    addrinfo* first = nullptr;
-    if (getaddrinfo(host.c_str(), port.c_str(), &hints, &first) != 0) return kCannotConnect;
-    const timeval timeout{timeout_ms / 1000, timeout_ms % 1000 * 1000};
-    for (const addrinfo* address = first; address != nullptr && fd_ < 0; address = address->ai_next) {
-      fd_ = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-      for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
-        setsockopt(fd_, SOL_SOCKET, option, &timeout, sizeof timeout);
-      if (connect(fd_, address->ai_addr, address->ai_addrlen) != 0) disconnect();
-    }
-    freeaddrinfo(first);
-    return fd_ < 0 ? Status(kCannotConnect) : kOk;
-  }
-
-  Status send_all(Buffer& requests) const {
-    while (!requests.empty()) {
-      const ssize_t count = send(fd_, requests.view().data(), requests.size(), MSG_NOSIGNAL);
-      if (count < 0) return kCannotWrite;
-      requests.consume(count);
-    }
-    return kOk;
-  }
-
-  Result<std::string> read_line() {
-    constexpr size_t kLongestLine = 65536;
-    size_t end = 0;
-    while ((end = input_.view().find("\r\n")) == std::string_view::npos) {
-      char* room = input_.reserve(kLongestLine);
-      const ssize_t count = input_.size() > kLongestLine ? 0 : recv(fd_, room, kLongestLine, 0);
-      if (count <= 0) return kCannotRead;
-      input_.commit(room + count);
-    }
-    std::string line(input_.view().substr(0, end));
-    input_.consume(end + 2);
-    if (!line.starts_with('+') && !line.starts_with('-')) return kCannotRead;
-    return line;
-  }
-
-  // For a command without which the keys must not be sent.
-  Status run(Argv words) {
-    Buffer request;
-    write_command(request, words);
-    RK_TRY(send_all(request));
-    return verdict_on(RK_TRY(read_line()));
-  }
-
-  static Status verdict_on(const std::string& reply) {
-    return reply.starts_with('-') ? fail("ERR Target instance replied with error: {}", reply.substr(1)) : kOk;
-  }
-
- private:
-  void disconnect() {
-    if (fd_ >= 0) close(std::exchange(fd_, -1));
-  }
-
-  int fd_ = -1;
-  Buffer input_;
-};
 
 struct MigrateOptions {
   bool copy = false;
@@ -151,20 +77,19 @@ Status migrate(Call& call) {
   const std::vector<std::string_view> keys = write_restores(call, options, requests);
   if (keys.empty()) return call.reply().simple("NOKEY");
 
-  Destination destination;
-  RK_TRY(destination.connect_to(std::string(call.arg(1)), std::string(call.arg(2)),
-                                timeout_ms > 0 ? timeout_ms : kDefaultTimeoutMs));
-  if (!options.credentials.empty()) {
-    std::vector<std::string_view> auth = {"AUTH"};
-    auth.insert(auth.end(), options.credentials.begin(), options.credentials.end());
-    RK_TRY(destination.run(auth));
-  }
-  RK_TRY(destination.run(std::array<std::string_view, 2>{"SELECT", call.arg(4)}));
-  RK_TRY(destination.send_all(requests));
+  auto& destinations = call.engine().feature<Destinations>();
+  auto destination = RK_TRY(destinations.take(
+      {.host = std::string(call.arg(1)),
+       .port = std::string(call.arg(2)),
+       .db = std::string(call.arg(4)),
+       .credentials = {options.credentials.begin(), options.credentials.end()},
+       .uses_tls = *call.config().tls_cluster},
+      timeout_ms > 0 ? timeout_ms : kDefaultTimeoutMs));
+  RK_TRY(destination->send(requests.view()));
 
   std::string first_refusal;
   for (const std::string_view key : keys) {
-    const std::string reply = RK_TRY(destination.read_line());
+    const std::string reply = RK_TRY(destination->read_line());
     if (reply.starts_with('-')) {
       if (first_refusal.empty()) first_refusal = reply;
     } else if (!options.copy) {
@@ -172,6 +97,7 @@ Status migrate(Call& call) {
       call.replay_as("DEL", key);
     }
   }
+  destinations.keep(std::move(destination));
   RK_TRY(Destination::verdict_on(first_refusal));
   return call.reply().ok();
 }
@@ -195,6 +121,9 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void install_migrate(Engine& engine) { engine.commands.add(Group::kGeneric, kCommands); }
+void install_migrate(Engine& engine) {
+  engine.feature<Destinations>();
+  engine.commands.add(Group::kGeneric, kCommands);
+}
 
 }  // namespace rk

@@ -24,6 +24,10 @@ Fence::Fence(Engine& engine)
                 if (name == kAuxName) raise_to(to_integer(value).value_or(0));
               }) {}
 
+void Fence::keep_up_with(int64_t reading) {
+  if (reading <= kLargestBelievableToken) lead_us_ = std::max(lead_us_, reading - clock_.unix_us());
+}
+
 void Fence::raise_to(int64_t token) {
   if (token <= kLargestBelievableToken) last_ = std::max(last_, token);
 }

@@ -89,6 +89,7 @@ void Participant::hear(Node& sender, const BusLink& link, const Message& message
     case MessageType::kPublishToShard:
       return host.deliver(message.type, std::get<Publication>(message.body));
     case MessageType::kModule:
+      if (const auto* reading = std::get_if<FenceReading>(&message.body)) fence_heard(reading->value);
       return;
   }
 }

@@ -53,6 +53,8 @@ class Participant : public Context {
   Election election{*this, links, gossip, claims};
   ManualFailover manual_failover{*this, links, gossip, election};
 
+  Signal<void(int64_t reading)> fence_heard;
+
   // For tests: messages of these types are dropped as they arrive.
   std::bitset<kMessageTypeNames.size()> dropped_types;
 

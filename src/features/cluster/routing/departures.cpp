@@ -28,6 +28,7 @@ Departures::Departures(Engine& engine)
     : engine_(engine),
       topology_(topology_of(engine)),
       router_(engine.feature<Router>()),
+      held_(topology_.my_primary().slots),
       on_change_(topology_.signals.changed, [this] { follow_topology(); }),
       on_run_(
           engine.hooks.before_run, [this](const Call& call) { renew_leaving_locks(call); },

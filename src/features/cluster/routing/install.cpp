@@ -3,6 +3,7 @@
 #include "features/cluster/routing/departures.hpp"
 #include "features/cluster/routing/lost_keys.hpp"
 #include "features/cluster/routing/slot_meter.hpp"
+#include "features/cluster/routing/shared_fence.hpp"
 
 namespace rk::cluster {
 
@@ -15,6 +16,7 @@ void install_routing(Engine& engine) {
   engine.feature<LostKeys>();
   engine.feature<Departures>();
   engine.feature<SlotMeter>();
+  engine.feature<SharedFence>();
 }
 
 }  // namespace rk::cluster

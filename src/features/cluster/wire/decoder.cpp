@@ -136,6 +136,10 @@ class Decoder {
       case MessageType::kUpdate:
         body = read_update();
         return true;
+      case MessageType::kModule:
+        if (in_.bytes(format::kFenceReadingStart.size()) != format::kFenceReadingStart) return false;
+        body = FenceReading{static_cast<int64_t>(in_.counter())};
+        return true;
       case MessageType::kVoteRequest:
       case MessageType::kVote:
       case MessageType::kPauseRequest:

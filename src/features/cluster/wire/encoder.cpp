@@ -89,6 +89,11 @@ class Encoder {
     body_.bytes += publication.text;
   }
 
+  void write(const FenceReading& reading) {
+    body_.bytes += format::kFenceReadingStart;
+    body_.number<uint64_t>(reading.value);
+  }
+
   void write(const Update& update) {
     body_.number<uint64_t>(update.config_epoch);
     body_.text(update.owner, kIdLength);

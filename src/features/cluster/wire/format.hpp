@@ -35,4 +35,7 @@ constexpr Transport other_than(Transport transport) {
   return transport == Transport::kTls ? Transport::kPlain : Transport::kTls;
 }
 
+// A module's message starts with its ID (8 bytes), the length of its payload (4) and its type (1).
+inline constexpr std::string_view kFenceReadingStart{"redkite:\0\0\0\x08\x01", 13};
+
 }  // namespace rk::cluster::format

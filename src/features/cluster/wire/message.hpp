@@ -8,7 +8,7 @@
 
 namespace rk::cluster {
 
-// A message may also have a type that is not listed here. We ignore those, and modules' messages.
+// A message may also have a type that is not listed here. We ignore those, and other modules' messages.
 enum class MessageType : uint16_t {
   kPing,
   kPong,
@@ -85,7 +85,12 @@ struct Update {
   SlotSet slots;
 };
 
-using Body = std::variant<std::monostate, Heartbeat, Failure, Publication, Update>;
+// The only module message that we send or read: how far the sender's counter of fencing tokens has come.
+struct FenceReading {
+  int64_t value = 0;
+};
+
+using Body = std::variant<std::monostate, Heartbeat, Failure, Publication, Update, FenceReading>;
 
 struct Message {
   MessageType type = MessageType::kPing;

@@ -13,13 +13,11 @@ from typing import Any, Protocol
 
 from redis.exceptions import RedisError
 
-from redkite._commands import log, milliseconds, send
+from redkite._commands import log, milliseconds
 from redkite._errors import CacheTimeout
 from redkite._inbox import Inbox
-from redkite._runtime import Command, Runtime
-
-# A request should fail rather than wait out a long outage of its cache.
-RETRY_SECONDS = 2.0
+from redkite._router import Router
+from redkite._runtime import Command
 
 
 class Codec(Protocol):
@@ -74,13 +72,22 @@ def key_maker(template: str, function: Callable[..., object]) -> Callable[..., s
 
 
 class Cache:
-    def __init__(self, runtime: Runtime, inbox: Inbox) -> None:
-        self._runtime = runtime
+    def __init__(self, router: Router, inbox: Inbox) -> None:
+        self._router = router
         self._inbox = inbox
 
-    async def run(self, *command: str | bytes | int) -> Any:
-        outcome = await send(self._runtime, [command], retry_until=time.monotonic() + RETRY_SECONDS)
-        return outcome.checked()[0]
+    async def invalidate(self, keys: tuple[str, ...]) -> int:
+        outcome = await self._router.ask(*(("UNLINK", *group) for group in self._router.group(keys)))
+        return int(sum(outcome.checked()))
+
+    async def clear(self, prefixes: tuple[str, ...]) -> int:
+        primaries = await self._router.find_primaries()
+        # During the first round, a key may move from a node that is yet to be cleared to one that has been.
+        rounds = 2 if len(primaries) > 1 else 1
+        deleted = 0
+        for primary in list(primaries) * rounds:
+            deleted += (await self._router.ask(("CACHE.CLEAR", *prefixes), to=primary)).checked()[0]
+        return deleted
 
     async def get_or_load(self, key: str, policy: Policy, load: Callable[[], Awaitable[Any]]) -> Any:
         data, ticket = await self._get(key, policy)
@@ -99,7 +106,7 @@ class Cache:
         command: Command = ("CACHE.GET", key, milliseconds(policy.lease))
         if policy.refresh is not None:
             command = (*command, "REFRESH", milliseconds(policy.refresh))
-        status, data, ticket = await self.run(*command)
+        status, data, ticket = (await self._router.ask(command)).checked()[0]
         if status != b"busy":
             return data, ticket
 
@@ -107,12 +114,13 @@ class Cache:
         with self._inbox.expect(key) as woken:
             while True:
                 seconds_left = give_up_at - time.monotonic()
-                status, data, ticket = await self.run(*command, *self._inbox.notify_option(seconds_left))
+                outcome = await self._router.ask((*command, *self._inbox.notify_option(seconds_left)))
+                [(status, data, ticket)] = outcome.checked()
                 if status != b"busy":
                     return data, ticket
                 if seconds_left <= 0:
                     raise CacheTimeout(f"{key} was still being loaded after {policy.wait} seconds")
-                await self._inbox.wait(woken, seconds_left)
+                await self._inbox.wait(woken, outcome.answered_by, seconds_left)
 
     async def _load_and_store(self, key: str, ticket: int, policy: Policy, load: Callable[[], Awaitable[Any]]) -> bytes:
         try:
@@ -127,7 +135,8 @@ class Cache:
             await self._abort(key, ticket)
             return data
         try:
-            await self.run("CACHE.SET", key, ticket, data, milliseconds(ttl), "JITTER", policy.jitter)
+            command = ("CACHE.SET", key, ticket, data, milliseconds(ttl), "JITTER", policy.jitter)
+            (await self._router.ask(command)).checked()
         except RedisError as error:
             log.warning("Could not store %s: %s", key, error)
             await self._abort(key, ticket)
@@ -136,4 +145,4 @@ class Cache:
     async def _abort(self, key: str, ticket: int) -> None:
         # If this fails, the next caller gets its ticket when the lease ends.
         with suppress(RedisError):
-            await send(self._runtime, [("CACHE.ABORT", key, ticket)], retry_until=0)
+            await self._router.send([("CACHE.ABORT", key, ticket)], retry_until=0)

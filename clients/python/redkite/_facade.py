@@ -11,6 +11,7 @@ from redkite._errors import LockLost, RedkiteError
 from redkite._inbox import Inbox
 from redkite._leases import Lease
 from redkite._locks import EXCLUSIVE, SHARED, Grant, Locks, Request
+from redkite._router import router_for
 from redkite._runtime import Runtime
 
 
@@ -38,8 +39,9 @@ class Parts:
 
     def __init__(self, runtime: Runtime) -> None:
         self.inbox = Inbox(runtime)
-        self.locks = Locks(runtime, self.inbox)
-        self.cache = Cache(runtime, self.inbox)
+        self.router = router_for(runtime)
+        self.locks = Locks(runtime, self.router, self.inbox)
+        self.cache = Cache(self.router, self.inbox)
 
 
 class BaseHold:
@@ -133,7 +135,10 @@ class BaseClient(ABC, Generic[LockT_co]):
 
     def multi_lock(self, *keys: str, **options: Unpack[LockOptions]) -> LockT_co:
         """A lock on all these keys or on none. Their order makes no difference."""
-        return self._new_lock(Request(tuple(dict.fromkeys(keys)), EXCLUSIVE, **options))
+        request = Request(tuple(dict.fromkeys(keys)), EXCLUSIVE, **options)
+        if not self._parts().router.may_share_a_command(keys):
+            raise ValueError("On a cluster, the keys of a multi-lock must share a {tag}")
+        return self._new_lock(request)
 
     def read_write_lock(self, key: str, **options: Unpack[LockOptions]) -> ReadWriteLock[LockT_co]:
         """Any number of readers, or one writer. Its write side is `lock(key)`."""
@@ -155,13 +160,16 @@ class BaseClient(ABC, Generic[LockT_co]):
         return self._parts_by_pid.get(pid) or self._parts_by_pid.setdefault(pid, Parts(self._runtime))
 
     async def _check(self) -> None:
-        await self._parts().cache.run("LOCK.LIST", 0, "COUNT", 1)
+        await self._parts().locks.check_servers()
+
+    async def _held_locks(self, pattern: str) -> list[str]:
+        return await self._parts().locks.held(pattern)
 
     async def _invalidate(self, keys: tuple[str, ...]) -> int:
-        return int(await self._parts().cache.run("UNLINK", *keys)) if keys else 0
+        return await self._parts().cache.invalidate(keys) if keys else 0
 
     async def _clear(self, prefixes: tuple[str, ...]) -> int:
-        return int(await self._parts().cache.run("CACHE.CLEAR", *prefixes)) if prefixes else 0
+        return await self._parts().cache.clear(prefixes) if prefixes else 0
 
     def _close(self) -> None:
         self._is_closed = True

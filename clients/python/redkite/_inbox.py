@@ -1,15 +1,17 @@
-"""The one subscription on which the server wakes all of a client's waiters.
+"""The subscriptions that wake a client's waiters: one for each server on which any of them has waited.
 
 A message only means "ask again". So one that is late or doubled does no harm, and a lost one costs a short delay.
 """
 
+import functools
 import threading
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from redkite._commands import log, milliseconds
-from redkite._runtime import Command, Event, Runtime, Subscription
+from redkite._runtime import Address, Command, Event, Runtime, Subscription
 
 # A waiter asks again this often, message or no message.
 POLL_SECONDS = 1.0
@@ -25,8 +27,9 @@ class Inbox:
         self._channel = f"redkite:wake:{uuid.uuid4().hex}"
         self._mutex = threading.Lock()
         self._waiters: dict[str, set[Event]] = {}
-        self._is_started = False
-        self._is_subscribed = False
+        self._waits: Counter[Address | None] = Counter()
+        self._listened_to: set[Address | None] = set()
+        self._subscribed_to: set[Address | None] = set()
         self._is_closed = False
         self._has_warned = False
 
@@ -45,38 +48,52 @@ class Inbox:
                     del self._waiters[name]
 
     def notify_option(self, seconds_left: float) -> Command:
-        """The words that ask for a message. There are none until the subscription stands."""
-        if not self._is_subscribed or seconds_left <= 0:
+        """The words that ask for a message. There are none until a subscription stands.
+
+        It may be on another node than the one that is asked. Then `wait` subscribes there, and the waiter asks again.
+        """
+        if not self._subscribed_to or seconds_left <= 0:
             return ()
         return ("WAIT", milliseconds(min(seconds_left, PLACE_SECONDS)), "NOTIFY", self._channel)
 
-    async def wait(self, event: Event, seconds: float) -> None:
+    async def wait(self, event: Event, address: Address | None, seconds: float) -> None:
+        """`address` is that of the server that has just refused."""
         with self._mutex:
-            if not self._is_started:
-                self._is_started = True
-                self._runtime.start(self._listen)
-        await event.wait(min(seconds, POLL_SECONDS))
+            self._waits[address] += 1
+            if address not in self._listened_to:
+                self._listened_to.add(address)
+                self._runtime.start(functools.partial(self._listen, address))
+        try:
+            await event.wait(min(seconds, POLL_SECONDS))
+        finally:
+            with self._mutex:
+                self._waits[address] -= 1
         event.clear()
 
     def close(self) -> None:
         self._is_closed = True
 
-    async def _listen(self) -> None:
+    async def _listen(self, address: Address | None) -> None:
         while not self._is_closed:
-            subscription = self._runtime.new_subscription()
+            subscription = self._runtime.new_subscription(address)
             try:
                 await subscription.subscribe(self._channel)
-                await self._read_messages(subscription)
+                await self._read_messages(subscription, address)
             except Exception as error:
                 if not self._has_warned and not self._is_closed:
                     log.warning("Waiters will poll until the subscription is back: %s", error)
                 self._has_warned = True
             finally:
-                self._is_subscribed = False
+                self._subscribed_to.discard(address)
                 await subscription.close()
             await self._runtime.new_event().wait(SECONDS_BEFORE_RECONNECT)
+            with self._mutex:
+                # A node may have gone for good.
+                if not self._waits[address]:
+                    self._listened_to.remove(address)
+                    return
 
-    async def _read_messages(self, subscription: Subscription) -> None:
+    async def _read_messages(self, subscription: Subscription, address: Address | None) -> None:
         is_ping_unanswered = False
         while not self._is_closed:
             message = await subscription.next_message(QUIET_SECONDS_BEFORE_PING)
@@ -85,7 +102,7 @@ class Inbox:
                     raise TimeoutError("the server has stopped answering")
                 await subscription.ping()
             elif message["type"] == "subscribe":
-                self._is_subscribed = True
+                self._subscribed_to.add(address)
                 self._has_warned = False
                 self._wake_everyone()
             elif message["type"] == "message":

@@ -1,9 +1,10 @@
 """Keeps a client's locks alive, and notices when one is lost.
 
-Two jobs serve all leases. One renews them. The other never touches the network, so it can report that a lease has run
-out even while the first is stuck on a server that does not answer.
+One job for each server renews its leases, so a node that does not answer holds up no other. One more job never touches
+the network, so it can report that a lease has run out even while the others are stuck.
 """
 
+import functools
 import math
 import threading
 import time
@@ -11,9 +12,10 @@ from collections.abc import Awaitable, Callable
 
 from redis.exceptions import RedisError
 
-from redkite._commands import log, milliseconds, send
+from redkite._commands import log, milliseconds
 from redkite._errors import LockLost
-from redkite._runtime import Runtime
+from redkite._router import Router
+from redkite._runtime import Address, Runtime
 
 # Renewing more often than the lease needs finds a loss sooner, and leaves more of the lease for a failover.
 LONGEST_RENEWAL_INTERVAL = 1.0
@@ -90,17 +92,19 @@ class Alarm:
 
 
 class Leases:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, router: Router) -> None:
         self._runtime = runtime
+        self._router = router
         self._mutex = threading.Lock()
         self._live: set[Lease] = set()
-        self._renewer = Alarm(runtime, self._renew)
+        self._is_closed = False
+        self._renewers: dict[Address | None, Alarm] = {}
         self._watcher = Alarm(runtime, self._report_losses)
 
     def add(self, lease: Lease) -> None:
         with self._mutex:
             self._live.add(lease)
-        self._renewer.ring_by(lease._renew_at)
+        self._plan_renewal(lease)
         self._watcher.ring_by(lease._ends_at)
 
     def remove(self, lease: Lease) -> bool:
@@ -111,25 +115,46 @@ class Leases:
         return was_live
 
     def close(self) -> None:
-        self._renewer.close()
-        self._watcher.close()
+        with self._mutex:
+            self._is_closed = True
+            for alarm in (self._watcher, *self._renewers.values()):
+                alarm.close()
 
     def _all(self) -> list[Lease]:
         with self._mutex:
             return list(self._live)
 
-    async def _renew(self) -> float:
+    def _address_of(self, lease: Lease) -> Address | None:
+        return self._router.address_of(lease.keys[0])
+
+    def _plan_renewal(self, lease: Lease) -> None:
+        address = self._address_of(lease)
+        with self._mutex:
+            if self._is_closed:
+                return
+            if address not in self._renewers:
+                self._renewers[address] = Alarm(self._runtime, functools.partial(self._renew, address))
+            renewer = self._renewers[address]
+        renewer.ring_by(lease._renew_at)
+
+    async def _renew(self, address: Address | None) -> float:
         # Those that are nearly due go along, so that many leases share few round trips.
         soon = time.monotonic() + LONGEST_RENEWAL_INTERVAL / 10
         due = [lease for lease in self._all() if lease._renew_at <= soon and not lease.lost]
+        due = [lease for lease in due if self._address_of(lease) == address]
         try:
             if due:
                 await self._extend(due)
         except Exception as error:
             # Whatever it was, this job must live on for the other leases.
             log.debug("Could not renew %d locks: %r", len(due), error, exc_info=not isinstance(error, RedisError))
-            return time.monotonic() + SECONDS_BEFORE_RETRY
-        return min((lease._renew_at for lease in self._all() if not lease.lost), default=math.inf)
+            for lease in due:
+                lease._renew_at = time.monotonic() + SECONDS_BEFORE_RETRY
+        # Any lease may be another server's by now.
+        for lease in self._all():
+            if not lease.lost:
+                self._plan_renewal(lease)
+        return math.inf
 
     async def _extend(self, leases: list[Lease]) -> None:
         commands = [
@@ -137,7 +162,7 @@ class Leases:
             for lease in leases
             for key in lease.keys
         ]
-        outcome = await send(self._runtime, commands, retry_until=0)
+        outcome = await self._router.send_once(commands)
         replies = iter(outcome.replies)
         for lease in leases:
             own = [next(replies) for _ in lease.keys]

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 
 from redis.exceptions import RedisError
 
-from redkite._commands import log, milliseconds, send
+from redkite._commands import log, milliseconds
 from redkite._errors import LockModeError, LockTimeout, RedkiteError
 from redkite._inbox import Inbox
 from redkite._leases import Lease, Leases
+from redkite._router import Router
 from redkite._runtime import Command, Runtime
 
 Mode = tuple[str | int, ...]  # The words of LOCK.ACQUIRE that ask for it.
@@ -60,10 +61,11 @@ class Grant:
 
 
 class Locks:
-    def __init__(self, runtime: Runtime, inbox: Inbox) -> None:
+    def __init__(self, runtime: Runtime, router: Router, inbox: Inbox) -> None:
         self._runtime = runtime
+        self._router = router
         self._inbox = inbox
-        self._leases = Leases(runtime)
+        self._leases = Leases(runtime, router)
         self._process_name = f"{socket.gethostname()}:{os.getpid()}"
         self._mutex = threading.Lock()
         self._reentrant_grants: dict[Hashable, list[Grant]] = {}
@@ -92,6 +94,20 @@ class Locks:
                 lease._is_lost = True
         if lease.lost:
             raise lease._error()
+
+    async def held(self, pattern: str) -> list[str]:
+        keys: set[str] = set()
+        for primary in await self._router.find_primaries():
+            cursor = None
+            while cursor != b"0":
+                command = ("LOCK.LIST", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+                [(cursor, page)] = (await self._router.ask(command, to=primary)).checked()
+                keys.update(map(self._runtime.decode, page))
+        return sorted(keys)
+
+    async def check_servers(self) -> None:
+        for primary in await self._router.find_primaries():
+            (await self._router.ask(("LOCK.LIST", 0, "COUNT", 1), to=primary)).checked()
 
     def close(self) -> None:
         self._leases.close()
@@ -128,7 +144,7 @@ class Locks:
         except BaseException:
             # This gives up the place in line, or the lock if the grant came first.
             with suppress(RedisError, RedkiteError):
-                await send(self._runtime, [("LOCK.RELEASE", key, owner) for key in request.keys], retry_until=0)
+                await self._router.send([("LOCK.RELEASE", key, owner) for key in request.keys], retry_until=0)
             raise
 
     async def _wait_in_line(self, request: Request, owner: str) -> Lease:
@@ -137,20 +153,20 @@ class Locks:
             while True:
                 now = time.monotonic()
                 command = (*request.command(owner), *self._inbox.notify_option(give_up_at - now))
-                outcome = await send(self._runtime, [command], retry_until=min(give_up_at, now + request.lease))
+                outcome = await self._router.send([command], retry_until=min(give_up_at, now + request.lease))
                 [token] = outcome.checked()
                 if token is not None:
                     return Lease(request.keys, owner, token, request.lease, outcome.sent_at)
                 seconds_left = give_up_at - time.monotonic()
                 if seconds_left <= 0:
                     raise LockTimeout(f"Could not lock {', '.join(request.keys)} in {request.wait} seconds")
-                await self._inbox.wait(woken, min(seconds_left, request.lease / 3))
+                await self._inbox.wait(woken, outcome.answered_by, min(seconds_left, request.lease / 3))
 
     async def _free(self, lease: Lease, retry_until: float) -> bool:
         """Returns false if the server says that the lock had been lost."""
         commands = [("LOCK.RELEASE", key, lease.owner, "TOKEN", lease.token) for key in lease.keys]
         try:
-            outcome = await send(self._runtime, commands, retry_until=retry_until)
+            outcome = await self._router.send(commands, retry_until=retry_until)
         except RedisError as error:
             log.warning("Could not release %s, which will end with its lease: %s", ", ".join(lease.keys), error)
             return True

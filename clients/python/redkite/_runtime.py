@@ -5,10 +5,22 @@ instead of suspending, so a coroutine runs to its end in one step and needs no e
 """
 
 from collections.abc import Callable, Coroutine, Hashable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
+Address = tuple[str, int]
 Command = Sequence[str | bytes | int]
 Job = Callable[[], Coroutine[Any, Any, None]]
+
+
+class ClusterSettings(NamedTuple):
+    seeds: list[Address]
+    remap: Callable[[str, int], Address]  # From what a node announces to what this client can reach.
+
+    @classmethod
+    def of(cls, client: Any) -> "ClusterSettings":
+        """Takes a RedisCluster of either kind."""
+        nodes = client.nodes_manager
+        return cls([(node.host, int(node.port)) for node in nodes.startup_nodes.values()], nodes.remap_host_port)
 
 
 class Event(Protocol):
@@ -31,13 +43,17 @@ class Subscription(Protocol):
 
 
 class Runtime(Protocol):
-    async def send(self, commands: Sequence[Command]) -> list[Any]:
+    """An address is that of a cluster's node, or None for the one server of any other client."""
+
+    cluster: ClusterSettings | None
+
+    async def send(self, address: Address | None, commands: Sequence[Command]) -> list[Any]:
         """Sends a pipeline exactly once, and gives its replies undecoded. An error reply comes as an exception object.
 
         redis-py's own retries are left out, because the meaning of a reply can depend on whether it was a retry.
         """
 
-    def new_subscription(self) -> Subscription: ...
+    def new_subscription(self, address: Address | None) -> Subscription: ...
 
     def new_event(self) -> Event: ...
 
@@ -46,5 +62,7 @@ class Runtime(Protocol):
 
     def caller(self) -> Hashable:
         """The thread or task that is running."""
+
+    def encode(self, word: str | bytes | int) -> bytes: ...
 
     def decode(self, text: str | bytes) -> str: ...

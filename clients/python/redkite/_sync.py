@@ -12,7 +12,7 @@ from redkite._cache import Policy, key_maker
 from redkite._commands import needs_other_server
 from redkite._facade import BaseClient, BaseHold, BaseLock, CacheOptions
 from redkite._locks import Request
-from redkite._runtime import Command, Job
+from redkite._runtime import Address, ClusterSettings, Command, Job
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -59,11 +59,13 @@ class ThreadSubscription:
 
 
 class ThreadRuntime:
-    def __init__(self, client: redis.Redis) -> None:
+    def __init__(self, client: redis.Redis | redis.RedisCluster) -> None:
         self._client: Any = client  # Much of redis-py has no annotations.
+        self._nodes: dict[Address, Any] = {}
+        self.cluster = ClusterSettings.of(client) if isinstance(client, redis.RedisCluster) else None
 
-    async def send(self, commands: Sequence[Command]) -> list[Any]:
-        pool = self._client.connection_pool
+    async def send(self, address: Address | None, commands: Sequence[Command]) -> list[Any]:
+        pool = self._client_of(address).connection_pool
         connection = pool.get_connection()
         replies: list[Any] = []
         try:
@@ -79,8 +81,8 @@ class ThreadRuntime:
                 connection.disconnect()
             pool.release(connection)
 
-    def new_subscription(self) -> ThreadSubscription:
-        return ThreadSubscription(self._client.pubsub())
+    def new_subscription(self, address: Address | None) -> ThreadSubscription:
+        return ThreadSubscription(self._client_of(address).pubsub())
 
     def new_event(self) -> ThreadEvent:
         return ThreadEvent()
@@ -91,8 +93,23 @@ class ThreadRuntime:
     def caller(self) -> Hashable:
         return threading.current_thread()
 
+    def encode(self, word: str | bytes | int) -> bytes:
+        return bytes(self._client.get_encoder().encode(word))
+
     def decode(self, text: str | bytes) -> str:
         return str(self._client.get_encoder().decode(text, force=True))
+
+    def close(self) -> None:
+        for node in list(self._nodes.values()):
+            node.close()
+
+    def _client_of(self, address: Address | None) -> Any:
+        if address is None:
+            return self._client
+        if address not in self._nodes:
+            node = self._client.nodes_manager.create_redis_node(*address, **self._client.get_connection_kwargs())
+            self._nodes.setdefault(address, node)
+        return self._nodes[address]
 
 
 class Hold(BaseHold):
@@ -116,12 +133,13 @@ class Lock(BaseLock[Hold]):
 
 
 class Redkite(BaseClient[Lock]):
-    """Locks and caching on a redis-py client, which may come from Sentinel. Make one, and share it between threads."""
+    """Locks and caching on a Redis, a RedisCluster or a client from Sentinel. Threads share one."""
 
-    def __init__(self, client: redis.Redis) -> None:
-        if not isinstance(client, redis.Redis):
-            raise TypeError("Redkite needs a redis.Redis. For a redis.asyncio.Redis, use redkite.asyncio.Redkite")
-        super().__init__(ThreadRuntime(client))
+    def __init__(self, client: redis.Redis | redis.RedisCluster) -> None:
+        if not isinstance(client, redis.Redis | redis.RedisCluster):
+            raise TypeError("Redkite needs a redis.Redis or RedisCluster. With asyncio, use redkite.asyncio.Redkite")
+        self._thread_runtime = ThreadRuntime(client)
+        super().__init__(self._thread_runtime)
 
     def cached(
         self, key: str, ttl: float, **options: Unpack[CacheOptions]
@@ -153,6 +171,10 @@ class Redkite(BaseClient[Lock]):
         """Invalidates every key that starts with one of these prefixes, except locks."""
         return finish(self._clear(prefixes))
 
+    def held_locks(self, pattern: str = "*") -> list[str]:
+        """The keys of the locks that anyone holds, sorted."""
+        return finish(self._held_locks(pattern))
+
     def check(self) -> None:
         """Raises NotRedkite unless the server has the commands that this package needs."""
         finish(self._check())
@@ -160,6 +182,7 @@ class Redkite(BaseClient[Lock]):
     def close(self) -> None:
         """Ends the background threads, and so all renewals. The redis-py client stays open."""
         self._close()
+        self._thread_runtime.close()
 
     def __enter__(self) -> Self:
         return self

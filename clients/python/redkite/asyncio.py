@@ -8,12 +8,14 @@ from contextlib import suppress
 from typing import Any, ParamSpec, Self, TypeVar, Unpack, cast
 
 import redis.asyncio
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
 
 from redkite._cache import Policy, key_maker
 from redkite._commands import needs_other_server
 from redkite._facade import BaseClient, BaseHold, BaseLock, CacheOptions
 from redkite._locks import Request
-from redkite._runtime import Command, Job
+from redkite._runtime import Address, ClusterSettings, Command, Job
 
 __all__ = ["Hold", "Lock", "Redkite"]
 
@@ -55,12 +57,14 @@ class TaskSubscription:
 
 
 class TaskRuntime:
-    def __init__(self, client: redis.asyncio.Redis) -> None:
+    def __init__(self, client: redis.asyncio.Redis | redis.asyncio.RedisCluster) -> None:
         self._client: Any = client  # Much of redis-py has no annotations.
-        self._jobs: list[asyncio.Task[None]] = []
+        self._nodes: dict[Address, Any] = {}
+        self.cluster = ClusterSettings.of(client) if isinstance(client, redis.asyncio.RedisCluster) else None
+        self._jobs: set[asyncio.Task[None]] = set()
 
-    async def send(self, commands: Sequence[Command]) -> list[Any]:
-        pool = self._client.connection_pool
+    async def send(self, address: Address | None, commands: Sequence[Command]) -> list[Any]:
+        pool = self._client_of(address).connection_pool
         connection = await pool.get_connection()
         replies: list[Any] = []
         try:
@@ -76,25 +80,42 @@ class TaskRuntime:
                 await connection.disconnect(nowait=True)
             await pool.release(connection)
 
-    def new_subscription(self) -> TaskSubscription:
-        return TaskSubscription(self._client.pubsub())
+    def new_subscription(self, address: Address | None) -> TaskSubscription:
+        return TaskSubscription(self._client_of(address).pubsub())
 
     def new_event(self) -> TaskEvent:
         return TaskEvent()
 
     def start(self, job: Job) -> None:
-        self._jobs.append(asyncio.create_task(job(), name="redkite"))
+        task = asyncio.create_task(job(), name="redkite")
+        self._jobs.add(task)
+        task.add_done_callback(self._jobs.discard)
 
     def caller(self) -> Hashable:
         return asyncio.current_task()
 
+    def encode(self, word: str | bytes | int) -> bytes:
+        return bytes(self._client.get_encoder().encode(word))
+
     def decode(self, text: str | bytes) -> str:
         return str(self._client.get_encoder().decode(text, force=True))
 
-    async def stop_jobs(self) -> None:
+    async def close(self) -> None:
         for job in self._jobs:
             job.cancel()
         await asyncio.gather(*self._jobs, return_exceptions=True)
+        for node in list(self._nodes.values()):
+            await node.aclose()
+
+    def _client_of(self, address: Address | None) -> Any:
+        if address is None:
+            return self._client
+        if address not in self._nodes:
+            settings = self._client.get_connection_kwargs() | {"host": address[0], "port": address[1]}
+            del settings["response_callbacks"]
+            settings["retry"] = Retry(NoBackoff(), 0)
+            self._nodes[address] = redis.asyncio.Redis.from_pool(redis.asyncio.ConnectionPool(**settings))
+        return self._nodes[address]
 
 
 class Hold(BaseHold):
@@ -118,11 +139,11 @@ class Lock(BaseLock[Hold]):
 
 
 class Redkite(BaseClient[Lock]):
-    """Locks and caching on an asyncio client of redis-py, which may come from Sentinel. Make one for each loop."""
+    """Locks and caching on asyncio's Redis, RedisCluster or client from Sentinel. Make one for each loop."""
 
-    def __init__(self, client: redis.asyncio.Redis) -> None:
-        if not isinstance(client, redis.asyncio.Redis):
-            raise TypeError("This Redkite needs a redis.asyncio.Redis. For a redis.Redis, use redkite.Redkite")
+    def __init__(self, client: redis.asyncio.Redis | redis.asyncio.RedisCluster) -> None:
+        if not isinstance(client, redis.asyncio.Redis | redis.asyncio.RedisCluster):
+            raise TypeError("This Redkite needs a client from redis.asyncio. With threads, use redkite.Redkite")
         self._task_runtime = TaskRuntime(client)
         super().__init__(self._task_runtime)
 
@@ -154,6 +175,10 @@ class Redkite(BaseClient[Lock]):
         """Invalidates every key that starts with one of these prefixes, except locks."""
         return await self._clear(prefixes)
 
+    async def held_locks(self, pattern: str = "*") -> list[str]:
+        """The keys of the locks that anyone holds, sorted."""
+        return await self._held_locks(pattern)
+
     async def check(self) -> None:
         """Raises NotRedkite unless the server has the commands that this package needs."""
         await self._check()
@@ -161,7 +186,7 @@ class Redkite(BaseClient[Lock]):
     async def aclose(self) -> None:
         """Ends the background tasks, and so all renewals. The redis-py client stays open."""
         self._close()
-        await self._task_runtime.stop_jobs()
+        await self._task_runtime.close()
 
     async def __aenter__(self) -> Self:
         return self

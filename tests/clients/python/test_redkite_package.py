@@ -124,10 +124,10 @@ def test_no_update_is_lost_across_killed_connections(kite, rival, client, thread
 
 
 def test_a_lock_outlives_its_lease_and_its_connection(kite, rival, client):
-    with kite.lock("k", lease=1.5) as hold:
+    with kite.lock("k", lease=3) as hold:
         kill_connections(client)
         with pytest.raises(LockTimeout):
-            rival.lock("k", wait=2).acquire()
+            rival.lock("k", wait=3.2).acquire()
         assert not hold.lost
         assert client.info("locks")["lock_waiters"] == "0"
     assert client.run("EXISTS", "k") == 0
@@ -167,7 +167,7 @@ def test_a_holder_and_a_waiter_come_through_a_sentinel_failover(start_server, re
     follow(replica.client(), primary.port)
     conf = tmp_path / "sentinel.conf"
     shutil.copy(ROOT / "conf/sentinel.conf", conf)
-    conf.write_text(conf.read_text().replace(" 6379 2", f" {primary.port} 1").replace("main 5000", "main 1000"))
+    conf.write_text(conf.read_text().replace(" 6379 2", f" {primary.port} 1"))
     sentinel = start_server(program=redis_program.with_name("redis-sentinel"), config=conf)
     sentinel.client().run("SENTINEL", "DEBUG", "INFO-PERIOD", 300, "PING-PERIOD", 200)
     finder = redis.Sentinel([("127.0.0.1", sentinel.port)], socket_timeout=5)
@@ -178,6 +178,8 @@ def test_a_holder_and_a_waiter_come_through_a_sentinel_failover(start_server, re
             waiter = threads.submit(rival.lock("k", lease=60, wait=60).acquire)
             catch_up(primary.client(), replica.client())
             primary.kill()
+            # From the start, this haste would take a loaded server for dead.
+            sentinel.client().run("SENTINEL", "SET", "main", "down-after-milliseconds", 1000)
 
             def is_renewed_and_awaited():
                 with suppress(ConnectionError), replica.client() as client:
@@ -245,7 +247,7 @@ def test_multi_locks_in_opposite_orders_finish(kite, threads):
 
 def test_a_stuck_lock_names_its_process(kite, db):
     with kite.lock("k"):
-        assert db.execute_command("LOCK.LIST", 0) == [b"0", [b"k"]]
+        assert (kite.held_locks(), kite.held_locks("other*")) == (["k"], [])
         assert f":{multiprocessing.current_process().pid}:".encode() in db.hget("k", "owner")
 
 
@@ -268,7 +270,7 @@ def test_nested_locks_and_caches_finish_on_a_pool_of_two(server, protocol, threa
 
 
 def test_forked_processes_share_one_load(kite, db):
-    @kite.cached("hot", ttl=60)
+    @kite.cached("hot", ttl=60, lease=600)
     def hot():
         db.incr("loads")
         wait_until(lambda: figure(db, "cache_busy_replies") >= 6)
@@ -387,7 +389,7 @@ async def until_figure(db, name, value):
 
 def test_asyncio_tasks_exclude_each_other_and_share_a_load(url):
     async def scenario(kite, db):
-        @kite.cached("hot", ttl=60)
+        @kite.cached("hot", ttl=60, lease=600)
         async def hot():
             await asyncio.sleep(0.05)
             return await db.incr("loads")
@@ -405,18 +407,23 @@ def test_asyncio_tasks_exclude_each_other_and_share_a_load(url):
 
 def test_asyncio_cancellation_gives_up_a_place_and_a_ticket(url):
     async def scenario(kite, db):
+        is_loading = asyncio.Event()
+
         @kite.cached("row", ttl=60, lease=600)
         async def row():
+            is_loading.set()
             await asyncio.Event().wait()
 
+        async def cancel(job, name, is_under_way):
+            task = asyncio.create_task(job)
+            await is_under_way
+            task.cancel()
+            await asyncio.wait([task])
+            assert (await db.info("locks"))[name] == 0
+
         async with kite.lock("k"):
-            for job, name in ((kite.lock("k").acquire, "lock_waiters"), (row, "cache_tickets")):
-                task = asyncio.create_task(job())
-                await until_figure(db, name, 1)
-                await asyncio.sleep(0.05)
-                task.cancel()
-                await asyncio.wait([task])
-                assert (await db.info("locks"))[name] == 0
+            await cancel(kite.lock("k").acquire(), "lock_waiters", until_figure(db, "lock_waiters", 1))
+        await cancel(row(), "cache_tickets", is_loading.wait())
 
     run_with_asyncio(url, scenario)
 
@@ -424,9 +431,9 @@ def test_asyncio_cancellation_gives_up_a_place_and_a_ticket(url):
 def test_asyncio_renews_through_a_killed_connection_and_reports_a_loss(url, client):
     async def scenario(kite, _):
         told = asyncio.Event()
-        hold = await kite.lock("k", lease=1.5, on_lost=lambda _: told.set()).acquire()
+        hold = await kite.lock("k", lease=3, on_lost=lambda _: told.set()).acquire()
         kill_connections(client)
-        await asyncio.sleep(2)
+        await asyncio.sleep(3.2)
         hold.check()
         assert client.run("DEL", "k") == 1
         await told.wait()

@@ -11,11 +11,14 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.cache.support.NullValue;
 import org.springframework.data.redis.serializer.RedisSerializer;
+import redkite.spring.Topology.Destination;
 
 /** The cache commands, by the steps under "Waiting without blocking" in docs/caching.md. */
 final class CacheStore {
@@ -140,32 +143,50 @@ final class CacheStore {
   }
 
   /** Gives the number of keys deleted. */
-  CompletableFuture<Long> delete(Object... keys) {
-    return link.send(Verb.DEL, keys).thenApply(reply -> reply.integer(0));
+  CompletableFuture<Long> delete(byte[] key) {
+    return link.send(Verb.DEL, (Object) key).thenApply(reply -> reply.integer(0));
   }
 
   /** Deletes the entries that match, voids their tickets and spares locks. */
   CompletableFuture<Long> clear(byte[] pattern) {
-    if (PLAIN_PREFIX.matcher(new String(pattern, StandardCharsets.ISO_8859_1)).matches()) {
-      Object prefix = Arrays.copyOf(pattern, pattern.length - 1);
-      return link.send(Verb.CACHE_CLEAR, prefix).thenApply(reply -> reply.integer(0));
-    }
-    return CompletableFuture.supplyAsync(() -> scanAndDelete(pattern), Background.WORKERS);
+    return link.findPrimaries().thenCompose(primaries -> clearAll(primaries, pattern));
   }
 
-  private long scanAndDelete(byte[] pattern) {
-    long deleted = 0;
-    String cursor = "0";
-    do {
-      Reply page =
-          link.send(Verb.SCAN, cursor, "MATCH", pattern, "COUNT", 1000, "TYPE", "string").join();
-      cursor = new String(page.bytes(0), StandardCharsets.US_ASCII);
-      List<Object> keys = page.values().subList(1, page.values().size());
-      if (!keys.isEmpty()) {
-        deleted += delete(keys.toArray()).join();
-      }
-    } while (!cursor.equals("0"));
-    return deleted;
+  private CompletableFuture<Long> clearAll(List<Destination> primaries, byte[] pattern) {
+    Function<Destination, CompletableFuture<Long>> clearOne = primary -> clear(primary, pattern);
+    CompletableFuture<Long> first = sum(primaries, clearOne);
+    if (primaries.size() == 1) {
+      return first;
+    }
+    // During the first round, a key may move from a node yet to be cleared to one that has been.
+    return first.thenCompose(count -> sum(primaries, clearOne).thenApply(more -> count + more));
+  }
+
+  private CompletableFuture<Long> clear(Destination primary, byte[] pattern) {
+    if (PLAIN_PREFIX.matcher(new String(pattern, StandardCharsets.ISO_8859_1)).matches()) {
+      Object prefix = Arrays.copyOf(pattern, pattern.length - 1);
+      return link.sendTo(primary, Verb.CACHE_CLEAR, prefix).thenApply(reply -> reply.integer(0));
+    }
+    return CompletableFuture.supplyAsync(() -> scanAndDelete(primary, pattern), Background.WORKERS);
+  }
+
+  private long scanAndDelete(Destination primary, byte[] pattern) {
+    var deleted = new AtomicLong();
+    link.scan(
+        primary,
+        Verb.SCAN,
+        List.of("MATCH", pattern, "TYPE", "string"),
+        keys -> deleted.addAndGet(sum(keys, key -> delete((byte[]) key)).join()));
+    return deleted.get();
+  }
+
+  /** Starts the counts all at once. */
+  private static <T> CompletableFuture<Long> sum(
+      List<T> items, Function<T, CompletableFuture<Long>> count) {
+    return items.stream()
+        .map(count)
+        .reduce(
+            CompletableFuture.completedFuture(0L), (sum, one) -> sum.thenCombine(one, Long::sum));
   }
 
   /** Null for no limit. Jitter only shortens, since a TTL is a promise about staleness. */

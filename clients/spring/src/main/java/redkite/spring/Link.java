@@ -1,47 +1,46 @@
 package redkite.spring;
 
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.cluster.RedisClusterClient;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
-import org.springframework.core.NestedExceptionUtils;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import redkite.spring.Topology.Destination;
 
 /**
- * Keeps a session with the primary, and repeats commands across reconnections. Every command that
- * the starter sends is safe to repeat.
- *
- * <p>Lettuce's own reconnection would not do. It backs off for as long as a lease, stays with a
- * server that has become a replica or gone silent, and does not say that it repeated a command.
+ * Sends commands to the right primary, and repeats them across reconnections, redirects and
+ * failovers. Every command that the starter sends is safe to repeat.
  */
 final class Link implements AutoCloseable {
   /** A request should fail rather than wait out a long outage. */
   static final Duration BRIEF_OUTAGE = Duration.ofSeconds(2);
 
   private static final Duration RETRY_PAUSE = Duration.ofMillis(20);
-  private static final Duration RECONNECT_PAUSE = Duration.ofMillis(100);
-  private static final Duration PING_INTERVAL = Duration.ofSeconds(1);
-  private static final long SILENCE_SECONDS = 5;
-  private static final Log log = LogFactory.getLog(Link.class);
+  // Nodes that disagree for a moment can send a command in a circle.
+  private static final int MOST_REDIRECTS = 4;
 
   final Inbox inbox = new Inbox();
 
-  private final LettuceConnectionFactory factory;
-  // Null between sessions. Only written under this object's monitor.
-  private volatile Session session;
-  private volatile Throwable whyDown;
+  private final Topology topology;
   private volatile boolean isClosed;
-  // Counts the sessions that have ended, so that the attempts of an earlier outage stop.
-  private volatile int outages;
 
   Link(LettuceConnectionFactory factory) {
-    this.factory = factory;
-    adopt(open());
+    if (factory.getRequiredNativeClient() instanceof RedisClusterClient cluster) {
+      topology = new ClusterTopology(cluster, inbox, factory::isRunning);
+    } else {
+      topology =
+          new OnePrimary(
+              new Node(
+                  () -> Session.withPrimary((RedisClient) factory.getRequiredNativeClient(), inbox),
+                  inbox,
+                  factory::isRunning));
+    }
   }
 
   /** Tries through a brief outage. */
@@ -51,134 +50,115 @@ final class Link implements AutoCloseable {
 
   /** Starts no attempt after {@code retryUntil}, or once the future has been cancelled. */
   CompletableFuture<Reply> send(Deadline retryUntil, Verb verb, Object... words) {
-    var call = new Call(retryUntil, verb, words);
-    call.attempt();
-    return call.reply;
+    byte[] key = Session.bytesOf(words[verb == Verb.LOCK_MACQUIRE ? 1 : 0]);
+    return new Call(topology.destinationOf(key), retryUntil, verb, words).start();
+  }
+
+  /** For a command that has no key. Tries through a brief outage. */
+  CompletableFuture<Reply> sendTo(Destination primary, Verb verb, Object... words) {
+    return new Call(primary, Deadline.after(BRIEF_OUTAGE), verb, words).start();
+  }
+
+  CompletableFuture<List<Destination>> findPrimaries() {
+    return topology.findPrimaries();
+  }
+
+  /** Gives every page of SCAN or LOCK.LIST on one primary to {@code action}. It blocks. */
+  void scan(Destination primary, Verb verb, List<Object> options, Consumer<List<Object>> action) {
+    String cursor = "0";
+    do {
+      var words = new ArrayList<Object>(List.of(cursor, "COUNT", 1000));
+      words.addAll(options);
+      Reply page = sendTo(primary, verb, words.toArray()).join();
+      cursor = new String(page.bytes(0), StandardCharsets.US_ASCII);
+      action.accept(page.values().subList(1, page.values().size()));
+    } while (!cursor.equals("0"));
   }
 
   @Override
   public void close() {
-    synchronized (this) {
-      isClosed = true;
-    }
-    drop(session, new RedisConnectionException("This Redkite has been closed"));
+    isClosed = true;
+    topology.close();
     inbox.wakeEveryone();
-  }
-
-  private Session open() {
-    if (!(factory.getRequiredNativeClient() instanceof RedisClient client)) {
-      throw new IllegalStateException(
-          "redkite has no cluster mode. Remove spring.data.redis.cluster");
-    }
-    return new Session(client, inbox);
-  }
-
-  private void adopt(Session opened) {
-    synchronized (this) {
-      if (isClosed || session != null) {
-        opened.close();
-        return;
-      }
-      session = opened;
-    }
-    opened.onDisconnect(() -> drop(opened, new RedisConnectionException("Connection lost")));
-    watch(opened);
-    inbox.wakeEveryone();
-  }
-
-  private void drop(Session broken, Throwable why) {
-    int outage;
-    synchronized (this) {
-      if (broken == null || session != broken) {
-        return;
-      }
-      whyDown = why;
-      session = null;
-      outage = ++outages;
-    }
-    broken.close();
-    if (!isClosed && factory.isRunning()) {
-      log.info("Reconnecting to redkite after " + why);
-    }
-    reconnect(outage);
-  }
-
-  /** An attempt that hangs on a silent server runs on, but does not delay the next for long. */
-  private void reconnect(int outage) {
-    if (isClosed || session != null || outage != outages) {
-      return;
-    }
-    CompletableFuture.runAsync(() -> adopt(open()), Background.WORKERS)
-        .orTimeout(SILENCE_SECONDS, TimeUnit.SECONDS)
-        .exceptionally(
-            failure -> {
-              whyDown = NestedExceptionUtils.getMostSpecificCause(failure);
-              Background.at(Deadline.after(RECONNECT_PAUSE), () -> reconnect(outage));
-              return null;
-            });
-  }
-
-  /** A machine that vanishes closes no connection, so only its silence shows it. */
-  private void watch(Session watched) {
-    if (session != watched) {
-      return;
-    }
-    watched
-        .ping()
-        .orTimeout(SILENCE_SECONDS, TimeUnit.SECONDS)
-        .whenComplete(
-            (pong, failure) -> {
-              if (failure == null || watched.isRunningSlowCommand()) {
-                Background.at(Deadline.after(PING_INTERVAL), () -> watch(watched));
-              } else {
-                drop(watched, new RedisConnectionException("The server does not answer", failure));
-              }
-            });
   }
 
   /** One command, through all its attempts. They never overlap. */
   private final class Call {
-    final CompletableFuture<Reply> reply = new CompletableFuture<>();
-
+    private final CompletableFuture<Reply> reply = new CompletableFuture<>();
+    private final Destination destination;
     private final Deadline retryUntil;
     private final Verb verb;
     private final Object[] words;
     private Deadline askedAt;
     private boolean isRetry;
+    private int redirects;
 
-    Call(Deadline retryUntil, Verb verb, Object[] words) {
+    Call(Destination destination, Deadline retryUntil, Verb verb, Object[] words) {
+      this.destination = destination;
       this.retryUntil = retryUntil;
       this.verb = verb;
       this.words = words;
     }
 
-    void attempt() {
+    CompletableFuture<Reply> start() {
+      attempt();
+      return reply;
+    }
+
+    private void attempt() {
+      redirects = 0;
+      attemptOn(destination.node(), session -> session.send(verb, words));
+    }
+
+    private void attemptOn(Node node, Function<Session, CompletableFuture<List<Object>>> sending) {
       if (reply.isDone()) {
         return;
       }
-      Session used = session;
+      Session used = node.session();
       if (used == null) {
-        retry(whyDown);
+        topology.doubt(node);
+        retry(node.whyDown());
         return;
       }
       askedAt = Deadline.now();
-      used.send(verb, words).whenComplete((values, failure) -> finish(used, values, failure));
+      sending.apply(used).whenComplete((values, failure) -> finish(node, used, values, failure));
     }
 
-    private void finish(Session used, List<Object> values, Throwable failure) {
+    private void finish(Node node, Session used, List<Object> values, Throwable failure) {
       if (failure == null) {
         reply.complete(new Reply(values, askedAt, isRetry));
+      } else if (Failures.isError(failure, "MOVED ", "ASK ")) {
+        redirect(node, failure);
       } else if (Failures.isError(failure, "READONLY", "MASTERDOWN", "UNBLOCKED")) {
         // Pausing first keeps a server that stays a replica from being flooded with connections.
-        Background.at(Deadline.after(RECONNECT_PAUSE), () -> drop(used, failure));
+        Background.at(Deadline.after(Node.RECONNECT_PAUSE), () -> node.drop(used, failure));
+        topology.doubt(node);
         retry(failure);
-      } else if (Failures.isError(failure, "LOADING")) {
+      } else if (Failures.isError(failure, "CLUSTERDOWN")) {
+        // The node may be on the smaller side of a partition.
+        topology.doubt(node);
+        retry(failure);
+      } else if (Failures.isError(failure, "LOADING", "TRYAGAIN")) {
         retry(failure);
       } else if (Failures.isError(failure, "")) {
         reply.completeExceptionally(failure);
       } else {
         isRetry = true;
         retry(failure);
+      }
+    }
+
+    private void redirect(Node sender, Throwable failure) {
+      Redirect redirect = Redirect.of(failure);
+      Node named = topology.follow(redirect, sender);
+      if (named == null) {
+        reply.completeExceptionally(failure);
+      } else if (++redirects > MOST_REDIRECTS) {
+        retry(failure);
+      } else if (redirect.isAsk()) {
+        attemptOn(named, session -> session.sendAsking(verb, words));
+      } else {
+        attemptOn(named, session -> session.send(verb, words));
       }
     }
 

@@ -1,15 +1,21 @@
 package redkite.spring;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletionException;
 import org.springframework.data.redis.cache.CacheStatisticsCollector;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.Assert;
 
-/** The bean that gives out locks. All its locks and caches share two connections. */
+/** The bean that gives out locks. All its locks and caches share a few connections. */
 public final class Redkite implements AutoCloseable {
   final LettuceConnectionFactory factory;
 
@@ -38,9 +44,17 @@ public final class Redkite implements AutoCloseable {
     return multiLock(key);
   }
 
-  /** Returns a lock on all the keys at once. Their order cannot cause a deadlock. */
+  /**
+   * Returns a lock on all the keys at once. Their order cannot cause a deadlock. On a cluster they
+   * must share a hash tag.
+   */
   public FencedLock multiLock(String... keys) {
     Set<String> distinct = Set.copyOf(Arrays.asList(keys));
+    if (distinct.size() > 1 && factory.isClusterAware()) {
+      Assert.isTrue(
+          distinct.stream().map(Session::bytesOf).map(SlotHash::getSlot).distinct().count() == 1,
+          "On a cluster, the keys of a multi-lock must share a {tag}");
+    }
     return new FencedLock(holds, new LockRequest(distinct, LockRequest.EXCLUSIVE, lease));
   }
 
@@ -55,6 +69,23 @@ public final class Redkite implements AutoCloseable {
     Assert.isTrue(permits > 0, "A semaphore needs at least one permit");
     return new FencedSemaphore(
         acquirer, new LockRequest(Set.of(key), List.of("LIMIT", permits), lease));
+  }
+
+  /** Returns the keys that match the pattern, of the locks that anyone holds. */
+  public SortedSet<String> heldLocks(String pattern) {
+    var keys = new TreeSet<String>();
+    try {
+      for (Topology.Destination primary : link.findPrimaries().join()) {
+        link.scan(
+            primary,
+            Verb.LOCK_LIST,
+            List.of("MATCH", pattern),
+            page -> page.forEach(key -> keys.add(new String((byte[]) key, UTF_8))));
+      }
+    } catch (CompletionException failure) {
+      throw Failures.translate(failure);
+    }
+    return keys;
   }
 
   /** Returns a writer for a RedisCacheManager that is no bean. Beans get one by themselves. */

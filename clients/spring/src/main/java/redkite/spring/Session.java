@@ -4,6 +4,7 @@ import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.protocol.AsyncCommand;
@@ -12,41 +13,55 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.springframework.data.redis.RedisSystemException;
 
 /**
- * Two connections to one server: one for commands, and one for messages. They are opened and closed
- * together, so that a failover cannot leave them on different servers.
+ * The connections to one server: one for commands, one for messages, and on a cluster one for
+ * commands that were redirected by ASK. They are opened and closed together, so that a failover
+ * cannot leave them on different servers.
  */
 final class Session implements AutoCloseable {
-  private final StatefulRedisConnection<byte[], byte[]> commands;
-  private final StatefulRedisPubSubConnection<byte[], byte[]> messages;
-  private final StatefulRedisConnection<byte[], byte[]> slowCommands;
+  private final List<StatefulRedisConnection<byte[], byte[]>> connections = new ArrayList<>();
   private final AtomicInteger slowCommandsRunning = new AtomicInteger();
+  private StatefulRedisConnection<byte[], byte[]> commands;
+  private StatefulRedisPubSubConnection<byte[], byte[]> messages;
+  private StatefulRedisConnection<byte[], byte[]> slowCommands;
+  // Among other commands, an ASKING could end up before one that it was not meant for.
+  private StatefulRedisConnection<byte[], byte[]> askingCommands;
+
+  private Session() {}
 
   /** Returns once the subscription stands. */
-  Session(RedisClient client, Inbox inbox) {
-    commands = client.connect(ByteArrayCodec.INSTANCE);
-    try {
-      messages = client.connectPubSub(ByteArrayCodec.INSTANCE);
-    } catch (RuntimeException failure) {
-      commands.closeAsync();
-      throw failure;
-    }
-    // RESP2 allows no other command on a connection that has subscribed.
-    boolean isResp2 = client.getOptions().getProtocolVersion() == ProtocolVersion.RESP2;
-    slowCommands = isResp2 ? commands : messages;
-    try {
-      requireRedkite();
-      subscribe(inbox);
-    } catch (RuntimeException failure) {
-      close();
-      throw failure;
-    }
+  static Session withPrimary(RedisClient client, Inbox inbox) {
+    return open(
+        client,
+        inbox,
+        session -> {
+          session.commands = session.keep(client.connect(ByteArrayCodec.INSTANCE));
+          session.messages = session.keep(client.connectPubSub(ByteArrayCodec.INSTANCE));
+        });
+  }
+
+  /** Returns once the subscription stands. */
+  static Session withNode(RedisClient client, RedisURI node, Inbox inbox) {
+    return open(
+        client,
+        inbox,
+        session -> {
+          session.commands = session.keep(client.connect(ByteArrayCodec.INSTANCE, node));
+          session.messages = session.keep(client.connectPubSub(ByteArrayCodec.INSTANCE, node));
+          session.askingCommands = session.keep(client.connect(ByteArrayCodec.INSTANCE, node));
+        });
+  }
+
+  static byte[] bytesOf(Object word) {
+    return word instanceof byte[] bytes ? bytes : word.toString().getBytes(StandardCharsets.UTF_8);
   }
 
   void onDisconnect(Runnable action) {
@@ -57,9 +72,8 @@ final class Session implements AutoCloseable {
             action.run();
           }
         };
-    commands.addListener(listener);
-    messages.addListener(listener);
-    if (!commands.isOpen() || !messages.isOpen()) {
+    connections.forEach(connection -> connection.addListener(listener));
+    if (!connections.stream().allMatch(StatefulRedisConnection::isOpen)) {
       action.run();
     }
   }
@@ -74,9 +88,17 @@ final class Session implements AutoCloseable {
         .whenComplete((reply, failure) -> slowCommandsRunning.decrementAndGet());
   }
 
-  /** Completes when both connections have answered, even with an error. */
+  synchronized CompletableFuture<List<Object>> sendAsking(Verb verb, Object... words) {
+    dispatch(askingCommands, Verb.ASKING);
+    return dispatch(askingCommands, verb, words);
+  }
+
+  /** Completes when every connection has answered, even with an error. */
   CompletableFuture<Void> ping() {
-    return CompletableFuture.allOf(dispatch(commands, Verb.PING), dispatch(messages, Verb.PING))
+    return CompletableFuture.allOf(
+            connections.stream()
+                .map(connection -> dispatch(connection, Verb.PING))
+                .toArray(CompletableFuture[]::new))
         .exceptionallyCompose(
             failure ->
                 Failures.isError(failure, "")
@@ -91,12 +113,33 @@ final class Session implements AutoCloseable {
   /** Fails the commands that have no reply yet. */
   @Override
   public void close() {
-    for (var connection : List.of(commands, messages)) {
+    for (var connection : connections) {
       // At shutdown the connection factory gets there first, and Lettuce warns of a second close.
       if (!((RedisChannelHandler<?, ?>) connection).isClosed()) {
         connection.closeAsync();
       }
     }
+  }
+
+  private static Session open(RedisClient client, Inbox inbox, Consumer<Session> connect) {
+    var session = new Session();
+    try {
+      connect.accept(session);
+      // RESP2 allows no other command on a connection that has subscribed.
+      boolean isResp2 = client.getOptions().getProtocolVersion() == ProtocolVersion.RESP2;
+      session.slowCommands = isResp2 ? session.commands : session.messages;
+      session.requireRedkite();
+      session.subscribe(inbox);
+    } catch (RuntimeException failure) {
+      session.close();
+      throw failure;
+    }
+    return session;
+  }
+
+  private <C extends StatefulRedisConnection<byte[], byte[]>> C keep(C connection) {
+    connections.add(connection);
+    return connection;
   }
 
   private void requireRedkite() {
@@ -128,8 +171,7 @@ final class Session implements AutoCloseable {
       StatefulRedisConnection<byte[], byte[]> connection, Verb verb, Object... words) {
     var arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
     for (Object word : words) {
-      arguments.add(
-          word instanceof byte[] bytes ? bytes : word.toString().getBytes(StandardCharsets.UTF_8));
+      arguments.add(bytesOf(word));
     }
     var command = new AsyncCommand<>(new Command<>(verb, new Reply.Output(), arguments));
     try {

@@ -120,12 +120,12 @@ final class TicketCacheWriter implements RedisCacheWriter {
 
   @Override
   public void evict(String name, byte[] key) {
-    settle(counted(name, store.delete((Object) key)));
+    settle(counted(name, store.delete(key)));
   }
 
   @Override
   public boolean evictIfPresent(String name, byte[] key) {
-    return Failures.join(counted(name, store.delete((Object) key))) > 0;
+    return Failures.join(counted(name, store.delete(key))) > 0;
   }
 
   @Override

@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 
 /** The commands that the starter sends. */
 enum Verb implements ProtocolKeyword {
+  ASKING,
   CACHE_ABORT,
   CACHE_CLEAR,
   CACHE_GET,

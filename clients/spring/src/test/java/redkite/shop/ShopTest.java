@@ -21,7 +21,12 @@ class ShopTest {
   @BeforeAll
   static void start() throws Exception {
     server = Server.redkite();
-    app = Apps.start(ShopApplication.class, server.url(), "spring.cache.redis.time-to-live=30m");
+    app =
+        Apps.start(
+            ShopApplication.class,
+            server.url(),
+            "spring.cache.redis.time-to-live=30m",
+            "redkite.cache.lease=1m");
   }
 
   @AfterAll

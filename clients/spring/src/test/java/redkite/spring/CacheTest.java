@@ -11,6 +11,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -223,9 +224,11 @@ class CacheTest {
   void loadThatOutlastsItsLeaseIsStored() throws Exception {
     try (var hasty = Apps.start(Rows.class, server.url(), "redkite.cache.lease=200ms")) {
       Rows own = hasty.getBean(Rows.class);
-      Crowd.run(18, n -> own.plain("1", () -> slowly(300)));
-      assertThat(loads.get()).isBetween(2, 8);
-      assertThat(own.plain("1", NO_LOAD)).asString().startsWith("row");
+      var secondLoad = new CompletableFuture<Object>();
+      Future<Object> slow = Crowd.start(() -> own.plain("1", secondLoad::get));
+      await().until(() -> server.info("cache_tickets") == 1);
+      own.plain("1", () -> secondLoad.complete("slow") ? "after " + slow.get() : null);
+      assertThat(own.plain("1", NO_LOAD)).isEqualTo("slow");
       assertThat(server.commands().ttl("rows::1")).as("no TTL was configured").isEqualTo(-1);
     }
   }

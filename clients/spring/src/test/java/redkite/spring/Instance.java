@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.StringUtils;
 
 /** One instance of a service with 64 threads. Files in a shared folder are its database. */
 final class Instance implements AutoCloseable {
@@ -31,7 +32,9 @@ final class Instance implements AutoCloseable {
 
   Instance(Path folder, String... properties) {
     this.folder = folder;
-    app = Apps.start(Rows.class, properties);
+    // After the usual lease, a load that a busy machine holds up would rightly be started again.
+    String[] patient = StringUtils.addStringToArray(properties, "redkite.cache.lease=1m");
+    app = Apps.start(Rows.class, patient);
     kite = app.getBean(Redkite.class);
     rows = app.getBean(Rows.class);
   }

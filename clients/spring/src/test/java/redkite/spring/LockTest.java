@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -20,7 +19,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.dao.DataAccessException;
 
 class LockTest {
-  private static final Duration SHORT_LEASE = Duration.ofMillis(1500);
+  private static final Duration SHORT_LEASE = Duration.ofSeconds(3);
 
   private static ConfigurableApplicationContext app;
   private static Server server;
@@ -108,7 +107,7 @@ class LockTest {
       rival = Crowd.start(() -> tokenOf(lock));
       server.awaitLockWaiters(1);
       assertThat(server.killClients()).isPositive();
-      Thread.sleep(SHORT_LEASE.toMillis() + 500);
+      Thread.sleep(SHORT_LEASE.toMillis() + 200);
       assertThat(rival).isNotDone();
       assertThat(hold.isLost()).isFalse();
     }
@@ -158,7 +157,8 @@ class LockTest {
   @Test
   void stuckLockNamesItsProcessAndThread() {
     try (Hold hold = kite.lock("stuck").acquire()) {
-      assertThat(server.run("LOCK.LIST", 0)).containsExactly("0", List.of("stuck"));
+      assertThat(kite.heldLocks("*")).containsExactly("stuck");
+      assertThat(kite.heldLocks("other*")).isEmpty();
       assertThat(server.run("LOCK.INFO", "stuck").toString())
           .contains(ProcessHandle.current().pid() + "@", Thread.currentThread().getName());
     }

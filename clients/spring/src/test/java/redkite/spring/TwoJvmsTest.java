@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
-/** This JVM and a second one, each with 64 threads and default settings, behind a Sentinel. */
+/** This JVM and a second one, each with 64 threads, behind a Sentinel. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class TwoJvmsTest {
   private static final int THREADS = 2 * Instance.THREADS;

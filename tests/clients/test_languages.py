@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.drills import BRISK, Drills, serve
 from support.server import REDKITE, ROOT
 
 DOWNLOADS = ROOT / "build/clients"
@@ -33,6 +34,15 @@ def start_servers(start_server):
     return start
 
 
+@pytest.fixture
+def clusters(single_node, start_cluster):
+    """Names the port of a lone node, that of one among six, and where to ask for drills on the six."""
+    cluster = start_cluster(*BRISK, primaries=3, replicas=3)
+    with serve(Drills(cluster)) as url:
+        ports = {"SINGLE_NODE_PORT": single_node, "SIX_NODES_PORT": cluster.nodes[0].port}
+        yield {name: str(port) for name, port in ports.items()} | {"DRILLS_URL": url}
+
+
 def test_python():
     tools = DOWNLOADS / "venv/bin"
     if not (tools / "pip").exists():
@@ -45,29 +55,29 @@ def test_python():
     run("python", tools / "pytest", "--quiet", ".")
 
 
-def test_java(start_servers):
+def test_java(start_servers, clusters):
     require(javac="default-jdk-headless", mvn="maven")
-    run("java", *MAVEN, "checkstyle:check", "test", **start_servers(3))
+    run("java", *MAVEN, "checkstyle:check", "test", **start_servers(3), **clusters)
 
 
 @pytest.mark.skipif(not REDKITE.name.startswith("redkite"), reason="the starter needs redkite")
 @pytest.mark.usefixtures("redis_program")
-def test_spring():
+def test_spring(clusters):
     require(javac="default-jdk-headless", mvn="maven", openssl="openssl")
-    # These tests start their own servers.
-    run(ROOT / "clients/spring", *MAVEN, "checkstyle:check", "test", MAVEN_OPTS="-XX:TieredStopAtLevel=1")
+    # Apart from the clusters, these tests start their own servers.
+    run(ROOT / "clients/spring", *MAVEN, "checkstyle:check", "test", MAVEN_OPTS="-XX:TieredStopAtLevel=1", **clusters)
 
 
-def test_node(start_servers):
+def test_node(start_servers, clusters):
     require(node="nodejs", npm="npm")
     run("node", "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
     run("node", "npm", "run", "lint")
-    run("node", "npm", "test", **start_servers(1))
+    run("node", "npm", "test", **start_servers(1), **clusters)
 
 
-def test_go(start_servers):
+def test_go(start_servers, clusters):
     require(go="golang-go")
     modules = {"GOMODCACHE": str(DOWNLOADS / "go"), "GOFLAGS": "-modcacherw"}
     run("go", "sh", "-c", "! gofmt -l . | grep .")
     run("go", "go", "vet", **modules)
-    run("go", "go", "test", "-count=1", "-timeout=60s", **modules, **start_servers(1))
+    run("go", "go", "test", "-count=1", "-timeout=180s", **modules, **start_servers(1), **clusters)

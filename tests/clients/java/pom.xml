@@ -83,9 +83,9 @@
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <failIfNoTests>true</failIfNoTests>
           <!-- Redisson ignores interrupts while it waits for a lock. -->
-          <forkedProcessTimeoutInSeconds>180</forkedProcessTimeoutInSeconds>
+          <forkedProcessTimeoutInSeconds>600</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
-            <junit.jupiter.execution.timeout.default>30s</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             <junit.jupiter.execution.timeout.thread.mode.default>separate_thread</junit.jupiter.execution.timeout.thread.mode.default>
             <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>

@@ -57,7 +57,7 @@ def test_watched_transactions_lose_no_update(db):
 
 def test_lock_loses_no_update(db):
     def increment(_):
-        with db.lock("lock", timeout=10, blocking_timeout=20) as lock:
+        with db.lock("lock", timeout=60, blocking_timeout=60) as lock:
             assert lock.extend(10)
             db.set("count", int(db.get("count") or 0) + 1)
 

@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +24,7 @@ import redis.clients.jedis.params.XReadGroupParams;
 import redis.clients.jedis.resps.Tuple;
 
 /** Jedis through its pooled client. */
+@ExtendWith(Patience.class)
 @ParameterizedClass(name = "RESP{0}")
 @ValueSource(ints = {2, 3})
 class JedisTest {
@@ -32,12 +34,15 @@ class JedisTest {
 
   @BeforeEach
   void connect() {
-    var builder = RedisClient.builder().hostAndPort(Servers.HOST, Servers.port(0));
+    var config = DefaultJedisClientConfig.builder().timeoutMillis((int) Patience.LIMIT.toMillis());
     if (resp == 2) {
-      builder.clientConfig(
-          DefaultJedisClientConfig.builder().protocol(RedisProtocol.RESP2).build());
+      config.protocol(RedisProtocol.RESP2);
     }
-    jedis = builder.build();
+    jedis =
+        RedisClient.builder()
+            .hostAndPort(Servers.HOST, Servers.port(0))
+            .clientConfig(config.build())
+            .build();
     jedis.flushAll();
   }
 

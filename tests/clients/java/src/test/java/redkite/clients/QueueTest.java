@@ -44,6 +44,7 @@ class QueueTest extends SpringScenario {
     var byPattern = new ConcurrentLinkedQueue<String>();
     var listeners = new RedisMessageListenerContainer();
     listeners.setConnectionFactory(connections);
+    listeners.setMaxSubscriptionRegistrationWaitingTime(Patience.LIMIT.toMillis());
     listeners.addMessageListener(
         (message, pattern) -> byName.add(message.toString()), new ChannelTopic("news.uk"));
     listeners.addMessageListener(

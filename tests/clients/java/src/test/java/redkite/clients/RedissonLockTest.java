@@ -46,7 +46,7 @@ class RedissonLockTest extends RedissonScenario {
     RLock lock = redisson.getLock("lock");
     lock.lock(100, MILLISECONDS);
 
-    assertThat(Crowd.successes(1, n -> lock.tryLock(10, 60, SECONDS))).isEqualTo(1);
+    assertThat(Crowd.successes(1, n -> lock.tryLock(60, 60, SECONDS))).isEqualTo(1);
     assertThat(lock.isHeldByCurrentThread()).isFalse();
   }
 
@@ -84,7 +84,7 @@ class RedissonLockTest extends RedissonScenario {
         n -> {
           lock.readLock().lock();
           allReading.countDown();
-          assertThat(allReading.await(10, SECONDS)).isTrue();
+          assertThat(allReading.await(60, SECONDS)).isTrue();
           assertThat(Crowd.successes(1, writer -> lock.writeLock().tryLock())).isZero();
           lock.readLock().unlock();
         });

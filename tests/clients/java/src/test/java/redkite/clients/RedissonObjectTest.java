@@ -60,7 +60,7 @@ class RedissonObjectTest extends RedissonScenario {
 
     RRateLimiter brisk = redisson.getRateLimiter("brisk");
     brisk.trySetRate(RateType.OVERALL, 2, Duration.ofMillis(50));
-    assertThat(Crowd.successes(6, n -> brisk.tryAcquire(Duration.ofSeconds(10)))).isEqualTo(6);
+    assertThat(Crowd.successes(6, n -> brisk.tryAcquire(Patience.LIMIT))).isEqualTo(6);
   }
 
   @Test

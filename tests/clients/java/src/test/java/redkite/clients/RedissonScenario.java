@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
@@ -16,6 +17,7 @@ import org.redisson.config.Config;
 import org.redisson.config.Protocol;
 
 /** The base of Redisson tests: a client for each of three empty servers, in both protocols. */
+@ExtendWith(Patience.class)
 @ParameterizedClass(name = "RESP{0}")
 @ValueSource(ints = {2, 3})
 abstract class RedissonScenario {
@@ -30,7 +32,10 @@ abstract class RedissonScenario {
       config.setProtocol(Protocol.RESP3);
     }
     assertThat(config.getProtocol()).hasToString("RESP" + resp);
-    config.useSingleServer().setAddress("redis://" + Servers.HOST + ":" + Servers.port(server));
+    config
+        .useSingleServer()
+        .setAddress("redis://" + Servers.HOST + ":" + Servers.port(server))
+        .setTimeout((int) Patience.LIMIT.toMillis());
     return Redisson.create(config);
   }
 

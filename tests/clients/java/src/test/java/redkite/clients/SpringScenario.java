@@ -4,6 +4,7 @@ import io.lettuce.core.protocol.ProtocolVersion;
 import java.time.Duration;
 import java.util.Objects;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
@@ -19,6 +20,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
  * The base of tests on Spring Data Redis over a Lettuce pool. Each test starts on an empty server
  * and runs in both protocols.
  */
+@ExtendWith(Patience.class)
 @ParameterizedClass(name = "RESP{0}")
 @ValueSource(ints = {2, 3})
 abstract class SpringScenario {

@@ -112,8 +112,13 @@ lint: build/lint/build.ninja venv tests/console/node_modules
 	.ci/lint
 
 conformance: build venv peers
-	@.ci/install tcl
+	@.ci/install tcl procps
 	$(PYTHON) -m conformance.run $(ARGS)
+
+# Needs root.
+partitions: build venv peers
+	@.ci/install iproute2
+	$(PYTHON) -m partitions $(ARGS)
 
 fuzz: build venv peers
 	$(PYTHON) -m differential.fuzz $(ARGS)

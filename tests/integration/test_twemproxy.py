@@ -84,7 +84,13 @@ def test_our_own_commands_pass_only_inside_a_script(proxy, line):
         proxy.run(name, key, *arguments)
 
 
-@pytest.mark.parametrize("line", ["XADD k * field value", "MULTI", "PUBLISH channel message", "BLPOP k 1", "HELLO 3"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("XADD k * field value", "MULTI", "PUBLISH channel message", "BLPOP k 1"),
+        *("HELLO 3", "CLIENT SETNAME app", "INFO", "SCAN 0", "KEYS *", "SCRIPT LOAD return"),
+    ],
+)
 def test_what_the_manual_says_does_not_pass(proxy, line):
     with pytest.raises(ConnectionError):
         proxy.run(*line.split())

@@ -76,6 +76,19 @@ CLIENTS := python java spring node go
 test-clients: venv $(OPTIONAL_PEERS) $(if $(REDKITE_SERVER),,build)
 	$(PYTHON) -m pytest --verbose $(CLIENTS:%=tests/clients/test_languages.py::test_%) $(ARGS)
 
+test-console: venv build/prometheus $(if $(REDKITE_SERVER),,build)
+	@.ci/install chromium
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r tests/console/requirements.txt
+	$(PYTHON) -m pytest tests/console $(ARGS)
+
+# Only unpacked, since installing these packages would start their services.
+build/prometheus:
+	$$([ "$$(id -u)" = 0 ] || echo sudo) apt-get update -qq
+	rm -rf $@.new && mkdir -p $@.new
+	cd $@.new && apt-get download -qq prometheus prometheus-redis-exporter
+	for package in $@.new/*.deb; do dpkg-deb --extract $$package $@.new; done
+	mv $@.new $@
+
 # Slow, and needs root.
 test-package: package
 	@.ci/install debootstrap systemd-container procps

@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 
 install(TARGETS redkite-server)
 install(FILES ../docs/redkite-server.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(DIRECTORY ../docs/ TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg)
+install(DIRECTORY ../docs/ TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg PATTERN *.png)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
 # Several libraries are compiled in, so their notices go along. Slim container images drop such files from doc/.
 file(STRINGS ../.ci/packages libraries REGEX "^(lib|lua)")

@@ -131,6 +131,13 @@ def test_listing_keys_does_not_move_the_hit_rate(site, client):
     assert client.info()["keyspace_hits"] == client.info()["keyspace_misses"] == "0"
 
 
+def test_listing_keys_voids_no_cache_ticket(site, client):
+    ticket = client.run("CACHE.GET", "k", 60000)[2]
+    site.post(("SCAN", 0, "MATCH", "*"), path="/api/keys").replies()
+    client.run("CACHE.SET", "k", ticket, "v", 60000)
+    assert client.run("GET", "k") == b"v"
+
+
 @pytest.mark.parametrize("command", [("PING",), ("SYNC",), ("PSYNC", "?", -1), ("MONITOR",), ("QUIT",)])
 def test_listing_keys_takes_only_a_scan(site, client, command):
     assert site.post(command, path="/api/keys").status == 400

@@ -36,3 +36,14 @@ def test_a_scraper_needs_only_info(start_site):
     site = start_site("--user", "scraper", "on", ">secret", "+info")
     assert site.metrics(**basic("scraper", "secret")).value("redis_up") == 1
     assert site.server.client().run("ACL", "LOG") == []
+
+
+def test_a_scraper_sees_only_the_families_that_it_may_read(start_site):
+    site = start_site("--user", "shop", "on", ">secret", "+info", "+cache.stats", "%R~shop:*")
+    client = site.server.client()
+    for prefix in (b"shop", b'se"cret\n', b"\xff"):
+        client.pipeline(("SET", b"%s:%d" % (prefix, number), "v") for number in range(100))
+    families = {"shop:*", 'se"cret\n:*', r'"\xff:*"'}
+    wait_until(lambda: site.metrics().label_values("family") >= families)
+    assert site.metrics(**basic("shop", "secret")).label_values("family") == {"shop:*"}
+    wait_until(lambda: site.metrics().value("redkite_family_keys", family="shop:*") == 100)

@@ -1,7 +1,5 @@
 #include "features/console/http_connection.hpp"
 
-#include <algorithm>
-
 #include "features/console/http/origin.hpp"
 
 namespace rk::console {
@@ -11,21 +9,21 @@ using http::Afterwards;
 HttpConnection::HttpConnection(Engine& engine, Session& wire)
     : engine_(engine),
       wire_(wire),
-      all_(engine.feature<All>().by_age),
+      idle_(engine.feature<Idle>().by_age),
       deadline_(engine.scheduler, [this] { time_out(); }),
       resume_(engine.scheduler, [this] { advance_exchange(); }) {
   deadline_.start(kMsToSendRequest);
-  all_.push_back(this);
-  if (all_.size() > kMostConnections) make_room();
+  join_idle();
 }
 
-HttpConnection::~HttpConnection() { all_.remove(this); }
+HttpConnection::~HttpConnection() { idle_.remove(this); }
 
-// Idle connections must not shut out a health check. If all the others are being served, this one goes.
-void HttpConnection::make_room() {
-  const auto oldest = std::ranges::find_if(all_, [](const HttpConnection* each) { return !each->exchange_; });
-  (*oldest)->wire_.close();
-  all_.erase(oldest);
+// The oldest makes room, so that idle connections cannot shut out a health check.
+void HttpConnection::join_idle() {
+  idle_.push_back(this);
+  if (idle_.size() <= kMostIdleConnections) return;
+  idle_.front()->wire_.close();
+  idle_.pop_front();
 }
 
 void HttpConnection::on_bytes(std::string_view bytes) {
@@ -44,6 +42,7 @@ void HttpConnection::on_bytes(std::string_view bytes) {
   if (const auto refusal = http::refuse_if_foreign(request, engine_.config)) return refuse(*refusal);
   if (!request.keeps_alive) afterwards_ = Afterwards::kClose;
   deadline_.cancel();
+  idle_.remove(this);
   exchange_.emplace(engine_, static_cast<Link&>(*this), wire_.peer, request, certificate_user_);
   advance_exchange();
 }
@@ -68,8 +67,7 @@ void HttpConnection::advance_exchange() {
   reader_.reset();
   resume_.cancel();
   deadline_.start(kMsBetweenRequests);
-  all_.remove(this);
-  all_.push_back(this);
+  join_idle();
 }
 
 // The peer may still be sending. Closing at once would reset the connection, and lose the refusal.

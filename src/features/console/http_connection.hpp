@@ -13,7 +13,7 @@ namespace rk::console {
 
 class HttpConnection final : public Protocol, private Link {
  public:
-  static constexpr size_t kMostConnections = 64;
+  static constexpr size_t kMostIdleConnections = 64;
   static constexpr int64_t kMsToSendRequest = 5000;
   static constexpr int64_t kMsBetweenRequests = 75'000;  // Longer than the usual scrape intervals.
 
@@ -25,22 +25,22 @@ class HttpConnection final : public Protocol, private Link {
   void on_failure(std::string_view reason) override;
 
  private:
-  // The connections that are open, starting with the one that has gone longest without a response.
-  struct All {
-    explicit All(Engine& /*engine*/) {}
+  // The connections that are not running a request, oldest first. The others count towards `maxclients`.
+  struct Idle {
+    explicit Idle(Engine& /*engine*/) {}
     std::list<HttpConnection*> by_age;
   };
 
   void wake() override { resume_.start(); }
 
-  void make_room();
+  void join_idle();
   void advance_exchange();
   void refuse(const http::Response& refusal);
   void time_out();
 
   Engine& engine_;
   Session& wire_;
-  std::list<HttpConnection*>& all_;
+  std::list<HttpConnection*>& idle_;
   std::optional<std::string> certificate_user_;
   http::RequestReader reader_;
   http::Afterwards afterwards_ = http::Afterwards::kKeepOpen;  // With kClose, further input is dropped.

@@ -5,6 +5,7 @@
 #include "features/acl/login.hpp"
 #include "features/acl/users.hpp"
 #include "features/console/reply_value.hpp"
+#include "features/keys/onlooker.hpp"
 #include "features/locks/lock_value.hpp"
 #include "redkite/engine/session.hpp"
 
@@ -58,6 +59,7 @@ http::Response describe_page(const Visit& visit, std::string_view bytes) {
 }  // namespace
 
 Job list_keys(const Visit& visit) {
+  visit.client.state.get<Onlooker>();
   Job job{.respond = std::bind_front(describe_page, visit)};
   job.commands.append(visit.request.body);
   return job;

@@ -2,7 +2,9 @@
 
 #include "features/keys/database.hpp"
 
+#include "features/keys/onlooker.hpp"
 #include "redkite/engine/command_table.hpp"
+#include "redkite/engine/session.hpp"
 #include "types/common/scan_options.hpp"
 
 namespace rk {
@@ -55,7 +57,8 @@ Status matching_keys(Call& call) {
 Status scan(Call& call) {
   const Cursor cursor = RK_TRY(parse_cursor(call.arg(1)));
   const ScanOptions options = RK_TRY(parse_scan_options(Args(call.args_from(2)), std::nullopt));
-  if (cursor == 0 && options.glob) call.keyspace().signals.listed(call.db(), *options.glob);
+  const bool only_looks = call.session().state.find<Onlooker>() != nullptr;
+  if (cursor == 0 && options.glob && !only_looks) call.keyspace().signals.listed(call.db(), *options.glob);
   std::vector<std::string> expired;
   reply_with_page(call.reply(), [&](FunctionRef<void(std::string_view)> add) {
     return call.keyspace().scan(call.db(), cursor, options.count, [&](const Entry& entry) {

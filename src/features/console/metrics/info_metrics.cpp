@@ -163,6 +163,7 @@ void InfoMetrics::finish(int64_t database_count) {
                       {"tcp_port", text("tcp_port")}}));
   out_.gauge("redis_start_time_seconds", "The Unix time at which the server started.")
       .add(std::floor(number("server_time_usec") / kUsPerSecond) - number("uptime_in_seconds"));
+  out_.gauge("redis_config_io_threads", "Always 1, since one thread serves all clients.").add(1);
   for (const std::string_view setting : {"maxclients", "maxmemory"})
     add_figure(out_, fmt::format("redis_config_{}", setting), Figure::gauge(setting, number(setting)));
   for (const std::string_view status :

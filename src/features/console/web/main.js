@@ -58,9 +58,8 @@ function showIdentity() {
   const role = node.isReplica ? "Replica" : `Primary of ${counted(node.slotCount ?? 0, "slot")}`;
   fill(
     part("identity"),
-    login.in_cluster && el("div", el("strong", `Cluster node ${node.id?.slice(0, 8) ?? ""}`)),
+    el("div", el("strong", login.in_cluster ? `Cluster node ${node.id?.slice(0, 8) ?? ""}` : location.host)),
     node.id && [el("div", node.address), el("div", role)],
-    !login.in_cluster && el("div", el("strong", location.host)),
     el("div", "User ", el("bdi", show(login.user))),
     hasPassword() && button("Sign out", signOut, { className: "link" }),
   );

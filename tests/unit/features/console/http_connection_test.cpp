@@ -85,7 +85,7 @@ TEST_F(Http, HoldsOneResponseForAPeerThatDoesNotRead) {
 TEST_F(Http, ANewConnectionTakesThePlaceOfTheOldestIdleOne) {
   std::deque<Browser> browsers;
   browsers.emplace_back(engine).ask(post("BLPOP jobs 0\r\n"));
-  while (browsers.size() <= HttpConnection::kMostConnections) browsers.emplace_back(engine);
+  while (browsers.size() < HttpConnection::kMostIdleConnections + 2) browsers.emplace_back(engine);
   EXPECT_TRUE(browsers[0].is_open());
   EXPECT_FALSE(browsers[1].is_open());
   EXPECT_THAT(browsers.back().ask(kHealthCheck), StartsWith("HTTP/1.1 200"));

@@ -18,10 +18,24 @@ export const size = inUnits([["B", 1024], ["KB", 1024], ["MB", 1024], ["GB", 102
 
 export const microseconds = inUnits([["µs", 1000], ["ms", 1000], ["s"]]);
 
-const seconds = inUnits([["s", 60], ["min", 60], ["h", 24], ["days"]]);
+const TIME_UNITS = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
 
-export const duration = (ms) =>
-  Number.isFinite(ms) && ms < 1000 ? `${ms} ms` : seconds(Number.parseFloat(ms) / 1000);
+// In its two largest units, as in "2 h 5 min".
+export function duration(ms) {
+  if (!Number.isFinite(ms)) return NONE;
+  if (ms > 0 && ms < 1000) return `${ms} ms`;
+  const seconds = Math.round(ms / 1000);
+  const largest = TIME_UNITS.findIndex(([, length]) => seconds >= length);
+  if (largest < 0) return "0 s";
+  const [[unit, length], [smallUnit, smallLength] = []] = TIME_UNITS.slice(largest);
+  const rest = Math.floor((seconds % length) / smallLength);
+  return `${Math.floor(seconds / length)} ${unit}${rest > 0 ? ` ${rest} ${smallUnit}` : ""}`;
+}
 
 export const count = (number) => (Number.isFinite(number) ? compact.format(number) : NONE);
 

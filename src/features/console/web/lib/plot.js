@@ -68,10 +68,9 @@ export class Plot {
       scales: { x: axis(x, "transparent"), y: axis({ beginAtZero: true, ...y }, colour("line")) },
       plugins: {
         legend: {
-          display: series.length > 1 || this.#type === "bar",
           align: "end",
           onClick: null,
-          labels: { color: colour("muted"), boxWidth: 10, boxHeight: 10 },
+          labels: { color: colour("muted"), usePointStyle: true, boxWidth: 6, boxHeight: 6 },
         },
         tooltip: {
           callbacks: {

@@ -3,7 +3,7 @@
 import { show } from "../lib/bytes.js";
 import { el, fill } from "../lib/dom.js";
 import { clockTime, count, counted, duration, microseconds, size } from "../lib/format.js";
-import { login, parsePairs, run } from "../lib/server.js";
+import { login, parseInfo, parsePairs, run, tryAll } from "../lib/server.js";
 import { figures, Table } from "../lib/table.js";
 import { attempt, button, card, empty, heading, keepFresh, name } from "../lib/widgets.js";
 
@@ -14,7 +14,7 @@ const SLOW_ENTRIES = 50;
 const LONGEST_COMMAND = 240;
 const STATES = { b: "blocked", P: "subscriber", x: "in MULTI", S: "replica", M: "primary", O: "monitor" };
 
-const seconds = (amount) => (amount === 0 ? "0 s" : duration(1000 * amount));
+const seconds = (amount) => duration(1000 * amount);
 const text = (title, value) => ({ title, cell: (row) => (value(row) ? name(value(row)) : "–"), by: value });
 
 function describeClient({ addr, flags }) {
@@ -66,16 +66,16 @@ function clientsCard(signal) {
     table.show(all.sort((a, b) => b["tot-cmds"] - a["tot-cmds"]).slice(0, MOST_SHOWN_CLIENTS));
     const cut = all.length > MOST_SHOWN_CLIENTS ? ` The ${MOST_SHOWN_CLIENTS} busiest are shown.` : "";
     fill(note, `${counted(all.length, "client")} at ${clockTime(Date.now())}.${cut}`);
-    return all.length;
   }
 
-  let isCrowded = false;
-  const again = button("Refresh", () => attempt(list), { hidden: true });
+  const listNow = button("List them", () => attempt(list), { hidden: true });
   const status = keepFresh(signal, async () => {
-    if (!isCrowded) isCrowded = (await list()) > MOST_POLLED_CLIENTS;
-    again.hidden = !isCrowded;
+    const [info] = await tryAll([["INFO", "clients"]], { signal });
+    listNow.hidden = !(parseInfo(info).connected_clients > MOST_POLLED_CLIENTS);
+    if (listNow.hidden) await list();
+    else if (note.textContent === "") fill(note, "There are many, so they are listed only when you ask.");
   });
-  return card(["Connected clients", again], note, status, table.element);
+  return card(["Connected clients", listNow], note, status, table.element);
 }
 
 function slowCommandsCard(signal) {

@@ -9,6 +9,7 @@ import { adviceOn, button, form, heading } from "../lib/widgets.js";
 
 const MOST_ENTRIES = 200;
 const MOST_SHOWN_CHARACTERS = 200_000;
+const DEEPEST_INDENT = 40;
 const NEEDS_A_CONNECTION = /^([PS]?(UN)?SUBSCRIBE|MONITOR|P?SYNC|(UN)?WATCH|AUTH|HELLO|RESET|QUIT|ASKING)$/;
 
 // These outlast the screen.
@@ -24,16 +25,17 @@ function numbered(items, mark) {
   return items.length > 0 ? items.map(line).join("\n") : "(empty)";
 }
 
+function printPair([name, value]) {
+  const lead = `${print(name)} => `;
+  return lead + print(value).replaceAll("\n", `\n${" ".repeat(Math.min(lead.length, DEEPEST_INDENT))}`);
+}
+
 function print(reply) {
   const readable = (bytes) => textOf(bytes)?.replaceAll("\r", "").trimEnd() ?? quote(bytes);
   if (reply === null) return "(nil)";
   if (reply instanceof ReplyError) return `(error) ${readable(reply.message)}`;
   if (reply instanceof Literal) return readable(reply.text);
-  if (reply instanceof Map)
-    return numbered(
-      Array.from(reply, (pair) => pair.map(print).join(" => ")),
-      "#",
-    );
+  if (reply instanceof Map) return numbered(Array.from(reply, printPair), "#");
   if (Array.isArray(reply)) return numbered(reply.map(print), ")");
   if (typeof reply !== "string") return String(reply);
   const text = textOf(reply);

@@ -26,6 +26,8 @@ const PAGE_KEYS = 100;
 const STEP_KEYS = 500;
 const MOST_STEPS = 200;
 
+const natural = new Intl.Collator("en", { numeric: true });
+
 function scanCommand({ family, pattern }, cursor) {
   if (family !== null) return ["CACHE.SCAN", family, cursor, "COUNT", STEP_KEYS];
   return ["SCAN", cursor, "MATCH", pattern ?? "*", "COUNT", pattern === null ? PAGE_KEYS : STEP_KEYS];
@@ -73,7 +75,7 @@ class KeyList {
     try {
       for (let step = 0; step < MOST_STEPS && this.#rows.size < wanted; step += 1) {
         const page = await listKeys(scanCommand(this.#search, this.#cursor), this.#options);
-        for (const key of page.keys.sort((a, b) => (a.name < b.name ? -1 : 1))) this.#add(key);
+        for (const key of page.keys.sort((a, b) => natural.compare(a.name, b.name))) this.#add(key);
         this.#cursor = page.cursor;
         if (page.cursor === "0") break;
       }

@@ -22,7 +22,7 @@ const FAULTS = {
   "stuck-lock": "A lock is stuck",
 };
 
-// The first series of each is its headline.
+// The first series of each is its headline. `step` is for an axis that is not decimal.
 const GAUGES = [
   {
     title: "Hit rate",
@@ -36,7 +36,7 @@ const GAUGES = [
     title: "Traffic",
     format: (rate) => (Number.isFinite(rate) ? `${count(rate)}/s` : count(rate)),
     series: { commands: "Commands", misses: "Misses" },
-    note: ({ info }) => `commands, with ${counted(Number(info.connected_clients), "client")}`,
+    note: ({ info }) => `commands, with ${counted(info.connected_clients - 1, "client")}`,
   },
   {
     title: "Latency",
@@ -47,6 +47,7 @@ const GAUGES = [
   {
     title: "Memory",
     format: size,
+    step: ({ memory, resident }) => 2 ** Math.ceil(Math.log2(Math.max(memory, resident) / 4)),
     series: { memory: "Used", resident: "Resident" },
     note: ({ info }) => (info.maxmemory > 0 ? `of ${size(Number(info.maxmemory))}` : "with no limit set"),
   },
@@ -64,7 +65,7 @@ function remember(totals) {
   lastTotals = totals;
 }
 
-function gaugeCard({ title, format, max, series, note }, signal) {
+function gaugeCard({ title, format, max, step, series, note }, signal) {
   const headline = el("p.headline");
   const plot = new Plot("line", `${title} over the last few minutes`, signal);
   function update(totals) {
@@ -86,7 +87,7 @@ function gaugeCard({ title, format, max, series, note }, signal) {
         max: totals.at,
         ticks: { stepSize: totals.at - min > 2 * SHORTEST_SPAN_MS ? 60_000 : 20_000, includeBounds: false },
       },
-      y: { format, max, ticks: { maxTicksLimit: 5 } },
+      y: { format, max, ticks: { maxTicksLimit: 5, stepSize: step?.(history.at(-1)) } },
     });
   }
   return { update, element: el("section.card", el("h2", title), headline, plot.element) };

@@ -90,6 +90,8 @@ def test_a_long_cut_needs_a_full_sync(start_server):
     writer = primary.client()
     with Relay(primary.port) as relay:
         follow(reader, relay.port)
+        # Until the primary has heard from a new replica, it keeps all of the stream for it.
+        assert writer.pipeline([["SET", "key:0", "x"], ["WAIT", 1, 0]]) == ["OK", 1]
         relay.partition()
         fill(writer, 2)
         wait_until(lambda: int(status(writer, "repl_backlog_histlen")) < 1.5 * MB)

@@ -34,6 +34,7 @@ def parse_options() -> argparse.Namespace:
     add("--report", action="store_true", help="only redraw results.md and chart.svg")
     add("--traces", type=Path, metavar="FOLDER", help="where NAME.trace.xz are; without it their rows are left out")
     add("--server", type=Path, default=REDKITE, help="the program to measure")
+    add("--baseline", type=Path, help="another build, for insight/core-with-console to compare it with")
     add("--generator", type=Path, default=ROOT / "build/release/redkite-load")
     add("--out", type=Path, default=ROOT / "build/bench")
     return parser.parse_args()
@@ -127,7 +128,8 @@ def main() -> bool:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     options.out.mkdir(parents=True, exist_ok=True)
     peers = {} if options.alone or options.profile else {"redis": REDIS, "valkey": VALKEY}
-    lab = Lab({OURS: options.server.absolute(), **peers}, options.generator, options.scale, options.traces)
+    baseline = options.baseline and options.baseline.absolute()
+    lab = Lab({OURS: options.server.absolute(), **peers}, options.generator, options.scale, options.traces, baseline)
     folder = options.out if peers and options.scale == 1 else None
 
     succeeded = True

@@ -2,20 +2,23 @@
 
 import os
 import random
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from bench import open_console, planted_faults
 from bench.capacity.misses import GENERATED, Application, batches_of, read_trace
 from bench.capacity.records import RecordSet, Value
 from bench.datasets import Shape, strings
 from bench.footprint import MB
-from bench.lab import LOAD_CORE, Lab, ask, cpu_seconds
-from bench.model import OURS, Experiment, Measure, Suite
+from bench.lab import LOAD_CORE, Lab, ask
+from bench.model import OURS, Experiment, Measure, Row, Suite
 from bench.traffic import fill
 from support.client import Client
+from support.server import free_port
+from support.web import Site
 
 LIMITS = [2 * MB, 4 * MB, 8 * MB, 16 * MB]
 QUESTIONS = ["CACHE.STATS", "CACHE.CURVE", "CACHE.EXPIRIES", "CACHE.DOCTOR"]
@@ -91,73 +94,64 @@ def million_prefixes(lab: Lab, program: Path) -> list[float]:
 
 
 def longest_turn(lab: Lab, program: Path) -> list[float]:
-    """The most CPU time between two replies to one client, while another asks each question of 10M keys.
+    """The most CPU time between two replies to one client, while a console and a scraper ask about 10M keys.
 
     A reply is ready one turn after its request, so such a gap is an upper bound on a turn. The method is that of
     `capacity/longest-turn`.
     """
     with ExitStack() as stack:
-        server = stack.enter_context(lab.server(program, core=LOAD_CORE))
+        port = free_port()
+        server = stack.enter_context(lab.server(program, "--http-port", port, core=LOAD_CORE))
         for family in "abcdefghij":
             fill(lab, server, strings(1_000_000, "{#8}", f"shop:{family}:{{k}}", "EX 9000"))
         os.sched_setscheduler(server.pid, os.SCHED_IDLE, os.sched_param(0))
         statistics_file = stack.enter_context(Path(f"/proc/{server.pid}/schedstat").open("rb", buffering=0))
-        asker, other = server.client(), server.client()
+        client = server.client()
 
         def loop_ns() -> int:
             return int(os.pread(statistics_file.fileno(), 100, 0).split()[0])
 
         longest, start = 0, loop_ns()
         last = start
-        for question in QUESTIONS:
-            asker.send(question)
-            while True:
-                is_waiting = other.info("clients")["blocked_clients"] != "0"
-                now = loop_ns()
-                longest, last = max(longest, now - last), now
-                if not is_waiting:
-                    break
-            asker.reply()
+        refreshing = stack.enter_context(ThreadPoolExecutor(1)).submit(open_console.refresh, Site(server, port))
+        while not refreshing.done():
+            ask(client, "PING")
+            now = loop_ns()
+            longest, last = max(longest, now - last), now
+        refreshing.result()
         return [longest / 1e6, (last - start) / 1e6]
-
-
-def cost_of_asking(lab: Lab, program: Path) -> list[float]:
-    """The share of the time that goes on asking all four questions twice a second, on a server of 1.5M keys."""
-    seconds, data = 10, strings(1_500_000, "{#24}", options="EX 9000")
-    with lab.server(program) as server:
-        fill(lab, server, data)
-        client = server.client()
-
-        def busy_share(questions: list[str]) -> float:
-            before = cpu_seconds(server.pid)
-            for _ in range(2 * seconds):
-                client.pipeline([question] for question in questions)
-                time.sleep(0.5)
-            return (cpu_seconds(server.pid) - before) / seconds
-
-        client.pipeline([question] for question in QUESTIONS)
-        return [100 * (busy_share(QUESTIONS) - busy_share(["PING"]))]
 
 
 alone = partial(Experiment, in_mean=False, only_peer=OURS)
 CURVE = [Measure("half", "points", 3, absolute=True), Measure("double", "points", 3, absolute=True)]
+WRONG_FINDINGS = Measure("wrong", "findings", 0, absolute=True)
 
-INSIGHT = Suite(
-    "insight",
-    [
-        *(
-            alone(
-                f"curve/{trace}/{policy}",
-                partial(curve_errors, trace, f"allkeys-{policy}"),
-                CURVE,
-                needs_traces=trace != GENERATED,
-            )
-            for trace in (GENERATED, "web12", "orm-night")
-            for policy in ("lru", "adaptive")
-        ),
-        alone("families", family_errors, [Measure(name, "% off", 10, absolute=True) for name in ("keys", "bytes")]),
-        alone("million-prefixes", million_prefixes, [Measure("", "MB", 4, absolute=True)]),
-        alone("longest-turn", longest_turn, [Measure("", "CPU-ms", 2, absolute=True), Measure("in all", "CPU-ms")]),
-        alone("asking", cost_of_asking, [Measure("", "% of a core", 1.5, absolute=True)]),
-    ],
-)
+ROWS = [
+    alone("doctor/healthy", planted_faults.false_alarms, [WRONG_FINDINGS]),
+    *(
+        alone(
+            f"doctor/{kind}",
+            partial(planted_faults.diagnosis, kind),
+            [Measure("", "s", 10, absolute=True), WRONG_FINDINGS],
+        )
+        for kind in planted_faults.FAULTS
+    ),
+    *(
+        alone(
+            f"curve/{trace}/{policy}",
+            partial(curve_errors, trace, f"allkeys-{policy}"),
+            CURVE,
+            needs_traces=trace != GENERATED,
+        )
+        for trace in (GENERATED, "web12", "orm-night")
+        for policy in ("lru", "adaptive")
+    ),
+    alone("families", family_errors, [Measure(name, "% off", 10, absolute=True) for name in ("keys", "bytes")]),
+    alone("million-prefixes", million_prefixes, [Measure("", "MB", 4, absolute=True)]),
+    alone("longest-turn", longest_turn, [Measure("", "CPU-ms", 2, absolute=True), Measure("in all", "CPU-ms")]),
+]
+
+
+def insight_suite(core: Sequence[Row]) -> Suite:
+    losses = [Measure("", "% lost", 3, absolute=True), *(Measure(row.name, "% lost") for row in core)]
+    return Suite("insight", [*ROWS, alone("core-with-console", partial(open_console.losses, core), losses)])

@@ -44,6 +44,7 @@ class Lab:
     generator: Path
     scale: float
     traces: Path | None = None
+    baseline: Path | None = None
 
     def size(self, count: int) -> int:
         """Small counts are part of a workload's shape, so --scale leaves them alone."""

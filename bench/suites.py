@@ -7,7 +7,7 @@ from functools import partial
 from bench import durability, every_command, footprint, scaling, scripts, slow_snapshots, stock
 from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
-from bench.insight import INSIGHT
+from bench.insight import insight_suite
 from bench.lab import CLUSTER_NODE
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
 from bench.pressure import PRESSURE
@@ -284,7 +284,7 @@ SUITES = [
     CAPACITY,
     Suite("shifting", SHIFTING),
     PRESSURE,
-    INSIGHT,
+    insight_suite(CORE),
     Suite("idle", IDLE, row_goal=1.0),
     Suite("containers", list(container_rows()), mean_goal=2.5, row_goal=1.5, seconds=0.06, rounds=3),
     Suite("save", SAVE),

@@ -9,11 +9,12 @@ from pathlib import Path
 from bench.lab import BenchError, Lab, cpu_seconds
 from bench.model import Row
 from bench.traffic import Filler, Traffic
+from support.resp import Argument
 from support.server import Server, free_port
 from support.web import Site
 
 # One refresh of the Overview screen and one of the Families screen, request by request.
-REQUESTS = [
+REQUESTS: list[list[tuple[Argument, ...]]] = [
     [("CACHE.DOCTOR", "FINDINGS")],
     [("INFO", "default", "commandstats"), ("LATENCY", "HISTOGRAM")],
     [("CACHE.STATS",), ("CACHE.CURVE",)],

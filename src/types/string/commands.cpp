@@ -180,16 +180,18 @@ Status getex(Call& call) {
     if (!expiry.take(args, ExpiryOption::kPersist)) return err::kSyntax;
   }
   const std::string_view key = call.arg(1);
-  auto string = RK_TRY(call.edit<String>(key, event::kPersist));
-  call.count_read(key, string.exists());
+  const auto string = RK_TRY(call.read<String>(key));
   if (!string.exists()) return call.reply().null();
   UnixMs deadline = RK_TRY(expiry.deadline(call));
   if (expiry.is_relative()) deadline = adjusted_deadline(call, {key, deadline, string->entry()});
   reply_with(call, *string);
+  // An edit of the deadline alone leaves a compressed value as it is. The read was the use.
+  constexpr bool kTouch = false;
+  Edit<AnyValue> timed(call.keyspace().open(call.db(), key, kTouch), event::kPersist);
   if (expiry.has_amount()) {
-    expire_at(call, string, key, deadline);
-  } else if (expiry.kind() == ExpiryOption::kPersist && string->deadline() != kNever) {
-    string->set_deadline(kNever);
+    expire_at(call, timed, key, deadline);
+  } else if (expiry.kind() == ExpiryOption::kPersist && timed->deadline() != kNever) {
+    timed->set_deadline(kNever);
     call.replay_as("PERSIST", key);
   }
   return kOk;

@@ -22,6 +22,18 @@ Entry* make_entry_like(const Entry& model, size_t value_size) {
   return entry;
 }
 
+// With the unused end of its block. A deadline may come and go, so that is left out.
+size_t bytes_taken_by_value(const Entry& entry, size_t value_size) {
+  const size_t entry_size = Entry::size_for(entry.key().size(), value_size, kNever);
+  return value_size + Slab::good_size(entry_size) - entry_size;
+}
+
+Codec::Totals totals_of(const Entry& compressed) {
+  return {.values = 1,
+          .plain_bytes = bytes_taken_by_value(compressed, CompressedHeader::of(compressed).plain_size),
+          .stored_bytes = bytes_taken_by_value(compressed, compressed.value().size())};
+}
+
 size_t& bytes_of_copies() { return memory::transient_bytes(memory::Transient::kBuffers); }
 
 }  // namespace
@@ -57,20 +69,22 @@ Entry* Codec::make_entry(const Entry& plain, std::string_view encoded) {
   entry->set_form(Form::kCompressed);
 
   if (totals_.values == 0) held_by_values_ = shared_from_this();
+  const Totals added = totals_of(*entry);
   for (Totals* totals : {&totals_, &all_totals}) {
-    ++totals->values;
-    totals->plain_bytes += plain_size;
-    totals->stored_bytes += entry->value().size();
+    totals->values += added.values;
+    totals->plain_bytes += added.plain_bytes;
+    totals->stored_bytes += added.stored_bytes;
   }
   return entry;
 }
 
 void Codec::forget(const Entry& compressed) {
   Codec& codec = of(compressed);
+  const Totals removed = totals_of(compressed);
   for (Totals* totals : {&codec.totals_, &all_totals}) {
-    --totals->values;
-    totals->plain_bytes -= CompressedHeader::of(compressed).plain_size;
-    totals->stored_bytes -= compressed.value().size();
+    totals->values -= removed.values;
+    totals->plain_bytes -= removed.plain_bytes;
+    totals->stored_bytes -= removed.stored_bytes;
   }
   if (codec.totals_.values == 0) codec.held_by_values_.reset();
 }

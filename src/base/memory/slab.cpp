@@ -75,7 +75,7 @@ size_t Slab::good_size(size_t size) {
   if (size <= kLargestSlot) return kClasses.slot_bytes[kClasses.index_for(size)];
   // Steps of a sixteenth leave room to append without copying every time.
   const size_t step = std::bit_floor(size) / 16;
-  return (size + step - 1) & ~(step - 1);
+  return spare_blocks::rounded_to_class((size + step - 1) & ~(step - 1));
 }
 
 void* Slab::allocate(size_t size) {

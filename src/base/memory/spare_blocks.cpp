@@ -41,12 +41,6 @@ struct Pile {
 constinit std::array<Pile, kLargestInClass / kSmallestStep + 2> piles;
 constinit size_t waiting_bytes = 0;
 
-size_t rounded_to_class(size_t size) {
-  if (size > kLargestInClass) return size;
-  const size_t step = std::max(kSmallestStep, std::bit_floor(size) / 4);
-  return (size + step - 1) & ~(step - 1);
-}
-
 Pile& pile_for(size_t size) {
   return size > kLargestInClass ? piles.back() : piles[rounded_to_class(size) / kSmallestStep];
 }
@@ -67,6 +61,12 @@ void drop_memory(std::span<char> block) {
 }
 
 }  // namespace
+
+size_t rounded_to_class(size_t size) {
+  if (size > kLargestInClass) return size;
+  const size_t step = std::max(kSmallestStep, std::bit_floor(size) / 4);
+  return (size + step - 1) & ~(step - 1);
+}
 
 void* allocate(size_t size) {
   const size_t bytes = rounded_to_class(size);

@@ -23,10 +23,10 @@ class Report {
         }) {}
 
  private:
-  // After paying for the dictionaries, so it can be below zero.
+  // After paying for dictionaries, samples and working memory, so it can be below zero.
   static int64_t saved_bytes() {
     const Codec::Totals& totals = Codec::totals_of_all();
-    return static_cast<int64_t>(totals.plain_bytes - totals.stored_bytes - Dictionary::census().memory_bytes);
+    return static_cast<int64_t>(totals.plain_bytes - totals.stored_bytes - zstd::CountedBytes::total());
   }
 
   static void add_memory_stats(FunctionRef<void(std::string_view, int64_t)> add) {

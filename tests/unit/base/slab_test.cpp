@@ -15,9 +15,20 @@
 namespace rk {
 namespace {
 
+TEST(Slab, TheGoodSizeOfALargerBlockIsWhatItAddsToTheUsedMemory) {
+  Slab slab;
+  for (size_t size = Slab::kLargestSlot + 1; size <= 8 * Slab::kLargestSlot; size += size / 10) {
+    const size_t used_before = heap::used_bytes();
+    void* block = slab.allocate(size);
+    EXPECT_NEAR(heap::used_bytes() - used_before, Slab::good_size(size), 64) << size;
+    EXPECT_LE(Slab::good_size(size), size + size / 4);
+    slab.release(block, size);
+  }
+}
+
 TEST(Slab, ClassesAreTightAndAligned) {
   Slab slab(64);
-  for (size_t size = 8; size <= 2 * Slab::kLargestSlot; size += 1 + size / 50) {
+  for (size_t size = 8; size <= Slab::kLargestSlot; size += 1 + size / 50) {
     EXPECT_GE(Slab::good_size(size), size);
     EXPECT_LE(Slab::good_size(size), size + size / 7 + 3);
   }

@@ -8,6 +8,9 @@
 
 namespace rk::spare_blocks {
 
+// The bytes that a block of this size takes.
+size_t rounded_to_class(size_t size);
+
 void* allocate(size_t size);
 void release(void* block, size_t size);
 // Keeps the leading bytes, like realloc.

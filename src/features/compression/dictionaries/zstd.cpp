@@ -53,6 +53,7 @@ void Free::operator()(ZSTD_DCtx* context) const { ZSTD_freeDCtx(context); }
 void CountedBytes::set(size_t bytes) {
   if (bytes == bytes_) return;
   heap::count_foreign(static_cast<ptrdiff_t>(bytes - bytes_));
+  total_bytes += bytes - bytes_;
   bytes_ = bytes;
 }
 

@@ -48,8 +48,11 @@ class CountedBytes {
 
   size_t get() const { return bytes_; }
   void set(size_t bytes);
+  static size_t total() { return total_bytes; }
 
  private:
+  static inline constinit size_t total_bytes = 0;
+
   size_t bytes_ = 0;
 };
 

@@ -180,7 +180,7 @@ bool Keyspace::load(int db, Entry* entry, uint64_t hash) {
 
 void Keyspace::report_loaded(int db, const Entry& entry) const {
   if (reported(entry.type()) >= (entry.has_deadline() ? Reported::kTimedKeys : Reported::kAllKeys))
-    signals.loaded(db, *PlainEntry(entry));
+    signals.loaded(db, entry);
 }
 
 void Keyspace::flush(int db) {

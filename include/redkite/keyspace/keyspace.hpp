@@ -158,7 +158,7 @@ class Keyspace {
     Signal<void(int db, const Entry&)> before_change;
     // After each edit, even a quiet one, of a key that held or now holds such a type.
     Signal<void(const Commit&)> committed;
-    // A key has come from a file or from a primary's snapshot.
+    // A key has come from a file or from a primary's snapshot. Its value may be compressed.
     Signal<void(int db, const Entry&)> loaded;
     Signal<void(const Notification&)> notified;
     // A client has begun to list the keys that match this pattern, perhaps in order to delete them.

@@ -13,6 +13,8 @@ constexpr size_t kWindowValues = 64;
 constexpr size_t kBytesBeforeFirstWish = size_t{32} * 1024;
 // Values can change and still shrink as much as before, though a new dictionary would do better.
 constexpr size_t kBytesBeforeRoutineRetraining = size_t{256} << 20;
+// The smallest dictionary takes half as much memory as this.
+constexpr size_t kBytesThatMightPay = size_t{256} * 1024;
 // Twice the dictionary saves some 3% of the compressed values, and takes 2.5 times its size in memory.
 constexpr size_t kValueBytesPerDictionaryByte = 128;
 
@@ -34,11 +36,19 @@ Dictionary* Family::dictionary() {
 void Family::note_attempt(size_t plain_size, size_t encoded_size, UnixMs now) {
   last_attempt_at_ = now;
   bytes_since_training_ += plain_size;
-  if (!is_trained() && bytes_since_training_ >= kBytesBeforeFirstWish) wish_ = Wish::kFirst;
+  if (!is_trained()) consider_first_wish();
   if (encoded_size < plain_size * 3 / 4) rest_ = {};
   window_.add(plain_size, encoded_size);
   ++values_in_window_;
   if (window_.plain >= kWindowBytes && values_in_window_ >= kWindowValues) judge_window(now);
+}
+
+// A load or a burst of writes brings a whole cache's worth within one pause, so growth ends the pause.
+void Family::consider_first_wish() {
+  if (bytes_since_training_ < kBytesBeforeFirstWish) return;
+  wish_ = Wish::kFirst;
+  if (has_been_tried_ && compressed_plain_bytes() > 2 * plain_bytes_when_tried_) has_been_tried_ = false;
+  if (!has_been_tried_) retry_ = {};
 }
 
 void Family::judge_window(UnixMs now) {
@@ -77,11 +87,17 @@ bool Family::is_improved_by(const Training& training) const {
   const double before = training.before.share();
   const double after = training.after.share();
   if (!is_trained()) return after < before * kGainOfFirstDictionary;
-  const double saved_bytes = (before - after) * static_cast<double>(compressed_plain_bytes());
-  const double added_bytes =
-      static_cast<double>(training.tables->memory_bytes()) - static_cast<double>(dictionary_->memory_bytes());
-  return after < before * kGainOfLaterDictionary && saved_bytes > added_bytes;
+  return after < before * kGainOfLaterDictionary && pays_for(training);
 }
+
+bool Family::pays_for(const Training& training) const {
+  const double saved_share = training.before.share() - training.after.share();
+  const size_t freed_bytes = is_trained() ? dictionary_->memory_bytes() : 0;
+  return saved_share * static_cast<double>(compressed_plain_bytes()) + static_cast<double>(freed_bytes) >
+         static_cast<double>(training.tables->memory_bytes());
+}
+
+bool Family::might_pay_for_dictionary() const { return compressed_plain_bytes() >= kBytesThatMightPay; }
 
 bool Family::adopt(Training training, UnixMs now) {
   std::shared_ptr<Dictionary> trained = Dictionary::make(std::move(*training.tables));
@@ -89,14 +105,24 @@ bool Family::adopt(Training training, UnixMs now) {
   retire_dictionary();
   dictionary_ = std::move(trained);
   end_wish(training.after.share());
+  has_been_tried_ = true;
   last_attempt_at_ = now;
+  window_ = {};
+  values_in_window_ = 0;
   rest_ = {};
   retry_ = {};
   return true;
 }
 
 void Family::do_without(const Sizes& sampled, UnixMs now) {
-  end_wish(sampled.plain > 0 ? sampled.share() : expected_share_);
+  if (sampled.plain > 0) expected_share_ = sampled.share();
+  has_been_tried_ = true;
+  plain_bytes_when_tried_ = std::max(compressed_plain_bytes(), kBytesBeforeFirstWish);
+  put_off(now);
+}
+
+void Family::put_off(UnixMs now) {
+  end_wish(expected_share_);
   // Its values may all be compressed by now, and then no attempt would renew the wish.
   if (!is_trained()) wish_ = Wish::kFirst;
   retry_.start(now);
@@ -104,12 +130,9 @@ void Family::do_without(const Sizes& sampled, UnixMs now) {
 
 void Family::end_wish(double expected_share) {
   wish_ = Wish::kNone;
-  has_been_tried_ = true;
   dictionary_bytes_tried_ = best_dictionary_bytes();
   expected_share_ = expected_share;
   bytes_since_training_ = 0;
-  window_ = {};
-  values_in_window_ = 0;
 }
 
 void Family::retire_dictionary() {

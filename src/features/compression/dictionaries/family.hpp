@@ -59,12 +59,19 @@ class Family {
   size_t best_dictionary_bytes() const;
   // Whether a value that is compressed already has anything to teach the wished-for dictionary.
   bool can_learn_from(const Sizes& value) const { return wish_ != Wish::kFresh || has_drifted(value); }
+  // Whether it has had a training. One that gave it no dictionary counts only until the family has doubled.
   bool has_been_tried() const { return has_been_tried_; }
 
-  // These end a wish: with a dictionary that may or may not be better, or without any.
+  // A first dictionary is better if values shrink more with it. A later one must also pay.
   bool is_improved_by(const Training& training) const;
+  // Whether the values that it holds now would save more than the trained dictionary takes.
+  bool pays_for(const Training& training) const;
+  bool might_pay_for_dictionary() const;
+
+  // These end a wish: with a dictionary, after a training that gave none, or before any training.
   bool adopt(Training training, UnixMs now);
   void do_without(const Sizes& sampled, UnixMs now);
+  void put_off(UnixMs now);
 
   // Call now and then. Lets go of a dictionary that has no values, and returns whether the family is in use.
   bool tend(UnixMs now);
@@ -76,6 +83,7 @@ class Family {
 
   size_t compressed_plain_bytes() const;
   bool has_drifted(const Sizes& values) const;
+  void consider_first_wish();
   void judge_window(UnixMs now);
   void end_wish(double expected_share);
   void retire_dictionary();
@@ -84,6 +92,7 @@ class Family {
   std::vector<std::weak_ptr<Dictionary>> retired_;
   Wish wish_ = Wish::kNone;
   bool has_been_tried_ = false;
+  size_t plain_bytes_when_tried_ = 0;
   size_t dictionary_bytes_tried_ = 0;
   double expected_share_ = 1;
   size_t bytes_since_training_ = 0;

@@ -21,14 +21,16 @@ constexpr size_t kStressDictionaryBytes = 512;
 constexpr int64_t kStallMs = 2000;
 constexpr uint64_t kStallOffers = 8192;
 
-// Dictionaries may take an eighth of the data, or this if it is more.
+// Dictionaries that do not pay for themselves yet may take an eighth of the data, or this if it is more.
+// Those that do pay are welcome beyond that, or else which family got one would depend on which came first.
 constexpr size_t kBytesAlwaysAllowed = size_t{512} * 1024;
 constexpr size_t kMostDictionaries = 512;
 
-bool has_room_for(size_t dictionary_bytes) {
+bool has_room_for(size_t dictionary_bytes, bool pays) {
   const Dictionary::Census census = Dictionary::census();
+  const size_t allowed_bytes = std::max(kBytesAlwaysAllowed, memory::data_bytes() / 8);
   return census.trained < kMostDictionaries &&
-         census.memory_bytes + dictionary_bytes <= std::max(kBytesAlwaysAllowed, memory::data_bytes() / 8);
+         (pays || census.memory_bytes + dictionary_bytes <= allowed_bytes);
 }
 
 std::unique_ptr<Sample> make_sample(const Family& family, const CompressionSettings& settings) {
@@ -67,9 +69,10 @@ Trainer::Job* Trainer::job_for(const std::shared_ptr<Family>& family, UnixMs now
     if (job.is_first == is_first) ++rivals;
   }
   if (rivals >= (is_first ? kMostFirstJobs : kMostLaterJobs)) return nullptr;
-  std::unique_ptr<Sample> sample = has_room_for(0) ? make_sample(*family, settings_) : nullptr;
+  std::unique_ptr<Sample> sample =
+      has_room_for(0, family->might_pay_for_dictionary()) ? make_sample(*family, settings_) : nullptr;
   if (sample == nullptr) {
-    family->do_without({}, now);
+    family->put_off(now);
     return nullptr;
   }
   return &jobs_.emplace_back(Job{.family = family,
@@ -105,7 +108,7 @@ bool Trainer::tend(UnixMs now) {
     } else if (has_stalled(*job, now)) {
       is_over = job->sample->size_bytes() < job->sample->capacity_bytes() / 2;
       if (is_over) {
-        family->do_without({}, now);
+        family->put_off(now);
       } else {
         start_training(*job, *family);
       }
@@ -123,7 +126,9 @@ void Trainer::finish_training(Job& job, Family& family, UnixMs now) {
   family.is_training = false;
   Training training = job.training.get();
   const Sizes sampled = training.before;
-  const bool is_wanted = training.tables && has_room_for(training.tables->memory_bytes()) &&
+  // Once compression is off, a dictionary would only take the room of keys.
+  const bool is_wanted = *settings_.enabled && training.tables &&
+                         has_room_for(training.tables->memory_bytes(), family.pays_for(training)) &&
                          (*settings_.stress || family.is_improved_by(training));
   if (is_wanted && family.adopt(std::move(training), now)) {
     ++stats.adopted;

@@ -2,7 +2,7 @@
 //
 //   a wish --> sampling --- the sample is full, or has enough and ---> training, on --> adopted if it is
 //                 |         no more is coming                         a helper thread   better, else dropped
-//                 +-- too little is coming --> dropped
+//                 +-- too little is coming --> put off
 //
 // A few first dictionaries are under way at a time, and one later one, which bounds the samples' memory.
 #pragma once

@@ -29,7 +29,9 @@ bool lacks_its_number(std::string_view text) {
 }  // namespace
 
 MaxMemory::MaxMemory(Settings* owner, std::string_view help)
-    : AnySetting(owner, {.names = "maxmemory", .default_text = "auto", .flags = kRereads, .help = help}) {}
+    : AnySetting(owner, {.names = "maxmemory", .default_text = "auto", .flags = kRereads, .help = help}) {
+  work_out_bytes();
+}
 
 void MaxMemory::set(int64_t bytes) {
   given_ = {.amount = bytes};
@@ -42,17 +44,11 @@ void MaxMemory::heed_cgroup(LimitFinder find_limit) {
 }
 
 void MaxMemory::work_out_bytes() {
-  if (given_ && !given_->is_percent) {
-    bytes_ = given_->amount;
-    return;
-  }
   cgroup_bytes_ = find_limit_ ? find_limit_() : std::nullopt;
   if (cgroup_bytes_ >= machine_bytes()) cgroup_bytes_.reset();
-  if (given_) {
-    bytes_ = given_->bytes(cgroup_bytes_.value_or(machine_bytes()));
-  } else {
-    bytes_ = safe_share_of(cgroup_bytes_.value_or(0));
-  }
+  const int64_t usable_bytes = cgroup_bytes_.value_or(machine_bytes());
+  bytes_ = given_ ? given_->bytes(usable_bytes) : safe_share_of(cgroup_bytes_.value_or(0));
+  safe_bytes_ = bytes_ != 0 ? bytes_ : safe_share_of(usable_bytes);
 }
 
 std::optional<std::string> MaxMemory::explain() const {

@@ -54,7 +54,8 @@ def test_a_restart_brings_every_key_back(start_server, files):
 
 
 def test_a_replica_compresses_the_snapshot_and_the_stream(start_server):
-    primary, replica = (start_server(*FULL_CACHE, *PROMPT) for _ in range(2))
+    # On a slow disk, 4 MB of the snapshot would wait in memory, and hide the data in the peak.
+    primary, replica = (start_server(*FULL_CACHE, *PROMPT, "--repl-diskless-load", "on-empty-db") for _ in range(2))
     writer, reader = primary.client(), replica.client()
     fill(writer)
 

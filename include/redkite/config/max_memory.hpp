@@ -17,6 +17,8 @@ class MaxMemory final : public AnySetting {
   // Zero means no limit.
   const int64_t& operator*() const { return bytes_; }
   void set(int64_t bytes);
+  // The limit or, if there is none, a safe share of the memory that the process may use.
+  const int64_t& safe_bytes() const { return safe_bytes_; }
 
   // Until this is called there is taken to be no cgroup. It is asked again whenever the setting is given.
   void heed_cgroup(LimitFinder find_limit);
@@ -34,6 +36,7 @@ class MaxMemory final : public AnySetting {
   LimitFinder find_limit_;
   std::optional<int64_t> cgroup_bytes_;
   int64_t bytes_ = 0;
+  int64_t safe_bytes_ = 0;
 };
 
 }  // namespace rk

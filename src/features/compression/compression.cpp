@@ -35,19 +35,22 @@ Compression::Compression(Engine& engine)
           Initially::kStopped),
       on_plain_(keyspace_.signals.left_plain, std::bind_front(&Compression::note_plain, this)),
       on_read_(keyspace_.signals.read_compressed, std::bind_front(&Compression::note_read, this)),
-      on_load_(keyspace_.signals.loading, [this](Keyspace& loading, int db, uint64_t hash) {
-        if (Entry* entry = relief_.has_room_for(0) ? nullptr : loading.find_by_hash(db, hash))
-          relief_.make_room_for({loading, db, hash, *entry});
-      }) {
+      on_load_(keyspace_.signals.loading,
+               [this](Keyspace& loading, int db, uint64_t hash) {
+                 if (Entry* entry = relief_.has_room_for(0) ? nullptr : loading.find_by_hash(db, hash))
+                   relief_.make_room_for({loading, db, hash, *entry});
+               }),
+      on_suspensions_(engine.upkeep().suspensions_changed, [this] { apply_settings(); }) {
   settings_.enabled.on_change([this] { apply_settings(); });
   engine.config.maxmemory.on_change([this] { apply_settings(); });
   apply_settings();
 }
 
+// A log or a primary brings at once what was written over days, so even without `maxmemory` it may be more
+// than fits plain.
 void Compression::apply_settings() {
-  const bool has_limit_to_keep = *settings_.enabled && *engine_.config.maxmemory != 0;
-  on_plain_.listen(has_limit_to_keep);
-  on_load_.listen(has_limit_to_keep);
+  on_plain_.listen(*settings_.enabled && (*engine_.config.maxmemory != 0 || engine_.upkeep().suspended()));
+  on_load_.listen(*settings_.enabled);
 }
 
 void Compression::tend() {
@@ -86,7 +89,13 @@ Outcome Compression::visit_in_background(const Place& place) {
     return entry.compressed() && relief_.has_room_for(growth_of(entry)) ? compressor_.expand(place)
                                                                         : Outcome{};
   if (entry.compressed()) return compressor_.improve(place);
-  return keyspace_.usage.idle_ms(entry, keyspace_.now()) >= kIdleMs ? compressor_.compress(place) : Outcome{};
+  const bool is_idle = are_reads_timed() && keyspace_.usage.idle_ms(entry, keyspace_.now()) >= kIdleMs;
+  return is_idle ? compressor_.compress(place) : Outcome{};
+}
+
+// Under LRM nothing records the time of a read, so even the hottest value seems idle.
+bool Compression::are_reads_timed() const {
+  return keyspace_.usage.policy().order != EvictionPolicy::Order::kLrm;
 }
 
 void Compression::note_plain(int db, uint64_t hash, const Entry& entry) {
@@ -97,9 +106,7 @@ void Compression::note_plain(int db, uint64_t hash, const Entry& entry) {
 
 void Compression::note_read(int db, uint64_t hash, Entry& entry) {
   CompressedHeader header = CompressedHeader::of(entry);
-  // Under LRM nothing records the time of a read.
-  const bool is_soon = keyspace_.usage.policy().order == EvictionPolicy::Order::kLrm ||
-                       keyspace_.usage.idle_ms(entry, keyspace_.now()) < kLongestGapMs;
+  const bool is_soon = !are_reads_timed() || keyspace_.usage.idle_ms(entry, keyspace_.now()) < kLongestGapMs;
   if (!is_soon || header.recent_reads < CompressedHeader::kMostReads) {
     header.recent_reads = is_soon ? header.recent_reads + 1 : 1;
     return header.write_to(entry);

@@ -34,6 +34,7 @@ class Compression {
   void collect_trainings();
   bool work_in_background();
   Outcome visit_in_background(const Place& place);
+  bool are_reads_timed() const;
   void note_plain(int db, uint64_t hash, const Entry& entry);
   void note_read(int db, uint64_t hash, Entry& entry);
   void after_command(const Call& call);
@@ -56,6 +57,7 @@ class Compression {
   Subscription<&Keyspace::Signals::left_plain> on_plain_;
   Subscription<&Keyspace::Signals::read_compressed> on_read_;
   Subscription<&Keyspace::Signals::loading> on_load_;
+  decltype(Upkeep::suspensions_changed)::Subscription on_suspensions_;
 };
 
 }  // namespace rk::compression

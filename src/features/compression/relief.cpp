@@ -1,5 +1,6 @@
 #include "features/compression/relief.hpp"
 
+#include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
 
 namespace rk::compression {
@@ -17,7 +18,7 @@ constexpr std::chrono::microseconds kLongestWait{200};
 Relief::Relief(Engine& engine, Compressor& compressor)
     : engine_(engine),
       keyspace_(engine.keyspace),
-      memory_limit_(engine.upkeep().memory_limit()),
+      limit_bytes_(engine.config.maxmemory.safe_bytes()),
       compressor_(compressor),
       warm_(keyspace_),
       on_suspensions_(engine.upkeep().suspensions_changed, [this] {

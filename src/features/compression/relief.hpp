@@ -1,4 +1,5 @@
-// Frees memory by compression when the data is over `maxmemory`. It takes, in this order:
+// Frees memory by compression when the data is over the limit. That is `maxmemory` or, if there is none, what
+// the machine can safely hold. It takes, in this order:
 //
 //   1. values that have not been used for a moment, found by a sweep;
 //   2. the oldest of the warm values, while those are over their budget;
@@ -37,15 +38,13 @@ class Relief {
   // Call on each tick.
   void tend();
 
-  bool has_room_for(size_t bytes) const {
-    return limit_bytes() == 0 || memory::data_bytes() + bytes <= limit_bytes();
-  }
+  bool has_room_for(size_t bytes) const { return memory::data_bytes() + bytes <= limit_bytes(); }
   bool is_far_over_limit() const { return memory::data_bytes() > limit_bytes() + limit_bytes() / 64; }
   // Whether none of the last values that it tried has shrunk.
   bool is_fruitless() const;
 
  private:
-  size_t limit_bytes() const { return memory_limit_.limit_bytes(); }
+  size_t limit_bytes() const { return limit_bytes_; }
   void follow_limit();
   void note_rest() { changes_at_rest_ = keyspace_.change_count(); }
   bool is_at_rest() const;
@@ -58,7 +57,7 @@ class Relief {
 
   Engine& engine_;
   Keyspace& keyspace_;
-  const MemoryLimit& memory_limit_;
+  const int64_t& limit_bytes_;
   Compressor& compressor_;
   WarmValues warm_;
   Sweep cold_sweep_;

@@ -1,5 +1,6 @@
 // Compression comes before eviction and OOM.
 
+#include "redkite/base/hash.hpp"
 #include "unit/features/compression/support.hpp"
 
 namespace rk::test {
@@ -60,6 +61,30 @@ TEST_F(AtTheLimit, EachFamilyGetsItsOwnDictionary) {
   EXPECT_EQ(figure("compression_dictionaries"), 2);
 }
 
+TEST_F(AtTheLimit, AFamilyThatComesLateGetsADictionaryThatPays) {
+  limit_to_more(2 * kRoom, "allkeys-lru");
+  for (const char* family : {"one", "two", "three", "four"}) write_records(0, 800, family, 1);
+  let_all_go_cold();
+  const double dictionaries = figure("compression_dictionaries");
+  ASSERT_GT(figure("compression_dictionary_bytes"), 400'000);
+
+  write_records(0, 4 * kPlainCapacity);
+
+  EXPECT_GT(figure("compression_dictionaries"), dictionaries);
+  EXPECT_EQ(figure("evicted_keys"), 0);
+}
+
+TEST_F(AtTheLimit, AFamilyThatWasTooSmallToLearnFromGetsADictionaryAsSoonAsItGrows) {
+  limit_to_more(kRoom, "allkeys-lru");
+  write_records(0, 250);
+  pass_seconds(150);
+  ASSERT_EQ(figure("compression_dictionaries"), 0);
+
+  write_records(250, kPlainCapacity * 5 / 2);
+
+  EXPECT_EQ(figure("evicted_keys"), 0);
+}
+
 TEST_F(AtTheLimit, ADictionaryIsReplacedWhenTheValuesDrift) {
   limit_to_more(kRoom, "allkeys-lru");
   write_records(0, 2 * kPlainCapacity);
@@ -106,7 +131,7 @@ TEST_F(AtTheLimit, AScriptThatEditsEveryValueStaysWithinTheLimit) {
     most_bytes = std::max(most_bytes, memory::entries.live_bytes());
   });
 
-  run(fmt::format(R"(EVAL "for i = 0, {} do redis.call('GETEX', 'user:' .. i) end" 0)",
+  run(fmt::format(R"(EVAL "for i = 0, {} do redis.call('APPEND', 'user:' .. i, '') end" 0)",
                   2 * kPlainCapacity - 1));
 
   EXPECT_GT(figure("total_compressions"), 3 * kPlainCapacity);
@@ -121,6 +146,34 @@ TEST_F(AtTheLimit, AServerThatMustNotEvictStillCompresses) {
 
   EXPECT_LT(memory::data_bytes(), *config->maxmemory + 10'000);
   engine.upkeep().resume();
+}
+
+class WithoutALimit : public CompressionTest {
+ protected:
+  // A small machine, of which a quarter is the safe share.
+  WithoutALimit() {
+    config->maxmemory.heed_cgroup([this] { return 4 * safe_bytes; });
+    run("CONFIG SET maxmemory 0");
+  }
+
+  const size_t safe_bytes = memory::data_bytes() + kRoom;
+};
+
+TEST_F(WithoutALimit, AReplayDoesNotOutgrowTheMachine) {
+  engine.upkeep().suspend();
+  write_records(0, 2 * kPlainCapacity);
+  EXPECT_LT(memory::data_bytes(), safe_bytes + safe_bytes / 4);
+  engine.upkeep().resume();
+}
+
+TEST_F(WithoutALimit, SwitchingItOffDoesNotOutgrowTheMachine) {
+  write_records(0, 2 * kPlainCapacity);
+  let_all_go_cold();
+  run("CONFIG SET compression no");
+  pass_seconds(10);
+
+  EXPECT_GT(figure("total_expansions"), 0);
+  EXPECT_LT(memory::data_bytes(), safe_bytes + 10'000);
 }
 
 TEST_F(AtTheLimit, WhatWasLoadedIsCompressedToTheLastValueBeforeAnyIsEvicted) {
@@ -166,6 +219,21 @@ TEST_F(AtTheLimit, SwitchedOffItExpandsOnlyWhatFits) {
   pass_seconds(5);
 
   EXPECT_GT(engine.keyspace.key_count(0), 2 * kPlainCapacity * 99 / 100);
+}
+
+TEST_F(CompressionTest, ATrainingThatEndsAfterItIsSwitchedOffAddsNoDictionary) {
+  compression::Compressor& compressor = engine.feature<compression::Compression>().compressor();
+  write_records(0, 2000);
+  for (size_t i = 0; i < 2000; ++i) {
+    const uint64_t hash = hash_of(key(i));
+    compressor.compress({engine.keyspace, 0, hash, *engine.keyspace.find_by_hash(0, hash)});
+  }
+  ASSERT_TRUE(compressor.trainer.is_training());
+
+  run("CONFIG SET compression no");
+  pass_seconds(2);
+
+  EXPECT_EQ(figure("total_dictionaries_adopted"), 0);
 }
 
 TEST(Training, FailsCleanlyOnTooFewValues) {

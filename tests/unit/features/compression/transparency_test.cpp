@@ -32,6 +32,28 @@ TEST_F(CompressionTest, OnlyValuesThatWereIdleForAMinuteShrink) {
   for (size_t i = 0; i < 2000; ++i) ASSERT_TRUE(holds(key(i), record(i)));
 }
 
+TEST_F(CompressionTest, UnderLrmAValueThatIsOnlyReadIsNotTakenForIdle) {
+  run("CONFIG SET maxmemory-policy allkeys-lrm");
+  write_records(0, 100);
+  for (int i = 0; i < 70; ++i) {
+    run("GET user:1");
+    pass_seconds(1);
+  }
+  EXPECT_FALSE(is_compressed("user:1"));
+}
+
+TEST_F(CompressionTest, TheUncompressedSizeIsWhatThePlainValuesTook) {
+  std::string page;
+  for (size_t i = 0; page.size() < 17'000; ++i) page += record(i);
+  for (size_t i = 0; i < 200; ++i) set(key(i), page);
+  const double plain_bytes = figure("used_memory");
+
+  let_all_go_cold();
+
+  ASSERT_EQ(figure("compressed_values"), 200);
+  EXPECT_NEAR(figure("used_memory_uncompressed"), plain_bytes, 200'000);
+}
+
 TEST_F(CompressionTest, ItIsNoChangeToTheKey) {
   write_records(0, 2000);
   Client& watcher = connect();
@@ -82,14 +104,21 @@ TEST_F(CompressionTest, EveryPackedTypeGivesTheSameReplies) {
 }
 
 TEST_F(Cold, ReadsScansAndDeadlinesLeaveAValueCompressed) {
-  for (const char* command :
-       {"GET user:1", "STRLEN user:1", "KEYS *", "SCAN 0 COUNT 9999 TYPE string", "EXPIRE user:1 99",
-        "TTL user:1", "PERSIST user:1", "SET user:1 x NX", "COPY user:1 copy"}) {
+  for (const char* command : {"GET user:1", "STRLEN user:1", "KEYS *", "SCAN 0 COUNT 9999 TYPE string",
+                              "EXPIRE user:1 99", "TTL user:1", "PERSIST user:1", "GETEX user:1 EX 99",
+                              "GETEX user:1 PERSIST", "SET user:1 x NX", "COPY user:1 copy"}) {
     run(command);
     EXPECT_TRUE(is_compressed("user:1")) << command;
   }
   EXPECT_TRUE(holds("user:1", record(1)));
   EXPECT_TRUE(holds("copy", record(1)));
+}
+
+TEST_F(Cold, GetexGivesTheValueAndSetsTheDeadline) {
+  EXPECT_EQ(run("GETEX user:1 EX 99"), bulk(record(1)));
+  EXPECT_EQ(run("TTL user:1"), "99");
+  EXPECT_EQ(run("GETEX user:1 PXAT 1"), bulk(record(1)));
+  EXPECT_EQ(run("EXISTS user:1"), "0");
 }
 
 TEST_F(Cold, OnlyReadsInQuickSuccessionMakeAValueHot) {

@@ -1,6 +1,7 @@
 #include "features/insight/doctor.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -21,6 +22,12 @@ double share(auto part, auto whole) {
 }
 
 std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
+
+// To two digits, since more would claim too much for an estimate.
+double rounded(double count) {
+  const double unit = std::pow(10, std::floor(std::log10(count)) - 1);
+  return std::round(count / unit) * unit;
+}
 
 std::string duration_text(double ms) {
   const double seconds = std::max(ms / 1000, 0.0);
@@ -70,6 +77,7 @@ class Doctor {
   void check_expiry_wave(const Family& family);
   void check_never_read(const Family& family);
 
+  double writes_per_second(const Family& family) const;
   std::string visible_family_of(std::string_view key);
   void report(Finding finding);
 
@@ -86,6 +94,15 @@ void Doctor::report(Finding finding) {
     return old.kind == finding.kind && old.family == finding.family;
   };
   if (std::ranges::none_of(findings_, is_alike)) findings_.push_back(std::move(finding));
+}
+
+// A bulk load is over as soon as it stops. Writes after misses go on while there are lookups, so a lull in
+// them counts for little.
+double Doctor::writes_per_second(const Family& family) const {
+  constexpr size_t kLatestSeconds = 2;
+  const uint64_t latest = observer_.traffic.recent(family.id, kLatestSeconds).writes;
+  const uint64_t after_misses = std::min(family.recent.misses(), family.recent.stores);
+  return std::max(share(latest, kLatestSeconds), share(after_misses, Traffic::kRecentSeconds));
 }
 
 // A user who may see the key but not its family gets the key's own name.
@@ -195,8 +212,9 @@ void Doctor::check_absent_keys(const Family& family) {
                  "too whether a client is making up IDs."});
 }
 
-// Keys that are written at a steady rate fall due at that rate, which the application evidently bears. And
-// counters and locks cost nothing to make again.
+// Keys that are written at a steady rate fall due at that rate, which the application evidently bears. So a
+// wave must outweigh its flanks, with the keys that the writes now under way will add to them: the first
+// seconds of a cold start are no wave. And counters and locks cost nothing to make again.
 void Doctor::check_expiry_wave(const Family& family) {
   constexpr double kWaveMs = 5000;
   constexpr double kFlankMs = 15'000;
@@ -204,8 +222,6 @@ void Doctor::check_expiry_wave(const Family& family) {
   constexpr double kFewestKeys = 1000;
   constexpr double kFewestSeen = 30;
   constexpr double kShareOfFamily = 0.1;
-  constexpr double kTimesTheWrites = 3;
-  constexpr size_t kSecondsOfWrites = 2;
 
   const Deadlines& deadlines = family.holdings.deadlines;
   const auto age_ms = static_cast<double>(engine_.now() - census_.taken_at);
@@ -214,21 +230,17 @@ void Doctor::check_expiry_wave(const Family& family) {
     return;
   const double on_flanks =
       deadlines.keys_due_between(start_ms - kFlankMs, start_ms + kWaveMs + kFlankMs) - keys;
-  const auto writes = static_cast<double>(observer_.traffic.recent(family.id, kSecondsOfWrites).writes);
+  const double still_to_come = writes_per_second(family) * kFlankMs / 1000;
   const Counts totals = observer_.traffic.totals_of(family.id);
-  if (on_flanks > keys || totals.uses > totals.stores ||
-      keys / kWaveMs < kTimesTheWrites * writes / (kSecondsOfWrites * 1000)) {
-    return;
-  }
+  if (on_flanks + still_to_come > keys || totals.uses > totals.stores) return;
   report({.kind = "expiry-wave",
           .family = std::string(family.name),
           .problem =
               fmt::format("In {}, about {:.0f} keys of {} will expire within {}. That is {} of the family.",
-                          duration_text(start_ms - age_ms), keys, quote(family.name), duration_text(kWaveMs),
-                          percent(share(keys, family.holdings.keys))),
-          .advice =
-              "Spread their TTLs, with the ttl-jitter setting or the JITTER option of CACHE.SET. The keys "
-              "that are stored already need new TTLs."});
+                          duration_text(start_ms - age_ms), rounded(keys), quote(family.name),
+                          duration_text(kWaveMs), percent(share(keys, family.holdings.keys))),
+          .advice = "Spread their TTLs, with the ttl-jitter setting or the JITTER option of CACHE.SET. That "
+                    "does not reach the keys that are stored now, so give those new TTLs."});
 }
 
 // Queues, counters and locks are read by their writes. A server that is being filled has no reads at all, and

@@ -94,7 +94,7 @@ void CensusTaker::finish() {
   Latest& last = latest(walk_depth_);
   last = {.census = walk_->take_result(),
           .finished_at_ns = engine_.clock.steady_ns(),
-          .cost_ns = walk_cost_ns_,
+          .cost_ns = std::exchange(interruptions_, 0) > 1 ? 0 : walk_cost_ns_,
           .key_count = count_all_keys(engine_.keyspace),
           .families_version = observer_.families.version()};
   walk_.reset();
@@ -108,9 +108,10 @@ void CensusTaker::finish() {
   }
 }
 
-// A cursor means nothing in another table. Whoever waits gets a new walk with the next slice.
+// Whoever waits gets a new walk with the next slice. That happens only once, or a client that kept flushing
+// one database could keep them waiting for ever. A walk that goes on is not used again.
 void CensusTaker::start_over() {
-  walk_.reset();
+  if (walk_ && ++interruptions_ == 1) walk_.reset();
   latest_ = {};
   small_census_ = {};
 }

@@ -50,6 +50,7 @@ class CensusTaker {
   std::optional<CensusWalk> walk_;
   Depth walk_depth_ = Depth::kQuick;
   int64_t walk_cost_ns_ = 0;
+  int64_t interruptions_ = 0;  // By flushes and swaps, since a walk last finished.
   std::map<Session*, Depth> waiting_;
   int64_t ticks_since_tending_ = 0;
   Timer next_slice_;

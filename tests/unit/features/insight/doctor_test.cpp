@@ -110,6 +110,16 @@ TEST_F(Doctor, FindsNothingWhileAServerIsFilledAtASteadyRate) {
   EXPECT_THAT(play(8, [&] { repeat(30, "SET page:{0} " + text + " EX 600", 30 * steps++); }), IsEmpty());
 }
 
+TEST_F(Doctor, FindsNoWaveInAColdStartWhoseMissesTailOffOrPause) {
+  const auto read_through = [&] {
+    if (++steps > 50 && steps <= 80) return;
+    for (int i = 0; i < 50; ++i) {
+      if (const int n = popular(10'000); send("GET page:{}", n) == "nil") send("SET page:{} x EX 600", n);
+    }
+  };
+  EXPECT_THAT(play(16, read_through), IsEmpty());
+}
+
 TEST_F(Doctor, FindsNothingInKeysThatWereLoadedWithJitter) {
   run("CONFIG SET ttl-jitter \"page: 10\"");
   repeat(4000, "SET page:{0} x EX 300");

@@ -120,6 +120,19 @@ TEST_F(FamilyFigures, ALargerCensusBlocksOnlyItsClientAndSurvivesAFlush) {
   EXPECT_EQ(figure(stats, "old:*", "keys"), 0);
 }
 
+TEST_F(FamilyFigures, ACensusEndsHoweverOftenAnotherDatabaseIsFlushed) {
+  repeat(1500, "SET page:{0} x");
+  run("SELECT 1");
+  clock.ns_per_reading = 1'000'000;
+  ASSERT_EQ(asker.run("CACHE.STATS"), kBlocked);
+  for (int turn = 0; turn < 100; ++turn) {
+    run("SET old:1 x");
+    run("FLUSHDB");
+    end_turn();
+  }
+  EXPECT_EQ(figure(asker.next_reply(), "page:*", "keys"), 1500);
+}
+
 TEST_F(FamilyFigures, ATransactionGetsAnEstimateWithoutWaiting) {
   repeat(1500, "SET page:{0} x");
   run("MULTI");

@@ -39,6 +39,7 @@ def test_the_port_is_off_until_set(server, needs_http):
     site = Site(server, free_port())
     assert client.run("CONFIG", "SET", "http-port", site.port) == "OK"
     assert site.get("/healthz").body == b"ok\n"
+    assert f"name=http,bind=127.0.0.1,port={site.port}" in client.info("server").values()
     assert "Unable to listen" in client.run("CONFIG", "SET", "http-port", server.port)
     assert site.get("/healthz").status == 200
     assert client.run("CONFIG", "SET", "http-port", 0) == "OK"
@@ -120,6 +121,14 @@ def test_users_and_passwords_are_those_of_the_redis_port(site, client):
     ((_, keys),) = site.post(("SCAN", 0, "COUNT", 100), path="/api/keys", **shop).replies()
     assert sorted(keys) == [[b"shop:1", None, None], [b"shop:lock", b"lock", None]]
     assert site.post(("LOCK.LIST", 0), path="/api/keys", **shop).replies() == [[b"0", [[b"shop:lock", b"lock", None]]]]
+
+
+def test_listing_keys_follows_the_databases_of_each_selector(site, client):
+    client.run("ACL", "SETUSER", "two", "on", "nopass", "+@all", "~shop:*", "db=0", "(+@all ~* db=1)")
+    client.run("MSET", "shop:1", "a", "secret:1", "b")
+    ((_, keys),) = site.post(("SCAN", 0), path="/api/keys", **basic("two", "")).replies()
+    assert [name for name, _, _ in keys] == [b"shop:1"]
+    assert not resp.as_dict(site.get("/api/login", **basic("two", "")).replies()[0])[b"reads_all_keys"]
 
 
 def test_listing_keys_does_not_move_the_hit_rate(site, client):

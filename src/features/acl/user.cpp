@@ -127,6 +127,18 @@ bool User::may_read_all_keys_in(const CommandEntry& command, Argv argv, int db) 
   });
 }
 
+bool User::may_read_key(int db, std::string_view key) const {
+  return std::ranges::any_of(selectors_, [&](const Selector& selector) {
+    return selector.databases().allows(db) && selector.allows_key(key, use::kAccesses);
+  });
+}
+
+bool User::may_read_every_key() const {
+  return std::ranges::any_of(selectors_, [](const Selector& selector) {
+    return selector.databases().allows_all() && selector.reads_all_keys();
+  });
+}
+
 bool User::allows_channel(std::string_view name, bool is_pattern) const {
   return std::ranges::any_of(
       selectors_, [&](const Selector& selector) { return selector.allows_channel(name, is_pattern); });

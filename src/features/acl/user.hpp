@@ -35,6 +35,9 @@ class User {
 
   Denial check(const CommandEntry& command, Argv argv, int db) const;
   bool may_read_all_keys_in(const CommandEntry& command, Argv argv, int db) const;
+  bool may_read_key(int db, std::string_view key) const;
+  // In every database.
+  bool may_read_every_key() const;
   bool allows_channel(std::string_view name, bool is_pattern) const;
   bool is_restricted() const { return !selectors_.front().allows_everything(); }
 

@@ -12,12 +12,6 @@
 namespace rk::console {
 namespace {
 
-bool may_read(const Visit& visit, std::string_view key) {
-  const User& user = visit.engine.feature<Users>().of(visit.client);
-  return std::ranges::any_of(
-      user.selectors(), [key](const Selector& selector) { return selector.allows_key(key, use::kRead); });
-}
-
 void describe_key(const Visit& visit, const Entry& entry, Reply& reply) {
   const auto may_ask = [&](std::string_view command) {
     const std::string_view words[] = {command, entry.key()};
@@ -40,10 +34,11 @@ http::Response describe_page(const Visit& visit, std::string_view bytes) {
     return http::say(http::Code::kBadRequest, "The last command must give a cursor and keys, as SCAN does.");
 
   const Keyspace& keyspace = visit.engine.keyspace;
+  const User& user = visit.engine.feature<Users>().of(visit.client);
   std::vector<const Entry*> entries;
   for (const ReplyValue& key : replies.back().items[1].items) {
     const Entry* entry = keyspace.find_stored(visit.client.db, key.text);
-    if (entry != nullptr && !keyspace.has_expired(*entry) && may_read(visit, key.text))
+    if (entry != nullptr && !keyspace.has_expired(*entry) && user.may_read_key(visit.client.db, key.text))
       entries.push_back(entry);
   }
   Buffer out;

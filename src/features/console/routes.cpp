@@ -56,7 +56,7 @@ Job describe_login(const Visit& visit) {
   reply.speak_resp(3);
   reply.map(4);
   reply.field("user", user.name());
-  reply.field("reads_all_keys", std::ranges::any_of(user.selectors(), &Selector::reads_all_keys));
+  reply.field("reads_all_keys", user.may_read_every_key());
   reply.field("in_cluster", config.in_cluster());
   reply.field("databases", config.in_cluster() ? 1 : *config.databases);
   return without_commands(resp_response(out.view()));

@@ -17,19 +17,12 @@ std::string fill_in(std::string_view family, std::string_view filling) {
 
 }  // namespace
 
-Viewer::Viewer(const Call& call)
-    : selectors_(call.engine().feature<Users>().of(call.session()).selectors()) {}
-
-bool Viewer::may_see_key(int db, std::string_view key) const {
-  return std::ranges::any_of(selectors_, [&](const Selector& selector) {
-    return selector.databases().allows(db) && selector.allows_key(key, use::kAccesses);
-  });
-}
+Viewer::Viewer(const Call& call) : user_(call.engine().feature<Users>().of(call.session())) {}
 
 // A pattern that allows nothing, a star and random bytes alike in a place must have a star of its own there.
 bool Viewer::may_see_family(std::string_view name) const {
   static const std::string kUnforeseeable = secure_random_bytes(32);
-  return std::ranges::any_of(selectors_, [&](const Selector& selector) {
+  return std::ranges::any_of(user_.selectors(), [&](const Selector& selector) {
     const auto allows = [&](std::string_view filling) {
       return selector.allows_key(fill_in(name, filling), use::kAccesses);
     };

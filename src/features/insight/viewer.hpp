@@ -1,10 +1,9 @@
 // What ACL lets a client be shown. It lasts for one call.
 #pragma once
 
-#include <span>
 #include <string_view>
 
-#include "features/acl/selector.hpp"
+#include "features/acl/user.hpp"
 
 namespace rk::insight {
 
@@ -12,12 +11,12 @@ class Viewer {
  public:
   explicit Viewer(const Call& call);
 
-  bool may_see_key(int db, std::string_view key) const;
+  bool may_see_key(int db, std::string_view key) const { return user_.may_read_key(db, key); }
   // Only if the user may read every key that the family could hold, in every database.
   bool may_see_family(std::string_view name) const;
 
  private:
-  std::span<const Selector> selectors_;
+  const User& user_;
 };
 
 }  // namespace rk::insight

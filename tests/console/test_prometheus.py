@@ -16,6 +16,8 @@ PROGRAMS = ROOT / "build/prometheus/usr/bin"
 HOSTILE_FAMILIES = [b'a"b\\c\nd', b"\xff\x00"]
 # These describe the exporter itself, or what only it does.
 ONLY_THE_EXPORTERS = ("redis_exporter_", "redis_target_", "redis_last_key_groups_")
+# Debian's exporter is older than INFO's Keysizes section and its figure `subexpiry`, and misreads them.
+MISREAD = ("redis_db0_distrib_", "redis_db_keys_cached")
 
 
 @pytest.fixture
@@ -61,7 +63,7 @@ def test_every_metric_of_the_exporter_is_there_with_its_labels(site, start_progr
         missing = {
             name
             for name, labels, _ in theirs
-            if not name.startswith(ONLY_THE_EXPORTERS)
+            if not name.startswith(ONLY_THE_EXPORTERS + MISREAD)
             and not (name in ours and {label for label, value in labels.items() if value} <= ours[name])
         }
         assert missing == set()

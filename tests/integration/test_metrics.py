@@ -22,6 +22,8 @@ def test_info_appears_under_the_exporters_names(start_site):
     assert metrics.value("redis_rdb_last_bgsave_status") == 1
     assert metrics.value("redis_instance_info", role="master", tcp_port=str(site.server.port)) == 1
     assert metrics.value("redkite_lock_grants_total") == 1
+    assert not [name for name, _, _ in metrics.samples if "distrib" in name]
+    assert metrics.label_values("db") == {f"db{number}" for number in range(16)}
     assert list(client.info("errorstats")) == ["errorstat_WRONGTYPE"]
 
 

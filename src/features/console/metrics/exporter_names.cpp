@@ -19,13 +19,17 @@ constexpr std::string_view kUnchanged =
     "aof_rewrite_scheduled aof_buffer_length aof_pending_bio_fsync aof_delayed_fsync pubsub_channels "
     "pubsub_patterns pubsubshard_channels tracking_total_keys tracking_total_items "
     "tracking_total_prefixes total_error_replies total_reads_processed total_writes_processed "
-    "connected_slaves master_repl_offset second_repl_offset repl_backlog_first_byte_offset slave_priority ";
+    "connected_slaves master_repl_offset second_repl_offset repl_backlog_first_byte_offset slave_priority "
+    "clients_in_timeout_table allocator_frag_ratio allocator_rss_ratio allocator_rss_bytes "
+    "active_defrag_running module_fork_in_progress module_fork_last_cow_size aof_pending_rewrite "
+    "unexpected_error_replies slave_expires_tracked_keys io_threaded_reads_processed "
+    "io_threaded_writes_processed ";
 
 constexpr std::string_view kEndingInTotal =
     "rejected_connections expired_keys expired_subkeys evicted_keys evicted_clients evicted_scripts "
     "keyspace_hits keyspace_misses eventloop_cycles rdb_saves client_query_buffer_limit_disconnections "
     "client_output_buffer_limit_disconnections acl_access_denied_auth acl_access_denied_cmd "
-    "acl_access_denied_key acl_access_denied_channel ";
+    "acl_access_denied_key acl_access_denied_channel migrate_cached_sockets ";
 
 constexpr std::pair<std::string_view, std::string_view> kRenamed[] = {
     {"maxclients", "max_clients"},
@@ -44,6 +48,15 @@ constexpr std::pair<std::string_view, std::string_view> kRenamed[] = {
     {"used_memory_vm_eval", "memory_used_vm_eval_bytes"},
     {"used_memory_vm_functions", "memory_used_vm_functions_bytes"},
     {"maxmemory", "memory_max_bytes"},
+    {"allocator_allocated", "allocator_allocated_bytes"},
+    {"allocator_active", "allocator_active_bytes"},
+    {"allocator_resident", "allocator_resident_bytes"},
+    {"active_defrag_hits", "defrag_hits"},
+    {"active_defrag_misses", "defrag_misses"},
+    {"active_defrag_key_hits", "defrag_key_hits"},
+    {"active_defrag_key_misses", "defrag_key_misses"},
+    {"expired_stale_perc", "expired_stale_percentage"},
+    {"expired_time_cap_reached_count", "expired_time_cap_reached_total"},
     {"total_system_memory", "total_system_memory_bytes"},
     {"mem_not_counted_for_evict", "mem_not_counted_for_eviction_bytes"},
     {"mem_replication_backlog", "mem_replication_backlog_bytes"},
@@ -56,6 +69,8 @@ constexpr std::pair<std::string_view, std::string_view> kRenamed[] = {
     {"rdb_last_load_keys_loaded", "rdb_last_load_loaded_keys"},
     {"aof_last_rewrite_time_sec", "aof_last_rewrite_duration_sec"},
     {"aof_current_rewrite_time_sec", "aof_current_rewrite_duration_sec"},
+    {"rdb_last_cow_size", "rdb_last_cow_size_bytes"},
+    {"aof_last_cow_size", "aof_last_cow_size_bytes"},
     {"aof_current_size", "aof_current_size_bytes"},
     {"aof_base_size", "aof_base_size_bytes"},
     {"total_connections_received", "connections_received_total"},

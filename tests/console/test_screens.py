@@ -8,6 +8,7 @@ from support import resp
 from support.cluster import key_in, share
 from support.server import free_port
 from support.wait import wait_until
+from support.web import Site
 
 MARKUP = "<img src=x onerror=alert(1)>"
 # Each key, and how the page shows it.
@@ -60,7 +61,8 @@ def test_overview_shows_live_figures_and_findings(page, site, client):
     wait_until(has_finding, timeout=60)
     expect(page.locator(".finding", has_text="never exist")).to_contain_text(f"{MARKUP}:*")
     site.server.stop()
-    expect(page.get_by_role("alert").first).to_contain_text("does not answer")
+    expect(page.get_by_role("alert")).to_have_text([re.compile("does not answer")])
+    expect(page.locator(".finding")).to_have_count(0)
 
 
 def test_families_are_sorted_plotted_and_cleared(page, site, client):
@@ -88,6 +90,18 @@ def test_families_are_sorted_plotted_and_cleared(page, site, client):
     button(page, "Clear family").click()
     expect(page.locator(".key-list li")).to_have_text([re.compile("1000.*lock")])
     assert client.run("DBSIZE") == 301
+
+
+def test_the_last_minute_shows_a_drop_that_the_totals_hide(page, site, client):
+    store_family(client, "shop", 100)
+    client.pipeline(("GET", "shop:1") for _ in range(999))
+    page.goto(f"{site.url}/#families")
+    hit_rate = page.locator("tbody tr", has_text="shop:*").locator("td").nth(6)
+    expect(hit_rate).to_have_text("100%")
+    client.run("GET", "shop:100")
+    expect(hit_rate).to_have_text("99.9%")
+    page.get_by_label("Period").select_option(label="Last minute")
+    expect(hit_rate).to_have_text("0%")
 
 
 def test_hostile_keys_stay_text_and_keep_their_bytes(page, site, client):
@@ -184,6 +198,12 @@ def test_a_lock_is_released_by_force(page, site, client):
     assert resp.as_dict(client.run("LOCK.INFO", MARKUP))[b"owner"] == b"next-worker"
 
 
+def test_a_link_to_a_lock_that_is_a_string_opens_the_key(page, site, client):
+    client.run("SET", "guard:7", "dead-worker", "NX")
+    page.goto(f"{site.url}/#locks?key=guard:7&db=0")
+    expect(page.locator(".key-view pre")).to_have_text("dead-worker")
+
+
 def test_clients_and_slow_commands_are_listed(page, site, client):
     client.run("CLIENT", "SETNAME", "<b>worker</b>")
     threshold = ("CONFIG", "SET", "slowlog-log-slower-than")
@@ -204,6 +224,8 @@ def test_the_command_line(page, site, client):
         ("EXEC", f'1) "{MARKUP}" 2) 9007199254740993'),
         ('GET "open', re.compile("A quote is left open")),
         ("SUBSCRIBE news", re.compile("needs a connection that lasts")),
+        ("client reply off", re.compile("CLIENT REPLY needs a connection that lasts")),
+        ("LOCK.ACQUIRE job me 1000 KEEPALIVE 9000", re.compile("^KEEPALIVE needs a connection")),
         ("LPOP n", re.compile("WRONGTYPE")),
     ]:
         expect(type_command(page, line)).to_have_text(answer)
@@ -216,6 +238,16 @@ def test_the_command_line(page, site, client):
     page.keyboard.press("Escape")
     expect(answer).to_have_text("Stopped waiting.")
     wait_until(lambda: client.info()["blocked_clients"] == "0")
+
+
+def test_a_command_does_not_run_in_another_database_when_its_own_is_refused(page, site, client):
+    client.run("SET", "kept", "v")
+    page.goto(f"{site.url}/#command-line")
+    expect(type_command(page, "SELECT 1")).to_have_text("OK")
+    client.run("ACL", "SETUSER", "default", "db=0")
+    expect(type_command(page, "FLUSHDB")).to_contain_text("NOPERM")
+    expect(type_command(page, "SELECT 0")).to_have_text("OK")
+    expect(type_command(page, "GET kept")).to_have_text('"v"')
 
 
 def test_a_user_signs_in_and_sees_only_their_own_keys(page, site, client):
@@ -268,3 +300,33 @@ def test_a_cluster_node_names_itself_and_explains_a_redirect(page, start_cluster
     expect(open_key(page, own_key).locator("pre")).to_have_text("here")
     page.get_by_role("link", name="Command line").click()
     expect(type_command(page, f"GET {foreign_key}")).to_contain_text(f"the node at 127.0.0.1:{theirs.port} serves")
+
+
+def test_the_screens_work_on_a_clusters_primary_and_replica(page, start_cluster):
+    primary, replica = start_cluster(primaries=1, replicas=1).nodes
+    for number in range(50):  # In many slots.
+        primary.must("SET", f"shop:{number}", "v")
+    primary.must("LOCK.ACQUIRE", "job:1", "worker", 600_000)
+    wait_until(lambda: replica.run("DBSIZE") == 51)
+
+    for node, role in ((replica, "Replica"), (primary, "Primary of 16,384 slots")):
+        site = Site(node, free_port())
+        node.must("CONFIG", "SET", "http-port", site.port)
+        assert site.metrics().value("redis_cluster_state") == 1
+        page.goto(site.url)
+        expect(page.locator("#identity")).to_contain_text(role)
+        expect(page.get_by_text("Nothing is wrong.")).to_be_visible()
+        page.get_by_role("link", name="Locks").click()
+        expect(page.locator("tbody tr")).to_contain_text("worker")
+        page.get_by_role("link", name="Families").click()
+        page.get_by_role("link", name="shop:*").click()
+        expect(open_key(page, "shop:7").locator("pre")).to_have_text("v")
+
+    button(page, "Clear family…").click()
+    button(page, "Clear family").click()
+    expect(page.get_by_text("No keys here")).to_be_visible()
+    page.get_by_role("link", name="Locks").click()
+    button(page, "Release…").click()
+    button(page, "Release").click()
+    expect(page.get_by_text("No lock is held")).to_be_visible()
+    assert primary.run("DBSIZE") == 0

@@ -32,6 +32,7 @@ function dataset({ label, data, ...options }, index, type) {
     pointBackgroundColor: colour(variable),
     borderWidth: type === "bar" ? 0 : 2,
     pointRadius: 0,
+    clip: 5,
     fill: index === 0,
     cubicInterpolationMode: "monotone",
     ...options,
@@ -70,7 +71,14 @@ export class Plot {
         legend: {
           align: "end",
           onClick: null,
-          labels: { color: colour("muted"), usePointStyle: true, boxWidth: 6, boxHeight: 6 },
+          labels: {
+            color: colour("muted"),
+            usePointStyle: true,
+            boxWidth: 6,
+            boxHeight: 6,
+            // A lone line is named by its card's title.
+            filter: () => series.length > 1 || this.#type === "bar",
+          },
         },
         tooltip: {
           callbacks: {

@@ -45,6 +45,8 @@ export function must(reply) {
 // Gives each command's reply, which may be a ReplyError.
 export async function tryAll(commands, { db, signal } = {}) {
   const first = preamble(db);
+  // Commands that follow a refused SELECT would run in database 0, so try it alone first.
+  if (db) (await request("api/commands", first, signal)).forEach(must);
   const replies = await request("api/commands", [...first, ...commands], signal);
   replies.splice(0, first.length).forEach(must);
   return replies;

@@ -1,6 +1,7 @@
 // A table that keeps its order and its focus while its rows change.
 //
 // A column has a `title` and a `cell(row)`. With `by(row)` it can be sorted, and `numeric` aligns it right.
+// Neighbours with the same `group` get that as a heading above their titles.
 
 import { el, fill } from "./dom.js";
 import { button } from "./widgets.js";
@@ -24,24 +25,9 @@ export class Table {
     if (rows.length === 0) {
       fill(this.element, this.#whenEmpty);
     } else {
-      const head = el(
-        "thead",
-        el(
-          "tr",
-          this.#columns.map((column) => this.#header(column)),
-        ),
-      );
-      fill(
-        this.element,
-        el(
-          "table",
-          head,
-          el(
-            "tbody",
-            this.#inOrder().map((row) => this.#line(row)),
-          ),
-        ),
-      );
+      const titles = this.#columns.map((column) => this.#header(column));
+      const lines = this.#inOrder().map((row) => this.#line(row));
+      fill(this.element, el("table", el("thead", this.#groups(), el("tr", titles)), el("tbody", lines)));
     }
     return this.element;
   }
@@ -57,6 +43,16 @@ export class Table {
     this.#descending = column === this.#sorted ? !this.#descending : Boolean(column.numeric);
     this.#sorted = column;
     this.show(this.#rows);
+  }
+
+  #groups() {
+    if (!this.#columns.some(({ group }) => group)) return null;
+    const line = el("tr");
+    for (const { group = "" } of this.#columns) {
+      if (line.lastChild?.textContent === group) line.lastChild.colSpan += 1;
+      else line.append(el(group ? "th.group" : "th", group));
+    }
+    return line;
   }
 
   #header(column) {
@@ -79,6 +75,6 @@ export class Table {
 export const figures = (title, value, format) => ({
   title,
   numeric: true,
-  cell: (row) => format(value(row)),
+  cell: (row) => (value(row) ? format(value(row)) : el("span.muted", format(value(row)))),
   by: (row) => (Number.isFinite(value(row)) ? value(row) : -1),
 });

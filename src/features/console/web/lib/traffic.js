@@ -4,7 +4,8 @@ import { ReplyError, record } from "./resp.js";
 import { must, parseInfo, parsePairs, tryAll } from "./server.js";
 
 // Left out of the traffic and the latency, or an idle server would show only the console's own questions.
-const MONITORING = /^(info|latency\|.*|slowlog\|.*|client\|list|cache\.(doctor|stats|curve|expiries|scan))$/;
+const MONITORING =
+  /^(info|readonly|latency\|.*|slowlog\|.*|client\|list|cache\.(doctor|stats|curve|expiries|scan))$/;
 
 function commandTotals(info) {
   const totals = { calls: 0, usec: 0 };

@@ -100,19 +100,17 @@ export function confirmed(question, explanation, verb) {
   });
 }
 
-// Calls `refresh` now and then until the signal aborts, but not while the tab is hidden. Gives the element in
-// which a failure is shown.
-export function keepFresh(signal, refresh) {
+// Calls each `refresh` now and then until the signal aborts, but not while the tab is hidden. Gives the element
+// in which failures are shown, each once.
+export function keepFresh(signal, ...refreshes) {
   const status = el("div.status");
   const isSelectingText = () => !getSelection().isCollapsed;
   async function round() {
-    try {
-      await refresh();
-      fill(status);
-    } catch (error) {
-      const report = problem(error);
-      if (report.textContent !== status.textContent) fill(status, report);
-    }
+    const outcomes = await Promise.allSettled(refreshes.map((refresh) => refresh()));
+    const errors = outcomes.map(({ reason }) => reason).filter(Boolean);
+    const reports = Array.from(new Map(errors.map((error) => [error.message, error])).values(), problem);
+    // A screen reader would announce the same alert anew.
+    if (reports.map((report) => report.textContent).join("") !== status.textContent) fill(status, reports);
     setTimeout(nextRound, REFRESH_MS);
   }
   function nextRound() {

@@ -17,6 +17,8 @@ const STATES = { b: "blocked", P: "subscriber", x: "in MULTI", S: "replica", M: 
 const seconds = (amount) => duration(1000 * amount);
 const text = (title, value) => ({ title, cell: (row) => (value(row) ? name(value(row)) : "–"), by: value });
 
+const isThisRequest = (client) => client["lib-name"] === "redkite-http" && client.cmd === "client|list";
+
 function describeClient({ addr, flags }) {
   const states = Array.from(flags, (flag) => STATES[flag]).filter(Boolean);
   return [name(addr), states.map((state) => [" ", el("span.badge", state)])];
@@ -60,22 +62,22 @@ function clientsCard(signal) {
     const lines = String(await run(["CLIENT", "LIST"], { signal }))
       .trim()
       .split("\n");
-    const all = lines
-      .map((line) => parsePairs(line, " "))
-      .filter((client) => client["lib-name"] !== "redkite-http");
+    const all = lines.map((line) => parsePairs(line, " ")).filter((client) => !isThisRequest(client));
     table.show(all.sort((a, b) => b["tot-cmds"] - a["tot-cmds"]).slice(0, MOST_SHOWN_CLIENTS));
     const cut = all.length > MOST_SHOWN_CLIENTS ? ` The ${MOST_SHOWN_CLIENTS} busiest are shown.` : "";
     fill(note, `${counted(all.length, "client")} at ${clockTime(Date.now())}.${cut}`);
   }
 
   const listNow = button("List them", () => attempt(list), { hidden: true });
-  const status = keepFresh(signal, async () => {
+  async function refresh() {
     const [info] = await tryAll([["INFO", "clients"]], { signal });
     listNow.hidden = !(parseInfo(info).connected_clients > MOST_POLLED_CLIENTS);
     if (listNow.hidden) await list();
     else if (note.textContent === "") fill(note, "There are many, so they are listed only when you ask.");
-  });
-  return card(["Connected clients", listNow], note, status, table.element);
+  }
+  const element = card(["Connected clients", listNow], note, table.element);
+  element.classList.add("clients");
+  return { refresh, element };
 }
 
 function slowCommandsCard(signal) {
@@ -86,16 +88,16 @@ function slowCommandsCard(signal) {
       "A command appears here if it takes longer than slowlog-log-slower-than.",
     ),
   });
-  const status = keepFresh(signal, async () =>
-    table.show(await run(["SLOWLOG", "GET", SLOW_ENTRIES], { signal })),
-  );
-  return card("Slow commands", status, table.element);
+  const refresh = async () => table.show(await run(["SLOWLOG", "GET", SLOW_ENTRIES], { signal }));
+  return { refresh, element: card("Slow commands", table.element) };
 }
 
 export function clients(_, signal) {
+  const [connected, slow] = [clientsCard(signal), slowCommandsCard(signal)];
   return [
     heading("Clients", "Who is connected, and which commands have held up the others."),
-    clientsCard(signal),
-    slowCommandsCard(signal),
+    keepFresh(signal, connected.refresh, slow.refresh),
+    connected.element,
+    slow.element,
   ];
 }

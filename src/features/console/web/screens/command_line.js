@@ -10,7 +10,13 @@ import { adviceOn, button, form, heading } from "../lib/widgets.js";
 const MOST_ENTRIES = 200;
 const MOST_SHOWN_CHARACTERS = 200_000;
 const DEEPEST_INDENT = 40;
-const NEEDS_A_CONNECTION = /^([PS]?(UN)?SUBSCRIBE|MONITOR|P?SYNC|(UN)?WATCH|AUTH|HELLO|RESET|QUIT|ASKING)$/;
+const NEED_A_CONNECTION = [
+  /^([PS]?(UN)?SUBSCRIBE|MONITOR|P?SYNC|(UN)?WATCH|AUTH|HELLO|RESET|QUIT|ASKING|READONLY|READWRITE)(?= |$)/,
+  /^CLIENT (SETNAME|SETINFO|TRACKING|CACHING|REPLY|NO-EVICT|NO-TOUCH)(?= |$)/,
+  /(?<=^LOCK\.ACQUIRE .* )KEEPALIVE(?= \d+( |$))/,
+];
+// These are the ways out when the chosen database is refused, or a script is busy.
+const NEEDS_NO_DATABASE = /^(SELECT|SCRIPT|FUNCTION|SHUTDOWN)$/;
 
 // These outlast the screen.
 const transcript = el("div.transcript", { role: "log", tabIndex: 0, ariaLabel: "Commands and replies" });
@@ -44,9 +50,10 @@ function print(reply) {
 
 async function execute(words, signal) {
   const command = words[0].toUpperCase();
-  if (NEEDS_A_CONNECTION.test(command)) {
-    throw new Error(`${command} needs a connection that lasts. Use redis-cli for it.`);
-  }
+  const line = words.join(" ").toUpperCase();
+  const refused = NEED_A_CONNECTION.map((pattern) => pattern.exec(line)).find(Boolean);
+  if (refused) throw new Error(`${refused[0]} needs a connection that lasts. Use redis-cli for it.`);
+  if (queued && command === "SELECT") throw new Error("Here, SELECT must come before MULTI.");
   if (command === "MULTI" && !queued) {
     queued = [words];
     return new Literal("OK");
@@ -57,7 +64,7 @@ async function execute(words, signal) {
   }
   const commands = [...(queued ?? []), words];
   queued = null;
-  const replies = await tryAll(commands, { db, signal });
+  const replies = await tryAll(commands, { db: NEEDS_NO_DATABASE.test(command) ? 0 : db, signal });
   const reply = replies.find((each) => each instanceof ReplyError) ?? replies.at(-1) ?? null;
   if (command === "SELECT" && !(reply instanceof ReplyError)) db = Number(words[1]);
   return reply;

@@ -1,13 +1,13 @@
 // Figures for each family of keys, the hit-rate curve and the expiry forecast.
 
 import { show } from "../lib/bytes.js";
-import { el, fill, linkTo } from "../lib/dom.js";
+import { el, fill } from "../lib/dom.js";
 import { count, duration, percent, size } from "../lib/format.js";
 import { Plot, SERIES_COLOURS } from "../lib/plot.js";
 import { record } from "../lib/resp.js";
 import { run, runAll } from "../lib/server.js";
-import { figures, Table } from "../lib/table.js";
-import { attempt, card, empty, heading, keepFresh, name, select } from "../lib/widgets.js";
+import { attempt, card, empty, heading, keepFresh, select } from "../lib/widgets.js";
+import { familyTable } from "./family_table.js";
 
 const INTERVALS = 60;
 const LONGEST_LEGEND = 28;
@@ -18,30 +18,6 @@ const HORIZONS = [
   ["1440", "Next day"],
 ];
 
-function familyLink({ family, databases, estimated }) {
-  const href = linkTo("keys", { family, db: databases[0] });
-  const mark = el("abbr.muted", { title: "Estimated from a sample" }, " ≈");
-  return [el("a", { href, name: href }, name(family)), estimated ? mark : null];
-}
-
-const COLUMNS = [
-  { title: "Family", cell: familyLink, by: (row) => row.family },
-  figures("Keys", (row) => row.keys, count),
-  figures("Memory", (row) => row.bytes, size),
-  figures(
-    "Compression",
-    (row) => row.plain_bytes / row.bytes,
-    (ratio) => (ratio >= 1.05 ? `${ratio.toFixed(1)}×` : "–"),
-  ),
-  figures("Hit rate", (row) => row.hits / (row.hits + row.misses), percent),
-  figures("Hits", (row) => row.hits, count),
-  figures("Expired", (row) => row.misses_expired, count),
-  figures("Evicted", (row) => row.misses_evicted, count),
-  figures("Deleted", (row) => row.misses_deleted, count),
-  figures("Never stored", (row) => row.misses_never_stored, count),
-  figures("Writes", (row) => row.writes, count),
-];
-
 function showCurve(place, plot, curve) {
   if (curve.length === 0) {
     fill(place, empty("No lookups yet", "The curve appears once clients have read from the cache."));
@@ -50,7 +26,7 @@ function showCurve(place, plot, curve) {
   fill(place, plot.element);
   const [smallest] = curve[0];
   const doublings = [1, 2, 4, 8, 16].map((times) => ({ value: smallest * times }));
-  const label = (bytes) => (Math.abs(bytes / smallest - 4) < 0.01 ? `${size(bytes)} (now)` : size(bytes));
+  const label = (bytes) => (Math.abs(bytes / smallest - 4) < 0.01 ? [size(bytes), "now"] : size(bytes));
   plot.draw({
     series: [{ label: "Hit rate", data: curve.map(([x, y]) => ({ x, y })), pointRadius: 2.5 }],
     x: {
@@ -94,13 +70,7 @@ function showForecast(place, plot, forecasts, intervalSeconds) {
 }
 
 export function families(_, signal) {
-  const table = new Table(COLUMNS, {
-    sortedBy: "Memory",
-    whenEmpty: empty(
-      "No families yet",
-      "They appear by themselves as clients store keys such as shop:item:42.",
-    ),
-  });
+  const table = familyTable();
   const curve = el("div");
   const curvePlot = new Plot("line", "The estimated hit rate at each size of memory", signal);
   const forecast = el("div");
@@ -116,7 +86,7 @@ export function families(_, signal) {
 
   const status = keepFresh(signal, async () => {
     const [stats, points] = await runAll([["CACHE.STATS"], ["CACHE.CURVE"]], { signal });
-    table.show(stats.map(record));
+    table.update(stats.map(record));
     showCurve(curve, curvePlot, points);
     await refreshForecast();
   });
@@ -128,10 +98,6 @@ export function families(_, signal) {
       card("Hit rate by memory", el("p.muted", "An estimate of what recent traffic would get."), curve),
       card(["Expiry forecast", horizon], el("p.muted", "An estimate of how many keys fall due."), forecast),
     ),
-    card(
-      "All families",
-      el("p.muted", "Misses are split by why the key was absent. The sign ≈ marks estimates."),
-      table.element,
-    ),
+    table.element,
   ];
 }

@@ -70,19 +70,22 @@ class KeyList {
   }
 
   async loadMore() {
-    const wanted = this.#rows.size + PAGE_KEYS;
+    const found = [];
+    let failure;
     fill(this.#footer, el("span.muted", "Searching…"));
     try {
-      for (let step = 0; step < MOST_STEPS && this.#rows.size < wanted; step += 1) {
+      for (let step = 0; step < MOST_STEPS && found.length < PAGE_KEYS; step += 1) {
         const page = await listKeys(scanCommand(this.#search, this.#cursor), this.#options);
-        for (const key of page.keys.sort((a, b) => natural.compare(a.name, b.name))) this.#add(key);
+        found.push(...page.keys);
         this.#cursor = page.cursor;
         if (page.cursor === "0") break;
       }
-      this.#showFooter();
     } catch (error) {
-      fill(this.#footer, problem(error));
+      failure = error;
     }
+    for (const key of found.sort((a, b) => natural.compare(a.name, b.name))) this.#add(key);
+    if (failure) fill(this.#footer, problem(failure));
+    else this.#showFooter();
   }
 
   remove(key) {

@@ -30,10 +30,12 @@ async function readLocks(wantedKey, options) {
         )
       : [];
   // A key that has become something else since it was listed is no failure.
-  const isLock = (reply) => reply !== null && !(reply instanceof ReplyError && reply.code === "WRONGTYPE");
+  const isOtherType = (reply) => reply instanceof ReplyError && reply.code === "WRONGTYPE";
+  const isLock = (reply) => reply !== null && !isOtherType(reply);
   const found = Array.from(keys, (key, at) => [key, replies[at]]).filter(([, reply]) => isLock(reply));
   return {
     isComplete: cursor === "0",
+    isWantedKeyPlain: wantedKey !== null && isOtherType(replies[0]),
     rows: found.map(([key, reply]) => {
       const { mode, limit, ttl, holders, waiting } = record(must(reply));
       return { key, mode, limit, ttl, holders: holders.map(record), waiting: waiting.map(record) };
@@ -46,6 +48,11 @@ function people(all, detail) {
   const unnamed = all.length - MOST_NAMED;
   return [all.slice(0, MOST_NAMED).map(person), unnamed > 0 && el("div.muted", `and ${unnamed} more`)];
 }
+
+const describeLock = ({ key, mode, limit }) => [
+  name(key),
+  el("div.muted", limit ? counted(limit, "permit") : mode),
+];
 
 const describeHolder = ({ name: client, address }) => [client, address].filter(Boolean).join(" at ");
 
@@ -72,8 +79,7 @@ export function locks(values, signal) {
     });
   const table = new Table(
     [
-      { title: "Lock", cell: (lock) => name(lock.key), by: (lock) => lock.key },
-      { title: "Mode", cell: ({ mode, limit }) => el("span.badge", limit ? counted(limit, "permit") : mode) },
+      { title: "Lock", cell: describeLock, by: (lock) => lock.key },
       { title: "Holders", cell: (lock) => people(lock.holders, describeHolder) },
       figures("Held for", (lock) => lock.holders[0].age, duration),
       figures("Lease left", (lock) => lock.ttl, duration),
@@ -96,7 +102,10 @@ export function locks(values, signal) {
   const note = el("div.status.muted");
 
   async function refresh() {
-    const { rows, isComplete } = await readLocks(values.get("key"), options);
+    const key = values.get("key");
+    const { rows, isComplete, isWantedKeyPlain } = await readLocks(key, options);
+    // The doctor also names locks that were made with SET NX. They are released by deleting them.
+    if (isWantedKeyPlain) return location.replace(linkTo("keys", { db: options.db, key }));
     table.show(rows);
     fill(
       note,

@@ -11,7 +11,7 @@ import { heading, keepFresh, name } from "../lib/widgets.js";
 
 const SHORTEST_SPAN_MS = 60_000;
 const LONGEST_SPAN_MS = 300_000;
-const LONGEST_GAP_MS = 10_000;
+const LONGEST_GAP_MS = 60_000;
 
 const FAULTS = {
   "absent-keys": "Lookups of keys that never exist",
@@ -30,7 +30,7 @@ const GAUGES = [
     max: 1,
     series: { hitRate: "Hit rate" },
     note: ({ hits, misses }) =>
-      hits + misses > 0 ? `${percent(hits / (hits + misses))} of all lookups so far` : "No lookups yet",
+      hits + misses > 0 ? `now, and ${percent(hits / (hits + misses))} in all` : "No lookups yet",
   },
   {
     title: "Traffic",
@@ -65,6 +65,13 @@ function remember(totals) {
   lastTotals = totals;
 }
 
+function roundTimes(from, to) {
+  const step = to - from > 2 * SHORTEST_SPAN_MS ? 60_000 : 20_000;
+  const ticks = [];
+  for (let value = Math.ceil(from / step) * step; value <= to; value += step) ticks.push({ value });
+  return ticks;
+}
+
 function gaugeCard({ title, format, max, step, series, note }, signal) {
   const headline = el("p.headline");
   const plot = new Plot("line", `${title} over the last few minutes`, signal);
@@ -85,7 +92,7 @@ function gaugeCard({ title, format, max, step, series, note }, signal) {
         format: clockTime,
         min,
         max: totals.at,
-        ticks: { stepSize: totals.at - min > 2 * SHORTEST_SPAN_MS ? 60_000 : 20_000, includeBounds: false },
+        afterBuildTicks: (scale) => Object.assign(scale, { ticks: roundTimes(min, totals.at) }),
       },
       y: { format, max, ticks: { maxTicksLimit: 5, stepSize: step?.(history.at(-1)) } },
     });
@@ -122,25 +129,23 @@ export function overview(_, signal) {
   const findings = el("div.findings");
   const gauges = GAUGES.map((gauge) => gaugeCard(gauge, signal));
 
-  const doctor = keepFresh(signal, async () => {
-    const found = (await run(["CACHE.DOCTOR", "FINDINGS"], { signal })).map(record);
-    const allClear = el("div.all-clear", el("strong", "Nothing is wrong."), " The doctor keeps watching.");
-    fill(findings, found.length > 0 ? found.map(findingCard) : allClear);
-  });
-  const status = keepFresh(signal, async () => {
+  // Findings that cannot be renewed go, or a stopped server would still say that nothing is wrong.
+  async function refreshFindings() {
+    try {
+      const found = (await run(["CACHE.DOCTOR", "FINDINGS"], { signal })).map(record);
+      const allClear = el("div.all-clear", el("strong", "Nothing is wrong."), " The doctor keeps watching.");
+      fill(findings, found.length > 0 ? found.map(findingCard) : allClear);
+    } catch (error) {
+      fill(findings);
+      throw error;
+    }
+  }
+  async function refreshGauges() {
     const totals = await readTotals(signal);
     remember(totals);
     fill(top.lastChild, summarise(totals.info));
     for (const gauge of gauges) gauge.update(totals);
-  });
-  return [
-    top,
-    status,
-    doctor,
-    findings,
-    el(
-      "div.pairs",
-      gauges.map((gauge) => gauge.element),
-    ),
-  ];
+  }
+  const cards = gauges.map((gauge) => gauge.element);
+  return [top, keepFresh(signal, refreshFindings, refreshGauges), findings, el("div.pairs", cards)];
 }

@@ -77,8 +77,10 @@ class Topology:
         """One that is importing its first slot has keys already, though CLUSTER SLOTS leaves it out."""
         found = []
         for line in nodes.decode().splitlines():
-            _, address, flags, _, _, _, _, _, *slots = line.split()
-            if flags.removeprefix("myself,") == "master" and all(each.startswith("[") for each in slots):
+            _, address, flags, _, _, _, _, link, *slots = line.split()
+            # One that was replaced by hand may be dead for a while before it counts as failed.
+            is_live_primary = flags.removeprefix("myself,") == "master" and link == "connected"
+            if is_live_primary and all(each.startswith("[") for each in slots):
                 host, _, port = address.partition("@")[0].rpartition(":")
                 found.append(self.address_named(host, int(port), asked))
         return found

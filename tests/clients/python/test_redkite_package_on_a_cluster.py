@@ -125,6 +125,7 @@ def test_a_holder_and_a_waiter_follow_their_lock(connect, six_nodes, threads):
             six_nodes.await_renewal("k")
             assert not hold.lost
             assert not waiter.done()
+        assert kite.held_locks() == ["k"]
     assert waiter.result(PATIENCE).token > hold.token
     waiter.result().release()
     six_nodes.restart()

@@ -153,7 +153,7 @@ final class CacheStore {
   }
 
   private CompletableFuture<Long> clearAll(List<Destination> primaries, byte[] pattern) {
-    Function<Destination, CompletableFuture<Long>> clearOne = primary -> clear(primary, pattern);
+    Function<Destination, CompletableFuture<Long>> clearOne = primary -> clearOn(primary, pattern);
     CompletableFuture<Long> first = sum(primaries, clearOne);
     if (primaries.size() == 1) {
       return first;
@@ -162,7 +162,7 @@ final class CacheStore {
     return first.thenCompose(count -> sum(primaries, clearOne).thenApply(more -> count + more));
   }
 
-  private CompletableFuture<Long> clear(Destination primary, byte[] pattern) {
+  private CompletableFuture<Long> clearOn(Destination primary, byte[] pattern) {
     if (PLAIN_PREFIX.matcher(new String(pattern, StandardCharsets.ISO_8859_1)).matches()) {
       Object prefix = Arrays.copyOf(pattern, pattern.length - 1);
       return link.sendTo(primary, Verb.CACHE_CLEAR, prefix).thenApply(reply -> reply.integer(0));

@@ -208,8 +208,10 @@ final class ClusterTopology implements Topology {
     return primaries;
   }
 
+  /** One that was replaced by hand may be dead for a while before it counts as failed. */
   private static boolean isLivePrimary(RedisClusterNode member) {
     return member.getRole().isUpstream()
+        && member.isConnected()
         && !member.is(NodeFlag.FAIL)
         && !member.is(NodeFlag.EVENTUAL_FAIL);
   }

@@ -11,6 +11,7 @@ import pytest
 from support.certificates import Authority
 from support.client import TIMEOUT_SECONDS
 from support.cluster import SLOTS, Cluster, begin_move, key_in, move_keys, share, slot_of
+from support.drills import BRISK
 from support.replication import wait_for_status
 from support.server import REDKITE, free_port
 from support.wait import wait_until
@@ -67,6 +68,23 @@ def test_each_kind_replaces_the_other_when_asked_and_when_it_dies(start_cluster,
         wait_until(lambda: replica.run("GET", key) == b"500", timeout=60, what="the failover")  # noqa: B023
 
 
+def test_a_planned_failover_redirects_waiters_and_keeps_a_lock_alive(start_cluster):
+    cluster = start_cluster(primaries=1, replicas=1)
+    primary, replica = cluster.nodes
+    token = primary.run("LOCK.ACQUIRE", "lock", "holder", 60_000, "KEEPALIVE", 3_600_000)
+    waiter, popper = primary.client(), primary.client()
+    waiter.send("LOCK.ACQUIRE", "lock", "waiter", 60_000, "WAIT", 0)
+    popper.send("BLPOP", "jobs", 0)
+    wait_until(lambda: primary.admin.info("clients")["blocked_clients"] == "2")
+
+    cluster.fail_over(replica)
+    assert waiter.read() == f"MOVED {slot_of('lock')} {address(replica)}"
+    assert popper.read() == f"MOVED {slot_of('jobs')} {address(replica)}"
+    assert replica.run("PTTL", "lock") > 3_000_000
+    assert replica.run("LOCK.RELEASE", "lock", "holder", "TOKEN", token) == 0
+    assert replica.run("LOCK.ACQUIRE", "lock", "waiter", 60_000) > token
+
+
 def test_each_kind_takes_over_the_others_files_and_place(start_cluster, redis_program):
     cluster = start_cluster("--cluster-announce-hostname", "kite.example", primaries=[REDKITE, redis_program])
     ids = [node.id for node in cluster.nodes]
@@ -91,6 +109,22 @@ def test_each_kind_takes_over_the_others_files_and_place(start_cluster, redis_pr
         subscriber.run("SUBSCRIBE", "news")
         publisher.must("PUBLISH", "news", b"\0" * 100_000)
         assert subscriber.read() == [b"message", b"news", b"\0" * 100_000]
+
+
+def test_clients_are_not_sent_to_a_replica_that_is_loading(start_cluster, redis_program):
+    settings = ("--enable-debug-command", "yes", "--repl-diskless-load", "flushdb", "--rdbcompression", "no")
+    primary, replica = start_cluster(*BRISK, *settings, primaries=[redis_program], replicas=1).nodes
+
+    def listed():
+        return [server[2].decode() for server in replica.run("CLUSTER", "SLOTS")[0][2:]]
+
+    primary.must("DEBUG", "POPULATE", 100, "key", 40_000)
+    wait_until(lambda: listed() == [primary.id, replica.id])
+    primary.must("CONFIG", "SET", "rdb-key-save-delay", 1_000_000)
+    primary.must("DEBUG", "CHANGE-REPL-ID")
+    primary.must("CLIENT", "KILL", "TYPE", "replica")
+    wait_until(lambda: replica.admin.info("persistence")["loading"] == "1")
+    assert listed() == [primary.id]
 
 
 def test_a_replica_hears_each_message_once(start_cluster):

@@ -78,16 +78,18 @@ def test_redis_cli_reshards_under_writes(cluster, redis_program, source, target)
     assert [cluster.owner(slot) for slot in slots] == [target] * len(slots)
 
 
-def test_redis_cli_finishes_a_move_that_was_left_half_done(cluster, redis_program):
+def test_redis_cli_reunites_the_keys_of_a_move_that_was_left_half_done(cluster, redis_program):
     source, target, _ = cluster.nodes
     [slot] = first_slots(source, 1)
     with appending(cluster, [key_in([slot])]):
         begin_move(slot, source, target)
         some = source.run("CLUSTER", "GETKEYSINSLOT", slot, 10)
         source.must("MIGRATE", "127.0.0.1", target.port, "", 0, 10_000, "KEYS", *some)
-        redis_cli(cluster, redis_program, "fix")
-        cluster.settle()
-    assert cluster.owner(slot) is target
+    keys = sorted(source.run("KEYS", "*") + target.run("KEYS", "*"))
+    # It closes the slot before it moves the keys, so a write meanwhile could make a key on both nodes.
+    redis_cli(cluster, redis_program, "fix")
+    cluster.settle()
+    assert sorted(cluster.owner(slot).run("KEYS", "*")) == keys
 
 
 def test_a_lock_goes_to_redis_and_back_and_its_waiter_follows(cluster):

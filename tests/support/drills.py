@@ -44,7 +44,7 @@ class Drills:
             self.cluster.settle()
 
     def fail_over(self, key: str) -> None:
-        """Nodes vote only once in 30 s about one primary, so a cluster can take this once for each."""
+        """Redis's nodes vote only once in 30 s about one primary, so a cluster can take this once for each."""
         [replica] = self.cluster.replicas_of(self.cluster.owner(slot_of(key)))
         self.cluster.fail_over(replica)
 

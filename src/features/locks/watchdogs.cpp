@@ -59,6 +59,10 @@ void Watchdogs::renew_to_the_end(int db, std::string_view key) {
   }
 }
 
+void Watchdogs::renew_all_to_the_end() {
+  for (const auto& [token, watchdog] : watchdogs_) renew(watchdog, INT64_MAX);
+}
+
 void Watchdogs::on_timer(Watchdog& watchdog) {
   if (renew(watchdog, watchdog.acquisition.lease_ms) == Outcome::kGoOn) return watchdog.plan_renewal();
   const auto [first, last] = watchdogs_.equal_range(watchdog.acquisition.token);

@@ -27,6 +27,7 @@ class Watchdogs {
   void stop(int db, std::string_view key, int64_t token);
   // For a lock that is leaving this server: lengthens each lease as far as its renewals could have taken it.
   void renew_to_the_end(int db, std::string_view key);
+  void renew_all_to_the_end();
 
   size_t size() const { return watchdogs_.size(); }
   uint64_t renewals = 0;

@@ -269,6 +269,7 @@ void PrimaryLink::hang_up(std::string reason, int64_t pause_ms) {
   last_failure_ = std::move(reason);
   if (is_up()) {
     changed_at_ns_ = engine_.clock.steady_ns();
+    last_stream_heard_at_ns_ = heard_at_ns_;
     recent_attempts_ = 0;
   }
   stage_ = Stage::kWaiting;
@@ -285,6 +286,12 @@ void PrimaryLink::hang_up(std::string reason, int64_t pause_ms) {
 }
 
 int64_t PrimaryLink::silent_seconds() const { return seconds_since(engine_.clock, heard_at_ns_); }
+
+std::optional<int64_t> PrimaryLink::stale_seconds() const {
+  if (is_up()) return silent_seconds();
+  if (!last_stream_heard_at_ns_) return std::nullopt;
+  return seconds_since(engine_.clock, *last_stream_heard_at_ns_);
+}
 
 int64_t PrimaryLink::up_seconds() const {
   return is_up() ? seconds_since(engine_.clock, changed_at_ns_.value_or(0)) : 0;

@@ -38,6 +38,8 @@ class PrimaryLink {
   // Negative if it has never been up.
   int64_t down_seconds() const;
   int64_t up_seconds() const;
+  // Since the stream last brought anything. Nothing if the link has never been up.
+  std::optional<int64_t> stale_seconds() const;
   // Between the times that it has been up, and since the last.
   int64_t total_down_seconds() const;
   // Connections tried: since it was last lost, and in all.
@@ -87,7 +89,8 @@ class PrimaryLink {
   std::optional<StreamPlayer> player_;
 
   int64_t heard_at_ns_ = 0;
-  std::optional<int64_t> changed_at_ns_;  // When it last went up or down.
+  std::optional<int64_t> last_stream_heard_at_ns_;  // Of the last stream that has ended.
+  std::optional<int64_t> changed_at_ns_;            // When it last went up or down.
   int64_t earlier_down_seconds_ = 0;
   uint64_t recent_attempts_ = 0;
   uint64_t total_attempts_ = 0;

@@ -11,6 +11,7 @@ namespace rk::cluster {
 Bus::Bus(Engine& engine)
     : engine_(engine),
       replication_(engine.feature<Replication>()),
+      durability_(engine.feature<Durability>()),
       broker_(engine.feature<Broker>()),
       sockets_(engine, participant_, [this] { settle_soon(); }),
       participant_({topology_of(engine), *this, engine.config.of<ClusterSettings>()}, sockets_),
@@ -123,11 +124,12 @@ bool Bus::save(std::string_view nodes_file) {
 
 ReplicationState Bus::replication() const {
   const std::optional<PrimaryLink>& link = replication_.link;
-  ReplicationState state{.offset = replication_.history.offset(), .link_is_up = link && link->is_up()};
-  if (!link) return state;
+  ReplicationState state{.link_is_up = link && link->is_up(), .is_loading = durability_.loading};
+  // Offset zero keeps a replica out of CLUSTER SLOTS.
+  if (!state.is_loading) state.offset = replication_.history.offset();
   // An idle primary is silent between its pings.
-  const int64_t seconds = link->is_up() ? link->silent_seconds() : link->down_seconds();
-  if (seconds >= 0) state.data_age = (seconds - *engine_.config.repl_ping_replica_period) * 1000;
+  if (const auto seconds = link ? link->stale_seconds() : std::nullopt)
+    state.data_age = (*seconds - *engine_.config.repl_ping_replica_period) * 1000;
   return state;
 }
 
@@ -141,12 +143,15 @@ void Bus::follow(const Node* primary) {
   const PrimaryAddress address{at.ip, *engine_.config.tls_replication ? at.tls_port : at.port};
   // A new link would not know how old our data is, and so would keep us out of an election.
   if (link && (link->address() == address || primary->lost_address)) return;
+  if (!link) before_stepping_down();
   replication_.follow(address, hand_over_);
 }
 
 void Bus::set_writes_paused(bool paused) {
-  if (paused && !pause_) pause_.emplace(engine_);
-  if (!paused) pause_.reset();
+  if (!paused) return pause_.reset();
+  if (pause_) return;
+  before_pause();
+  pause_.emplace(engine_);
 }
 
 }  // namespace rk::cluster

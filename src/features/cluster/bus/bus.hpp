@@ -20,7 +20,13 @@ class Bus final : private Host {
   Participant& participant() { return participant_; }
   // For a command that has changed the topology. That is saved before the reply leaves.
   void settle_after(const Call& call);
+  // For whoever has queued a message, which then leaves at the end of this turn.
+  void settle_soon();
   const std::string& last_save_error() const { return last_save_error_; }
+
+  // This primary is about to hold writes for a manual failover, or to start following another.
+  Signal<void()> before_pause;
+  Signal<void()> before_stepping_down;
 
  private:
   Ms now() const override { return engine_.clock.steady_ns() / 1'000'000; }
@@ -38,11 +44,11 @@ class Bus final : private Host {
   void claim_slots_of_loaded_keys();
   void tick();
   void settle_and_flush();
-  void settle_soon();
   void forward(Topic topic, std::string_view channel, std::string_view message);
 
   Engine& engine_;
   Replication& replication_;
+  const Durability& durability_;
   Broker& broker_;
   Sockets sockets_;
   Participant participant_;

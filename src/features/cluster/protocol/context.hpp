@@ -27,6 +27,7 @@ class Network {
 struct ReplicationState {
   int64_t offset = 0;
   bool link_is_up = false;
+  bool is_loading = false;  // So it has only a part of its data, and a promotion would drop the rest.
   // For how long a replica may have been missing its primary's writes. Nothing if it has never had them.
   std::optional<Ms> data_age;
 };

@@ -127,10 +127,11 @@ void Participant::take_new_identity() {
 }
 
 void Participant::settle() {
-  const NodeId followed_before = followed_;
   apply_role();
   manual_failover.advance();
-  if (manual_failover.may_stand()) {
+  if (host.replication().is_loading) {
+    election.cancel();
+  } else if (manual_failover.may_stand()) {
     election.advance_manually();
   } else {
     election.advance();
@@ -145,7 +146,6 @@ void Participant::settle() {
   must_announce_ = false;
 
   if (const std::optional<SlotSet> lost = claims.take_lost_slots()) topology.signals.slots_lost(*lost);
-  if (followed_ != followed_before) topology.signals.role_changed();
   if (has_changed) topology.signals.changed();
 }
 

@@ -1,7 +1,5 @@
 #include "features/cluster/routing/departures.hpp"
 
-#include <algorithm>
-
 #include "features/cache/tickets.hpp"
 #include "features/locks/locks.hpp"
 #include "features/pubsub/broker.hpp"
@@ -15,13 +13,6 @@ SlotSet with_open_slots(SlotSet slots, const std::map<int, Node*>& open) {
   return slots;
 }
 
-// `combine` works on eight slots at a time, as bits.
-SlotSet combine_slots(const SlotSet& first, const SlotSet& second, auto combine) {
-  std::array<char, SlotSet::kBytes> bitmap;
-  std::ranges::transform(first.bitmap(), second.bitmap(), bitmap.begin(), combine);
-  return SlotSet::from_bitmap({bitmap.data(), bitmap.size()});
-}
-
 }  // namespace
 
 Departures::Departures(Engine& engine)
@@ -32,33 +23,39 @@ Departures::Departures(Engine& engine)
       on_change_(topology_.signals.changed, [this] { follow_topology(); }),
       on_run_(
           engine.hooks.before_run, [this](const Call& call) { renew_leaving_locks(call); },
-          Initially::kStopped) {}
+          Initially::kStopped),
+      on_pause_(engine.feature<Bus>().before_pause,
+                [this] { engine_.feature<Locks>().watchdogs().renew_all_to_the_end(); }),
+      // Replication would end their waits with an error that names no other node.
+      on_stepping_down_(engine.feature<Bus>().before_stepping_down, [this] { redirect_blocked_clients(); }) {}
 
 void Departures::follow_topology() {
   const SlotSet held = with_open_slots(topology_.my_primary().slots, topology_.importing());
   const SlotSet migrating = with_open_slots({}, topology_.migrating());
-  const SlotSet left = combine_slots(held_, held, [](char was, char is) { return was & ~is; });
+  const SlotSet left = held_.without(held);
   // While a slot is open, a missing key is deleted on the target, where this node does not see it.
-  const SlotSet opened_or_closed = combine_slots(migrating_, migrating, std::bit_xor());
+  const SlotSet opened_or_closed = migrating.without(migrating_).with(migrating_.without(migrating));
   held_ = held;
   migrating_ = migrating;
   on_run_.listen(!topology_.migrating().empty());
 
-  void_tickets(combine_slots(left, opened_or_closed, std::bit_or()));
+  void_tickets(left.with(opened_or_closed));
   if (!left.empty()) {
     end_subscriptions(left);
     slots_left(left);
   }
-  engine_.waiters().defer([this] { redirect_waiters(); });
+  engine_.waiters().defer([this] {
+    redirect_blocked_clients();
+    engine_.feature<Locks>().end_redirected_places();
+  });
 }
 
-void Departures::redirect_waiters() {
+void Departures::redirect_blocked_clients() {
   Waiters& waiters = engine_.waiters();
   for (Session* session : waiters.sessions()) {
     if (const Status stays = router_.check_blocked(*session); !stays.ok())
       waiters.interrupt(*session, stays.error());
   }
-  engine_.feature<Locks>().end_redirected_places();
 }
 
 void Departures::end_subscriptions(const SlotSet& slots) {

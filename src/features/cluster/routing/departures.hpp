@@ -3,6 +3,7 @@
 // is ended in a way that makes its client look for the new owner.
 #pragma once
 
+#include "features/cluster/bus/bus.hpp"
 #include "features/cluster/routing/router.hpp"
 
 namespace rk::cluster {
@@ -16,7 +17,7 @@ class Departures {
 
  private:
   void follow_topology();
-  void redirect_waiters();
+  void redirect_blocked_clients();
   void end_subscriptions(const SlotSet& slots);
   void void_tickets(const SlotSet& slots);
   void renew_leaving_locks(const Call& call);
@@ -29,6 +30,8 @@ class Departures {
   SlotSet migrating_;
   Subscription<&Topology::Signals::changed> on_change_;
   Subscription<&Hooks::before_run> on_run_;
+  Subscription<&Bus::before_pause> on_pause_;
+  Subscription<&Bus::before_stepping_down> on_stepping_down_;
 };
 
 }  // namespace rk::cluster

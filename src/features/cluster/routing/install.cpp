@@ -2,8 +2,8 @@
 
 #include "features/cluster/routing/departures.hpp"
 #include "features/cluster/routing/lost_keys.hpp"
-#include "features/cluster/routing/slot_meter.hpp"
 #include "features/cluster/routing/shared_fence.hpp"
+#include "features/cluster/routing/slot_meter.hpp"
 
 namespace rk::cluster {
 

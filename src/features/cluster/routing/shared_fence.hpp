@@ -15,7 +15,7 @@ class SharedFence {
   void tell_others();
 
   Fence& fence_;
-  Participant& participant_;
+  Bus& bus_;
   Timer timer_;
   Subscription<&Participant::fence_heard> on_reading_;
   Subscription<&Topology::Signals::changed> on_change_;

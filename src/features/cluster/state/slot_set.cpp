@@ -11,6 +11,13 @@ SlotSet SlotSet::from_bitmap(std::string_view bitmap) {
   return slots;
 }
 
+SlotSet SlotSet::with(const SlotSet& other) const {
+  SlotSet both;
+  for (size_t byte = 0; byte < kBytes; ++byte)
+    both.bits_[byte] = static_cast<char>(bits_[byte] | other.bits_[byte]);
+  return both;
+}
+
 SlotSet SlotSet::without(const SlotSet& other) const {
   SlotSet rest;
   for (size_t byte = 0; byte < kBytes; ++byte)

@@ -30,6 +30,7 @@ class SlotSet {
   void add(int slot) { bits_[slot / 8] = static_cast<char>(bits_[slot / 8] | mask_of(slot)); }
   void remove(int slot) { bits_[slot / 8] = static_cast<char>(bits_[slot / 8] & ~mask_of(slot)); }
 
+  SlotSet with(const SlotSet& other) const;
   SlotSet without(const SlotSet& other) const;
 
   // Both are in rising order.

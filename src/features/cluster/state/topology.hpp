@@ -18,9 +18,7 @@ class Topology {
   struct Signals {
     // This node is still a primary, but others have taken these slots from it. Their keys must go.
     Signal<void(const SlotSet&)> slots_lost;
-    // This node has become a primary, or a replica, or the replica of another primary.
-    Signal<void()> role_changed;
-    // After those two, and after any other change of owners, roles, open slots or `is_up`.
+    // After that, and after any other change of owners, roles, open slots or `is_up`.
     Signal<void()> changed;
   };
 

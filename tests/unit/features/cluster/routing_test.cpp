@@ -58,6 +58,7 @@ class Routed : public Conversation {
     announce();
   }
   void go_down() {
+    other.health = cluster::Health::kFailed;
     topology.is_up = false;
     announce();
   }

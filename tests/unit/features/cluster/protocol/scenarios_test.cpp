@@ -131,6 +131,15 @@ TEST_F(Scenario, AReplicaWithoutDataStandsOnlyIfAllowedTo) {
   EXPECT_TRUE(is_promoted(3));
 }
 
+TEST_F(Scenario, AReplicaStandsOnlyOnceItHasLoadedItsData) {
+  nodes.form(3, 1);
+  nodes[3].is_loading = true;
+  nodes[0].kill();
+  EXPECT_FALSE(is_promoted(3, 4 * nodes.node_timeout));
+  nodes[3].is_loading = false;
+  EXPECT_TRUE(is_promoted(3, 1000));
+}
+
 TEST_F(Scenario, AReplicaThatNeverFailsOverCanStillBeForced) {
   nodes.form(3, 1);
   nodes[3].myself().never_fails_over = true;

@@ -115,7 +115,7 @@ void Machine::deliver(MessageType /*type*/, const Publication& publication) {
 }
 
 ReplicationState Machine::replication() const {
-  ReplicationState state{.offset = offset};
+  ReplicationState state{.offset = offset, .is_loading = is_loading};
   if (process_->replicated_at) state.data_age = now() - *process_->replicated_at;
   state.link_is_up = state.data_age && *state.data_age <= 2 * Participant::kTickMs;
   return state;

@@ -76,6 +76,7 @@ class Machine final : public Host, public Network {
   bool disk_is_full = false;
   bool writes_paused = false;
   bool replication_lags = false;
+  bool is_loading = false;
   int64_t offset = 0;  // A primary that takes writes gets one at each tick.
   std::vector<std::string> publications;
   std::vector<int> lost_slots;

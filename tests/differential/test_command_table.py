@@ -11,12 +11,12 @@ OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq")
 NEWER = {"blmovem", "himport", "lmovem", "sdiffcard", "sunioncard"}
 # They need other servers, so tests/integration has them.
 NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
-# What we lack, beside the groups of arrays, modules and cluster mode.
+# What we lack, beside the groups of arrays and modules.
 OUT_OF_SCOPE = {
-    *("pfdebug", "pfselftest", "trimslots"),
+    *("cluster|syncslots", "pfdebug", "pfselftest", "trimslots"),
     *("module|load", "module|loadex", "module|unload"),
 }
-GROUPS_OUT_OF_SCOPE = {b"array", b"module", b"cluster"}
+GROUPS_OUT_OF_SCOPE = {b"array", b"module"}
 
 
 def table(rows):

@@ -222,6 +222,15 @@ def test_a_new_node_claims_the_slots_of_the_keys_that_it_loads(start_server):
     assert [each[:2] for each in client.run("CLUSTER", "SLOTS")] == [[slot_of("key")] * 2]
 
 
+def test_a_node_does_not_start_on_keys_of_another_database(start_server):
+    server = start_server()
+    server.client().pipeline([("SELECT", 3), ("SET", "key", "value"), ("SAVE",)])
+    server.kill()
+    node = start_server("--cluster-single-node", "yes", dir=server.dir, wait=False)
+    assert node.wait() == 1
+    assert "it uses database 3, but a cluster node has only database 0" in node.log()
+
+
 def test_a_single_node_names_the_address_that_the_client_used(start_server):
     server = start_server("--cluster-single-node", "yes")
     ((first, last, (ip, port, *_)),) = server.client().run("CLUSTER", "SLOTS")

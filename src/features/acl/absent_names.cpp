@@ -9,13 +9,8 @@ namespace {
 
 constexpr std::string_view kAbsentCommands =
     // Redis's core.
-    "backup pfdebug pfselftest restore-asking sentinel trimslots module|load module|loadex module|unload "
+    "backup cluster|syncslots pfdebug pfselftest sentinel trimslots module|load module|loadex module|unload "
     "script|debug "
-    "cluster|addslots cluster|addslotsrange cluster|bumpepoch cluster|count-failure-reports "
-    "cluster|countkeysinslot cluster|delslots cluster|delslotsrange cluster|failover cluster|flushslots "
-    "cluster|forget cluster|getkeysinslot cluster|links cluster|meet cluster|migration cluster|myshardid "
-    "cluster|replicas cluster|replicate cluster|saveconfig cluster|set-config-epoch cluster|setslot "
-    "cluster|slaves cluster|slot-stats cluster|syncslots "
     // Its arrays, vector sets and Bloom filters.
     "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext "
     "arop arring arscan arseek arset "

@@ -100,6 +100,8 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
 
   void select(uint64_t db) override {
     insert_arrivals();
+    if (db != 0 && keyspace_.has_slots())
+      throw rdb::FormatError(fmt::format("it uses database {}, but a cluster node has only database 0", db));
     if (db >= static_cast<uint64_t>(keyspace_.database_count())) {
       throw rdb::FormatError(
           fmt::format("it uses database {}, but `databases` is {}", db, keyspace_.database_count()));

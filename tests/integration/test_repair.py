@@ -12,7 +12,9 @@ AOF = ("--appendonly", "yes")
 
 
 def repair(path):
-    return subprocess.run([REDKITE, "--check", path, "--repair"], capture_output=True, text=True, check=False)
+    """From the folder that holds it, as a user would."""
+    command = [REDKITE, "--check", path.name, "--repair"]
+    return subprocess.run(command, cwd=path.parent, capture_output=True, text=True, check=False)
 
 
 def original_of(path):

@@ -96,7 +96,7 @@ void File::publish_as(const Path& path) {
   const SlowToFree replaced(path);
   checked_for_file(rename(path_.c_str(), path.c_str()), "replace", path);
   path_ = path;
-  sync_folder(disk_, path.parent_path());
+  sync_folder(disk_, absolute(path).parent_path());
 }
 
 void sync_folder(const Disk& disk, const Path& folder) {

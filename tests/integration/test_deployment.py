@@ -117,8 +117,8 @@ def test_users_that_valkey_saved_have_the_rights_that_they_had(start_server, sta
         assert valkey.client().run("ACL", "SETUSER", name, "on", "nopass", *rule.split()) == "OK"
     assert valkey.client().run(*saving) == "OK"
     commands = (
-        "PING;GET k;DBSIZE;KEYS *;SCAN 0;RANDOMKEY;FLUSHDB;WATCH k;SELECT 0;SELECT 1;SET k v;MOVE k 0;COPY k c DB 3;"
-        "MOVE k 2;SWAPDB 0 1;SWAPDB 1 2;FLUSHALL;FLUSHDB;SELECT 2;GET k;GET c"
+        "PING;GET k;DBSIZE;KEYS *;SCAN 0;RANDOMKEY;FLUSHDB;WATCH k;SELECT 0;MULTI;SELECT 1;GET k;EXEC;SELECT 1;SET k v;"
+        "MOVE k 0;COPY k c DB 3;MOVE k 2;SWAPDB 0 1;SWAPDB 1 2;FLUSHALL;FLUSHDB;SELECT 2;GET k;GET c"
     )
 
     def refusals(server, name):

@@ -1,9 +1,12 @@
 #include "features/acl/guard.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "features/acl/login.hpp"
 #include "redkite/base/check.hpp"
+#include "redkite/base/numbers.hpp"
 #include "redkite/engine/call.hpp"
 #include "redkite/engine/session.hpp"
 
@@ -25,6 +28,27 @@ Wording wording_of(Denial::Kind kind) {
   }
   return {Reason::kCommand, "a command", "execute the command or subcommand"};
 }
+
+bool will_be_queued(const Call& call) {
+  return call.session().transaction.open && call.origin() == Origin::kClient &&
+         (call.command().flags & kRunsInMulti) == 0;
+}
+
+// Foresees in which database each command of a transaction will run. EXEC checks the real one again.
+class QueuedSelect {
+ public:
+  // Takes the commands in turn, and gives the database that the client will be in after this one.
+  int follow(const Call& call) {
+    if (call.session().transaction.commands.empty()) db_.reset();
+    const std::optional<int64_t> selected =
+        call.command().name == "select" ? to_integer(call.arg(1)) : std::nullopt;
+    if (selected && std::in_range<int>(*selected)) db_ = static_cast<int>(*selected);
+    return db_.value_or(call.db());
+  }
+
+ private:
+  std::optional<int> db_;
+};
 
 }  // namespace
 
@@ -69,7 +93,8 @@ Status Guard::authenticate(Session& session, std::string_view name, std::string_
 Status Guard::authorize(Call& call) {
   const User& user = users_.of(call.session());
   if (!user.is_restricted()) return kOk;
-  const Denial denial = user.check(call.command(), call.argv(), call.db());
+  const int db = will_be_queued(call) ? call.session().state.get<QueuedSelect>().follow(call) : call.db();
+  const Denial denial = user.check(call.command(), call.argv(), db);
   return denial ? refuse(call, user, denial) : kOk;
 }
 

@@ -80,9 +80,17 @@ TEST_F(AccessControl, RulesAboutAbsentCommandsAreKeptAndMisspeltOnesRefused) {
 
 TEST_F(AccessControl, ATransactionCannotSelectItsWayIntoAnotherDatabase) {
   Client& client = connect_as("db=0,1 ~open:* +@all (db=0 ~* +@all)");
-  for (const char* line : {"MULTI", "SELECT 1", "SET closed v", "SET open:1 v"}) client.run(line);
-  EXPECT_THAT(client.run("EXEC"), testing::AllOf(StartsWith("[+OK, -NOPERM"), testing::EndsWith("+OK]")));
-  EXPECT_EQ(client.run("DBSIZE"), "1");
+  for (const char* line : {"MULTI", "SELECT 1", "SET open:1 v"}) client.run(line);
+  EXPECT_THAT(client.run("SET closed v"), StartsWith("-NOPERM"));
+  EXPECT_THAT(client.run("EXEC"), StartsWith("-EXECABORT"));
+  for (const char* line : {"MULTI", "SET closed v"}) client.run(line);
+  EXPECT_EQ(client.run("EXEC"), "[+OK]");
+}
+
+TEST_F(AccessControl, ATransactionMaySelectAnAllowedDatabase) {
+  Client& client = connect_as("db=1,99 ~* +@all");
+  for (const char* line : {"MULTI", "SELECT 99", "SET k v", "SELECT 1", "SET k v"}) client.run(line);
+  EXPECT_THAT(client.run("EXEC"), testing::MatchesRegex(R"(\[-ERR DB index.*, -NOPERM.*, \+OK, \+OK\])"));
 }
 
 TEST_F(AccessControl, ChecksNothingWhileNoUserIsRestricted) {

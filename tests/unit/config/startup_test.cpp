@@ -167,6 +167,10 @@ TEST_F(ConfigStartup, BundledModulesArePassedOverWithAWarning) {
     EXPECT_THAT(refusal({"--loadmodule", path}), HasSubstr(std::string("loadmodule \"") + path));
 }
 
+TEST_F(ConfigStartup, AMisspeltTlsSettingIsNotTakenForAModules) {
+  EXPECT_THAT(refusal_of("ts-replication yes"), EndsWith(R"(the nearest is "tls-replication")"));
+}
+
 TEST_F(ConfigStartup, TakesTheSettingsOfNewerServersUnlessTheyAskForSomething) {
   EXPECT_EQ(refusal_of("hash-min-template-entries 0\nbackupdirname backupdir\npreload-file ''"), "started");
   EXPECT_THAT(refusal_of("tls-expected-peer-name a.example"), HasSubstr("does not have"));

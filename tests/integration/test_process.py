@@ -205,6 +205,11 @@ def test_the_title_hides_the_arguments(start_server):
     assert "--set-proc-title" in title_of(start_server("--set-proc-title", "no"))
 
 
+def test_the_title_shows_cluster_mode(start_server):
+    server = start_server("--cluster-enabled", "yes", "--cluster-port", free_port())
+    assert title_of(server) == f"{REDKITE} 127.0.0.1:{server.port} [cluster]"
+
+
 def test_it_saves_and_replicates_when_no_thread_can_be_started(start_server, server, client):
     if server.is_sanitized():
         pytest.skip("a sanitizer cannot lay out its memory under this limit")

@@ -9,8 +9,7 @@ namespace {
 
 constexpr std::string_view kAbsentCommands =
     // Redis's core.
-    "backup cluster|syncslots pfdebug pfselftest sentinel trimslots module|load module|loadex module|unload "
-    "script|debug "
+    "backup cluster|syncslots module|load module|loadex module|unload pfdebug pfselftest sentinel trimslots "
     // Its arrays, vector sets and Bloom filters.
     "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext "
     "arop arring arscan arseek arset "
@@ -18,7 +17,7 @@ constexpr std::string_view kAbsentCommands =
     "bf.debug bf.loadchunk bf.scandump "
     // Valkey's.
     "client|capa client|import-source cluster|cancelslotmigrations cluster|flushslot "
-    "cluster|getslotmigrations cluster|migrateslots clusterscan commandlog delifeq script|show "
+    "cluster|getslotmigrations cluster|migrateslots clusterscan commandlog script|show "
     // A build without Lua lacks these.
     "eval eval_ro evalsha evalsha_ro fcall fcall_ro function script";
 

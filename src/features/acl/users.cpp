@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/pubsub/broker.hpp"
+#include "redkite/base/address.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/session.hpp"
 
@@ -11,9 +12,7 @@ namespace {
 
 bool is_trusted(const Peer& peer, const Networks& networks) {
   if (peer.is_unix || peer.address.empty()) return peer.is_local;
-  std::string_view host = std::string_view(peer.address).substr(0, peer.address.rfind(':'));
-  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
-  return networks.contains(host);
+  return networks.contains(host_of(peer.address));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "features/persistence/function_sources.hpp"
 #include "features/persistence/snapshot/saving.hpp"
 #include "features/replication/seconds.hpp"
+#include "redkite/base/address.hpp"
 #include "redkite/base/log.hpp"
 #include "redkite/base/memory/memory.hpp"
 #include "redkite/config/config.hpp"
@@ -199,9 +200,7 @@ size_t Replica::held_bytes() const {
 }
 
 std::string Replica::ip() const {
-  if (!greeting.ip.empty()) return greeting.ip;
-  const std::string host = session.peer.address.substr(0, session.peer.address.rfind(':'));
-  return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+  return greeting.ip.empty() ? std::string(host_of(session.peer.address)) : greeting.ip;
 }
 
 void Replica::drop(std::string_view reason) {

@@ -85,7 +85,7 @@ ProcessTitle::ProcessTitle(const Config& config, std::span<char*> arguments)
 bool ProcessTitle::update() {
   const Variables variables = {{"title", program_},
                                {"listen-addr", listen_address(config_)},
-                               {"server-mode", ""},
+                               {"server-mode", config_.in_cluster() ? "[cluster]" : ""},
                                {"config-file", config_.file.empty() ? "-" : config_.file},
                                {"port", std::to_string(*config_.port)},
                                {"tls-port", std::to_string(*config_.tls_port)},

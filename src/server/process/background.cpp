@@ -13,6 +13,9 @@
 namespace rk {
 namespace {
 
+// Only when it is needed, since an empty root has none.
+int open_null_device() { return checked(open("/dev/null", O_RDWR), "/dev/null"); }
+
 int await_start(pid_t child, int from_child) {
   if (char ready = 0; read(from_child, &ready, 1) == 1) return EXIT_SUCCESS;
   int status = 0;
@@ -25,12 +28,17 @@ int await_start(pid_t child, int from_child) {
 }  // namespace
 
 Background::Background() {
-  while (null_device_ <= STDERR_FILENO) null_device_ = checked(open("/dev/null", O_RDWR), "/dev/null");
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(standard, F_GETFD) < 0) open_null_device();  // It takes the lowest free number.
+  }
 }
 
-Background::~Background() { close(null_device_); }
+Background::~Background() {
+  if (null_device_ >= 0) close(null_device_);
+}
 
 void Background::detach() {
+  null_device_ = open_null_device();
   int ends[2];
   checked(pipe(ends), "pipe");
   if (const pid_t child = checked(fork(), "fork"); child != 0) {

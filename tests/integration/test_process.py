@@ -179,6 +179,11 @@ def test_no_write_is_acknowledged_after_the_last_snapshot(server):
     assert server.start().client().run("EXISTS", "late") >= acknowledged
 
 
+def test_no_socket_takes_the_place_of_a_closed_standard_descriptor(start_server):
+    server = start_server(prefix=["sh", "-c", 'exec "$@" <&- >&-', "sh"])
+    assert [os.readlink(f"/proc/{server.pid}/fd/{number}") for number in (0, 1)] == ["/dev/null"] * 2
+
+
 def test_maxclients_fits_the_limit_on_open_files(start_server):
     server = start_server(prefix=["prlimit", "--nofile=50:100"])
     client = server.client()

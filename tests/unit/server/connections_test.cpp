@@ -35,7 +35,7 @@ class Sockets : public Conversation {
     std::array<int, 2> ends{};
     checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()));
     open_.push_back(ends[0]);
-    connections.accept({.address = "pair:0", .fd = ends[1]}, nullptr);
+    connections.accept({.address = "pair:0", .fd = ends[1], .is_unix = true}, nullptr);
     return {.fd = ends[0], .servers_fd = ends[1], .id = engine.sessions().rbegin()->first};
   }
   void hang_up(const Remote& remote) {
@@ -143,7 +143,7 @@ TEST_F(Sockets, OneThatEpollRefusesCostsOnlyItself) {
   const Remote unlucky = dial();
   const size_t before = engine.sessions().size();
 
-  connections.accept({.address = "file:0", .fd = open("/dev/null", O_RDWR | O_CLOEXEC)}, nullptr);
+  connections.accept({.address = "file:0", .fd = open("/dev/null", O_RDWR | O_CLOEXEC), .is_unix = true}, nullptr);
   EXPECT_EQ(engine.sessions().size(), before);
 
   // Behind the poller's back, so that its next change fails.

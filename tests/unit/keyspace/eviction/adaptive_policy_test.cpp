@@ -89,7 +89,10 @@ INSTANTIATE_TEST_SUITE_P(Rates, AdaptiveMisses, ::testing::Values(0, 1000));
 
 class Adaptive : public Conversation {
  protected:
-  Adaptive() { run("CONFIG SET maxmemory-policy allkeys-adaptive"); }
+  Adaptive() {
+    seed_random(1);
+    run("CONFIG SET maxmemory-policy allkeys-adaptive");
+  }
 
   // The fixture's own records would count as used memory.
   std::string run_quietly(const std::string& line) {
@@ -106,7 +109,7 @@ class Adaptive : public Conversation {
   }
 
   void limit_memory() {
-    run(fmt::format("CONFIG SET maxmemory {}", memory::used_bytes() - Buffer::spare_bytes() + 10'000));
+    run(fmt::format("CONFIG SET maxmemory {}", memory::data_bytes() + 10'000));
   }
 
   int surviving(std::string_view prefix, int count) {

@@ -37,10 +37,11 @@ Flags = tuple[str, ...]
 
 
 def compiler_flags() -> dict[Path, Flags]:
-    """Each source's flags, without the compiler before them and `-o OBJECT -c SOURCE` after."""
+    """The flags of each source that is not generated, without the compiler and `-o OBJECT -c SOURCE`."""
     subprocess.run(["ninja", "-C", BUILD, "build.ninja"], check=True, stdout=subprocess.DEVNULL)
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    return {Path(entry["file"]): tuple(shlex.split(entry["command"])[1:-4]) for entry in entries}
+    flags = {Path(entry["file"]): tuple(shlex.split(entry["command"])[1:-4]) for entry in entries}
+    return {source: words for source, words in flags.items() if not source.is_relative_to(BUILD)}
 
 
 @cache

@@ -10,7 +10,7 @@ import pytest
 
 from support.certificates import Authority
 from support.client import TIMEOUT_SECONDS
-from support.cluster import SLOTS, Cluster, begin_move, key_in, move_keys, share, slot_of
+from support.cluster import SLOTS, Cluster, begin_move, finish_move, key_in, move_keys, share, slot_of
 from support.drills import BRISK
 from support.replication import wait_for_status
 from support.server import REDKITE, free_port
@@ -83,6 +83,27 @@ def test_a_planned_failover_redirects_waiters_and_keeps_a_lock_alive(start_clust
     assert replica.run("PTTL", "lock") > 3_000_000
     assert replica.run("LOCK.RELEASE", "lock", "holder", "TOKEN", token) == 0
     assert replica.run("LOCK.ACQUIRE", "lock", "waiter", 60_000) > token
+
+
+@pytest.mark.parametrize("side", [0, 1], ids=["source", "target"])
+def test_a_planned_failover_is_refused_while_a_slot_is_open(start_cluster, side):
+    cluster = start_cluster(primaries=2, replicas=2)
+    source, target = cluster.nodes[:2]
+    primary, replica = cluster.nodes[side], cluster.nodes[2 + side]
+    key = key_in([0])
+    source.must("LOCK.ACQUIRE", key, "holder", 600_000)
+    begin_move(0, source, target)
+    move_keys(0, source, target)
+
+    replica.must("CLUSTER", "FAILOVER")
+    wait_until(lambda: "Refusing a manual failover" in primary.log() or not replica.myself().primary_id)
+    assert replica.myself().primary_id == primary.id
+    assert cluster.client().run("LOCK.ACQUIRE", key, "rival", 600_000) is None
+
+    finish_move(0, source, target)
+    cluster.settle()
+    cluster.fail_over(replica)
+    assert cluster.client().run("LOCK.ACQUIRE", key, "rival", 600_000) is None
 
 
 def test_each_kind_takes_over_the_others_files_and_place(start_cluster, redis_program):

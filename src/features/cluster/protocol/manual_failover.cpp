@@ -31,6 +31,9 @@ void ManualFailover::hear_from_primary(const Header& header) {
 
 void ManualFailover::hear_pause_request(const Node& sender) {
   if (sender.primary != &myself() || !myself().is_primary()) return;
+  // The replica does not know of open slots, so the keys that have moved would seem to be gone.
+  if (!topology.migrating().empty() || !topology.importing().empty())
+    return log::warning("Refusing a manual failover to node {}, since a slot is being moved", sender.name());
   log::notice("Pausing writes for a manual failover to node {}", sender.name());
   pause_ = Pause{.deadline = now() + kPauseMs, .replica = sender.id};
 }

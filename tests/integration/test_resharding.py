@@ -122,6 +122,28 @@ def test_a_free_locks_tokens_keep_rising_on_a_node_whose_clock_is_behind(cluster
     assert target.run("LOCK.ACQUIRE", key, "next", 600_000) > token
 
 
+@pytest.mark.parametrize("restarts", [False, True], ids=["running", "restarted"])
+def test_tokens_keep_rising_when_the_node_that_gave_them_has_left(start_cluster, restarts):
+    cluster = start_cluster(primaries=2)
+    first, second = cluster.nodes
+    key = key_in([0])
+    an_hour_ahead = first.run("LOCK.ACQUIRE", key, "holder", 600_000) + 3600 * 10**6
+    first.must("HSET", key, "token", an_hour_ahead)
+    first.must("DEL", key)
+    cluster.reshard([0], second)
+    its_slots = first.myself().slots[0]
+    first.kill()
+    second.must("CLUSTER", "FORGET", first.id)
+    second.must("CLUSTER", "ADDSLOTSRANGE", its_slots[0], its_slots[-1])
+    if restarts:
+        second.must("SAVE")
+        second.kill()
+        second.start()
+    third = cluster.add_node()
+    cluster.reshard([0], third)
+    assert third.run("LOCK.ACQUIRE", key, "next", 600_000) > an_hour_ahead
+
+
 def test_a_node_that_loses_a_slot_with_keys_in_it_deletes_them(cluster):
     loser, taker, _ = cluster.nodes
     slot, kept_slot = first_slots(loser, 2)

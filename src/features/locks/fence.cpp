@@ -17,7 +17,7 @@ Fence::Fence(Engine& engine)
     : clock_(engine.clock),
       on_save_(engine.feature<Durability>().save_aux,
                [this](RdbUse, rdb::AuxFields& fields) {
-                 fields.emplace_back(kAuxName, NumberText(last_).view());
+                 fields.emplace_back(kAuxName, NumberText(follows_others_ ? reading() : last_).view());
                }),
       on_aux_(engine.feature<Durability>().aux_loaded,
               [this](RdbUse, std::string_view name, std::string_view value) {
@@ -25,7 +25,9 @@ Fence::Fence(Engine& engine)
               }) {}
 
 void Fence::keep_up_with(int64_t reading) {
-  if (reading <= kLargestBelievableToken) lead_us_ = std::max(lead_us_, reading - clock_.unix_us());
+  if (reading > kLargestBelievableToken) return;
+  lead_us_ = std::max(lead_us_, reading - clock_.unix_us());
+  follows_others_ = true;
 }
 
 void Fence::raise_to(int64_t token) {

@@ -22,11 +22,14 @@ class Fence {
   int64_t reading() const { return std::max(last_, clock_.unix_us() + lead_us_); }
   // Takes another server's reading. That one rises with its own clock, so from now on ours does too.
   void keep_up_with(int64_t reading);
+  // Whether it knows of any token, here or on another server.
+  bool is_in_use() const { return last_ != 0 || follows_others_; }
 
  private:
   const Clock& clock_;
   int64_t last_ = 0;
   int64_t lead_us_ = 0;  // Over the clock.
+  bool follows_others_ = false;
   Subscription<&Durability::save_aux> on_save_;
   Subscription<&Durability::aux_loaded> on_aux_;
 };

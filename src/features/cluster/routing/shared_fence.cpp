@@ -13,7 +13,7 @@ SharedFence::SharedFence(Engine& engine)
 void SharedFence::tell_others() {
   constexpr int64_t kMsBetweenReadings = 1000;
   timer_.start(kMsBetweenReadings);
-  if (fence_.last() == 0) return;
+  if (!fence_.is_in_use()) return;
   bus_.participant().links.broadcast(MessageType::kModule, FenceReading{fence_.reading()});
   // The others' counters lag ours by as long as this takes to arrive.
   bus_.settle_soon();

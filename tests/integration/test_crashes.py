@@ -38,6 +38,16 @@ def test_a_kill_loses_no_acknowledged_write_and_leaves_no_half_transaction(start
     assert server.restart("--appendonly", "no").client().run("DBSIZE") >= 10000
 
 
+def test_a_save_into_a_removed_folder_fails_and_the_server_goes_on(start_server):
+    server = start_server()
+    client = server.client()
+    client.run("SET", "kept", "v")
+    server.dir.rmdir()
+    client.run("BGSAVE")
+    wait_until(lambda: client.info("persistence")["rdb_last_bgsave_status"] == "err")
+    assert client.run("GET", "kept") == b"v"
+
+
 @pytest.mark.parametrize("policy", ["always", "everysec", "no"])
 def test_a_file_that_cannot_grow_stops_writes_until_it_can(start_server, policy):
     server = start_server("--appendonly", "yes", "--appendfsync", policy)

@@ -12,6 +12,12 @@ namespace {
                   path.string(), setting));
 }
 
+// If the folder has been removed, the name stays relative, and writing to it fails like any other write.
+Path in_working_folder(const std::string& name) {
+  std::error_code removed;
+  return std::filesystem::current_path(removed) / name;
+}
+
 }  // namespace
 
 OwnFiles::OwnFiles(Engine& engine)
@@ -23,11 +29,11 @@ OwnFiles::OwnFiles(Engine& engine)
         aof_ = {};
       }) {}
 
-Path OwnFiles::dump_path() const { return std::filesystem::absolute(*config_.dbfilename); }
+Path OwnFiles::dump_path() const { return in_working_folder(*config_.dbfilename); }
 
 AofFolder OwnFiles::aof_folder() const {
-  const Path single_file = has_second_aof_name_ ? Path() : std::filesystem::absolute(*config_.appendfilename);
-  return {disk_, std::filesystem::absolute(*config_.appenddirname), *config_.appendfilename, single_file};
+  const Path single_file = has_second_aof_name_ ? Path() : in_working_folder(*config_.appendfilename);
+  return {disk_, in_working_folder(*config_.appenddirname), *config_.appendfilename, single_file};
 }
 
 bool OwnFiles::hold(Held& held, const Path& folder, const std::string& name) const {

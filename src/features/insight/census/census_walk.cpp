@@ -15,8 +15,9 @@ constexpr size_t kKeysPerScan = 1024;
 // A key gets a family without waiting for others if it is this large, in bytes and as a share of the data.
 constexpr double kNotableBytes = 16 * 1024;
 constexpr double kNotableShare = 0.001;
-// And so does every key of a server that has no more than these.
+// And so does every key of a server that has no more than these, while that leaves room for later families.
 constexpr size_t kMostKeysAllNotable = 100;
+constexpr size_t kMostFamiliesOfFewKeys = KeyFamilies::kMostChildren / 2;
 
 }  // namespace
 
@@ -94,8 +95,9 @@ void CensusWalk::visit(const Entry& entry) {
 }
 
 KeyFamilies::Id CensusWalk::family_of(const Entry& entry, double bytes) {
-  const bool is_notable =
-      key_count_ <= kMostKeysAllNotable || bytes >= std::max(kNotableBytes, kNotableShare * data_bytes_);
+  const bool is_among_few =
+      key_count_ <= kMostKeysAllNotable && observer_.families.size() < kMostFamiliesOfFewKeys;
+  const bool is_notable = is_among_few || bytes >= std::max(kNotableBytes, kNotableShare * data_bytes_);
   if (is_notable && observer_.is_learning) return observer_.families.single_out(entry.key());
   return observer_.classify(entry.key());
 }

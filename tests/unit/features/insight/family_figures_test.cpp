@@ -44,6 +44,13 @@ TEST_F(FamilyFigures, EvenThreeKeysAreAFamilyWhenThereAreNoOthers) {
   EXPECT_THAT(each(stats, "pattern"), Contains(R"(user\[a\]:*)"));
 }
 
+TEST_F(FamilyFigures, TheKeysOfASmallServerLeaveRoomForLaterFamilies) {
+  for (int i = 0; i < 60; ++i) run(fmt::format("SET flag{:c}{:c} x", 'a' + i / 26, 'a' + i % 26));
+  ask("CACHE.STATS");
+  repeat(400, "SET user:{0} x");
+  EXPECT_EQ(figure(ask("CACHE.STATS"), "user:*", "keys"), 400);
+}
+
 TEST_F(FamilyFigures, MissesHaveTheirCauses) {
   repeat(40, "SET page:{0} x");
   repeat(5, "PEXPIRE page:{0} 10");

@@ -10,6 +10,8 @@
 #include "features/insight/stuck_locks.hpp"
 #include "features/replication/replication.hpp"
 #include "redkite/base/text.hpp"
+#include "redkite/config/config.hpp"
+#include "redkite/engine/upkeep.hpp"
 
 namespace rk::insight {
 namespace {
@@ -77,6 +79,7 @@ class Doctor {
   void check_expiry_wave(const Family& family);
   void check_never_read(const Family& family);
 
+  bool is_short_of_room() const;
   double writes_per_second(const Family& family) const;
   std::string visible_family_of(std::string_view key);
   void report(Finding finding);
@@ -155,8 +158,16 @@ void Doctor::check_stampedes() {
   }
 }
 
+// A write that is too large for the whole server gets OOM too, which is no fault of the stored keys.
+bool Doctor::is_short_of_room() const {
+  const MemoryLimit& limit = engine_.upkeep().memory_limit();
+  const EvictionPolicy policy = *engine_.config.maxmemory_policy;
+  if (policy.order != EvictionPolicy::Order::kNone && !policy.volatile_only) return limit.is_full();
+  return limit.limit_bytes() != 0 && memory::data_bytes() >= limit.limit_bytes() / 2;
+}
+
 void Doctor::check_refused_writes() {
-  if (!observer_.has_refused_writes() || census_.families.empty()) return;
+  if (!observer_.has_refused_writes() || !is_short_of_room() || census_.families.empty()) return;
   const Holdings& largest = *std::ranges::max_element(census_.families, {}, &Holdings::bytes);
   if (!viewer_.may_see_family(largest.name)) return;
   report({.kind = "low-memory",

@@ -176,6 +176,14 @@ TEST_F(Doctor, FindsRefusedWrites) {
   EXPECT_THAT(play(1, [&] { run("SET page:new x"); }), ElementsAre("low-memory page:*"));
 }
 
+TEST_F(Doctor, BlamesNoFamilyForAWriteThatCouldNeverFit) {
+  repeat(50, "SET page:{0} x");
+  const size_t limit = memory::data_bytes() + 2'000'000;
+  run(fmt::format("CONFIG SET maxmemory-policy allkeys-lru maxmemory {}", limit));
+  ASSERT_THAT(run("SET huge " + std::string(limit, 'x')), HasSubstr("OOM"));
+  EXPECT_THAT(play(1, [] {}), IsEmpty());
+}
+
 TEST_F(Doctor, FindsAFamilyThatIsNeverRead) {
   const auto fault = [&] { repeat(5, "SET audit:{0} " + text, 5 * steps++); };
   EXPECT_THAT(play_with_healthy_traffic(10, fault), ElementsAre("never-read audit:*"));

@@ -14,6 +14,13 @@ bool shows_value(const KeySpec& key) {
   return (key.use & (use::kAccesses | use::kVariable)) == use::kAccesses;
 }
 
+bool is_on_collection(const CommandEntry& command) {
+  constexpr Categories kCollections = category::kList | category::kSet | category::kSortedSet |
+                                      category::kStream | category::kGeo | category::kBitmap |
+                                      category::kHyperLogLog;
+  return (command.categories & kCollections) != 0 || command.group->category == "bloom";
+}
+
 bool is_claim(const Call& call) {
   constexpr size_t kFirstOption = 3;
   const CommandEntry& command = call.command();
@@ -28,13 +35,11 @@ bool is_claim(const Call& call) {
 }  // namespace
 
 Intent Intent::of(const Call* call) {
-  constexpr Categories kCollections =
-      category::kList | category::kSet | category::kSortedSet | category::kStream | category::kGeo;
   if (call == nullptr) return {};
   return {.client_id = call->session().id,
           .reads_value = std::ranges::any_of(call->command().keys, shows_value),
           .claims_key = is_claim(*call),
-          .on_collection = (call->command().categories & kCollections) != 0};
+          .on_collection = is_on_collection(call->command())};
 }
 
 }  // namespace rk::insight

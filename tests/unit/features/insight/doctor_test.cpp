@@ -134,6 +134,15 @@ TEST_F(Doctor, FindsLookupsOfKeysThatNeverExistAndSeesThemStop) {
   EXPECT_THAT(play_with_healthy_traffic(2, [] {}), IsEmpty());
 }
 
+TEST_F(Doctor, TakesAnAbsentBitmapCounterOrFilterForAnEmptyOne) {
+  const auto look = [&] {
+    repeat(5, "GETBIT active:{0} 7", 5 * steps);
+    repeat(5, "PFCOUNT visitors:{0}", 5 * steps);
+    repeat(5, "BF.EXISTS shown:{0} item", 5 * steps++);
+  };
+  EXPECT_THAT(play(10, look), IsEmpty());
+}
+
 TEST_F(Doctor, FindsAComingExpiryWave) {
   repeat(1500, "SET price/{0}/eur 1 EX 300");
   EXPECT_THAT(play_with_healthy_traffic(5, [] {}), ElementsAre("expiry-wave price/*/eur"));

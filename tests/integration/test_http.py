@@ -218,6 +218,17 @@ def test_health_follows_a_busy_script_that_came_over_http(start_site, needs_lua)
     assert site.get("/healthz").status == 200
 
 
+def test_health_follows_ping_when_saving_fails(site, client):
+    client.run("CONFIG", "SET", "save", "1000 1")
+    (site.server.dir / "dump.rdb").mkdir()
+    client.run("BGSAVE")
+    wait_until(lambda: client.run("PING").startswith("MISCONF"))
+    health = site.get("/healthz")
+    assert (health.status, health.body[:7]) == (503, b"MISCONF")
+    client.run("CONFIG", "SET", "save", "")
+    assert site.get("/healthz").status == 200
+
+
 def test_an_acknowledged_write_is_in_the_log(start_site):
     site = start_site("--appendonly", "yes", "--appendfsync", "always")
     assert site.post(("SET", "k", "v")).replies() == ["OK"]

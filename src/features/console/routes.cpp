@@ -42,6 +42,8 @@ Job check_health(const Visit& visit) {
   constexpr std::string_view kWords[] = {"PING"};
   Call ping(visit.engine, visit.client, *visit.engine.commands.find_row("ping"), kWords, visit.client.reply(),
             Origin::kClient);
+  const Status writable = visit.engine.guards.check_write(ping);  // PING also reports a failing disk.
+  if (!writable.ok()) return without_commands(refusal_for(writable.error().text));
   const Status available = visit.engine.guards.check_available(ping);
   return without_commands(available.ok() ? http::say(http::Code::kOk, "ok")
                                          : refusal_for(available.error().text));

@@ -77,7 +77,8 @@ KeyFamilies::Descent KeyFamilies::descend(std::string_view key) const {
   for (size_t part = 0; part < kMostParts && parts.next(); ++part) {
     for (const char separator : parts.separators) shape = (shape + separator) * kOdd;
     if (!parts.text.empty()) shape = (shape + 1) * kOdd;
-    if (!could_be_name(parts.text)) {
+    const bool may_be_cut_short = parts.separators.empty() && key.size() > kBytesLookedAt;
+    if (may_be_cut_short || !could_be_name(parts.text)) {
       descent.id_parts |= 1U << part;
       continue;
     }

@@ -40,6 +40,10 @@ TEST_F(KeyFamiliesTest, NamesKeepWhatRecursAndLeaveOutWhatVaries) {
   EXPECT_EQ(family_of(""), "*");
 }
 
+TEST_F(KeyFamiliesTest, TheStartOfALongKeysPartIsNoName) {
+  EXPECT_EQ(family_of("page:" + std::string(115, '9') + ":translation{0}"), "page:*");
+}
+
 TEST_F(KeyFamiliesTest, OneBusyKeyIsNoFamily) { EXPECT_EQ(family_of("settings:global"), "*"); }
 
 TEST_F(KeyFamiliesTest, NorAreAFewKeysThatTakeTurns) {

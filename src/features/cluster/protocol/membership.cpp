@@ -83,8 +83,9 @@ Node* Membership::finish_handshake(Node& stand_in, const Header& header) {
   NodeAddress address = header.address;
   if (address.ip.empty()) address.ip = stand_in.address.ip;
   if (Node* const known = topology.find(header.sender)) {
+    const bool claims_stand_ins_id = known == &stand_in;
     remove(stand_in);
-    if (!is_myself(*known) && !is_connected(*known)) move(*known, address);
+    if (!claims_stand_ins_id && !is_myself(*known) && !is_connected(*known)) move(*known, address);
     return nullptr;
   }
   Node& node = stand_in;

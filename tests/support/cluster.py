@@ -36,17 +36,18 @@ def share(index: int, primaries: int) -> range:
 
 @dataclass(frozen=True)
 class Member:
-    """A line of CLUSTER NODES, without what differs from one node's view to another's."""
+    """A line of CLUSTER NODES, without what differs between the views of nodes that agree."""
 
     id: str
     flags: frozenset[str]
     primary_id: str | None
     epoch: int
     slots: tuple[range, ...]
+    is_connected: bool
 
     @classmethod
     def parse(cls, line: str) -> Self:
-        id, _, flags, primary_id, _, _, epoch, _, *ranges = line.split()
+        id, _, flags, primary_id, _, _, epoch, link, *ranges = line.split()
         bounds = [each.split("-") for each in ranges if not each.startswith("[")]
         slots = tuple(range(int(each[0]), int(each[-1]) + 1) for each in bounds)
         return cls(
@@ -55,6 +56,7 @@ class Member:
             primary_id.strip("-") or None,
             int(epoch) if slots else 0,
             slots,
+            link == "connected",
         )
 
     def owns(self, slot: int) -> bool:
@@ -205,7 +207,7 @@ class Cluster:
         return (
             ids <= view.keys()
             and not any("handshake" in member.flags for member in view.values())
-            and not any(view[id].flags & {"fail", "fail?"} for id in ids)
+            and all(view[id].is_connected and not view[id].flags & {"fail", "fail?"} for id in ids)
             and all(member.id in ids for member in view.values() if member.slots)
             and all(node.cluster_info()["cluster_state"] == "ok" for node in nodes)
             and all(running_part(node.view(), ids) == running_part(view, ids) for node in nodes[1:])

@@ -20,7 +20,9 @@ EXPIRY_PATIENCE_SECONDS = 1.0
 PEER_EVICTING = ["--forgive-oom"]
 
 
-def overhead(data: Dataset, items: str, data_bytes: int, lab: Lab, program: Path, settings: Sequence[str] = ()) -> list[float]:
+def overhead(
+    data: Dataset, items: str, data_bytes: int, lab: Lab, program: Path, settings: Sequence[str] = ()
+) -> list[float]:
     """Resident bytes per item that are not the user's; `items` are the variables that count them."""
     with lab.server(program, *settings) as server:
         empty = server.resident_bytes()

@@ -1,6 +1,6 @@
 """Every workload and its target."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -74,8 +74,8 @@ def container_rows() -> Iterator[Row]:
         yield from every_command.table(kind, "\n".join(templates), {"large": Shape(3, 200_000).of(kind)})
 
 
-def overhead(name: str, data: Dataset, items: str, data_bytes: int) -> Experiment:
-    probe = partial(footprint.overhead, data, items, data_bytes)
+def overhead(name: str, data: Dataset, items: str, data_bytes: int, settings: Sequence[str] = ()) -> Experiment:
+    probe = partial(footprint.overhead, data, items, data_bytes, settings=settings)
     return Experiment(name, probe, [Measure("", f"B over {data_bytes}")])
 
 
@@ -84,16 +84,20 @@ def total(name: str, data: Dataset) -> Experiment:
     return Experiment(name, partial(footprint.overhead, data, "km", 0), [Measure("", "B in all")], in_mean=False)
 
 
-KEY_MEMORY = [
-    overhead(f"{name}/{keys // 1000}k", strings(keys, value, key, options), "k", data_bytes)
-    for name, key, value, options, data_bytes in [
-        ("counter", "key:{k:10}", "12345", "", 19),
-        ("24b", "key:{k:10}", "{#24}", "", 38),
-        ("40b-ttl", "session:{k:15}", "{#40}", "EX 86400", 63),
-        ("300b-ttl", "page:{k:13}", "{#300}", "EX 86400", 318),
+def key_memory(*settings: str) -> list[Experiment]:
+    return [
+        overhead(f"{name}/{keys // 1000}k", strings(keys, value, key, options), "k", data_bytes, settings)
+        for name, key, value, options, data_bytes in [
+            ("counter", "key:{k:10}", "12345", "", 19),
+            ("24b", "key:{k:10}", "{#24}", "", 38),
+            ("40b-ttl", "session:{k:15}", "{#40}", "EX 86400", 63),
+            ("300b-ttl", "page:{k:13}", "{#300}", "EX 86400", 318),
+        ]
+        for keys in (250_000, 600_000, 1_100_000)
     ]
-    for keys in (250_000, 600_000, 1_100_000)
-]
+
+
+KEY_MEMORY = key_memory()
 
 # The keys of one MGET must share a slot, so that row has twenty keys to each hash tag.
 TAGGED = replace(strings(KEYS // 20, "{#24}", "{{k:8}}:{m:3}"), variables={"k": KEYS // 20, "m": 20})
@@ -102,10 +106,7 @@ CLUSTER_CORE = [
     replace(TAGGED_MGET if row.name == TAGGED_MGET.name else row, settings=CLUSTER_NODE, only_peer="redis")
     for row in CORE
 ]
-CLUSTER_MEMORY = [
-    replace(row, probe=partial(row.probe, settings=CLUSTER_NODE), only_peer="redis")
-    for row in KEY_MEMORY
-]
+CLUSTER_MEMORY = [replace(row, only_peer="redis") for row in key_memory(*CLUSTER_NODE)]
 
 ELEMENT_MEMORY = [
     overhead("hash-8", Shape(100_000, 8, value="{#16}").of("hash"), "km", 23),

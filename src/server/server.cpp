@@ -12,8 +12,8 @@
 #include "server/net/acceptors.hpp"
 #include "server/net/connections.hpp"
 #include "server/net/outgoing.hpp"
-#include "server/tls/tls_settings.hpp"
 #include "server/tls/migrate_cipher.hpp"
+#include "server/tls/tls_settings.hpp"
 
 namespace rk {
 namespace {

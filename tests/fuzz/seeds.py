@@ -69,7 +69,9 @@ def sketches() -> list[bytes]:
 def bus() -> list[bytes]:
     a, b, c, d, e = (letter.encode() * 40 for letter in "abcde")
 
-    def message(type: int, sender: bytes, primary: bytes = b"", body: bytes = b"", rumours=0, extensions=0) -> bytes:
+    def message(
+        type: int, sender: bytes, primary: bytes = b"", body: bytes = b"", rumours: int = 0, extensions: int = 0
+    ) -> bytes:
         start = struct.pack(">4sIHHHHQQQ", b"RCmb", 2256 + len(body), 1, 1, type, rumours, 5, 4, 0)
         names = struct.pack(">40s2048s40s46sH30x", sender, b"\xff\xff\x0f", primary, b"", extensions)
         return start + names + struct.pack(">HHHBB2x", 0, 3, 1, 0, 6) + body

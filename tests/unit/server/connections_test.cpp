@@ -143,7 +143,8 @@ TEST_F(Sockets, OneThatEpollRefusesCostsOnlyItself) {
   const Remote unlucky = dial();
   const size_t before = engine.sessions().size();
 
-  connections.accept({.address = "file:0", .fd = open("/dev/null", O_RDWR | O_CLOEXEC), .is_unix = true}, nullptr);
+  connections.accept({.address = "file:0", .fd = open("/dev/null", O_RDWR | O_CLOEXEC), .is_unix = true},
+                     nullptr);
   EXPECT_EQ(engine.sessions().size(), before);
 
   // Behind the poller's back, so that its next change fails.

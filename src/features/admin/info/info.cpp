@@ -40,8 +40,7 @@ void add_true_zeros(Info& info) {
     info.add(Info::kMemory, name, 0);
   for (const std::string_view name : {"module_fork_in_progress", "module_fork_last_cow_size"})
     info.add(Info::kPersistence, name, 0);
-  for (const std::string_view name :
-       {"latest_fork_usec", "slave_expires_tracked_keys"})
+  for (const std::string_view name : {"latest_fork_usec", "slave_expires_tracked_keys"})
     info.add(Info::kStats, name, 0);
   for (const std::string_view name :
        {"total_forks", "io_threaded_reads_processed", "io_threaded_writes_processed",

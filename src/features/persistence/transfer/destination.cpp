@@ -1,13 +1,13 @@
 #include "features/persistence/transfer/destination.hpp"
 
+#include <algorithm>
+
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#include <algorithm>
 
 #include "redkite/engine/info.hpp"
 #include "redkite/resp/writer.hpp"

@@ -2,10 +2,10 @@
 
 #include "features/persistence/parts.hpp"
 #include "features/persistence/snapshot/saving.hpp"
+#include "features/persistence/transfer/destination.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/rdb/payload.hpp"
 #include "redkite/resp/writer.hpp"
-#include "features/persistence/transfer/destination.hpp"
 
 namespace rk {
 namespace {
@@ -78,13 +78,13 @@ Status migrate(Call& call) {
   if (keys.empty()) return call.reply().simple("NOKEY");
 
   auto& destinations = call.engine().feature<Destinations>();
-  auto destination = RK_TRY(destinations.take(
-      {.host = std::string(call.arg(1)),
-       .port = std::string(call.arg(2)),
-       .db = std::string(call.arg(4)),
-       .credentials = {options.credentials.begin(), options.credentials.end()},
-       .uses_tls = *call.config().tls_cluster},
-      timeout_ms > 0 ? timeout_ms : kDefaultTimeoutMs));
+  auto destination =
+      RK_TRY(destinations.take({.host = std::string(call.arg(1)),
+                                .port = std::string(call.arg(2)),
+                                .db = std::string(call.arg(4)),
+                                .credentials = {options.credentials.begin(), options.credentials.end()},
+                                .uses_tls = *call.config().tls_cluster},
+                               timeout_ms > 0 ? timeout_ms : kDefaultTimeoutMs));
   RK_TRY(destination->send(requests.view()));
 
   std::string first_refusal;

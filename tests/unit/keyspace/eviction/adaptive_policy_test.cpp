@@ -108,9 +108,7 @@ class Adaptive : public Conversation {
                 "+OK");
   }
 
-  void limit_memory() {
-    run(fmt::format("CONFIG SET maxmemory {}", memory::data_bytes() + 10'000));
-  }
+  void limit_memory() { run(fmt::format("CONFIG SET maxmemory {}", memory::data_bytes() + 10'000)); }
 
   int surviving(std::string_view prefix, int count) {
     int found = 0;

@@ -22,6 +22,7 @@ struct BufferAllocator {
   template <class U>
   explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
 
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   T* allocate(size_t count) { return static_cast<T*>(allocate_buffer(count * sizeof(T))); }
   void deallocate(T* block, size_t /*count*/) { release_buffer(block); }
   bool operator==(const BufferAllocator&) const = default;

@@ -68,6 +68,32 @@ def test_each_kind_replaces_the_other_when_asked_and_when_it_dies(start_cluster,
         wait_until(lambda: replica.run("GET", key) == b"500", timeout=60, what="the failover")  # noqa: B023
 
 
+@pytest.mark.parametrize("is_same_shard", [True, False], ids=["its shard", "another shard"])
+def test_a_replica_that_never_reached_its_new_primary_replaces_it_only_with_its_data(start_cluster, is_same_shard):
+    cluster = start_cluster(*BRISK, primaries=3, replicas=1)
+    first, second, _, sibling = cluster.nodes
+    replica = cluster.add_node(primary=first)
+    key = key_in(share(0, 3))
+    assert first.admin.pipeline([("SET", key, "kept"), ("WAIT", 2, 0)]) == ["OK", 2]
+    replica.must("CONFIG", "SET", "masterauth", "keeps new links down")
+
+    new_primary = sibling if is_same_shard else second
+    if is_same_shard:
+        first.kill()
+        sibling.must("CLUSTER", "FAILOVER", "TAKEOVER")
+    else:
+        replica.must("CLUSTER", "REPLICATE", second.id)
+    wait_until(lambda: all(node.view()[replica.id].primary_id == new_primary.id for node in cluster.running))
+    new_primary.kill()
+
+    wait_until(lambda: "Not replacing the failed primary" in replica.log() or not replica.myself().primary_id, 30)
+    if is_same_shard:
+        cluster.settle()
+        assert replica.run("GET", key) == b"kept"
+    else:
+        assert replica.myself().primary_id == second.id
+
+
 def test_a_planned_failover_redirects_waiters_and_keeps_a_lock_alive(start_cluster):
     cluster = start_cluster(primaries=1, replicas=1)
     primary, replica = cluster.nodes

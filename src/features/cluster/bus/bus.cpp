@@ -128,9 +128,18 @@ ReplicationState Bus::replication() const {
   // Offset zero keeps a replica out of CLUSTER SLOTS.
   if (!state.is_loading) state.offset = replication_.history.offset();
   // An idle primary is silent between its pings.
-  if (const auto seconds = link ? link->stale_seconds() : std::nullopt)
-    state.data_age = (*seconds - *engine_.config.repl_ping_replica_period) * 1000;
+  if (const std::optional<Ms> heard_at = stream_heard_at())
+    state.data_age = now() - *heard_at - *engine_.config.repl_ping_replica_period * 1000;
   return state;
+}
+
+std::optional<Ms> Bus::stream_heard_at() const {
+  const std::optional<PrimaryLink>& link = replication_.link;
+  if (!link) return std::nullopt;
+  if (const std::optional<int64_t> seconds = link->stale_seconds()) return now() - *seconds * 1000;
+  // A full sync that has dropped the old data has dropped its history too.
+  if (earlier_stream_.history_id == replication_.history.id()) return earlier_stream_.heard_at;
+  return std::nullopt;
 }
 
 void Bus::follow(const Node* primary) {
@@ -141,8 +150,10 @@ void Bus::follow(const Node* primary) {
   }
   const NodeAddress& at = primary->address;
   const PrimaryAddress address{at.ip, *engine_.config.tls_replication ? at.tls_port : at.port};
-  // A new link would not know how old our data is, and so would keep us out of an election.
+  const bool is_same_shard = followed_shard_ == primary->shard_id;
+  followed_shard_ = primary->shard_id;
   if (link && (link->address() == address || primary->lost_address)) return;
+  earlier_stream_ = {replication_.history.id(), is_same_shard ? stream_heard_at() : std::nullopt};
   if (!link) before_stepping_down();
   replication_.follow(address, hand_over_);
 }

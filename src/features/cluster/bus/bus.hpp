@@ -29,6 +29,12 @@ class Bus final : private Host {
   Signal<void()> before_stepping_down;
 
  private:
+  // If a new primary fails before we reach it, this lets us stand for election with its predecessor's data.
+  struct EarlierStream {
+    std::string history_id;
+    std::optional<Ms> heard_at;
+  };
+
   Ms now() const override { return engine_.clock.steady_ns() / 1'000'000; }
   UnixMs unix_now() const override { return engine_.clock.unix_us() / 1000; }
   uint64_t random_below(uint64_t bound) override;
@@ -40,6 +46,8 @@ class Bus final : private Host {
   void follow(const Node* primary) override;
   void set_writes_paused(bool paused) override;
 
+  // When our shard's data last reached us, if it ever has.
+  std::optional<Ms> stream_heard_at() const;
   void start();
   void claim_slots_of_loaded_keys();
   void tick();
@@ -55,6 +63,8 @@ class Bus final : private Host {
   Announcement announcement_;
   std::optional<NodesFile> file_;  // From the start on, unless this is a single node.
   std::string last_save_error_;
+  std::string followed_shard_;
+  EarlierStream earlier_stream_;
   std::optional<WritePause> pause_;
   Replication::HandOver hand_over_ = Replication::HandOver::kNow;
   Timer ticker_;

@@ -22,6 +22,7 @@ class Allowance {
     return false;
   }
   void refill(int64_t elapsed_ms) { left_ = std::min(burst_, left_ + per_second_ * elapsed_ms / 1000); }
+  void cut_to(int64_t tokens) { left_ = std::min(left_, tokens); }
 
   // Call once a second. Gives how often that second's work could have doubled, and still left half unspent.
   unsigned take_spare_doublings() {

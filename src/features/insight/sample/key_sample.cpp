@@ -15,6 +15,10 @@ namespace {
 constexpr int64_t kTokensPerSecond = 100'000;
 constexpr int64_t kTokensInBurst = 500'000;
 constexpr int64_t kTokensPerEviction = 2;
+// A server that is working flat out has no time to lend, and so much traffic fills even a small sample.
+constexpr uint64_t kKeyUsesPerMsInRush = 1000;
+constexpr int64_t kShortestRushMs = 50;
+constexpr int64_t kTokensPerTickInRush = 2'500;
 // Heavy traffic on a handful of keys has little to teach, so it is not worth a long burst.
 constexpr size_t kHandfulOfKeys = 64;
 constexpr int64_t kTokensAmongHandful = 16;
@@ -174,6 +178,12 @@ void KeySample::update_models() {
 
 void KeySample::tick(int64_t elapsed_ms) {
   allowance_.refill(elapsed_ms);
+  const uint64_t key_uses = keyspace_.stats.hits + keyspace_.stats.misses + keyspace_.change_count();
+  const uint64_t uses_in_rush = kKeyUsesPerMsInRush * std::max(elapsed_ms, kShortestRushMs);
+  if (key_uses > std::exchange(key_uses_, key_uses) + uses_in_rush) {
+    allowance_.cut_to(kTokensPerTickInRush);
+    calm_seconds_ = 0;
+  }
   update_models();
   if (limit_bytes_ == *engine_.config.maxmemory) return;
   limit_bytes_ = *engine_.config.maxmemory;

@@ -60,6 +60,7 @@ class KeySample {
   int64_t work_ = 0;    // For the present sighting, in the allowance's tokens.
   unsigned shift_ = 0;  // One key in 2^shift is sampled.
   int64_t calm_seconds_ = 0;
+  uint64_t key_uses_ = 0;  // The server's lookups and changes, at the last tick.
   bool has_forgotten_keys_ = false;
 
   SampledKeys keys_;

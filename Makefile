@@ -102,12 +102,12 @@ test-dist: venv
 	packaging/dist $$(uname -m)
 	$(PYTHON) -m pytest tests/packaging/test_archive.py $(ARGS)
 
-# Emulation is slow, hence -O1.
+# Emulation is slow, hence -O1. The Redis beside it runs on this machine, whose long double may be narrower.
 ARM64 := build/dist/aarch64
 test-arm64: venv peers
 	packaging/dist aarch64
 	REDKITE_SERVER=$(ARM64)/release/redkite-server REDKITE_EMULATOR=qemu-aarch64 \
-	  $(PYTHON) -m pytest tests/differential/test_scripts.py $(ARGS)
+	  $(PYTHON) -m pytest tests/differential/test_scripts.py -k 'not processor' $(ARGS)
 	cmake -B $(ARM64)/debug -G Ninja --toolchain $(abspath $(ARM64))/toolchain.cmake -DREDKITE_TESTS=ON \
 	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O1
 	cmake --build $(ARM64)/debug --target unit_tests

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "redkite/base/bytes.hpp"
 #include "redkite/base/check.hpp"
 #include "redkite/base/text.hpp"
 
@@ -57,6 +58,13 @@ Status unknown_command(Argv argv) {
     words += fmt::format("{}(redkite does not have {})", words.empty() ? " " : "", feature);
   }
   return fail("ERR unknown command '{}'{}", echo(argv[0]), words);
+}
+
+// Few names have the same size and the same two letters at each end. Case makes no difference.
+uint32_t hash_of_ends(std::string_view name) {
+  if (name.size() < 2) return 0;
+  const uint32_t ends = load<uint16_t>(name.data()) | load<uint16_t>(&name[name.size() - 2]) << 16;
+  return (ends | 0x20202020) + static_cast<uint32_t>(name.size() << 6);
 }
 
 }  // namespace
@@ -138,11 +146,11 @@ bool CommandTable::rename(std::string_view from, std::string_view to) {
 
 // The slot that holds this name, or the empty one where it would go.
 size_t CommandTable::slot_for(std::string_view typed_name) const {
-  uint32_t hash = 0;
-  for (const char c : typed_name.substr(0, 16)) hash = hash * 31 + (c | 0x20);
-  size_t slot = hash * 0x9e3779b1U / (UINT32_MAX / kSlots + 1);
-  while (slots_[slot] != nullptr && !equals_ignoring_case(slots_[slot]->typed_name, typed_name))
-    slot = (slot + 1) % kSlots;
+  const auto is_named = [typed_name](const CommandEntry& entry) {
+    return std::ranges::equal(typed_name, entry.typed_name, {}, to_lower);
+  };
+  size_t slot = hash_of_ends(typed_name) * 0x9e3779b1U / (UINT32_MAX / kSlots + 1);
+  while (slots_[slot] != nullptr && !is_named(*slots_[slot])) slot = (slot + 1) % kSlots;
   return slot;
 }
 

@@ -126,7 +126,7 @@ void Keyspace::count_read(int db, std::string_view key, bool found) {
   count_lookup(lookup_kind(found), Sighting::Manner::kUsual, db, key, {nullptr, hash_of(key)});
 }
 
-OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
+[[gnu::flatten]] OpenKey& Keyspace::open(int db, std::string_view key, bool touch) {
   const auto [found, hash] = locate(db, key);
   for (const auto& open : open_keys_) {
     if (open->edits_ > 0 && open->hash_ == hash && open->db_ == db && open->key_ == key) {

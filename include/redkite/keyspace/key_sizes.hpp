@@ -29,14 +29,15 @@ class KeySizes {
   // whole process, since the keyspace that a load fills knows no types.
   template <Value T>
   static void measure_with() {
-    measures.at(static_cast<size_t>(T::kType)) = [](const Entry& entry) { return View<T>(&entry)->size(); };
+    measures.at(static_cast<size_t>(T::kType)) = cell_of_type<T>;
   }
 
   static Cell cell_of(const Entry* entry) {
     if (entry == nullptr) return Cell::kUncounted;
     if (entry->form() == inline_form(Type::kString))
       return cell(Row::kStrings, class_of(entry->value().size()));
-    return cell_of_other(*entry);
+    const auto type = static_cast<size_t>(entry->type());
+    return type < measures.size() && measures[type] != nullptr ? measures[type](*entry) : Cell::kUncounted;
   }
   // For an entry that is about to take the place of one with the same content.
   static void remember_class(Entry& compressed, const Entry& old);
@@ -55,13 +56,15 @@ class KeySizes {
   static Cell cell(Row row, size_t size_class) {
     return static_cast<Cell>(static_cast<size_t>(row) * kClassCount + size_class);
   }
-  static Cell cell_of_other(const Entry& entry);
-  static size_t size_class_of(const Entry& entry, Type type);
-  static bool is_measured(Type type) {
-    return type <= Type::kHash && measures[static_cast<size_t>(type)] != nullptr;
+  template <Value T>
+  [[gnu::flatten]] static Cell cell_of_type(const Entry& entry) {
+    const bool has_timed_fields = T::kType == Type::kHash && entry.first_field_deadline() != kNever;
+    const Row row = has_timed_fields ? Row::kTimedHashes : static_cast<Row>(T::kType);
+    return cell(row, entry.compressed() ? class_of_compressed(entry) : class_of(View<T>(&entry)->size()));
   }
+  [[gnu::noinline]] static size_t class_of_compressed(const Entry& entry);
 
-  static inline std::array<size_t (*)(const Entry&), static_cast<size_t>(Type::kHash) + 1> measures{};
+  static inline std::array<Cell (*)(const Entry&), static_cast<size_t>(Type::kHash) + 1> measures{};
 
   std::array<uint32_t, static_cast<size_t>(Cell::kUncounted) + 1> counts_{};
 };

@@ -316,7 +316,7 @@ class Keyspace {
   bool has_open_keys() const;
   OpenKey& open_found(int db, std::string_view key, uint64_t hash, Entry* entry, Cause cause);
   // Gives what is left of the entry.
-  Entry* expire(int db, Entry* entry, uint64_t hash);
+  [[gnu::noinline]] Entry* expire(int db, Entry* entry, uint64_t hash);
   void drop(int db, Entry* entry, uint64_t hash, Cause cause);
   Entry* drop_due_parts(int db, Entry* entry, uint64_t hash, std::span<const std::string_view> names = {});
   void drop_all_parts(int db, Entry* entry, uint64_t hash);

@@ -2,6 +2,7 @@
 // includes it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>

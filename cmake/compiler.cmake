@@ -21,6 +21,8 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     add_compile_options(-fno-tree-slp-vectorize --param=inline-unit-growth=150)
     add_link_options(-fno-tree-slp-vectorize --param=inline-unit-growth=150)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(CMAKE_CXX_COMPILE_OPTIONS_IPO -flto=full)  # Clang 14's thin kind cannot link target_clones.
   endif()
 endif()
 

@@ -180,10 +180,11 @@ void KeySample::tick(int64_t elapsed_ms) {
   allowance_.refill(elapsed_ms);
   const uint64_t key_uses = keyspace_.stats.hits + keyspace_.stats.misses + keyspace_.change_count();
   const uint64_t uses_in_rush = kKeyUsesPerMsInRush * std::max(elapsed_ms, kShortestRushMs);
-  if (key_uses > std::exchange(key_uses_, key_uses) + uses_in_rush) {
+  if (key_uses > key_uses_ + uses_in_rush) {
     allowance_.cut_to(kTokensPerTickInRush);
     calm_seconds_ = 0;
   }
+  key_uses_ = key_uses;
   update_models();
   if (limit_bytes_ == *engine_.config.maxmemory) return;
   limit_bytes_ = *engine_.config.maxmemory;

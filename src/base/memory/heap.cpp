@@ -52,6 +52,12 @@ void* reallocate(void* block, size_t size) {
   return count(std::realloc(block, std::max<size_t>(size, 1)), size);
 }
 
+void* allocate_uncounted(size_t size) {
+  void* block = allocate(size);
+  uncount(block);
+  return block;
+}
+
 void release(void* block) {
   uncount(block);
   std::free(block);

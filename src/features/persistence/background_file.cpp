@@ -1,7 +1,6 @@
 #include "features/persistence/background_file.hpp"
 
 #include "redkite/base/check.hpp"
-#include "redkite/base/memory/scratch.hpp"
 
 namespace rk {
 
@@ -19,15 +18,11 @@ void BackgroundFile::post(std::function<void()> work) {
 }
 
 void BackgroundFile::write(std::string_view bytes) {
-  // A copy counts at its size in the heap, and until it is freed, or the difference would pass for data.
-  std::string copy(bytes);
-  const size_t held_bytes = memory::heap_bytes_of(copy);
-  backlog_bytes_ += held_bytes;
-  transient_.set(backlog_bytes_);
-  post([this, copy = std::move(copy), held_bytes]() mutable {
+  backlog_bytes_ += bytes.size();
+  in_memory_.set(backlog_bytes_);
+  post([this, copy = memory::HelperBuffer(bytes)] {
     file_.write(copy);
-    std::string().swap(copy);
-    backlog_bytes_ -= held_bytes;
+    backlog_bytes_ -= copy.size();
   });
 }
 
@@ -44,7 +39,7 @@ void BackgroundFile::commit() {
 }
 
 bool BackgroundFile::poll() {
-  transient_.set(backlog_bytes_);
+  in_memory_.set(backlog_bytes_);
   return waiting_jobs_ == 0;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "features/persistence/disk.hpp"
-#include "redkite/base/memory/transient.hpp"
+#include "redkite/base/memory/helper_buffers.hpp"
 #include "redkite/base/worker.hpp"
 
 namespace rk {
@@ -39,9 +39,9 @@ class BackgroundFile {
   std::atomic<size_t> backlog_bytes_ = 0;
   std::atomic<size_t> waiting_jobs_ = 0;
   std::atomic<bool> stopped_ = false;
-  std::string failure_;  // The loop's to read once `stopped_` is set.
-  memory::TransientBytes transient_{memory::Transient::kBuffers};
-  Worker worker_;  // Last, so that it ends first.
+  std::string failure_;                  // The loop's to read once `stopped_` is set.
+  memory::HelperBufferBytes in_memory_;  // As of the last write or poll.
+  Worker worker_;                        // Last, so that it ends first.
 };
 
 }  // namespace rk

@@ -11,6 +11,8 @@ namespace rk::heap {
 void* allocate(size_t size);
 void* allocate(size_t size, std::align_val_t alignment);
 void* reallocate(void* block, size_t size);
+// Its block is not in `used_bytes`, and goes back through std::free.
+void* allocate_uncounted(size_t size);
 
 void release(void* block);
 // For stored data. Unmapping a huge block takes milliseconds, so a helper thread does that.

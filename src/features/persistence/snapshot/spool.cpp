@@ -50,7 +50,7 @@ struct Spool::SharedFile {
   std::atomic<uint64_t> written_bytes = 0;
   std::atomic<int> error = 0;  // An errno.
   std::atomic<bool> fetching = false;
-  std::string fetched;  // The helper's while `fetching`, and otherwise the loop's.
+  memory::HelperBuffer fetched;  // The helper's while `fetching`, and otherwise the loop's.
 };
 
 std::unique_ptr<Spool> Spool::open(const Disk& disk, uint64_t room_bytes) {
@@ -72,14 +72,14 @@ Spool::~Spool() {
 
 void Spool::append(std::string_view bytes) {
   appended_bytes_ += bytes.size();
-  in_memory_.add(bytes.size());
-  helper().post([file = file_, copy = std::string(bytes)] { file->write_all(copy); });
+  in_memory_.set(unwritten_bytes());
+  helper().post([file = file_, copy = memory::HelperBuffer(bytes)] { file->write_all(copy); });
 }
 
 bool Spool::read_some(FunctionRef<void(std::string_view)> take) {
   poll();
   if (file_->fetching) return false;
-  std::string& fetched = file_->fetched;
+  memory::HelperBuffer& fetched = file_->fetched;
   const bool has_bytes = !fetched.empty();
   if (has_bytes) take(fetched);
   read_bytes_ += fetched.size();

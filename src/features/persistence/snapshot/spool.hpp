@@ -7,7 +7,7 @@
 
 #include "features/persistence/disk.hpp"
 #include "redkite/base/function_ref.hpp"
-#include "redkite/base/memory/transient.hpp"
+#include "redkite/base/memory/helper_buffers.hpp"
 
 namespace rk {
 
@@ -35,7 +35,7 @@ class Spool {
   std::shared_ptr<SharedFile> file_;
   uint64_t appended_bytes_ = 0;
   uint64_t read_bytes_ = 0;
-  memory::TransientBytes in_memory_{memory::Transient::kBuffers};  // As of the last poll.
+  memory::HelperBufferBytes in_memory_;  // As of the last append or poll.
 };
 
 }  // namespace rk

@@ -29,12 +29,13 @@ struct Training {
   Sizes after;
 };
 
-// Its memory is transient, and is all taken at the start.
+// Its memory is transient, and is all taken at the start. That includes the dictionary's: a block that
+// outlived the training on the helper thread would keep megabytes of that thread's heap resident.
 class Sample {
  public:
   // Null if memory has run out.
   static std::unique_ptr<Sample> make(size_t capacity_bytes, size_t dictionary_bytes);
-  Sample(zstd::Pointer<char> block, size_t capacity_bytes, size_t dictionary_bytes);
+  Sample(zstd::Pointer<char> block, size_t capacity_bytes, zstd::Tables tables);
 
   // Now and then it is wrongly true. Given one key twice, a dictionary would only learn to repeat its value.
   bool has_key(uint64_t hash) const { return (filter_byte(hash) >> hash % 8 & 1) != 0; }
@@ -43,8 +44,8 @@ class Sample {
   size_t size_bytes() const { return size_; }
   size_t capacity_bytes() const { return capacity_; }
 
-  // Takes 5 to 100 ms. Any thread may call it.
-  Training train() const;
+  // Takes 5 to 100 ms. Any thread may call it, once.
+  Training train();
 
  private:
   static size_t most_pieces(size_t capacity_bytes) { return capacity_bytes / 64; }
@@ -54,7 +55,7 @@ class Sample {
 
   zstd::Pointer<char> block_;  // Holds the four arrays below.
   size_t capacity_;
-  size_t dictionary_bytes_;
+  zstd::Tables tables_;
   size_t* sizes_;
   uint32_t* encoded_sizes_;
   uint8_t* had_key_;  // A bit for each hash.

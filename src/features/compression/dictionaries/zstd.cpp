@@ -57,34 +57,35 @@ void CountedBytes::set(size_t bytes) {
   bytes_ = bytes;
 }
 
-std::optional<Tables> Tables::train(std::string_view values, std::span<const size_t> sizes,
-                                    size_t content_size) {
-  Tables tables{.content = Bytes::allocate(content_size)};
-  if (tables.is_blank() || sizes.empty()) return std::nullopt;
+// In memory of our own, because ZSTD_createCDict_advanced crashes if its allocation fails (up to 1.5.5).
+std::optional<Tables> Tables::reserve(size_t content_size) {
+  Tables tables{.content = Bytes::allocate(content_size),
+                .encoding_memory = Bytes::allocate(ZSTD_estimateCDictSize_advanced(
+                    content_size, parameters_for(content_size), ZSTD_dlm_byRef)),
+                .decoding_memory = Bytes::allocate(ZSTD_estimateDDictSize(content_size, ZSTD_dlm_byRef))};
+  if (tables.is_blank() || tables.encoding_memory.data == nullptr || tables.decoding_memory.data == nullptr)
+    return std::nullopt;
+  return tables;
+}
+
+bool Tables::train(std::string_view values, std::span<const size_t> sizes) {
+  if (sizes.empty()) return false;
   ZDICT_fastCover_params_t how{};
   // The content is made of pieces of `k` bytes, and those of nearly a whole value do best.
-  how.k = std::min(std::clamp<size_t>(values.size() / sizes.size() * 3 / 4, 200, 1000), content_size);
+  how.k = std::min(std::clamp<size_t>(values.size() / sizes.size() * 3 / 4, 200, 1000), content.size);
   how.d = 8;
   how.f = std::clamp<unsigned>(std::bit_width(values.size()) - 2, 12, 18);
   how.zParams.compressionLevel = kLevel;
-  char* const content = tables.content.data.get();
+  char* const learnt = content.data.get();
   const size_t size =
-      ZDICT_trainFromBuffer_fastCover(content, content_size, values.data(), sizes.data(), sizes.size(), how);
-  if (ZDICT_isError(size) != 0) return std::nullopt;
+      ZDICT_trainFromBuffer_fastCover(learnt, content.size, values.data(), sizes.data(), sizes.size(), how);
+  if (ZDICT_isError(size) != 0) return false;
 
-  // In memory of our own, because ZSTD_createCDict_advanced crashes if its allocation fails (up to 1.5.5).
-  const ZSTD_compressionParameters parameters = parameters_for(size);
-  const size_t encoding_bytes = ZSTD_estimateCDictSize_advanced(size, parameters, ZSTD_dlm_byRef);
-  const size_t decoding_bytes = ZSTD_estimateDDictSize(size, ZSTD_dlm_byRef);
-  tables.encoding_memory = Bytes::allocate(encoding_bytes);
-  tables.decoding_memory = Bytes::allocate(decoding_bytes);
-  if (tables.encoding_memory.data == nullptr || tables.decoding_memory.data == nullptr) return std::nullopt;
-  tables.for_encoding = ZSTD_initStaticCDict(tables.encoding_memory.data.get(), encoding_bytes, content, size,
-                                             ZSTD_dlm_byRef, ZSTD_dct_fullDict, parameters);
-  tables.for_decoding = ZSTD_initStaticDDict(tables.decoding_memory.data.get(), decoding_bytes, content, size,
-                                             ZSTD_dlm_byRef, ZSTD_dct_fullDict);
-  if (tables.for_encoding == nullptr || tables.for_decoding == nullptr) return std::nullopt;
-  return tables;
+  for_encoding = ZSTD_initStaticCDict(encoding_memory.data.get(), encoding_memory.size, learnt, size,
+                                      ZSTD_dlm_byRef, ZSTD_dct_fullDict, parameters_for(size));
+  for_decoding = ZSTD_initStaticDDict(decoding_memory.data.get(), decoding_memory.size, learnt, size,
+                                      ZSTD_dlm_byRef, ZSTD_dct_fullDict);
+  return for_encoding != nullptr && for_decoding != nullptr;
 }
 
 std::optional<std::string_view> Encoder::encode(std::string_view plain, const Tables& tables) {

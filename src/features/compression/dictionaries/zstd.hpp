@@ -59,9 +59,10 @@ class CountedBytes {
 // A dictionary's content, with the tables that zstd derives from it. Without content it stands for no
 // dictionary at all.
 struct Tables {
-  // `sizes` cuts `values` into samples. Gives nothing if zstd cannot learn from them.
-  static std::optional<Tables> train(std::string_view values, std::span<const size_t> sizes,
-                                     size_t content_size);
+  // Takes the memory that `train` fills. Gives nothing if memory has run out.
+  static std::optional<Tables> reserve(size_t content_size);
+  // `sizes` cuts `values` into samples. Returns whether zstd could learn from them.
+  bool train(std::string_view values, std::span<const size_t> sizes);
 
   bool is_blank() const { return content.data == nullptr; }
   size_t memory_bytes() const { return content.size + encoding_memory.size + decoding_memory.size; }

@@ -60,9 +60,10 @@ class Shop:
             client.run("SET", "page:home", VALUE, "PX", 2000)
 
     def low_memory(self) -> None:
-        """The limit leaves room for a third of the pages. They are large, so the policy evicts them first."""
+        """The limit leaves room for a third of the pages. Others are protected, or they would be at fault too."""
         if self._begins():
             limit = int(self._client.info("memory")["used_memory"]) + 10_000_000
+            ask(self._client, "CONFIG", "SET", "maxmemory-protected-prefixes", "user: shop: session:")
             ask(self._client, "CONFIG", "SET", "maxmemory-policy", "allkeys-adaptive", "maxmemory", limit)
         self._read_through([f"page:{n}" for n in self._some(200, 3000)], value=self._chance.randbytes(10_000))
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from partitions.network import Host, inside
 from support.cluster import Cluster, Node, key_in, share
 from support.replication import catch_up
+from support.server import REDIS
 
 PRIMARIES = 3
 NODES = 6
@@ -138,6 +139,9 @@ class Trial:
         for node in self._cluster.running:
             self.report.views += 1
             for member in node.view().values():
+                # For a moment Redis may list a demoted node with its old slots, and its new primary's epoch.
+                if node.program == REDIS and member.primary_id:
+                    continue
                 for slots in member.slots:
                     claims = self._claims_by_epoch.setdefault(member.epoch, set())
                     for other_slots, other in claims:

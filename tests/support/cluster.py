@@ -74,6 +74,7 @@ class Node(Server):
         self, *args: object, program: Path = REDKITE, host: str = "127.0.0.1", prefix: Sequence[str] = ()
     ) -> None:
         super().__init__(program=program, host=host, prefix=prefix)
+        self.program = program
         self.bus_port = next(port for port in iter(free_port, None) if port != self.port)
         self.args = ["--cluster-enabled", "yes", "--cluster-port", self.bus_port, *PROMPT, *args]
 

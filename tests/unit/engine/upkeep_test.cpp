@@ -118,6 +118,7 @@ TEST_F(UpkeepTest, HugeWritesIntoAFullCacheStallNobodyAndStayBounded) {
 
 TEST_F(UpkeepTest, SmallWritesGoOnWhileEvictionCatchesUp) {
   fill(40'000);
+  advance(2000);  // Among keys of one age, the huge one could be the first to go.
   limit_memory("allkeys-lru");
   clock.ns_per_reading = 100'000;
 
@@ -129,6 +130,7 @@ TEST_F(UpkeepTest, SmallWritesGoOnWhileEvictionCatchesUp) {
   }
   EXPECT_LT(evicted(), 3000);
   EXPECT_TRUE(engine.upkeep().memory_limit().may_be_exceeded());
+  EXPECT_EQ(run("EXISTS huge"), "1");
 }
 
 TEST_F(UpkeepTest, AHugeWriteDoesNotPayForAllTheGarbage) {

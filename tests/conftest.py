@@ -6,7 +6,7 @@ import pytest
 
 from support import resp
 from support.cluster import Cluster
-from support.server import EMULATOR, REDIS, REDKITE, VALKEY, Server, free_port
+from support.server import EMULATOR, REDIS, REDKITE, REFERENCE, VALKEY, Server, free_port
 from support.web import Site
 
 LUA_COMMANDS = {b"EVAL", b"EVALSHA", b"EVAL_RO", b"EVALSHA_RO", b"FCALL", b"FCALL_RO", b"FUNCTION", b"SCRIPT"}
@@ -33,6 +33,13 @@ def redis_program():
 @pytest.fixture(scope="session")
 def valkey_program():
     return peer(VALKEY)
+
+
+@pytest.fixture(scope="session")
+def reference_program():
+    if not REFERENCE:
+        pytest.skip("needs REDKITE_REFERENCE, the path of a Redis 8.8 with its JSON and search modules")
+    return REFERENCE
 
 
 @pytest.fixture(scope="session")
@@ -101,6 +108,11 @@ def start_redis(start_server, redis_program):
 @pytest.fixture
 def start_valkey(start_server, valkey_program):
     return lambda *args, **options: start_server(*args, program=valkey_program, **options)
+
+
+@pytest.fixture
+def start_reference(start_server, reference_program):
+    return lambda *args, **options: start_server(*args, program=reference_program, **options)
 
 
 @pytest.fixture

@@ -1,16 +1,18 @@
 """Removes from a reply what two correct servers may disagree on: order, chance and time."""
 
+import math
 import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from support.resp import Double, Error, Map, Null, Reply, show
+from support.resp import Double, Error, Map, Null, Reply, Status, show
 
 Normaliser = Callable[[Reply], Reply]
 
 CLOCK_SLACK_SECONDS = 2
+NUMBER = re.compile(rb"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 DECIMAL = re.compile(rb"-?\d+(\.\d+)?(e[-+]\d{1,3})?")
 
 
@@ -25,16 +27,30 @@ class Near:
         return f"~{self.value}"
 
 
-def same(ours: Reply, theirs: Reply) -> bool:
+def same(ours: Reply, theirs: Reply, tolerance: float = 0) -> bool:
     if type(ours) is not type(theirs):
         return False
     if isinstance(ours, list):
-        return len(ours) == len(theirs) and all(map(same, ours, theirs))
+        return len(ours) == len(theirs) and all(same(*pair, tolerance) for pair in zip(ours, theirs, strict=True))
     if isinstance(ours, Near):
         return bool(abs(ours.value - theirs.value) <= ours.slack)
     if isinstance(ours, Double):
-        return same(ours.text.encode(), theirs.text.encode())
+        return same(ours.text.encode(), theirs.text.encode(), tolerance)
+    if isinstance(ours, bytes) and tolerance:
+        return has_close_numbers(ours, theirs, tolerance)
     return bool(ours == theirs) or (isinstance(ours, bytes) and is_shorter_double(ours, theirs))
+
+
+def has_close_numbers(ours: bytes, theirs: bytes, tolerance: float) -> bool:
+    """The texts are equal but for their numbers. Two whole numbers must be equal too, as they may be names."""
+
+    def close(left: bytes, right: bytes) -> bool:
+        if (left + right).replace(b"-", b"").isdigit():
+            return int(left) == int(right)
+        return math.isclose(float(left), float(right), rel_tol=tolerance, abs_tol=tolerance)
+
+    our_parts, their_parts = NUMBER.split(ours), NUMBER.split(theirs)
+    return our_parts[::2] == their_parts[::2] and all(map(close, our_parts[1::2], their_parts[1::2]))
 
 
 def is_shorter_double(ours: bytes, theirs: bytes) -> bool:
@@ -92,16 +108,36 @@ def scan_page(order: Normaliser) -> Normaliser:
     return lambda reply: [reply[0], order(reply[1])] if isinstance(reply, list) and len(reply) == 2 else reply
 
 
-def hiding(*names: bytes) -> Normaliser:
-    """Keeps only the type of the value after each of these field names, at any depth."""
+def in_fields(names: Sequence[bytes], change: Normaliser) -> Normaliser:
+    """Changes the value after each of these field names, at any depth."""
 
     def apply(reply: Reply) -> Reply:
         if not isinstance(reply, list):
             return reply
         pairs = zip([None, *reply], reply, strict=False)
-        return type(reply)(kind(item) if before in names else apply(item) for before, item in pairs)
+        return type(reply)(change(item) if as_bytes(before) in names else apply(item) for before, item in pairs)
 
     return apply
+
+
+def as_bytes(reply: Reply) -> Reply:
+    """A field's name may come as a status or as a bulk string."""
+    return reply.encode() if isinstance(reply, Status) else reply
+
+
+def hiding(*names: bytes) -> Normaliser:
+    """Keeps only the type of these fields' values."""
+    return in_fields(names, kind)
+
+
+def cursor_id(reply: Reply) -> int:
+    """That of a reply which is a page of results and a cursor. Zero for any other."""
+    is_page = type(reply) is list and len(reply) == 2 and isinstance(reply[0], list) and type(reply[1]) is int
+    return reply[1] if is_page else 0
+
+
+def cursor_page(reply: Reply) -> Reply:
+    return [reply[0], "any cursor"] if cursor_id(reply) else reply
 
 
 def stream_info(reply: Reply) -> Reply:
@@ -117,10 +153,21 @@ def idle_times(reply: Reply) -> Reply:
     return type(reply)(map(idle_times, reply))
 
 
+# The figures of FT.INFO that depend on the clock, or on how an index is stored and when it is tidied.
+INDEX_FIGURES = b"""
+    max_doc_id num_terms num_records inverted_sz_mb vector_index_sz_mb total_inverted_index_blocks offset_vectors_sz_mb
+    doc_table_size_mb sortable_values_size_mb key_table_size_mb tag_overhead_sz_mb text_overhead_sz_mb
+    total_index_memory_sz_mb geoshapes_sz_mb records_per_doc_avg bytes_per_record_avg offsets_per_term_avg
+    offset_bits_per_record_avg total_indexing_time number_of_uses gc_stats cursor_stats dialect_stats memory
+    marked_deleted direct_hnsw_insertions flat_buffer_size
+""".split()
+
+
 # A subcommand is written `container|name`.
 COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
-    unordered: "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels acl|cat acl|users",
-    unordered_pairs: "hgetall config|get",
+    unordered: "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels acl|cat acl|users"
+    " ft._list ft.tagvals",
+    unordered_pairs: "hgetall config|get ft.syndump",
     scan_page(unordered): "scan sscan hscan",
     scan_page(unordered_pairs): "zscan",
     seconds: "ttl expiretime httl hexpiretime object|idletime",
@@ -130,6 +177,9 @@ COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
     hiding(b"id", b"modules"): "hello",
     stream_info: "xinfo|stream xinfo|consumers",
     idle_times: "xpending xreadgroup",
+    hiding(*INDEX_FIGURES): "ft.info",
+    hiding(b"execution_time"): "ft.hybrid",
+    cursor_page: "ft.aggregate ft.cursor|read",
 }
 NORMALISERS = {name.encode(): each for each, names in COMMANDS_BY_NORMALISER.items() for name in names.split()}
 

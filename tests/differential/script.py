@@ -2,13 +2,19 @@
 
 import codecs
 import re
+import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 SCRIPTS = Path(__file__).parent / "scripts"
+RECORDED_SCRIPTS = Path(__file__).parent / "recorded"
+PROTOCOLS = (2, 3)
 
-LINE = re.compile(r"(?:@repeat (-?\d+)\.\.(-?\d+) +)?(?:(\w+)> +)?(?:@(\w+) *)?(.*)")
+LINE = re.compile(r"(?:@repeat (-?\d+)\.\.(-?\d+) +)?(?:(\w+)> +)?((?:@\S+ *)*)(.*)")
+DIRECTIVE = re.compile(r"@(\w+)(?:\((\S*)\))?")
+ACTIONS = {"send", "block", "read", "drain", "close", "sleep"}
+OWN_REPLY = re.compile(r"=>([23]?) +(.+)")
 WORD = re.compile(
     r"""  "(?P<escaped>(?:\\.|[^"\\])*)"
         | '(?P<literal>(?:\\'|[^'])*)'
@@ -17,6 +23,8 @@ WORD = re.compile(
     re.VERBOSE,
 )
 REPETITION = re.compile(r"\{(\d+)\*([^{}]+)\}")
+VECTOR = re.compile(r"\{(f64|f32|f16|bf16|i8|u8):(.*)\}")
+ELEMENT_FORMATS = {"f64": "<d", "f32": "<f", "f16": "<e", "i8": "b", "u8": "B"}
 PLAIN_WORD = re.compile(rb"[\w.:*+\-()\[\]$>~=?^/]+")
 
 
@@ -25,8 +33,12 @@ class Line:
     number: int
     text: str
     connection: str
-    directive: str
+    action: str
     args: tuple[bytes, ...]
+    # The other directives, each with the words in its brackets.
+    comparisons: dict[str, list[str]]
+    # Where redkite differs on purpose: its reply in each protocol, written as in a recording.
+    own_replies: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -41,6 +53,19 @@ def numbered(template: str, first: str, last: str) -> Iterator[str]:
     return (template.replace("#", str(number)) for number in range(int(first), int(last) + step, step))
 
 
+def pack_element(element_type: str, number: str) -> bytes:
+    if element_type == "bf16":
+        return pack_element("f32", number)[2:]
+    return struct.pack(ELEMENT_FORMATS[element_type], int(number) if element_type.endswith("8") else float(number))
+
+
+def bare_word(text: str) -> bytes:
+    text = REPETITION.sub(lambda match: match[2] * int(match[1]), text)
+    if vector := VECTOR.fullmatch(text):
+        return b"".join(pack_element(vector[1], number) for number in vector[2].split(",") if number)
+    return text.encode()
+
+
 def split_words(text: str) -> Iterator[bytes]:
     for word in WORD.finditer(text):
         if word["escaped"] is not None:
@@ -50,7 +75,7 @@ def split_words(text: str) -> Iterator[bytes]:
         elif word["template"]:
             yield from split_words(" ".join(numbered(word["template"], word["first"], word["last"])))
         else:
-            yield REPETITION.sub(lambda match: match[2] * int(match[1]), word["bare"]).encode()
+            yield bare_word(word["bare"])
 
 
 def join_words(args: Sequence[bytes]) -> str:
@@ -67,9 +92,14 @@ def join_words(args: Sequence[bytes]) -> str:
 def parse_line(number: int, text: str) -> list[Line]:
     match = LINE.fullmatch(text)
     assert match
-    first, last, connection, directive, rest = match.groups()
+    first, last, connection, directives, rest = match.groups()
     commands = numbered(rest, first, last) if first else [rest]
-    return [Line(number, text, connection or "a", directive or "", tuple(split_words(each))) for each in commands]
+    named: dict[str, list[str]] = {
+        name: words.split(",") if words else [] for name, words in DIRECTIVE.findall(directives)
+    }
+    action = next((name for name in named if name in ACTIONS), "")
+    named.pop(action, None)
+    return [Line(number, text, connection or "a", action, tuple(split_words(each)), named) for each in commands]
 
 
 def read_sections(path: Path) -> list[Section]:
@@ -77,11 +107,15 @@ def read_sections(path: Path) -> list[Section]:
     for number, text in enumerate(map(str.strip, path.read_text().split("\n")), start=1):
         if text.startswith("=="):
             sections.append(Section(path, text.strip("= ")))
+        elif own_reply := OWN_REPLY.fullmatch(text):
+            lines = sections[-1].lines
+            replies = dict.fromkeys([int(own_reply[1])] if own_reply[1] else PROTOCOLS, own_reply[2])
+            lines[-1] = replace(lines[-1], own_replies=lines[-1].own_replies | replies)
         elif text and not text.startswith("#"):
             assert sections, f"{path}:{number}: a command before the first `== section`"
             sections[-1].lines += parse_line(number, text)
     return sections
 
 
-def all_sections() -> list[Section]:
-    return [section for path in sorted(SCRIPTS.glob("*.redis")) for section in read_sections(path)]
+def all_sections(folder: Path = SCRIPTS) -> list[Section]:
+    return [section for path in sorted(folder.glob("*.redis")) for section in read_sections(path)]

@@ -3,6 +3,7 @@
 import pytest
 
 from differential.fuzz.grammar import GROUPS, documented
+from differential.recording import recorded_commands
 from differential.script import all_sections
 
 # Redis has these only with a module, or not at all. DELIFEQ comes from Valkey.
@@ -22,7 +23,7 @@ GROUPS_OUT_OF_SCOPE = {b"array", b"module"}
 def table(rows):
     commands = {}
     for name, arity, flags, first, last, step, categories, _tips, _key_specs, subcommands in rows:
-        commands[name.decode()] = {
+        commands[name.decode().lower()] = {
             "arity": arity,
             "flags": sorted(flags),
             "keys": (first, last, step),
@@ -34,7 +35,8 @@ def table(rows):
 
 @pytest.fixture
 def tables(pair):
-    return [table(observer.control.run("COMMAND")) for observer in pair]
+    ours, theirs = (table(observer.control.run("COMMAND")) for observer in pair)
+    return ours, theirs | table(recorded_commands())
 
 
 @pytest.mark.parametrize("column", ["arity", "flags", "keys", "categories"])

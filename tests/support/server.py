@@ -19,6 +19,8 @@ REDKITE = ROOT / os.environ.get("REDKITE_SERVER", "build/release/redkite-server"
 EMULATOR = os.environ.get("REDKITE_EMULATOR", "").split()
 REDIS = ROOT / "build/peers/redis/bin/redis-server"
 VALKEY = ROOT / "build/peers/valkey/bin/valkey-server"
+# Redis 8.8 with its JSON and search modules, which no package that we trust has.
+REFERENCE = Path(os.environ["REDKITE_REFERENCE"]).absolute() if os.environ.get("REDKITE_REFERENCE") else None
 
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|ThreadSanitizer:|:\d+:\d+: runtime error:")
 STOP_SECONDS = 30

@@ -11,8 +11,8 @@ SCRIPTS = Path(__file__).parent / "scripts"
 RECORDED_SCRIPTS = Path(__file__).parent / "recorded"
 PROTOCOLS = (2, 3)
 
-LINE = re.compile(r"(?:@repeat (-?\d+)\.\.(-?\d+) +)?(?:(\w+)> +)?((?:@\S+ *)*)(.*)")
-DIRECTIVE = re.compile(r"@(\w+)(?:\((\S*)\))?")
+LINE = re.compile(r"(?:@repeat (-?\d+)\.\.(-?\d+) +)?(?:(\w+)> +)?((?:@\w+(?:\([^)]*\))? *)*)(.*)")
+DIRECTIVE = re.compile(r"@(\w+)(?:\(([^)]*)\))?")
 ACTIONS = {"send", "block", "read", "drain", "close", "sleep"}
 OWN_REPLY = re.compile(r"=>([23]?) +(.+)")
 WORD = re.compile(

@@ -42,6 +42,7 @@ add_layer(types/set members)
 add_layer(types/sorted_set common)
 add_layer(types/geo sorted_set)
 add_layer(types/stream common)
+add_layer(types/vector_index base)
 
 # Features.
 add_layer(features/keys common)

@@ -6,7 +6,7 @@
 
 #include "redkite/base/bytes.hpp"
 #include "redkite/base/check.hpp"
-#include "types/common/widest_instructions.hpp"
+#include "redkite/base/widest_instructions.hpp"
 
 namespace rk::bits {
 namespace {

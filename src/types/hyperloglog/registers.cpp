@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/bytes.hpp"
-#include "types/common/widest_instructions.hpp"
+#include "redkite/base/widest_instructions.hpp"
 
 namespace rk::hyperloglog {
 namespace dense {

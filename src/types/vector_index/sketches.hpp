@@ -1,0 +1,105 @@
+// The index's copy of each vector. A sketch stands for the vector's offset from the index's centre, as one
+// signed byte an element and a step to multiply them by, and it knows how far it is from the truth. Two
+// sketches thus give an estimate of a distance, and bounds that the exact distance is sure to respect.
+//
+// Very short vectors are kept as floats. They cost little, and lie too close together for a byte.
+//
+// An estimate rises with the distance, but is on a scale of its own. For kL2 and kCosine it is the gap: the
+// square of the Euclidean distance between the sketches.
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "types/vector_index/elements.hpp"
+#include "types/vector_index/kernels.hpp"
+#include "types/vector_index/rows.hpp"
+
+namespace rk::vectors {
+
+// The code follows it in memory.
+struct Sketch {
+  // A vector with a NaN, an infinity or a huge element has no useful sketch, and is irregular.
+  bool is_regular() const { return error < INFINITY && length < INFINITY; }
+  const int8_t* code() const { return reinterpret_cast<const int8_t*>(this + 1); }
+  bool operator==(const Sketch&) const = default;
+
+  float step;
+  float length;  // Of the offset that the code stands for.
+  float error;   // The true offset is at most this far from that one.
+  float share;   // For kInnerProduct: the part of any distance that this vector decides alone.
+};
+
+struct Bounds {
+  double least;
+  double most;
+};
+
+class Sketches {
+ public:
+  // The most nodes for one call of `sieve`.
+  static constexpr size_t kBatch = 64;
+
+  explicit Sketches(Space space);
+
+  Node size() const { return rows_.size(); }
+  size_t sketch_bytes() const { return rows_.row_bytes(); }
+  size_t memory_bytes() const;
+  const Sketch& operator[](Node node) const { return *reinterpret_cast<const Sketch*>(rows_[node]); }
+  void prefetch(Node node) const;
+
+  // Both take a Ruler's origin. A probe is valid until the next one, or the next change.
+  void append(std::span<const float> vector);
+  const Sketch& make_probe(std::span<const float> vector);
+  // The last node takes its place.
+  void remove(Node node);
+  bool release_some() { return rows_.release_some(); }
+
+  // These write a number for each node.
+  void measure_gaps(const Sketch& probe, std::span<const Node> nodes, float* gaps) const;
+  void estimate(const Sketch& probe, std::span<const Node> nodes, float* estimates) const;
+
+  struct Survivor {
+    Node node;
+    Bounds distance;
+  };
+  // Writes those nodes whose exact distance may be `limit` or less, and gives their count.
+  size_t sieve(const Sketch& probe, std::span<const Node> nodes, double limit, Survivor* survivors) const;
+
+  // How much higher than this node's an estimate is likely to get, while its distance is in truth lower.
+  float noise(const Sketch& probe, Node node, float estimate) const;
+  float estimate_for(double distance) const;
+
+ private:
+  struct Batch;
+
+  bool keeps_floats() const { return space_.dimension <= kNumberStep; }
+  void draw(std::span<const float> vector, Sketch& sketch);
+  void draw_code(Sketch& sketch);
+  void choose_centre();
+  void load(std::span<const Node> nodes, Batch& batch) const;
+  void measure_gaps(const Sketch& probe, const Batch& batch, float* gaps) const;
+  void estimate(const Sketch& probe, const Batch& batch, float* estimates) const;
+  float most_error(const Sketch& probe, const Sketch& sketch, float estimate) const;
+  Bounds bounds(const Sketch& probe, const Sketch& sketch, float estimate) const;
+
+  Space space_;
+  size_t code_bytes_;
+  float rounding_;  // The most that floating-point sums can be off by, as a share of their terms.
+  CodeKernel kernel_ = code_kernels().front();
+  Rows rows_;
+
+  // Vectors often share a large part, which would use up the bytes' range. Zero until there are enough of
+  // them.
+  std::vector<float> centre_;
+  float centre_length_ = 0;
+  bool has_centre_ = false;
+  // For kCosine: the most that any vector's squared length has been from 1.
+  float length_error_ = 0;
+
+  std::vector<float> offset_;
+  std::vector<float> probe_;
+};
+
+}  // namespace rk::vectors

@@ -30,7 +30,7 @@ std::string_view echo(std::string_view word, size_t limit = kLongestEcho) {
 }
 
 // Clients probe for these, and people wonder why they are missing.
-std::string_view missing_feature(std::string_view name) {
+std::string_view missing_feature(const CommandTable& table, std::string_view name) {
   constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
       {" json. ft. ts. cf. cms. topk. tdigest. ", "Redis's modules"},
       {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ",
@@ -43,18 +43,19 @@ std::string_view missing_feature(std::string_view name) {
   const std::string stem =
       ' ' + lowercase(echo(dot == std::string_view::npos ? name : name.substr(0, dot + 1))) + ' ';
   for (const auto& [stems, feature] : kFeatures) {
-    if (stem.size() > 2 && stems.find(stem) != std::string_view::npos) return feature;
+    if (stem.size() <= 2 || stems.find(stem) == std::string_view::npos) continue;
+    if (!table.has_prefix(stem.substr(1, stem.size() - 2))) return feature;
   }
   return {};
 }
 
-Status unknown_command(Argv argv) {
+Status unknown_command(const CommandTable& table, Argv argv) {
   std::string words;
   for (size_t i = 1; i < argv.size() && words.size() < kLongestEcho; ++i) {
     words += fmt::format("'{}' ", echo(argv[i], kLongestEcho - words.size()));
   }
   if (!words.empty()) words.insert(0, ", with args beginning with: ");
-  if (const std::string_view feature = missing_feature(argv[0]); !feature.empty()) {
+  if (const std::string_view feature = missing_feature(table, argv[0]); !feature.empty()) {
     words += fmt::format("{}(redkite does not have {})", words.empty() ? " " : "", feature);
   }
   return fail("ERR unknown command '{}'{}", echo(argv[0]), words);
@@ -95,6 +96,8 @@ Categories CommandTable::find_or_add_category(std::string_view name) {
 
 void CommandTable::add(const Group& group, std::span<const Command> rows) {
   const Categories of_group = group.category.empty() ? 0 : find_or_add_category(group.category);
+  if (group.module != nullptr && std::ranges::count(modules_, group.module) == 0)
+    modules_.push_back(group.module);
   for (const Command& row : rows) {
     RK_CHECK(row.name == lowercase(row.name) && row.arity != 0);
     RK_CHECK(entries_.size() < kSlots / 2);  // A search ends only at an empty slot.
@@ -108,6 +111,7 @@ void CommandTable::add(const Group& group, std::span<const Command> rows) {
                                                              container,
                                                              {},
                                                              std::string(row.name.substr(bar + 1))});
+    if (group.module != nullptr) entry.categories &= ~category::kSlow;
     if (container != nullptr) {
       container->subcommands.push_back(&entry);
     } else {
@@ -162,6 +166,12 @@ CommandEntry* CommandTable::find_row(std::string_view name) {
   return found == entries_.end() ? nullptr : &*found;
 }
 
+bool CommandTable::has_prefix(std::string_view prefix) const {
+  return std::ranges::any_of(entries_, [prefix](const Command& row) {
+    return equals_ignoring_case(row.name.substr(0, prefix.size()), prefix);
+  });
+}
+
 CommandEntry* CommandTable::subcommand(const CommandEntry& container, std::string_view name) {
   for (CommandEntry* entry : container.subcommands) {
     if (equals_ignoring_case(entry->typed_name, name)) return entry;
@@ -171,7 +181,7 @@ CommandEntry* CommandTable::subcommand(const CommandEntry& container, std::strin
 
 Status CommandTable::explain_refusal(const CommandEntry* resolved, Argv argv) const {
   if (resolved != nullptr) return wrong_arity(*resolved);
-  if (find(argv[0]) == nullptr) return unknown_command(argv);
+  if (find(argv[0]) == nullptr) return unknown_command(*this, argv);
   return fail("ERR unknown subcommand '{}'. Try {} HELP.", echo(argv[1]), uppercase(argv[0]));
 }
 

@@ -44,6 +44,12 @@ inline constexpr std::array<std::string_view, 22> kNames = {
     "slow",     "blocking", "dangerous",   "connection", "transaction", "scripting"};
 }  // namespace category
 
+// One of Redis's modules, whose commands are built in. MODULE LIST, HELLO, INFO and COMMAND show it.
+struct Module {
+  std::string_view name;
+  int version;
+};
+
 // A group is known by its address.
 struct Group {
   // How much of a key is worth prefetching for the group's commands.
@@ -54,6 +60,8 @@ struct Group {
   // The ACL category of all its commands, if any. A name that is not yet known becomes a new category.
   std::string_view category;
   Prefetch prefetch = Prefetch::kWholeValue;
+  // If Redis has these commands in a module. As there, they are then not in the category @slow.
+  const Module* module = nullptr;
 
   static const Group kGeneric, kString, kBitmap, kList, kSet, kSortedSet, kHash, kStream, kGeo, kHyperLogLog;
   static const Group kPubsub, kTransactions, kScripting, kConnection, kServer, kCluster;

@@ -66,6 +66,11 @@ class CommandTable {
 
   std::deque<CommandEntry>& all() { return entries_; }
 
+  // Those that the groups have named.
+  std::span<const Module* const> modules() const { return modules_; }
+  // Whether some row's name starts so, in any letter case. It looks at every row.
+  bool has_prefix(std::string_view prefix) const;
+
   // The names of the ACL categories, by bit: Redis's, then those that groups have brought.
   std::span<const std::string_view> category_names() const { return category_names_; }
   // The category's bit, by its name in any letter case; or zero.
@@ -81,6 +86,7 @@ class CommandTable {
   std::deque<CommandEntry> entries_;
   std::deque<CommandEntry> replay_only_;
   std::vector<std::string_view> category_names_{category::kNames.begin(), category::kNames.end()};
+  std::vector<const Module*> modules_;
   std::array<CommandEntry*, kSlots> slots_{};
 };
 

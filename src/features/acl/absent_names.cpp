@@ -21,7 +21,7 @@ constexpr std::string_view kAbsentCommands =
     // A build without Lua lacks these.
     "eval eval_ro evalsha evalsha_ro fcall fcall_ro function script";
 
-// We have no command that starts so, and so a misspelling among them cannot leave anything allowed.
+// These count only while we have no command that starts so. Then a misspelling cannot leave anything allowed.
 constexpr std::string_view kAbsentPrefixes = "json. ft. _ft. search. ts. timeseries. cf. cms. topk. tdigest.";
 
 constexpr std::string_view kAbsentCategories = "json search timeseries cuckoo cms topk tdigest";
@@ -34,7 +34,9 @@ bool is_listed(std::string_view list, std::string_view name) {
 
 bool is_absent_command(std::string_view name, CommandTable& commands) {
   const std::string_view container = name.substr(0, name.find('|'));
-  return is_listed(kAbsentCommands, name) || is_listed(kAbsentPrefixes, name.substr(0, name.find('.') + 1)) ||
+  const std::string_view prefix = name.substr(0, name.find('.') + 1);
+  return is_listed(kAbsentCommands, name) ||
+         (is_listed(kAbsentPrefixes, prefix) && !commands.has_prefix(prefix)) ||
          (is_listed(kAbsentCommands, container) && commands.find_row(container) == nullptr);
 }
 

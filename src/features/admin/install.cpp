@@ -5,7 +5,7 @@
 namespace rk {
 
 void install_admin(Engine& engine) {
-  install_absent_features(engine);
+  install_module_commands(engine);
   install_client_commands(engine);
   install_command_commands(engine);
   install_config_commands(engine);

@@ -8,7 +8,7 @@ namespace rk {
 
 inline constexpr uint32_t kOperatorOnly = kAdmin | kNoScript | kAnyTime;
 
-void install_absent_features(Engine& engine);
+void install_module_commands(Engine& engine);
 void install_client_commands(Engine& engine);
 void install_command_commands(Engine& engine);
 void install_config_commands(Engine& engine);

@@ -1,6 +1,7 @@
 // What clients send on connecting and leaving.
 
 #include "features/connection/client_name.hpp"
+#include "features/connection/module_list.hpp"
 #include "features/keys/database.hpp"
 #include "redkite/base/version.hpp"
 #include "redkite/config/config.hpp"
@@ -75,7 +76,7 @@ Status hello(Call& call) {
   reply.field("mode", call.config().in_cluster() ? "cluster" : "standalone");
   reply.field("role", call.config().replicaof->has_value() ? "replica" : "master");
   reply.bulk("modules");
-  return reply.array(0);
+  return write_module_list(reply, call.engine().commands);
 }
 
 Status reset(Call& call) {

@@ -57,7 +57,11 @@ using Filter = std::function<bool(const CommandEntry&)>;
 Result<Filter> parse_filter(const CommandTable& table, Args args) {
   if (!args.more()) return [](const CommandEntry&) { return true; };
   if (args.remaining() != 3 || !args.take("FILTERBY")) return err::kSyntax;
-  if (args.take("MODULE")) return [](const CommandEntry&) { return false; };
+  if (args.take("MODULE")) {
+    return [name = args.next()](const CommandEntry& command) {
+      return command.group->module != nullptr && equals_ignoring_case(command.group->module->name, name);
+    };
+  }
   if (args.take("ACLCAT")) {
     return [wanted = table.find_category(args.next())](const CommandEntry& command) {
       return (command.categories & wanted) != 0;

@@ -71,9 +71,12 @@ std::string usage_of(const Command& command) {
 void write_command_docs(Reply& reply, const CommandEntry& command) {
   const std::vector<Argument> arguments = parse_syntax(command.syntax);
   reply.bulk(command.name);
-  reply.map(2 + (arguments.empty() ? 0 : 1) + (command.subcommands.empty() ? 0 : 1));
+  const Module* module = command.group->module;
+  reply.map((module == nullptr ? 2 : 3) + (arguments.empty() ? 0 : 1) +
+            (command.subcommands.empty() ? 0 : 1));
   reply.field("summary", command.summary);
-  reply.field("group", command.group->name);
+  reply.field("group", module == nullptr ? command.group->name : "module");
+  if (module != nullptr) reply.field("module", module->name);
   if (!arguments.empty()) write_arguments(reply, arguments);
   if (command.subcommands.empty()) return;
   reply.bulk("subcommands");

@@ -9,12 +9,26 @@ namespace rk {
 namespace {
 
 // By bit.
-constexpr std::string_view kFlagNames[] = {
-    "write",    "readonly",     "denyoom",           "admin",
-    "pubsub",   "noscript",     "blocking",          "loading",
-    "stale",    "skip_monitor", "skip_slowlog",      "asking",
-    "fast",     "no_auth",      "no_mandatory_keys", "no_async_loading",
-    "no_multi", "movablekeys",  "allow_busy"};
+constexpr std::string_view kFlagNames[] = {"write",
+                                           "readonly",
+                                           "denyoom",
+                                           "module",
+                                           "admin",
+                                           "pubsub",
+                                           "noscript",
+                                           "blocking",
+                                           "loading",
+                                           "stale",
+                                           "skip_monitor",
+                                           "skip_slowlog",
+                                           "asking",
+                                           "fast",
+                                           "no_auth",
+                                           "no_mandatory_keys",
+                                           "no_async_loading",
+                                           "no_multi",
+                                           "movablekeys",
+                                           "allow_busy"};
 constexpr std::string_view kUseNames[] = {
     "RO",     "RW",     "OW",      "RM",         "access",        "update",
     "insert", "delete", "not_key", "incomplete", "variable_flags"};
@@ -56,9 +70,15 @@ KeyRange key_range_of(const Command& command) {
   return range;
 }
 
-// "movablekeys" is no flag of a row, and stands just before the last of those that are shown.
-uint32_t shown_flags(uint32_t flags, bool movable) {
-  return (flags & (kWhileBusy - 1)) | (movable ? uint32_t{kWhileBusy} : 0) | (flags & kWhileBusy) << 1;
+// Moves the bits from `place` on up by one, and puts `bit` there.
+uint32_t insert_bit(uint32_t bits, uint32_t place, bool bit) {
+  return (bits & (place - 1)) | (bit ? place : 0) | (bits & ~(place - 1)) << 1;
+}
+
+// "module" and "movablekeys" are shown among the flags, although no row has them.
+uint32_t shown_flags(const CommandEntry& command, bool movable) {
+  const uint32_t own = command.flags & (2 * kWhileBusy - 1);
+  return insert_bit(insert_bit(own, kWhileBusy, movable), kAdmin, command.group->module != nullptr);
 }
 
 void begin_step(Reply& reply, std::string_view step, std::string_view type, size_t field_count) {
@@ -107,7 +127,7 @@ void write_command_info(Reply& reply, const CommandTable& table, const CommandEn
   reply.array(10);
   reply.bulk(command.name);
   reply.integer(command.arity);
-  write_bits(reply, shown_flags(command.flags, range.movable), kFlagNames);
+  write_bits(reply, shown_flags(command, range.movable), kFlagNames);
   for (const int position : {range.first, range.last, range.step}) reply.integer(position);
   write_bits(reply, command.categories, table.category_names(), "@");
   reply.values(split_at(command.extras.tips, " "), Reply::Shape::kSet);

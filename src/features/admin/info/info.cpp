@@ -33,6 +33,14 @@ void add_clients(Engine& engine, Info& info) {
   info.add(Info::kClients, "clients_in_timeout_table", engine.waiters().timed_count());
 }
 
+void add_modules(const CommandTable& commands, Info& info) {
+  for (const Module* module : commands.modules()) {
+    info.add(Info::kModules, "module",
+             fmt::format("name={},ver={},api=1,filters=0,usedby=[],using=[],options=[handle-io-errors]",
+                         module->name, module->version));
+  }
+}
+
 // Monitoring templates read these with no fallback. Each measures something that redkite does without: forks,
 // I/O threads, a second table while rehashing, and so on.
 void add_true_zeros(Info& info) {
@@ -74,6 +82,7 @@ void gather_info(Engine& engine, Info& info) {
   if (info.wants(Info::kClients)) add_clients(engine, info);
   info.add(Info::kCluster, "cluster_enabled", engine.config.in_cluster() ? 1 : 0);
   add_key_sections(engine, info);
+  add_modules(engine.commands, info);
   add_true_zeros(info);
   engine.hooks.info(info);
 }

@@ -72,7 +72,7 @@ test-tsan: build/tsan/build.ninja venv $(OPTIONAL_PEERS)
 	REDKITE_SERVER=build/tsan/redkite-server PYTHONPATH=tests setarch --addr-no-randomize \
 	  $(VENV)/bin/python -m pytest $(THREADED) $(ARGS)
 
-CLIENTS := python java spring node go
+CLIENTS := python frameworks java spring spring_ai node go
 test-clients: venv $(OPTIONAL_PEERS) $(if $(REDKITE_SERVER),,build)
 	$(PYTHON) -m pytest --verbose $(CLIENTS:%=tests/clients/test_languages.py::test_%) $(ARGS)
 

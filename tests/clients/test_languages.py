@@ -25,11 +25,12 @@ def run(folder, *command, **variables):
 
 
 @pytest.fixture
-def start_servers(start_server):
-    """Starts servers, and names their ports in SERVER_PORTS for the clients."""
+def start_servers(start_server, has_search):
+    """Starts servers, and names their ports in SERVER_PORTS for the clients. HAS_SEARCH is yes or no."""
 
     def start(count):
-        return {"SERVER_PORTS": ",".join(str(start_server().port) for _ in range(count))}
+        ports = ",".join(str(start_server().port) for _ in range(count))
+        return {"SERVER_PORTS": ports, "HAS_SEARCH": "yes" if has_search else "no"}
 
     return start
 
@@ -43,16 +44,24 @@ def clusters(single_node, start_cluster):
         yield {name: str(port) for name, port in ports.items()} | {"DRILLS_URL": url}
 
 
-def test_python():
-    tools = DOWNLOADS / "venv/bin"
+def run_python_tests(folder, *packages):
+    """Each folder has an environment of its own. Its tests start their own servers, with the usual fixtures."""
+    tools = DOWNLOADS / folder / "bin"
     if not (tools / "pip").exists():
-        run("python", "python3", "-m", "venv", tools.parent)
-    run("python", tools / "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt")
-    run("python", tools / "pip", "install", "--quiet", "--disable-pip-version-check", ROOT / "clients/python")
-    run("python", tools / "ruff", "check")
-    run("python", tools / "ruff", "format", "--check")
-    # These tests start their own servers, with the usual fixtures.
-    run("python", tools / "pytest", "--quiet", ".")
+        run(folder, "python3", "-m", "venv", tools.parent)
+    run(folder, tools / "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt", *packages)
+    run(folder, tools / "ruff", "check")
+    run(folder, tools / "ruff", "format", "--check")
+    run(folder, tools / "pytest", "--quiet", ".")
+
+
+def test_python():
+    run_python_tests("python", ROOT / "clients/python")
+
+
+@pytest.mark.usefixtures("needs_search")
+def test_frameworks():
+    run_python_tests("frameworks")
 
 
 def test_java(start_servers, clusters):
@@ -66,6 +75,12 @@ def test_spring(clusters):
     require(javac="default-jdk-headless", mvn="maven", openssl="openssl")
     # Apart from the clusters, these tests start their own servers.
     run(ROOT / "clients/spring", *MAVEN, "checkstyle:check", "test", MAVEN_OPTS="-XX:TieredStopAtLevel=1", **clusters)
+
+
+@pytest.mark.usefixtures("needs_search")
+def test_spring_ai(start_servers):
+    require(javac="default-jdk-headless", mvn="maven")
+    run("spring_ai", *MAVEN, "checkstyle:check", "test", **start_servers(1))
 
 
 def test_node(start_servers, clusters):

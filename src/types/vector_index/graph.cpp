@@ -105,7 +105,7 @@ Node Graph::link_to_give_up(Node full, Node newcomer, int level) {
   const std::span<const Node> links = links_.of(full, level);
   nodes_.assign(links.begin(), links.end());
   nodes_.push_back(newcomer);
-  sort_by_gap(full, nodes_, sorted_);
+  sort_by_spacing(full, nodes_, sorted_);
   std::ranges::transform(sorted_, nodes_.begin(), &Neighbour::node);
   Node farthest = kNoNode;
   for (size_t i = sorted_.size(); i-- > 0;) {
@@ -123,25 +123,24 @@ Node Graph::link_to_give_up(Node full, Node newcomer, int level) {
 bool Graph::is_shadowed(Neighbour candidate, std::span<const Node> links) const {
   constexpr size_t kAtOnce = 2 * kCodesAtOnce;
   const Sketch& sketch = sketches_[candidate.node];
-  float gaps[kAtOnce];
+  float spacings[kAtOnce];
   for (size_t first = 0; first < links.size(); first += kAtOnce) {
     const std::span<const Node> some = links.subspan(first, std::min(kAtOnce, links.size() - first));
-    sketches_.measure_gaps(sketch, some, gaps);
+    sketches_.measure_spacings(sketch, some, spacings);
     for (size_t i = 0; i < some.size(); ++i) {
-      if (gaps[i] < candidate.gap || (gaps[i] <= sketch.error * sketch.error && sketches_[some[i]] == sketch))
-        return true;
+      if (spacings[i] < candidate.spacing) return true;
     }
   }
-  return false;
+  return std::ranges::any_of(links, [&](Node link) { return sketches_.are_twins(link, candidate.node); });
 }
 
-void Graph::sort_by_gap(Node node, std::span<const Node> others, Neighbours& sorted) const {
+void Graph::sort_by_spacing(Node node, std::span<const Node> others, Neighbours& sorted) const {
   for (const Node other : others) sketches_.prefetch(other);
-  float gaps[2 * GraphOptions::kMaxM + 1];
-  sketches_.measure_gaps(sketches_[node], others, gaps);
+  float spacings[2 * GraphOptions::kMaxM + kCodesAtOnce];
+  sketches_.measure_spacings(sketches_[node], others, spacings);
   sorted.resize(others.size());
-  for (size_t i = 0; i < others.size(); ++i) sorted[i] = {gaps[i], others[i]};
-  std::ranges::sort(sorted, {}, &Neighbour::gap);
+  for (size_t i = 0; i < others.size(); ++i) sorted[i] = {spacings[i], others[i]};
+  std::ranges::sort(sorted, {}, &Neighbour::spacing);
 }
 
 void Graph::remove(Node node) {
@@ -176,7 +175,7 @@ void Graph::replace_entry() {
 void Graph::mend(std::span<const Node> orphans, int level) {
   for (const Node orphan : orphans) {
     if (links_.is_full(orphan, level)) continue;
-    sort_by_gap(orphan, orphans, sorted_);
+    sort_by_spacing(orphan, orphans, sorted_);
     for (const Neighbour& other : sorted_) {
       if (other.node == orphan || links_.is_full(other.node, level)) continue;
       if (links_.has(orphan, other.node, level) || is_shadowed(other, links_.of(orphan, level))) continue;

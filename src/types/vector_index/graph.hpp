@@ -35,7 +35,7 @@ class Graph {
   struct Neighbour {
     auto operator<=>(const Neighbour&) const = default;
 
-    float gap;
+    float spacing;
     Node node;
   };
   using Neighbours = std::vector<Neighbour>;
@@ -47,7 +47,7 @@ class Graph {
   Node link_to_give_up(Node full, Node newcomer, int level);
   bool is_needy(Node node, int level) const { return links_.of(node, level).size() < fewest_links_; }
   bool is_shadowed(Neighbour candidate, std::span<const Node> links) const;
-  void sort_by_gap(Node node, std::span<const Node> others, Neighbours& sorted) const;
+  void sort_by_spacing(Node node, std::span<const Node> others, Neighbours& sorted) const;
   void replace_entry();
   void mend(std::span<const Node> orphans, int level);
   void reconnect(Node node, int level);

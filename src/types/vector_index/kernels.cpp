@@ -66,9 +66,13 @@ void portable_products(const int8_t* probe, const int8_t* const* codes, size_t c
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes));
 }
 
+// Halves the lanes of both, and interleaves them. It is quicker than the horizontal addition.
+[[gnu::target("avx2")]] inline __m256i fold_pair(__m256i a, __m256i b) {
+  return _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+}
+
 [[gnu::target("avx2")]] inline void store_totals(const __m256i* sums, int32_t* totals) {
-  const __m256i halves =
-      _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]), _mm256_hadd_epi32(sums[2], sums[3]));
+  const __m256i halves = fold_pair(fold_pair(sums[0], sums[2]), fold_pair(sums[1], sums[3]));
   _mm_storeu_si128(reinterpret_cast<__m128i*>(totals),
                    _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
 }

@@ -31,6 +31,9 @@ class Rows {
     return blocks_[block] + (index - block * rows_per_block_) * row_bytes_;
   }
 
+  // How many rows lie back to back in memory, starting with this one.
+  size_t adjacent_from(uint32_t index) const { return rows_per_block_ - index % rows_per_block_; }
+
   // The new row's bytes are undefined.
   char* append();
   // The last row takes its place.

@@ -1,7 +1,6 @@
 #include "types/vector_index/search.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <queue>
 
 namespace rk::vectors {
@@ -140,21 +139,23 @@ void VectorIndex::Search::scan_the_rest() {
 // Visits the allowed nodes that may be within the limit, which `visit` may lower.
 void VectorIndex::Search::scan(const double& limit, FunctionRef<void(const Survivor&)> visit) {
   const Sketches& sketches = index_.sketches;
-  Node nodes[Sketches::kBatch];
-  const auto sieve = [&](size_t count) {
-    Survivor survivors[Sketches::kBatch];
-    std::ranges::for_each_n(survivors, sketches.sieve(probe_, {nodes, count}, limit, survivors), visit);
-    spend(count * (sketches.sketch_bytes() + kBytesPerNode));
+  Survivor survivors[Sketches::kBatch];
+  const auto finish_batch = [&](size_t survivor_count) {
+    for (const Survivor& survivor : std::span(survivors, survivor_count)) visit(survivor);
+    spend(Sketches::kBatch * (sketches.sketch_bytes() + kBytesPerNode));
   };
   if (!query_.allowed) {
     for (Node first = 0; first < sketches.size() && !is_overdue_; first += Sketches::kBatch) {
-      std::iota(std::begin(nodes), std::end(nodes), first);
-      sieve(std::min<size_t>(Sketches::kBatch, sketches.size() - first));
+      finish_batch(sketches.sieve_from(probe_, first, limit, survivors));
     }
     return;
   }
   const Labels& labels = index_.labels;
   const bool has_several_a_label = labels.count() < sketches.size();
+  Node nodes[Sketches::kBatch];
+  const auto sieve = [&](size_t count) {
+    finish_batch(sketches.sieve(probe_, {nodes, count}, limit, survivors));
+  };
   size_t count = 0;
   for (const Label label : *query_.allowed) {
     if (is_overdue_) return;

@@ -23,12 +23,11 @@ struct Sketch {
   // A vector with a NaN, an infinity or a huge element has no useful sketch, and is irregular.
   bool is_regular() const { return error < INFINITY && length < INFINITY; }
   const int8_t* code() const { return reinterpret_cast<const int8_t*>(this + 1); }
-  bool operator==(const Sketch&) const = default;
 
   float step;
   float length;  // Of the offset that the code stands for.
   float error;   // The true offset is at most this far from that one.
-  float share;   // For kInnerProduct: the part of any distance that this vector decides alone.
+  float share;   // The part of any inner product that this vector decides alone.
 };
 
 struct Bounds {
@@ -56,9 +55,14 @@ class Sketches {
   void remove(Node node);
   bool release_some() { return rows_.release_some(); }
 
-  // These write a number for each node.
-  void measure_gaps(const Sketch& probe, std::span<const Node> nodes, float* gaps) const;
+  bool are_twins(Node a, Node b) const;
+
+  // The next two write a number for each node, and may write more, up to a multiple of kCodesAtOnce.
   void estimate(const Sketch& probe, std::span<const Node> nodes, float* estimates) const;
+  // How far apart the graph should take the probe and each node to be. That is their gap. But an inner
+  // product favours long vectors, so for it they are first turned inside out, each divided by its squared
+  // length. That brings the long ones together in the middle of the graph.
+  void measure_spacings(const Sketch& probe, std::span<const Node> nodes, float* spacings) const;
 
   struct Survivor {
     Node node;
@@ -66,6 +70,8 @@ class Sketches {
   };
   // Writes those nodes whose exact distance may be `limit` or less, and gives their count.
   size_t sieve(const Sketch& probe, std::span<const Node> nodes, double limit, Survivor* survivors) const;
+  // The same for the batch that starts at this node.
+  size_t sieve_from(const Sketch& probe, Node first, double limit, Survivor* survivors) const;
 
   // How much higher than this node's an estimate is likely to get, while its distance is in truth lower.
   float noise(const Sketch& probe, Node node, float estimate) const;
@@ -81,12 +87,16 @@ class Sketches {
   void load(std::span<const Node> nodes, Batch& batch) const;
   void measure_gaps(const Sketch& probe, const Batch& batch, float* gaps) const;
   void estimate(const Sketch& probe, const Batch& batch, float* estimates) const;
-  float most_error(const Sketch& probe, const Sketch& sketch, float estimate) const;
+  size_t sieve(const Sketch& probe, const Batch& batch, double limit, Survivor* survivors) const;
+  template <class Number>
+  Number most_product_error(const Sketch& probe, Number length, Number error) const;
   Bounds bounds(const Sketch& probe, const Sketch& sketch, float estimate) const;
 
   Space space_;
   size_t code_bytes_;
   float rounding_;  // The most that floating-point sums can be off by, as a share of their terms.
+  // An error points in no particular direction, so only this share of it is likely to change a distance.
+  float likely_share_;
   CodeKernel kernel_ = code_kernels().front();
   Rows rows_;
 

@@ -45,7 +45,7 @@ void Walk::meet(const Goal& goal, std::span<const Node> nodes) {
   for (const Node node : nodes) sketches_.prefetch(node);
   float estimates[2 * GraphOptions::kMaxM];
   if (goal.purpose == Goal::Purpose::kLinking) {
-    sketches_.measure_gaps(goal.probe, nodes, estimates);
+    sketches_.measure_spacings(goal.probe, nodes, estimates);
   } else {
     sketches_.estimate(goal.probe, nodes, estimates);
   }

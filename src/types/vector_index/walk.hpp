@@ -25,7 +25,7 @@ struct Candidate {
 
 struct Goal {
   enum class Purpose {
-    kLinking,   // It goes by gaps, which make a sound graph whatever the metric is.
+    kLinking,   // It goes by spacings, which make a sound graph whatever the metric is.
     kDescent,   // It goes by estimates.
     kMatching,  // It does too, and also keeps the nodes that only the sketches' noise puts out of reach.
   };

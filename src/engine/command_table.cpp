@@ -21,7 +21,8 @@ Categories categories_of(const Command& row, Categories of_group) {
   if ((row.flags & kAdmin) != 0) categories |= category::kAdmin | category::kDangerous;
   if ((row.flags & kPubsub) != 0) categories |= category::kPubsub;
   if ((row.flags & kBlocks) != 0) categories |= category::kBlocking;
-  return categories | ((row.flags & kFast) != 0 ? category::kFast : category::kSlow);
+  categories |= (row.flags & kFast) != 0 ? category::kFast : category::kSlow;
+  return categories & ~row.extras.not_in;
 }
 
 // As much of a client's word as an error repeats.
@@ -111,7 +112,7 @@ void CommandTable::add(const Group& group, std::span<const Command> rows) {
                                                              container,
                                                              {},
                                                              std::string(row.name.substr(bar + 1))});
-    if (group.module != nullptr) entry.categories &= ~category::kSlow;
+    if (group.module != nullptr) entry.categories &= ~category::kSlow | row.extras.categories;
     if (container != nullptr) {
       container->subcommands.push_back(&entry);
     } else {

@@ -103,8 +103,7 @@ class FileReader::State {
       case kEnd:
         return read_end(in, unsummed);
       case kModuleAux:
-        if (ModuleAux aux = read_module_aux(formats_, in); aux.apply)
-          receiver_.take_module_aux(aux.place, std::move(aux.apply));
+        if (auto apply = read_module_aux(formats_, in)) receiver_.take_module_aux(std::move(apply));
         return;
       case kHashTemplate:
         require(values_->family() == Family::kRedis, "Valkey's record type 242 is unknown");

@@ -23,6 +23,19 @@ bool skip_if_only_zeros(Input& in) {
   return true;
 }
 
+FormatError unknown_module(uint64_t number) {
+  return FormatError(fmt::format("redkite cannot hold the module type {}", module_name(number)));
+}
+
+unsigned known_version(uint64_t number, ModuleId newest) {
+  const unsigned version = number % kModuleVersionLimit;
+  if (version > newest.version) {
+    throw FormatError(
+        fmt::format("version {} of the module type {} is unknown to this redkite", version, newest.name));
+  }
+  return version;
+}
+
 }  // namespace
 
 uint64_t module_number(ModuleId id) {
@@ -99,26 +112,21 @@ void ModuleInput::end() { expect(kEndTag); }
 
 ModuleMatch match_module(const ValueFormats& formats, uint64_t number) {
   const ValueFormat* format = formats.for_module(number);
-  const unsigned version = number % kModuleVersionLimit;
-  if (format == nullptr)
-    throw FormatError(fmt::format("redkite cannot hold the module type {}", module_name(number)));
-  if (version > format->claims.module->version) {
-    throw FormatError(fmt::format("version {} of the module type {} is unknown to this redkite", version,
-                                  module_name(number)));
-  }
-  return {*format, version};
+  if (format == nullptr) throw unknown_module(number);
+  return {*format, known_version(number, *format->claims.module)};
 }
 
 std::string module_aux_records(const ValueFormats& formats, AuxPlace place) {
   std::string records;
-  for (const ValueFormat* format : formats.modules()) {
+  for (const auto& format : formats.aux()) {
+    if (format->place != place) continue;
     Output out(0);
     ModuleOutput items(out);
     out.byte(kModuleAux);
-    items.begin(*format->claims.module);
+    items.begin(format->id);
     items.number(static_cast<uint64_t>(place));
     const size_t head_size = out.buffer.size();
-    format->save_aux(items, place);
+    format->save(items);
     if (out.buffer.size() == head_size) continue;
     items.end();
     records += out.buffer.view();
@@ -126,16 +134,19 @@ std::string module_aux_records(const ValueFormats& formats, AuxPlace place) {
   return records;
 }
 
-ModuleAux read_module_aux(const ValueFormats& formats, Input& in) {
+std::function<void()> read_module_aux(const ValueFormats& formats, Input& in) {
   const uint64_t number = in.length();
   ModuleInput items(in, number % kModuleVersionLimit);
-  const AuxPlace place = items.number() == static_cast<uint64_t>(AuxPlace::kBeforeKeys)
-                             ? AuxPlace::kBeforeKeys
-                             : AuxPlace::kAfterKeys;
-  if (formats.for_module(number) == nullptr && skip_if_only_zeros(in)) return {place, {}};
-  ModuleAux aux{place, match_module(formats, number).format.load_aux(items, place)};
-  items.end();
-  return aux;
+  const uint64_t place = items.number();
+  for (const auto& format : formats.aux()) {
+    if (format->id.name != module_name(number) || place != static_cast<uint64_t>(format->place)) continue;
+    known_version(number, format->id);
+    std::function<void()> apply = format->load(items);
+    items.end();
+    return apply;
+  }
+  if (!skip_if_only_zeros(in)) throw unknown_module(number);
+  return {};
 }
 
 }  // namespace rk::rdb

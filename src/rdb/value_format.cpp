@@ -38,10 +38,6 @@ std::unique_ptr<SlicedValue> ValueFormat::slice(Code code, const Entry& entry) c
   return std::make_unique<ClonedValue>(*this, code, entry);
 }
 
-std::function<void()> ValueFormat::load_aux(ModuleInput& /*in*/, AuxPlace /*place*/) const {
-  throw FormatError("a module type has data beside its keys, though it should have none");
-}
-
 void ValueFormats::add(Type type, const ValueFormat& format) {
   const ValueFormat*& slot = by_type_.at(static_cast<size_t>(type));
   RK_CHECK(slot == nullptr);

@@ -150,6 +150,7 @@ constexpr int min_words(int words) { return -words; }
 struct Command {
   struct Extras {
     Categories categories = 0;
+    Categories not_in = 0;  // Those that Redis leaves out, though the row's flags or group would bring them.
     std::string_view tips;  // For COMMAND INFO, with spaces between.
     // Replaces `keys` where only the command's grammar can tell which words are keys, or how they are used.
     void (*find_keys)(Argv, KeyVisitor) = nullptr;

@@ -52,6 +52,10 @@ struct Hooks {
   Signal<Status(Call&)> authorize;
   // May this user read every key, as SORT's patterns could?
   Signal<Status(Call&)> authorize_all_keys;
+  // May this user use every key that has this prefix, in database 0? `key_use` is as in a command's row.
+  Signal<Status(Call&, std::string_view prefix, uint16_t key_use)> authorize_prefix;
+  // Fails if other nodes hold some of the keys, so that an answer about all of them would be incomplete.
+  Signal<Status()> check_holds_all_keys;
   Signal<void(std::string_view key, Audience&)> find_audience;
 
   // The session's `last_command`, which is null if unknown, got an error without running or being queued.

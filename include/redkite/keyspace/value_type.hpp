@@ -50,6 +50,7 @@ class ValueType : public rdb::ValueFormat {
 class ValueTypes {
  public:
   void add(std::unique_ptr<ValueType> type);
+  void add(std::unique_ptr<rdb::AuxFormat> format) { formats_.add(std::move(format)); }
 
   const ValueType& of(const Entry& entry) const { return *by_type_[static_cast<size_t>(entry.type())]; }
   const rdb::ValueFormats& formats() const { return formats_; }

@@ -18,8 +18,8 @@ class FileReader {
   class Receiver {
    public:
     virtual void take_aux(std::string_view name, std::string_view value) = 0;
-    // To be called, before or after the keys are installed, if the file is put to use.
-    virtual void take_module_aux(AuxPlace place, std::function<void()> apply) = 0;
+    // To be called after the keys are installed, if the file is put to use.
+    virtual void take_module_aux(std::function<void()> apply) = 0;
     virtual void take_function(std::string_view source) = 0;
     // Keys are in database 0 until this says otherwise.
     virtual void select(uint64_t db) = 0;

@@ -65,14 +65,11 @@ struct ModuleMatch {
 };
 ModuleMatch match_module(const ValueFormats& formats, uint64_t number);
 
-// The records of every type that has something for this place.
+// The records of every AuxFormat that has something for this place.
 std::string module_aux_records(const ValueFormats& formats, AuxPlace place);
 
-// One such record, after its code. `apply` is empty if the record says only that an unknown module is unused.
-struct ModuleAux {
-  AuxPlace place;
-  std::function<void()> apply;
-};
-ModuleAux read_module_aux(const ValueFormats& formats, Input& in);
+// Reads one such record, after its code, as AuxFormat::load does. The result is empty if the record says only
+// that an unknown module is unused.
+std::function<void()> read_module_aux(const ValueFormats& formats, Input& in);
 
 }  // namespace rk::rdb

@@ -41,8 +41,24 @@ struct Claims {
   std::optional<ModuleId> module;
 };
 
-// Where a file holds data that belongs to a type and to no key.
 enum class AuxPlace { kBeforeKeys = 1, kAfterKeys = 2 };
+
+// A module's data that belongs to no key, such as the definitions of indexes.
+class AuxFormat {
+ public:
+  AuxFormat(ModuleId own_id, AuxPlace own_place) : id(own_id), place(own_place) {}
+  AuxFormat(const AuxFormat&) = delete;
+  virtual ~AuxFormat() = default;
+
+  // No items make no record.
+  virtual void save(ModuleOutput& out) const = 0;
+  // Changes nothing, since the file may yet be refused. If it is put to use, the result is called once its
+  // keys have replaced the old ones. Throws FormatError.
+  virtual std::function<void()> load(ModuleInput& in) const = 0;
+
+  const ModuleId id;
+  const AuxPlace place;
+};
 
 class ValueFormat {
  public:
@@ -61,11 +77,6 @@ class ValueFormat {
   // empty collection, which old servers could leave behind. Throws FormatError, and changes nothing.
   virtual Entry* load(ValueReader& reader, Input& in, Code code) const = 0;
 
-  // For a module type's data beside its keys, such as definitions of indexes. No items make no record.
-  virtual void save_aux(ModuleOutput& /*out*/, AuxPlace /*place*/) const {}
-  // Changes nothing, since the file may yet be refused. The result is called if it is put to use.
-  virtual std::function<void()> load_aux(ModuleInput& in, AuxPlace place) const;
-
   const Claims claims;
 };
 
@@ -74,6 +85,7 @@ class ValueFormats {
  public:
   // No other format may have this type, or any of the same claims. `format` must outlive this.
   void add(Type type, const ValueFormat& format);
+  void add(std::unique_ptr<AuxFormat> format) { aux_.push_back(std::move(format)); }
 
   const ValueFormat& of(const Entry& entry) const { return *by_type_[static_cast<size_t>(entry.type())]; }
   // These give null if there is none.
@@ -81,7 +93,7 @@ class ValueFormats {
     return by_code_[static_cast<size_t>(family)][code];
   }
   const ValueFormat* for_module(uint64_t id) const;
-  const std::vector<const ValueFormat*>& modules() const { return modules_; }
+  const std::vector<std::unique_ptr<AuxFormat>>& aux() const { return aux_; }
 
  private:
   void claim(Family family, Code code, const ValueFormat& format);
@@ -89,6 +101,7 @@ class ValueFormats {
   std::array<const ValueFormat*, kTypeLimit> by_type_{};
   std::array<std::array<const ValueFormat*, 256>, 2> by_code_{};  // By family first.
   std::vector<const ValueFormat*> modules_;
+  std::vector<std::unique_ptr<AuxFormat>> aux_;
 };
 
 }  // namespace rk::rdb

@@ -13,6 +13,8 @@
 namespace rk {
 namespace {
 
+constexpr Error kSomeKeysOnly{"NOPERM No permissions to access a key"};
+
 struct Wording {
   DenialLog::Reason reason;
   std::string_view subject;
@@ -66,7 +68,8 @@ Guard::Guard(Engine& engine)
       on_authenticate_(engine.hooks.authenticate, std::bind_front(&Guard::authenticate, this)),
       on_authorize_(engine.hooks.authorize, [this](Call& call) { return authorize(call); }),
       on_authorize_all_keys_(engine.hooks.authorize_all_keys,
-                             std::bind_front(&Guard::authorize_all_keys, this)) {
+                             std::bind_front(&Guard::authorize_all_keys, this)),
+      on_authorize_prefix_(engine.hooks.authorize_prefix, std::bind_front(&Guard::authorize_prefix, this)) {
   listen_if_needed();
 }
 
@@ -118,10 +121,20 @@ Status Guard::refuse(Call& call, const User& user, Denial denial) {
 }
 
 Status Guard::authorize_all_keys(Call& call) const {
-  static constexpr Error kSomeKeysOnly{"NOPERM No permissions to access a key"};
   const Session& session = call.session();
   if (session.replays || users_.of(session).may_read_all_keys_in(call.command(), call.argv(), call.db()))
     return kOk;
+  return kSomeKeysOnly;
+}
+
+Status Guard::authorize_prefix(Call& call, std::string_view prefix, uint16_t key_use) const {
+  if (call.session().replays) return kOk;
+  const User& user = users_.of(call.session());
+  const auto allows = [&](const Selector& selector) {
+    return selector.databases().allows(0) && selector.allows_prefix(prefix, key_use) &&
+           !selector.check(call.command(), call.argv(), call.db());
+  };
+  if (!user.is_restricted() || std::ranges::any_of(user.selectors(), allows)) return kOk;
   return kSomeKeysOnly;
 }
 

@@ -15,6 +15,7 @@ class Guard {
   Status authenticate(Session& session, std::string_view name, std::string_view password);
   Status authorize(Call& call);
   Status authorize_all_keys(Call& call) const;
+  Status authorize_prefix(Call& call, std::string_view prefix, uint16_t key_use) const;
   Status refuse(Call& call, const User& user, Denial denial);
   void listen_if_needed();
 
@@ -26,6 +27,7 @@ class Guard {
   Subscription<&Hooks::authenticate> on_authenticate_;
   Subscription<&Hooks::authorize> on_authorize_;
   Subscription<&Hooks::authorize_all_keys> on_authorize_all_keys_;
+  Subscription<&Hooks::authorize_prefix> on_authorize_prefix_;
 };
 
 }  // namespace rk

@@ -93,11 +93,28 @@ Denial Selector::check_keys(const CommandEntry& command, Argv argv) const {
   return denial;
 }
 
-bool Selector::allows_key(std::string_view key, uint16_t key_use) const {
-  if (all_keys_) return true;
+unsigned Selector::rights_for(uint16_t key_use) {
   unsigned needed = 0;
   if ((key_use & use::kAccesses) != 0) needed |= kMayRead;
   if ((key_use & (use::kUpdates | use::kInserts | use::kDeletes)) != 0) needed |= kMayWrite;
+  return needed;
+}
+
+bool Selector::allows_prefix(std::string_view prefix, uint16_t key_use) const {
+  if (all_keys_) return true;
+  const unsigned needed = rights_for(key_use);
+  return std::ranges::any_of(keys_, [&](const KeyPattern& pattern) {
+    const std::string_view glob = pattern.glob;
+    const bool is_in_set = glob.rfind('[') + 1 > glob.rfind(']') + 1;
+    const bool takes_any_end = glob.ends_with('*') && !glob.ends_with("\\*") && !is_in_set;
+    const bool takes_prefix = prefix.empty() ? glob == "*" : glob_matches(glob, prefix);
+    return (pattern.rights & needed) == needed && takes_any_end && takes_prefix;
+  });
+}
+
+bool Selector::allows_key(std::string_view key, uint16_t key_use) const {
+  if (all_keys_) return true;
+  const unsigned needed = rights_for(key_use);
   return std::ranges::any_of(keys_, [&](const KeyPattern& pattern) {
     return (pattern.rights & needed) == needed && glob_matches(pattern.glob, key);
   });

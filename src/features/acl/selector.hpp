@@ -35,6 +35,8 @@ class Selector {
   // A subscription to a pattern needs that very pattern among the allowed ones.
   bool allows_channel(std::string_view name, bool is_pattern) const;
   bool allows_key(std::string_view key, uint16_t key_use) const;
+  // Whether one pattern covers every key that starts so.
+  bool allows_prefix(std::string_view prefix, uint16_t key_use) const;
   bool reads_all_keys() const;
   bool allows_everything() const {
     return all_keys_ && all_channels_ && databases_.allows_all() && commands_.allows_everything();
@@ -54,6 +56,7 @@ class Selector {
     unsigned rights;
   };
 
+  static unsigned rights_for(uint16_t key_use);
   Status add_key_pattern(std::string_view rule);
   Status add_channel_pattern(std::string_view glob);
   Denial check_keys(const CommandEntry& command, Argv argv) const;

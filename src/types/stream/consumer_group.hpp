@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "redkite/base/time.hpp"
+#include "types/common/sorted_chunks.hpp"
 #include "types/stream/id.hpp"
-#include "types/stream/sorted_chunks.hpp"
 
 namespace rk {
 

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "redkite/base/function_ref.hpp"
+#include "types/common/sorted_chunks.hpp"
 #include "types/stream/block.hpp"
-#include "types/stream/sorted_chunks.hpp"
 
 namespace rk {
 

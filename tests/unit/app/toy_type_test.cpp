@@ -53,15 +53,21 @@ struct DiaryShelf {
 
 class DiaryType final : public ModuleType<Diary> {
  public:
-  explicit DiaryType(DiaryShelf& shelf) : ModuleType({"toy-diary", 1}), shelf_(shelf) {}
+  DiaryType() : ModuleType({"toy-diary", 1}) {}
 
   void save_items(rdb::ModuleOutput& out, const Diary& diary) const override { out.string(diary.text()); }
   void load_items(rdb::ModuleInput& in, Diary& diary) const override { diary.append(in.string()); }
+};
 
-  void save_aux(rdb::ModuleOutput& out, rdb::AuxPlace place) const override {
-    if (place == rdb::AuxPlace::kAfterKeys && !shelf_.label.empty()) out.string(shelf_.label);
+class ShelfFormat final : public rdb::AuxFormat {
+ public:
+  explicit ShelfFormat(DiaryShelf& shelf)
+      : AuxFormat({"toy-shelf", 1}, rdb::AuxPlace::kAfterKeys), shelf_(shelf) {}
+
+  void save(rdb::ModuleOutput& out) const override {
+    if (!shelf_.label.empty()) out.string(shelf_.label);
   }
-  std::function<void()> load_aux(rdb::ModuleInput& in, rdb::AuxPlace /*place*/) const override {
+  std::function<void()> load(rdb::ModuleInput& in) const override {
     return [this, label = std::string(in.string())] { shelf_.label = label; };
   }
 
@@ -97,7 +103,8 @@ constexpr Command kDiaryCommands[] = {
 // clang-format on
 
 void install_diaries(Engine& engine) {
-  engine.keyspace.types.add(std::make_unique<DiaryType>(engine.feature<DiaryShelf>()));
+  engine.keyspace.types.add(std::make_unique<DiaryType>());
+  engine.keyspace.types.add(std::make_unique<ShelfFormat>(engine.feature<DiaryShelf>()));
   engine.commands.add(kDiaryGroup, kDiaryCommands);
 }
 

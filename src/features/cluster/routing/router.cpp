@@ -37,7 +37,17 @@ Router::Router(Engine& engine)
     : engine_(engine),
       topology_(topology_of(engine)),
       modes_(engine.feature<ClientModes>()),
-      on_command_(engine.guards.redirect, [this](Call& call) { return check(call); }) {}
+      on_command_(engine.guards.redirect, [this](Call& call) { return check(call); }),
+      on_whole_keyspace_(engine.hooks.check_holds_all_keys, [this] { return check_holds_all_keys(); }) {}
+
+Status Router::check_holds_all_keys() const {
+  static constexpr Error kSpread{
+      "ERR This command needs all the keys on one node, but the cluster has several primaries"};
+  const Node& primary = topology_.my_primary();
+  const bool owns_all = primary.slot_count == topology_.assigned_slot_count();
+  if (owns_all && topology_.migrating().empty()) return kOk;
+  return kSpread;
+}
 
 inline Status Router::check(Call& call) const {
   if (call.command().has_only_first_key() && is_settled_here(hash_slot_of(call.arg(1)))) return kOk;

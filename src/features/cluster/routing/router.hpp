@@ -29,6 +29,7 @@ class Router {
     return topology_.is_up && topology_.myself().slots.contains(slot) && topology_.migrating().empty();
   }
   Status check(Call& call) const;
+  Status check_holds_all_keys() const;
   Status check_fully(Call& call) const;
   Verdict judge(const Call& call, const Reach& reach) const;
   Verdict judge_while_down(const Call& call, const Reach& reach) const;
@@ -41,6 +42,7 @@ class Router {
   const Topology& topology_;
   const ClientModes& modes_;
   Subscription<&Guards::redirect> on_command_;
+  Subscription<&Hooks::check_holds_all_keys> on_whole_keyspace_;
 };
 
 }  // namespace rk::cluster

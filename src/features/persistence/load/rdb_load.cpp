@@ -52,9 +52,8 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
 
   void install() {
     Durability& durability = engine_.feature<Durability>();
-    apply_module_aux(rdb::AuxPlace::kBeforeKeys);
     engine_.keyspace.replace_with(keyspace_);
-    apply_module_aux(rdb::AuxPlace::kAfterKeys);
+    for (const auto& apply : module_aux_) apply();
     engine_.keyspace.count_changes(loaded_keys);
     engine_.feature<FunctionSources>().replace_all(std::move(libraries_));
     for (const auto& [name, value] : aux_) durability.aux_loaded(use_, name, value);
@@ -81,15 +80,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
     aux_.emplace_back(name, value);
   }
 
-  void take_module_aux(rdb::AuxPlace place, std::function<void()> apply) override {
-    module_aux_.push_back({place, std::move(apply)});
-  }
-
-  void apply_module_aux(rdb::AuxPlace place) const {
-    for (const rdb::ModuleAux& aux : module_aux_) {
-      if (aux.place == place) aux.apply();
-    }
-  }
+  void take_module_aux(std::function<void()> apply) override { module_aux_.push_back(std::move(apply)); }
 
   void take_function(std::string_view source) override {
     const auto name = FunctionSources::name_in(source);
@@ -140,7 +131,7 @@ class RdbLoad::State final : private rdb::FileReader::Receiver {
   std::vector<Arrival> arrivals_;
   FunctionSources::Libraries libraries_;
   rdb::AuxFields aux_;
-  std::vector<rdb::ModuleAux> module_aux_;
+  std::vector<std::function<void()>> module_aux_;
 };
 
 RdbLoad::RdbLoad(Engine& engine, RdbUse use, uint64_t size_bytes)

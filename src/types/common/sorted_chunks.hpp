@@ -98,6 +98,10 @@ class SortedChunks {
     return found != end() && key_of(*found) == key ? found : end();
   }
   bool contains(const Key& key) const { return find(key) != end(); }
+  // About how many items lie from `first` up to `last`, at no cost.
+  static size_t rough_distance(Iterator first, Iterator last) {
+    return (last.chunk_ - first.chunk_) * kChunkItems + last.index_ - first.index_;
+  }
 
   // The item's key must stay as it is.
   T& change(Iterator at) { return chunks_[at.chunk_ - chunks_.data()].items.change()[at.index_]; }

@@ -54,6 +54,12 @@ elseif(REDKITE_LUA)
   use_library(bitop HEADER lua-bitop.h FOLDERS lua5.1 LIBRARY liblua5.1-bitop.a DEBIAN lua-bitop-dev ADVICE ${advice})
 endif()
 
+if(REDKITE_JSON)
+  set(advice "or build with -DREDKITE_JSON=OFF")
+  use_library(re2 HEADER re2/re2.h LIBRARY re2 DEBIAN libre2-dev ADVICE ${advice})
+  use_library(simdjson HEADER simdjson.h LIBRARY simdjson DEBIAN libsimdjson-dev ADVICE ${advice})
+endif()
+
 if(REDKITE_CONSOLE)
   set(advice "or build with -DREDKITE_CONSOLE=OFF")
   use_library(boost HEADER boost/beast/http/parser.hpp DEBIAN libboost-dev ADVICE ${advice})

@@ -34,6 +34,9 @@ void install_everything(Engine& engine, Install* extra) {
   RK_INSTALL(install_locks);
   RK_INSTALL(install_cache);
   RK_INSTALL(install_bloom_filters);
+#ifdef REDKITE_JSON
+  RK_INSTALL(install_json);
+#endif
   RK_INSTALL(install_throttle);
   RK_INSTALL(install_replication);
   RK_INSTALL(install_cluster);

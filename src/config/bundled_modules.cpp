@@ -13,7 +13,11 @@ constexpr BundledModule kBundledModules[] = {
      "cuckoo filters (CF.*), count-min sketches (CMS.*), top-k (TOPK.*) or t-digests (TDIGEST.*); its Bloom "
      "filters (BF.*) are built in"},
     {"redisearch", "search (FT.*)"},
+#ifdef REDKITE_JSON
+    {"rejson", ""},
+#else
     {"rejson", "JSON (JSON.*)"},
+#endif
     {"redistimeseries", "time series (TS.*)"},
     {"rediscompat", ""},
 };

@@ -77,6 +77,11 @@ void ModuleOutput::string(std::string_view text) {
   out_.string(text);
 }
 
+void ModuleOutput::begin_string(size_t size) {
+  out_.length(kStringTag);
+  out_.length(size);
+}
+
 void ModuleOutput::end() { out_.length(kEndTag); }
 
 void ModuleInput::expect(uint64_t tag) {

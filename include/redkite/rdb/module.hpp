@@ -23,6 +23,8 @@ class ModuleOutput {
   void float32(float value);
   void float64(double value);
   void string(std::string_view text);
+  // For a string in slices, whose bytes the caller then appends to the output's buffer.
+  void begin_string(size_t size);
 
   // For the framing. A type that writes in slices calls these around its items.
   void begin(ModuleId id) { out_.length(module_number(id)); }

@@ -12,7 +12,11 @@ namespace rk {
 template <Value T>
 class ModuleType : public ValueType {
  public:
-  explicit ModuleType(rdb::ModuleId id) : ValueType(T::kType, id.name, {.module = id}) {}
+  explicit ModuleType(rdb::ModuleId id) : ModuleType(id, id.version) {}
+  // For a type that writes an older encoding than the newest that it reads.
+  ModuleType(rdb::ModuleId written, unsigned newest_version)
+      : ValueType(T::kType, written.name, {.module = rdb::ModuleId{written.name, newest_version}}),
+        written_(written) {}
 
   virtual void save_items(rdb::ModuleOutput& out, const T& value) const = 0;
   // Fills an absent value. Nobody vouches for the items, so check them with rdb::require.
@@ -32,7 +36,7 @@ class ModuleType : public ValueType {
 
   void save(rdb::Output& out, rdb::Code /*code*/, const Entry& entry) const final {
     rdb::ModuleOutput items(out);
-    items.begin(*claims.module);
+    items.begin(written_);
     save_items(items, *View<T>(&entry));
     items.end();
   }
@@ -44,6 +48,9 @@ class ModuleType : public ValueType {
       items.end();
     });
   }
+
+ private:
+  rdb::ModuleId written_;
 };
 
 }  // namespace rk

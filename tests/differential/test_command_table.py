@@ -18,6 +18,8 @@ OUT_OF_SCOPE = {
     *("module|load", "module|loadex", "module|unload"),
 }
 GROUPS_OUT_OF_SCOPE = {b"array", b"module"}
+# Redis does not declare all the keys that these read, and so its ACL does not guard them.
+OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags")}
 
 
 def table(rows):
@@ -45,7 +47,7 @@ def test_command_info_matches(tables, column):
     wrong = [
         f"{name}: redkite {ours[name][column]}, redis {theirs[name][column]}"
         for name in sorted(ours.keys() & theirs.keys())
-        if ours[name][column] != theirs[name][column]
+        if (ours[name][column] != theirs[name][column]) != ((name, column) in OWN_COLUMNS)
     ]
     if wrong:
         pytest.fail("\n".join(wrong), pytrace=False)

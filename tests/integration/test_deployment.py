@@ -27,14 +27,14 @@ def test_the_version_has_the_shape_of_redis():
 
 
 def test_the_log_has_the_shape_of_redis(start_server, server):
-    other = start_server("--unixsocket", "socket", "--loadmodule", "rejson.so")
+    other = start_server("--unixsocket", "socket", "--loadmodule", "redistimeseries.so")
     other.client().run("REPLICAOF", "127.0.0.1", server.port)
     other.stop()
     log = other.log()
     assert all(re.fullmatch(LOG_LINE, line) for line in log.splitlines())
     assert re.search(r":M .* \* Ready to accept connections tcp", log)
     assert re.search(r":M .* \* Ready to accept connections unix", log)
-    assert re.search(r":M .* # Not loading rejson.so", log)
+    assert re.search(r":M .* # Not loading redistimeseries.so", log)
     assert re.search(r":S .* \* Becoming a replica", log)
 
 
@@ -78,8 +78,8 @@ def test_a_stock_conf_with_modules_serves_and_its_bloom_settings_hold(start_serv
     conf.write_text("\n".join([*lines, "search-default-dialect 2", "bf-expansion-factor 4", "appendonly yes"]))
     server = start_server(config=conf)
     client = server.client()
-    assert server.log().count("Not loading") == len(modules)
-    assert client.run("MODULE", "LIST") == []
+    built_in = [module[1] for module in client.run("MODULE", "LIST")]
+    assert server.log().count("Not loading") == len(modules) - len(built_in)
     client.run("BF.ADD", "filter", "item")
     assert [client.run("BF.INFO", "filter", name) for name in ("CAPACITY", "EXPANSION")] == [[500], [4]]
 

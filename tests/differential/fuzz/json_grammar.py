@@ -133,8 +133,9 @@ class Grammar:
     def command(self) -> list[bytes]:
         name = self.random.choice([*ARGUMENTS, "SET", "GET", "GET", "GET", "DEL", "MERGE"])
         words = [f"JSON.{name}"]
-        for _ in range(2 if name == "MSET" and self.chance(0.5) else 1):
-            words += self.random.choices(KEYS, k=3 if name == "MGET" else 1)
+        # Redis can crash if JSON.MSET names a key twice.
+        for key in dict.fromkeys(self.random.choices(KEYS, k=2 if name == "MSET" else 1)):
+            words += [key, *self.random.choices(KEYS, k=2 if name == "MGET" else 0)]
             words += (self.argument(kind.upper()) for kind in ARGUMENTS[name] if kind.isupper() or self.chance(0.85))
         while name in OPTIONS and self.chance(0.25):
             at = len(words) if name == "SET" else 2

@@ -156,10 +156,10 @@ TEST_F(ConfigStartup, BundledModulesArePassedOverWithAWarning) {
   const Startup startup = start_with(
       "loadmodule ./modules/redisbloom/redisbloom.so CF_MAX_EXPANSIONS 4\n"
       "loadmodule /opt/redis-stack/lib/redisearch.so MAXSEARCHRESULTS 10000\n"
-      "loadmodule /usr/lib/librejson.so\nloadmodule redistimeseries.dylib\nloadmodule rediscompat.so\n"
+      "loadmodule /usr/lib/libredistimeseries.dylib\nloadmodule rediscompat.so\n"
       "search-timeout 100\nts-compaction-policy \"\"\ncf-bucket-size 4\n");
-  EXPECT_THAT(startup.warnings, ElementsAre(HasSubstr("(CF.*)"), EndsWith("does not have search (FT.*)"),
-                                            EndsWith("does not have JSON (JSON.*)"), EndsWith("(TS.*)")));
+  EXPECT_THAT(startup.warnings,
+              ElementsAre(HasSubstr("(CF.*)"), EndsWith("does not have search (FT.*)"), EndsWith("(TS.*)")));
   EXPECT_THAT(startup.notes, ElementsAre(EndsWith(": cf-bucket-size, search-timeout, ts-compaction-policy")));
   for (const char* path : {"/lib/redisgears.so", "rejson/other.so", "lib", ""})
     EXPECT_THAT(refusal({"--loadmodule", path}), HasSubstr(std::string("loadmodule \"") + path));

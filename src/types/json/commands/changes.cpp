@@ -35,7 +35,7 @@ struct Change {
   // Gives the outcome.
   FunctionRef<Result<std::string>(Document&, Value)> apply;
   size_t added_bytes = 0;
-bool moves_elements = false;
+  bool moves_elements = false;
 };
 
 Result<Outcomes> change_matches(Call& call, const Event& event, std::string_view path_text,
@@ -45,7 +45,7 @@ Result<Outcomes> change_matches(Call& call, const Event& event, std::string_view
   Targets targets = RK_TRY(Targets::find(document->root(), path, change.suits));
   RK_TRY(check_growth(call, targets, change.added_bytes));
   if (change.moves_elements) targets.put_inner_first();
-Outcomes outcomes{std::vector<std::string>(targets.match_count()), std::nullopt, path.is_legacy()};
+  Outcomes outcomes{std::vector<std::string>(targets.match_count()), std::nullopt, path.is_legacy()};
   RK_TRY(targets.change_each(*document, [&](const Target& target) -> Status {
     outcomes.by_match[target.rank] = RK_TRY(change.apply(*document, target.place.value));
     outcomes.last = target.rank;
@@ -76,8 +76,8 @@ Status reply_outcomes(Reply& reply, const Outcomes& outcomes, const Error& none_
 void reply_text(Reply& reply, Value value) { reply.bulk(to_json(value)); }
 
 void reply_scalar_or_text(Reply& reply, Value value) {
-if (value.is_container()) return reply_text(reply, value);
-reply_expanded(reply, value);
+  if (is_shown_as_text(value)) return reply_text(reply, value);
+  reply_expanded(reply, value);
 }
 
 std::string packed_integer(std::integral auto number) { return std::string(NumberText(number).view()); }
@@ -227,9 +227,10 @@ Status insert(Call& call, const Event& event, std::optional<int64_t> index, Argv
     document.insert_elements(array, place < 0 ? place + size : place, run.packed);
     return packed_integer(size + texts.size());
   };
-  return reply_outcomes(call.reply(),
-                        RK_TRY(change_matches(call, event, call.arg(2), {suits, apply, run.packed.size(), index.has_value()})),
-                        kNoArray);
+  return reply_outcomes(
+      call.reply(),
+      RK_TRY(change_matches(call, event, call.arg(2), {suits, apply, run.packed.size(), index.has_value()})),
+      kNoArray);
 }
 
 Status json_arrappend(Call& call) {
@@ -260,15 +261,22 @@ Status json_arrpop(Call& call) {
   if (format != "STRINGS" && Path::is_legacy(path)) return kNotForLegacy;
   const auto apply = [&](Document& document, Value array) {
     std::string popped;
-    if (array.empty()) return popped;
+    if (array.empty()) {
+      if (Path::is_legacy(path)) document.count_as_changed();
+      return popped;
+    }
     const size_t place = nearest_index(index, signed_size(array));
     array.element(place)->for_each_span([&](std::string_view span) { popped += span; });
     document.erase_element(array, place);
     return popped;
   };
   const auto suits = [](const Match& match) { return is_array(match); };
-  const Outcomes outcomes = RK_TRY(change_matches(call, kArrayPopEvent, path, {.suits = suits, .apply = apply, .moves_elements = true}));
-  return reply_outcomes(call.reply(), outcomes, kNoArray, format == "EXPAND" ? reply_expanded : format == "EXPAND1" ? reply_scalar_or_text : reply_text);
+  const Outcomes outcomes = RK_TRY(
+      change_matches(call, kArrayPopEvent, path, {.suits = suits, .apply = apply, .moves_elements = true}));
+  return reply_outcomes(call.reply(), outcomes, kNoArray,
+                        format == "EXPAND"    ? reply_expanded
+                        : format == "EXPAND1" ? reply_scalar_or_text
+                                              : reply_text);
 }
 
 Status json_arrtrim(Call& call) {
@@ -283,7 +291,8 @@ Status json_arrtrim(Call& call) {
   };
   const auto suits = [](const Match& match) { return is_array(match); };
   const Change trim{.suits = suits, .apply = apply, .moves_elements = true};
-return reply_outcomes(call.reply(), RK_TRY(change_matches(call, kArrayTrimEvent, call.arg(2), trim)), kNoArray);
+  return reply_outcomes(call.reply(), RK_TRY(change_matches(call, kArrayTrimEvent, call.arg(2), trim)),
+                        kNoArray);
 }
 
 // clang-format off

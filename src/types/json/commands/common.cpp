@@ -80,8 +80,12 @@ void reply_expanded(Reply& reply, Value value) {
       reply_expanded(reply, items.value());
     }
   } else if (value.is_number()) {
-const std::optional<int64_t> integer = value.as_integer();
-if (integer) {reply.integer(*integer);} else {reply.real(value.as_double());}
+    const std::optional<int64_t> integer = value.as_integer();
+    if (integer) {
+      reply.integer(*integer);
+    } else {
+      reply.real(value.as_double());
+    }
   } else if (kind == Kind::kString) {
     reply.bulk(value.as_text(room));
   } else if (kind == Kind::kBoolean) {
@@ -90,7 +94,5 @@ if (integer) {reply.integer(*integer);} else {reply.real(value.as_double());}
     reply.null();
   }
 }
-
-
 
 }  // namespace rk::json

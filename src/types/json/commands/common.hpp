@@ -46,9 +46,10 @@ Status check_growth(const Call& call, const Targets& targets, size_t bytes_each)
 // For a value that is to go inside this many arrays and objects.
 Status check_depth(size_t depth, const Parsed& parsed);
 
+// Whether FORMAT EXPAND1 leaves it unexpanded.
+inline bool is_shown_as_text(Value value) { return value.is_container() || value.is(Kind::kString); }
 // As the nearest type of RESP3, with maps for objects.
 void reply_expanded(Reply& reply, Value value);
-
 
 // Each is defined at the end of its file, after the rows.
 void add_get_commands(CommandTable& table);

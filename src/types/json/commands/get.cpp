@@ -72,8 +72,6 @@ Status print_matches(Printer& printer, Value root, const Path& path, Shown shown
   return printer.is_full() ? kReplyTooLong : Status(kOk);
 }
 
-
-
 Status print_by_path(Printer& printer, Value root, const std::vector<std::string_view>& paths) {
   const bool all_legacy = std::ranges::all_of(paths, [](auto text) { return Path::is_legacy(text); });
   std::unordered_set<std::string_view, StringHash> seen;
@@ -100,29 +98,31 @@ Status reply_match_by_match(Call& call, Value root, GetOptions options) {
     if (matches.size() * sizeof(Value) > longest_reply(call, root)) return kReplyTooLong;
   }
   RK_TRY(check_reply_size(call, root, matches));
-  const auto stays_text = [&](Value match) { return options.format != GetFormat::kExpanded && match.is_container(); };
-std::vector<std::string> texts;
-size_t room = longest_reply(call, root);
-for (const Value match : matches) {
-  if (!stays_text(match)) continue;
-  Printer printer(texts.emplace_back(), options.style, room);
-  printer.value(match);
-  if (printer.is_full()) return kReplyTooLong;
-  room -= texts.back().size();
-}
-call.reply().array(ends.size());
-auto text = texts.begin();
-size_t i = 0;
-for (const size_t end : ends) {
-  for (call.reply().array(end - i); i < end; ++i) {
-    if (stays_text(matches[i])) {
-      call.reply().bulk(*text++);
-    } else {
-      reply_expanded(call.reply(), matches[i]);
+  const auto stays_text = [&](Value match) {
+    return options.format != GetFormat::kExpanded && is_shown_as_text(match);
+  };
+  std::vector<std::string> texts;
+  size_t room = longest_reply(call, root);
+  for (const Value match : matches) {
+    if (!stays_text(match)) continue;
+    Printer printer(texts.emplace_back(), options.style, room);
+    printer.value(match);
+    if (printer.is_full()) return kReplyTooLong;
+    room -= texts.back().size();
+  }
+  call.reply().array(ends.size());
+  auto text = texts.begin();
+  size_t i = 0;
+  for (const size_t end : ends) {
+    for (call.reply().array(end - i); i < end; ++i) {
+      if (stays_text(matches[i])) {
+        call.reply().bulk(*text++);
+      } else {
+        reply_expanded(call.reply(), matches[i]);
+      }
     }
   }
-}
-return kOk;
+  return kOk;
 }
 
 // Usually there is then just one allocation.

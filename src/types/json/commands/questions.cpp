@@ -35,8 +35,8 @@ Result<std::optional<Path>> compile_for(const Question& question, std::string_vi
 Status ask_document(Call& call, Value root, std::string_view path_text, const Question& question,
                     FunctionRef<void(Value)> answer) {
   const std::optional<Path> path = RK_TRY(compile_for(question, path_text));
-if (!path) return call.reply().null();
-const auto suits = [&](Value value) { return !question.kind || value.is(*question.kind); };
+  if (!path) return call.reply().null();
+  const auto suits = [&](Value value) { return !question.kind || value.is(*question.kind); };
   if (path->is_legacy()) {
     const std::optional<Value> match = RK_TRY(path->first_match(root));
     if (!match) return error_or_null(call, question.no_match);
@@ -102,12 +102,11 @@ int64_t index_of(Value array, Value wanted, int64_t first, int64_t end) {
 }
 
 Status json_arrindex(Call& call) {
-  
   const int64_t first = call.arg_count() > 4 ? RK_TRY(parse_integer(call.arg(4), kNoInteger)) : 0;
   const int64_t end = call.arg_count() > 5 ? RK_TRY(parse_integer(call.arg(5), kNoInteger)) : 0;
   if (call.arg_count() > 6) return wrong_arity(call.command());
   const Parsed wanted = RK_TRY(parse(call.arg(3), "ERR "));
-return ask(call, {Kind::kArray, &kNoPath, &kNoPath, &kNoPath, &kWantedArray},
+  return ask(call, {Kind::kArray, &kNoPath, &kNoPath, &kNoPath, &kWantedArray},
              [&](Value array) { call.reply().integer(index_of(array, wanted.value(), first, end)); });
 }
 
@@ -118,8 +117,9 @@ Status json_type(Call& call) {
   const std::string_view text = path_or_root(call, 2);
   std::vector<Value> matches;
   if (document.exists()) {
-if (const std::optional<Path> path = RK_TRY(compile_for({}, text))) matches = RK_TRY(all_matches(document->root(), *path));
-}
+    if (const std::optional<Path> path = RK_TRY(compile_for({}, text)))
+      matches = RK_TRY(all_matches(document->root(), *path));
+  }
   if (call.reply().speaks_resp3()) call.reply().array(1);
   if (!document.exists() || Path::is_legacy(text)) {
     if (matches.empty()) return call.reply().null();

@@ -132,9 +132,9 @@ Status json_mset(Call& call) {
   for (size_t i = 1; i < call.arg_count(); i += 3) {
     auto document = RK_TRY(edit_document(call, call.arg(i), kMsetEvent));
     Result<Parsed> value = parse(call.arg(i + 2));
-values.push_back(value.ok() ? value.take() : Parsed{});
-RK_TRY(find_destination(call, *document, call.arg(i + 1), values.back()));
-RK_TRY(value.status());
+    values.push_back(value.ok() ? value.take() : Parsed{});
+    RK_TRY(find_destination(call, *document, call.arg(i + 1), values.back()));
+    RK_TRY(value.status());
   }
   // If a key comes twice, the first change may leave the second with nowhere to go.
   for (size_t i = 1; i < call.arg_count(); i += 3) {

@@ -58,8 +58,8 @@ class Path {
 
   static Result<Path> compile(std::string_view text);
   // Of what `compile` has refused: whether that is for its grammar, and not for a limit.
-static bool is_syntax_error(const Status& refusal) { return refusal.error().code() == "Error"; }
-static bool is_legacy(std::string_view text) {
+  static bool is_syntax_error(const Status& refusal) { return refusal.error().code() == "Error"; }
+  static bool is_legacy(std::string_view text) {
     return text != "$" && !text.starts_with("$.") && !text.starts_with("$[");
   }
 

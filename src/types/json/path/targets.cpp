@@ -89,11 +89,11 @@ void Targets::put_inner_first() {
 }
 
 void Targets::keep_outermost() {
-if (targets_.size() < 2) return;
-put_inner_first();
+  if (targets_.size() < 2) return;
+  put_inner_first();
   // From the back, each target comes just before those that lie inside it.
   auto kept = targets_.rbegin();
-  
+
   for (auto target = std::next(kept); target != targets_.rend(); ++target) {
     if (target->route.leads_through(kept->route) && target->route != kept->route) continue;
     if (++kept != target) *kept = std::move(*target);

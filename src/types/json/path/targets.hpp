@@ -59,8 +59,8 @@ class Targets {
   size_t match_count() const { return match_count_; }
 
   // They start in the path's order. This is for changes that move an array's elements.
-void put_inner_first();
-// The same, and it leaves out those that lie inside another.
+  void put_inner_first();
+  // The same, and it leaves out those that lie inside another.
   void keep_outermost();
   // The document must still be as it was. A target that earlier changes have removed is passed over.
   Status change_each(Document& document, FunctionRef<Status(const Target&)> change);

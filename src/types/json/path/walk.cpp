@@ -29,7 +29,7 @@ size_t from_start(int64_t index, Value array) {
 class PathWalk {
  public:
   explicit PathWalk(Value root)
-      : root_(root), work_left_(kWorkForAnyDocument + kWorkPerDocumentByte * root.document_bytes()) {}
+      : work_left_(kWorkForAnyDocument + kWorkPerDocumentByte * root.document_bytes()) {}
 
   bool spend(int64_t work) {
     work_left_ -= work;
@@ -45,6 +45,15 @@ class PathWalk {
   }
 
  private:
+  // What "@" and "$" stand for. As in Redis, the "$" of a filter within a filter is where its own path began.
+  struct Scope {
+    Value current;
+    Value root;
+  };
+
+  static Value start_of(const Match& match) {
+    return match.parent == nullptr ? match.value : start_of(*match.parent);
+  }
   static Match child(const Match& parent, const Items& items) {
     return {items.value(), &parent, items.name(), items.index(), parent.depth + 1};
   }
@@ -81,8 +90,9 @@ class PathWalk {
   }
 
   bool take(const step::Children& step, const Match& from, Steps steps, MatchVisitor visit) {
+    const Value root = start_of(from);
     for (Items items(from.value); items.next();) {
-      const bool is_chosen = step.filter == nullptr || holds(*step.filter, items.value());
+      const bool is_chosen = step.filter == nullptr || holds(*step.filter, {items.value(), root});
       if (!(is_chosen ? follow(child(from, items), steps.subspan(1), visit) : spend(1))) return false;
     }
     return true;
@@ -96,11 +106,11 @@ class PathWalk {
     return true;
   }
 
-  bool holds(const Filter& filter, Value current) {
-    const auto part_holds = [&](const Filter& part) { return holds(part, current); };
+  bool holds(const Filter& filter, const Scope& scope) {
+    const auto part_holds = [&](const Filter& part) { return holds(part, scope); };
     const auto for_any_pair = [&](Filter::Test test) {
-      return any_of(filter.left, current, [&](Value left) {
-        return any_of(filter.right, current, [&](Value right) { return passes(filter, test, left, right); });
+      return any_of(filter.left, scope, [&](Value left) {
+        return any_of(filter.right, scope, [&](Value right) { return passes(filter, test, left, right); });
       });
     };
     switch (filter.test) {
@@ -109,7 +119,7 @@ class PathWalk {
       case Filter::Test::kAllOf:
         return std::ranges::all_of(filter.parts, part_holds);
       case Filter::Test::kExists:
-        return any_of(filter.left, current, [](Value) { return true; });
+        return any_of(filter.left, scope, [](Value) { return true; });
       case Filter::Test::kNotEqual:
         return !for_any_pair(Filter::Test::kEqual);
       default:
@@ -117,9 +127,9 @@ class PathWalk {
     }
   }
 
-  bool any_of(const Term& term, Value current, FunctionRef<bool(Value)> test) {
+  bool any_of(const Term& term, const Scope& scope, FunctionRef<bool(Value)> test) {
     if (term.source == Term::Source::kLiteral) return spend(1) && test(Value(term.literal));
-    const Match start{term.source == Term::Source::kRoot ? root_ : current};
+    const Match start{term.source == Term::Source::kRoot ? scope.root : scope.current};
     return !follow(start, term.steps, [test](const Match& match) { return !test(match.value); });
   }
 
@@ -136,7 +146,6 @@ class PathWalk {
     return pattern.is_found_in(left.as_text(room));
   }
 
-  Value root_;
   int64_t work_left_;
 };
 

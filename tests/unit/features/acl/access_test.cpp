@@ -70,7 +70,7 @@ TEST(ProtectedMode, LetsInTheTrustedNetworksAndTheUnixSocket) {
 }
 
 TEST_F(AccessControl, RulesAboutAbsentCommandsAreKeptAndMisspeltOnesRefused) {
-  const std::string rules = "+@all -@json -ft.search -json.debug|memory -vadd -commandlog|reset -client|capa";
+  const std::string rules = "+@all -@cuckoo -ts.add -cf.debug|memory -vadd -commandlog|reset -client|capa";
   EXPECT_EQ(connect_as("~* " + rules).run("SET k v"), "+OK");
   EXPECT_THAT(run("ACL LIST"), HasSubstr(rules));
   for (const char* rule :

@@ -18,7 +18,7 @@ from bench.lab import FAILURES, LOAD_CORE, BenchError, Lab
 from bench.model import OURS, Experiment, Figure, Measure, Row, Suite
 from bench.suites import SUITES
 from bench.throughput import Contender, Race
-from support.server import REDIS, REDKITE, ROOT, VALKEY
+from support.server import REDIS, REDKITE, REFERENCE, ROOT, VALKEY
 
 
 def parse_options() -> argparse.Namespace:
@@ -47,6 +47,12 @@ def chosen_rows(suite: Suite, options: argparse.Namespace) -> list[Row | Experim
     patterns = options.patterns or [suite.name]
     rows = [row for row in suite.rows if options.traces or isinstance(row, Row) or not row.needs_traces]
     return [row for row in rows if any(matches(pattern, f"{suite.name}/{row.name}") for pattern in patterns)]
+
+
+def peers_of(suite: Suite) -> dict[str, Path]:
+    if suite.against_reference:
+        return {"redis": REFERENCE} if REFERENCE else {}
+    return {"redis": REDIS, "valkey": VALKEY}
 
 
 def run_experiment(lab: Lab, experiment: Experiment) -> list[Figure]:
@@ -127,16 +133,25 @@ def main() -> bool:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     options.out.mkdir(parents=True, exist_ok=True)
-    peers = {} if options.alone or options.profile else {"redis": REDIS, "valkey": VALKEY}
+    alone = options.alone or options.profile
+    folder = options.out if not alone and options.scale == 1 else None
     baseline = options.baseline and options.baseline.absolute()
-    lab = Lab({OURS: options.server.absolute(), **peers}, options.generator, options.scale, options.traces, baseline)
-    folder = options.out if peers and options.scale == 1 else None
 
     succeeded = True
     with ExitStack() as stack:
         stack.callback(report.publish, options.out, SUITES)
-        contenders = {name: stack.enter_context(closing(Contender(lab, p))) for name, p in lab.programs.items()}
+        running = stack.enter_context(ExitStack())
+        lab = None
         for suite, rows in [] if options.report else plan:
+            peers = {} if alone else peers_of(suite)
+            if not alone and not peers:
+                print(f"\n{suite.name}: left out, since REDKITE_REFERENCE names no Redis with JSON and search.")
+                continue
+            programs = {OURS: options.server.absolute(), **peers}
+            if not lab or lab.programs != programs:
+                running.close()
+                lab = Lab(programs, options.generator, options.scale, options.traces, baseline)
+                contenders = {name: running.enter_context(closing(Contender(lab, p))) for name, p in programs.items()}
             seconds = options.profile or options.seconds or suite.seconds
             race = Race(lab, contenders, seconds, options.rounds or suite.rounds)
             if not options.profile:

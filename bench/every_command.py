@@ -360,4 +360,5 @@ def forgotten(client: Client) -> list[str]:
         for category in ("read", "write")
         for name in ask(client, "COMMAND", "LIST", "FILTERBY", "ACLCAT", category)
     }
-    return sorted(listed - timed - UNTIMED.keys())
+    # JSON and search have suites of their own, since the usual peers lack them.
+    return sorted(name for name in listed - timed - UNTIMED.keys() if not name.startswith(("json.", "ft.")))

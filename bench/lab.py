@@ -10,7 +10,7 @@ from typing import Self
 
 from support.client import Client
 from support.resp import Argument, Error, Reply
-from support.server import REDIS, VALKEY, Server, free_port
+from support.server import REDIS, REFERENCE, VALKEY, Server, free_port
 
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORE, LOAD_CORE = CORES[0], CORES[-1]
@@ -64,7 +64,7 @@ class Lab:
 
 
 def is_peer(program: Path) -> bool:
-    return program in (REDIS, VALKEY)
+    return program in (REDIS, REFERENCE, VALKEY)
 
 
 def ask(client: Client, *arguments: Argument) -> Reply:

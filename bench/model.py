@@ -84,6 +84,7 @@ class Suite:
     row_goal: float | None = None  # For rows without a goal of their own.
     seconds: float = 0.15
     rounds: int = 5
+    against_reference: bool = False  # Its one peer is the Redis with modules that REDKITE_REFERENCE names.
 
 
 @dataclass

@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from bench import every_command, report
+from bench import documents, every_command, report
 from bench.lab import FAILURES, LOAD_CORE, BenchError, Lab
 from bench.model import OURS, Experiment, Figure, Measure, Row, Suite
 from bench.suites import SUITES
@@ -113,7 +113,8 @@ def run_suite(race: Race, suite: Suite, rows: list[Row | Experiment], folder: Pa
 def none_forgotten(lab: Lab) -> bool:
     try:
         with lab.server(lab.programs[OURS]) as server:
-            forgotten = every_command.forgotten(server.client())
+            rows = [*every_command.ROWS, *documents.COMMANDS]
+            forgotten = every_command.forgotten(server.client(), rows)
     except FAILURES as failure:
         forgotten = [f"unknown ({failure})"]
     print("Data commands without a row:", " ".join(forgotten) or "none")

@@ -3,7 +3,7 @@
 A command that removes something is paired with the one that puts it back, or else consumes a fresh fill.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from bench import scripts
@@ -352,13 +352,13 @@ def all_rows() -> Iterator[Row]:
 ROWS = list(all_rows())
 
 
-def forgotten(client: Client) -> list[str]:
+def forgotten(client: Client, rows: Iterable[Row]) -> list[str]:
     """The server's commands that read or write data and have no row."""
-    timed = {name for row in ROWS for name in command_names(str(row.load.units))}
+    timed = {name for row in rows for name in command_names(str(row.load.units))}
     listed = {
         name.decode().lower()
         for category in ("read", "write")
         for name in ask(client, "COMMAND", "LIST", "FILTERBY", "ACLCAT", category)
     }
-    # JSON and search have suites of their own, since the usual peers lack them.
-    return sorted(name for name in listed - timed - UNTIMED.keys() if not name.startswith(("json.", "ft.")))
+    # Search has a suite of its own, since the usual peers lack it.
+    return sorted(name for name in listed - timed - UNTIMED.keys() if not name.startswith("ft."))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bench import durability, every_command, footprint, scaling, scripts, slow_snapshots, stock
+from bench import documents, durability, every_command, footprint, scaling, scripts, slow_snapshots, stock
 from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.insight import insight_suite
@@ -296,6 +296,11 @@ SUITES = [
     Suite("scripts", list(script_rows()), mean_goal=2.0, row_goal=1.3, rounds=3),
     Suite("replication", REPLICATION),
     Suite("commands", every_command.ROWS, mean_goal=2.5, row_goal=1.5, seconds=0.025, rounds=3),
+    Suite("json", documents.WORKLOADS, mean_goal=2.5, row_goal=1.0, rounds=3, against_reference=True),
+    Suite("json-memory", documents.MEMORY, against_reference=True),
+    Suite(
+        "json-commands", documents.COMMANDS, mean_goal=2.5, row_goal=1.0, seconds=0.05, rounds=3, against_reference=True
+    ),
     Suite("features", FEATURES, row_goal=1.0, rounds=3),
     Suite("stock", STOCK),
     Suite("scaling", scaling.ROWS),

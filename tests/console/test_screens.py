@@ -144,6 +144,15 @@ def test_every_type_is_shown(page, site, client):
     expect(page.locator(".key-view td").last).to_have_text("item 59")
 
 
+def test_a_json_document_is_shown(page, site, client):
+    client.run("JSON.SET", "document", "$", '{"id":12345678901234567890,"html":["<b>é"]}')
+    client.run("JSON.SET", "huge", "$", f'"{"x" * 300_000}"')
+    page.goto(f"{site.url}/#keys")
+    laid_out = '{\n  "id": 12345678901234567890,\n  "html": [\n    "<b>é"\n  ]\n}'
+    assert open_key(page, "document").locator("pre").text_content() == laid_out
+    expect(open_key(page, "huge")).to_contain_text("too large to show")
+
+
 def test_a_string_and_its_ttl_are_edited(page, site, client):
     client.pipeline([("SELECT", 3), ("SET", "a:1", "old", "EX", 5000), ("SET", "a:2", b"\r\n\xff"), ("SET", "b", 1)])
     page.goto(f"{site.url}/#keys")

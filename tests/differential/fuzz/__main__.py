@@ -7,10 +7,8 @@ import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
-from differential.fuzz.fuzzer import Fuzzer
+from differential.fuzz.fuzzer import REPORTS_PER_COMMAND, Fuzzer
 from differential.observer import observed_pair
-
-REPORTS_PER_COMMAND = 3
 
 
 def fuzz(options: argparse.Namespace, job: int) -> tuple[int, Counter[str]]:

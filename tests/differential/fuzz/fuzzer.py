@@ -14,6 +14,7 @@ from support.client import Client
 from support.resp import encode
 
 REPLY_SECONDS = 5
+REPORTS_PER_COMMAND = 3
 
 
 @dataclass

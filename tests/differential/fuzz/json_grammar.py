@@ -49,6 +49,7 @@ OPTIONS = {
 class Grammar:
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
+        self._term_starts = "@@@@@$"
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -66,13 +67,18 @@ class Grammar:
         count = range(self.random.randint(0, 4))
         comma = pick((",", ",", " , "))
         if self.chance(0.45):
-            return "[" + comma.join(self.value(depth - 1) for _ in count) + "]"
+            elements = [self.value(depth - 1) for _ in count]
+            # Redis has faults in arrays of nothing but integers or floats, and can crash on a change to one.
+            if elements and all(element[0] in "-0123456789" for element in elements):
+                elements.insert(0, "null")
+            return "[" + comma.join(elements) + "]"
         return "{" + comma.join(f"{self.quoted_name(QUOTE)}:{self.value(depth - 1)}" for _ in count) + "}"
 
     def document(self) -> str:
         """One in eight is padded until redkite keeps its outer containers as a tree."""
         members = [f'"{name}":{self.value(3, 0.2)}' for name in "abc"]
         if self.chance(0.125):
+            self._term_starts = "@"  # Otherwise Redis could take minutes.
             members[0] = '"a":[' + ",".join(self.value(1) for _ in range(700)) + "]"
             members += [f'"m{number}":{self.value(1)}' for number in range(300)]
         return "{" + ",".join(members) + "}" if self.chance(0.85) else self.value(3)
@@ -108,7 +114,7 @@ class Grammar:
     def term(self, depth: int, literal_chance: float) -> str:
         if self.chance(literal_chance):
             return self.random.choice(LITERALS)
-        return self.random.choice("@@@@@$") + self.steps(depth)
+        return self.random.choice(self._term_starts) + self.steps(depth)
 
     def condition(self, depth: int) -> str:
         pick = self.random.choice

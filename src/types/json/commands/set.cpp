@@ -224,14 +224,14 @@ Status json_clear(Call& call) {
   Targets targets = RK_TRY(
       Targets::find(document->root(), path, [](const Match& match) { return can_be_cleared(match.value); }));
   targets.keep_outermost();
-  size_t cleared = 0;
+
   RK_TRY(targets.change_each(*document, [&](const Target& target) {
     const Value value = target.place.value;
-    cleared += can_be_cleared(value) ? 1 : 0;
+
     document->replace(value, value.is_number() ? "0" : value.is(Kind::kArray) ? kEmptyArray : kEmptyObject);
     return kOk;
   }));
-  return call.reply().value(cleared);
+  return call.reply().value(targets.size());
 }
 
 // clang-format off

@@ -71,8 +71,18 @@ async function stringView(key, options, reload) {
   return view;
 }
 
+async function documentView(key, options) {
+  const stored = await run(["JSON.DEBUG", "MEMORY", key], options);
+  if (stored > MOST_STRING_BYTES) {
+    return empty("This document is too large to show", "Use JSON.GET with a path on the command line.");
+  }
+  const text = (await run(["JSON.GET", key], options)) ?? "";
+  return el("div.stack", el("p.muted", `JSON document, ${counted(text.length, "byte")}`), layOut(text).element);
+}
+
 function valueView(key, type, options, reload) {
   if (type === "string") return stringView(key, options, reload);
+  if (type === "ReJSON-RL") return documentView(key, options);
   if (isCollection(type)) return collectionView(key, type, options);
   return empty(`This is a ${type}`, "Use its own commands on the command line to look inside.");
 }

@@ -77,6 +77,8 @@ void ModuleOutput::string(std::string_view text) {
   out_.string(text);
 }
 
+void ModuleOutput::terminated_string(std::string_view text) { string(std::string(text) + '\0'); }
+
 void ModuleOutput::begin_string(size_t size) {
   out_.length(kStringTag);
   out_.length(size);
@@ -111,6 +113,11 @@ double ModuleInput::float64() {
 std::string_view ModuleInput::string() {
   expect(kStringTag);
   return in_.string();
+}
+
+std::string_view ModuleInput::terminated_string() {
+  const std::string_view text = string();
+  return text.substr(0, text.size() - (text.ends_with('\0') ? 1 : 0));
 }
 
 void ModuleInput::end() { expect(kEndTag); }

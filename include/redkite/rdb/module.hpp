@@ -23,6 +23,8 @@ class ModuleOutput {
   void float32(float value);
   void float64(double value);
   void string(std::string_view text);
+  // With a zero byte after it, as modules save most names.
+  void terminated_string(std::string_view text);
   // For a string in slices, whose bytes the caller then appends to the output's buffer.
   void begin_string(size_t size);
 
@@ -49,6 +51,8 @@ class ModuleInput {
   double float64();
   // The view lasts until the record has been read.
   std::string_view string();
+  // The same, without the zero byte at its end.
+  std::string_view terminated_string();
 
   // For the framing.
   void end();

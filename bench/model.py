@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.lab import Lab
+from support.server import Server
 
 OURS = "redkite"
 
@@ -18,6 +19,7 @@ class Dataset:
     variables: Mapping[str, int] = field(default_factory=dict)
     words: Mapping[str, str] = field(default_factory=dict)  # What <key> and the like stand for.
     order: str = "shuffled"
+    then: Callable[[Lab, Server], None] | None = None  # Adds what no template can give.
 
     def expand(self, template: str) -> str:
         return re.sub(r"<([a-z]+)>", lambda match: self.words[match[1]], template)

@@ -11,6 +11,7 @@ from bench.insight import insight_suite
 from bench.lab import CLUSTER_NODE
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
 from bench.pressure import PRESSURE
+from bench.search.suite import SEARCH_SUITES
 
 KEYS = 1_500_000
 TWENTY = "abcdefghijklmopqrstu"  # Variables for MGET's keys; n is the serial number.
@@ -301,6 +302,7 @@ SUITES = [
     Suite(
         "json-commands", documents.COMMANDS, mean_goal=2.5, row_goal=1.0, seconds=0.05, rounds=3, against_reference=True
     ),
+    *SEARCH_SUITES,
     Suite("features", FEATURES, row_goal=1.0, rounds=3),
     Suite("stock", STOCK),
     Suite("scaling", scaling.ROWS),

@@ -78,6 +78,8 @@ class Filler(ExitStack):
         self._traffic = self._traffic or [self._generate(template) for template in self._data.fills]
         for traffic in self._traffic:
             traffic.sweep(server)
+        if self._data.then:
+            self._data.then(self._lab, server)
 
     def _generate(self, template: str) -> Traffic:
         load = Load(template, connections=1, depth=256)

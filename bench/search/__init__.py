@@ -1,0 +1,1 @@
+"""Search and its vector index, beside a Redis that has the search module."""

@@ -8,6 +8,8 @@ namespace rk::vectors {
 namespace {
 
 constexpr int kHighestLevel = 15;
+// More double the cost of a removal, and gain no recall.
+constexpr size_t kMostTriesToMend = 5;
 
 GraphOptions within_limits(GraphOptions options) {
   options.m = std::clamp(options.m, 2U, GraphOptions::kMaxM);
@@ -176,9 +178,12 @@ void Graph::mend(std::span<const Node> orphans, int level) {
   for (const Node orphan : orphans) {
     if (links_.is_full(orphan, level)) continue;
     sort_by_spacing(orphan, orphans, sorted_);
+    size_t tries = 0;
     for (const Neighbour& other : sorted_) {
-      if (other.node == orphan || links_.is_full(other.node, level)) continue;
-      if (links_.has(orphan, other.node, level) || is_shadowed(other, links_.of(orphan, level))) continue;
+      if (other.node == orphan || links_.is_full(other.node, level) || links_.has(orphan, other.node, level))
+        continue;
+      if (++tries > kMostTriesToMend) break;
+      if (is_shadowed(other, links_.of(orphan, level))) continue;
       links_.link(orphan, other.node, level);
       break;
     }

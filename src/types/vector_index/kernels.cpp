@@ -7,6 +7,8 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "redkite/base/widest_instructions.hpp"
@@ -49,7 +51,6 @@ template <Term kTerm, class Sum, class Number>
   return lanes[0];
 }
 
-// Compilers turn this into widening multiplications, as on arm64.
 void portable_products(const int8_t* probe, const int8_t* const* codes, size_t count, size_t bytes,
                        int32_t* products) {
   for (size_t row = 0; row < count; ++row) {
@@ -130,6 +131,25 @@ void portable_products(const int8_t* probe, const int8_t* const* codes, size_t c
   }
 }
 
+#elif defined(__aarch64__)
+
+// Sixteen bits hold the sum of two products.
+void neon_products(const int8_t* probe, const int8_t* const* codes, size_t count, size_t bytes,
+                   int32_t* products) {
+  for (size_t first = 0; first < count; first += kCodesAtOnce) {
+    int32x4_t sums[kCodesAtOnce] = {};
+    for (size_t i = 0; i < bytes; i += sizeof(int8x16_t)) {
+      const int8x16_t part = vld1q_s8(probe + i);
+      for (size_t row = 0; row < kCodesAtOnce; ++row) {
+        const int8x16_t code = vld1q_s8(codes[first + row] + i);
+        const int16x8_t low = vmull_s8(vget_low_s8(part), vget_low_s8(code));
+        sums[row] = vpadalq_s16(sums[row], vmlal_high_s8(low, part, code));
+      }
+    }
+    vst1q_s32(products + first, vpaddq_s32(vpaddq_s32(sums[0], sums[1]), vpaddq_s32(sums[2], sums[3])));
+  }
+}
+
 #endif
 
 // Clang 14 cannot call a function with clones from another file, hence this layer of local ones.
@@ -190,6 +210,8 @@ std::vector<CodeKernel> code_kernels() {
     kernels.push_back(vnni_products);
   }
   if (__builtin_cpu_supports("avx2")) kernels.push_back(avx2_products);
+#elif defined(__aarch64__)
+  kernels.push_back(neon_products);
 #endif
   kernels.push_back(portable_products);
   return kernels;

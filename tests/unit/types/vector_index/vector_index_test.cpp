@@ -98,6 +98,7 @@ struct Trial {
 // In this form NaN equals NaN.
 std::vector<std::pair<Label, std::optional<double>>> comparable(const std::vector<Match>& matches) {
   std::vector<std::pair<Label, std::optional<double>>> pairs;
+  pairs.reserve(matches.size());
   for (const auto& [label, distance] : matches) {
     pairs.emplace_back(label, std::isnan(distance) ? std::nullopt : std::optional(distance));
   }
@@ -212,7 +213,7 @@ TEST(VectorIndex, CountsItsMemoryAndGivesItBack) {
   const size_t empty = index.memory_bytes();
   for (Label label = 0; label < 400; ++label) index.set(label * 50, vector);
   const size_t full = index.memory_bytes();
-  EXPECT_NEAR(full, memory::used_bytes() - before, full / 50);
+  EXPECT_NEAR(full, memory::used_bytes() - before, full * 0.02);
   for (Label label = 0; label < 100; ++label) index.remove(label * 50);
   EXPECT_LT(index.memory_bytes(), full * 0.8);
   EXPECT_TRUE(index.release_some());

@@ -5,6 +5,8 @@ project(redkite VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A Redis-compatible in-m
 
 option(REDKITE_LUA "Build Lua scripting" ON)
 option(REDKITE_JSON "Build the JSON type" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(REDKITE_SEARCH "Build the FT.* commands" ON REDKITE_JSON OFF)
 option(REDKITE_MIMALLOC "Use mimalloc in place of the C library's malloc" ON)
 option(REDKITE_STATIC "Link every library into the program" OFF)
 option(REDKITE_TESTS "Build the unit tests" OFF)

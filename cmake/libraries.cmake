@@ -60,6 +60,12 @@ if(REDKITE_JSON)
   use_library(simdjson HEADER simdjson.h LIBRARY simdjson DEBIAN libsimdjson-dev ADVICE ${advice})
 endif()
 
+if(REDKITE_SEARCH)
+  set(advice "or build with -DREDKITE_SEARCH=OFF")
+  use_library(stemmer HEADER libstemmer.h LIBRARY stemmer DEBIAN libstemmer-dev ADVICE ${advice})
+  use_library(utf8proc HEADER utf8proc.h LIBRARY utf8proc DEBIAN libutf8proc-dev ADVICE ${advice})
+endif()
+
 if(REDKITE_CONSOLE)
   set(advice "or build with -DREDKITE_CONSOLE=OFF")
   use_library(boost HEADER boost/beast/http/parser.hpp DEBIAN libboost-dev ADVICE ${advice})

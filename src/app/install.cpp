@@ -37,6 +37,9 @@ void install_everything(Engine& engine, Install* extra) {
 #ifdef REDKITE_JSON
   RK_INSTALL(install_json);
 #endif
+#ifdef REDKITE_SEARCH
+  RK_INSTALL(install_search);
+#endif
   RK_INSTALL(install_throttle);
   RK_INSTALL(install_replication);
   RK_INSTALL(install_cluster);

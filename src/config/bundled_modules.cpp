@@ -12,7 +12,11 @@ constexpr BundledModule kBundledModules[] = {
     {"redisbloom",
      "cuckoo filters (CF.*), count-min sketches (CMS.*), top-k (TOPK.*) or t-digests (TDIGEST.*); its Bloom "
      "filters (BF.*) are built in"},
+#ifdef REDKITE_SEARCH
+    {"redisearch", ""},
+#else
     {"redisearch", "search (FT.*)"},
+#endif
 #ifdef REDKITE_JSON
     {"rejson", ""},
 #else

@@ -1,0 +1,138 @@
+#include "features/search/index/stored_document.hpp"
+
+#include "redkite/base/numbers.hpp"
+#include "redkite/resp/reply.hpp"
+#include "types/hash/hash.hpp"
+#include "types/json/document.hpp"
+#include "types/json/text/printer.hpp"
+#include "types/json/text/strings.hpp"
+
+namespace rk::search {
+namespace {
+
+using PartValue = expression::Value;
+
+PartValue kept_text(std::string_view text, expression::Arena& arena) {
+  return PartValue::of(text).kept_in(arena);
+}
+
+PartValue kept_items(PartValue::Kind kind, std::span<const PartValue> items, expression::Arena& arena) {
+  const std::span<PartValue> kept = arena.allocate<PartValue>(items.size());
+  std::ranges::copy(items, kept.begin());
+  return PartValue::of(kind, kept);
+}
+
+PartValue flat_value_of(json::Value value, expression::Arena& arena) {
+  if (value.is(json::Kind::kNull)) return PartValue::null();
+  if (value.is(json::Kind::kBoolean)) return PartValue::of_truth(value.as_bool());
+  if (value.is_number()) return PartValue::of(value.as_double());
+  std::string room;
+  if (value.is_container()) return kept_text(json::to_json(value), arena);
+  const std::string_view text = value.as_text(room);
+  return room.empty() ? PartValue::of(text) : kept_text(text, arena);
+}
+
+PartValue expanded_value_of(json::Value value, expression::Arena& arena) {
+  if (!value.is_container()) return flat_value_of(value, arena);
+  const bool is_object = value.is(json::Kind::kObject);
+  std::vector<PartValue> items;
+  std::string room;
+  for (json::Items each(value); each.next();) {
+    if (is_object) items.push_back(kept_text(json::unquoted(each.name(), room), arena));
+    items.push_back(expanded_value_of(each.value(), arena));
+  }
+  return kept_items(is_object ? PartValue::Kind::kMap : PartValue::Kind::kArray, items, arena);
+}
+
+PartValue value_of_matches(std::span<const json::Value> matches, JsonForm form, expression::Arena& arena) {
+  if (form == JsonForm::kFirstMatch) return flat_value_of(matches[0], arena);
+  const bool is_list = matches[0].is(json::Kind::kArray) && !matches[0].empty();
+  PartValue first_and_shown[2] = {flat_value_of(is_list ? *matches[0].element(0) : matches[0], arena)};
+  if (form == JsonForm::kExpanded) {
+    std::vector<PartValue> items;
+    for (const json::Value& match : matches) items.push_back(expanded_value_of(match, arena));
+    first_and_shown[1] = kept_items(PartValue::Kind::kArray, items, arena);
+  } else {
+    std::string text;
+    for (const json::Value& match : matches) {
+      text += text.empty() ? '[' : ',';
+      json::append_json(text, match);
+    }
+    first_and_shown[1] = kept_text(text + ']', arena);
+  }
+  return kept_items(PartValue::Kind::kMatches, first_and_shown, arena);
+}
+
+}  // namespace
+
+Selector::Selector(const Definition& definition, std::string_view name)
+    : field_(definition.find_field(name)), path_(field_ != nullptr ? field_->path : name) {
+  if (definition.source != Source::kJson || (field_ == nullptr && !name.starts_with('$'))) return;
+  if (Result<json::Path> path = json::Path::compile(path_); path.ok()) json_path_ = path.take();
+}
+
+bool StoredDocument::is_json() const { return entry_->type() == json::Document::kType; }
+
+std::optional<StoredText> StoredDocument::hash_field(std::string_view name) const {
+  const std::optional<Hash::Field> field = View<Hash>(&*entry_)->find(name);
+  if (!field) return std::nullopt;
+  return field->value;
+}
+
+json::Value StoredDocument::json_root() const { return View<json::Document>(&*entry_)->root(); }
+
+expression::Value StoredDocument::value_of(const Selector& selector, JsonForm form, Arena& arena) const {
+  const Field* field = selector.field();
+  if (!is_json()) {
+    const std::optional<StoredText> text = hash_field(selector.path());
+    if (!text) return {};
+    const bool is_numeric = field != nullptr && field->type == FieldType::kNumeric;
+    const std::optional<double> number = is_numeric ? to_double(*text) : std::nullopt;
+    return number ? Value::of(*number) : kept_text(*text, arena);
+  }
+  if (selector.json_path() == nullptr) return {};
+  if (form == JsonForm::kFirstMatch) {
+    Result<std::optional<json::Value>> first = selector.json_path()->first_match(json_root());
+    return first.ok() && *first ? flat_value_of(**first, arena) : Value();
+  }
+  std::vector<json::Value> matches;
+  const auto keep = [&](json::Value match) { matches.push_back(match); };
+  if (!selector.json_path()->for_each_match(json_root(), keep).ok() || matches.empty()) return {};
+  // Redis shows a sortable field's lone value as it is, whatever the dialect.
+  if (field != nullptr && field->is_sortable && matches.size() == 1 && !matches[0].is_container())
+    return flat_value_of(matches[0], arena);
+  return value_of_matches(matches, form, arena);
+}
+
+void StoredDocument::for_each_part(JsonForm form, Arena& arena,
+                                   FunctionRef<void(std::string_view name, Value)> visit) const {
+  if (!is_json()) {
+    return View<Hash>(&*entry_)->for_each(
+        [&](const Element& field) { visit(field.name, Value::of(field.value)); });
+  }
+  const json::Value root = json_root();
+  if (form == JsonForm::kFirstMatch) return visit("$", Value::of(json::to_json(root)));
+  visit("$", value_of_matches({&root, 1}, form, arena));
+}
+
+void reply_value(Reply& reply, expression::Value value, JsonForm form) {
+  using Kind = expression::Value::Kind;
+  if (value.kind() == Kind::kMatches) value = value.items()[1];
+  if (value.is_text()) {
+    reply.bulk(value.text());
+  } else if (value.has_items()) {
+    const bool is_map = value.kind() == Kind::kMap;
+    reply.header(is_map ? Reply::Shape::kMap : Reply::Shape::kArray, value.items().size() / (is_map ? 2 : 1));
+    for (const expression::Value& item : value.items()) reply_value(reply, item, form);
+  } else if (!value.is_number()) {
+    reply.null();
+  } else if (form != JsonForm::kExpanded) {
+    reply.bulk(expression::PrintedNumber(value.number()).view());
+  } else if (const std::optional<int64_t> whole = expression::to_whole(value.number())) {
+    reply.integer(*whole);
+  } else {
+    reply.real(value.number());
+  }
+}
+
+}  // namespace rk::search

@@ -1,0 +1,149 @@
+#include "features/search/index/term_dictionary.hpp"
+
+#include "features/search/text/edit_distance.hpp"
+#include "features/search/time_limit.hpp"
+
+namespace rk::search {
+namespace {
+
+// The least text that comes after all that begin with this one. It is empty if there is none.
+std::string end_of_prefix(std::string_view prefix) {
+  std::string end(prefix.substr(0, prefix.find_last_not_of('\xFF') + 1));
+  if (!end.empty()) end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
+  return end;
+}
+
+}  // namespace
+
+TermDictionary::~TermDictionary() {
+  while (!release_some()) {
+  }
+}
+
+// A record's value may start anywhere, so it has room for the list to be aligned. Nothing moves these
+// records.
+PostingList& TermDictionary::list_of(const Member& record) {
+  const auto start = reinterpret_cast<uintptr_t>(record.value().data());
+  return *reinterpret_cast<PostingList*>((start + alignof(PostingList) - 1) & -alignof(PostingList));
+}
+
+size_t TermDictionary::term_bytes() const {
+  return record_bytes_ + table_.overhead_bytes() + sorted_.size() * sizeof(uintptr_t);
+}
+
+const PostingList* TermDictionary::find(std::string_view term) const {
+  const Member* record = table_.find(term, hash_of(term));
+  return record == nullptr ? nullptr : &list_of(*record);
+}
+
+void TermDictionary::visit_with_prefix(std::string_view prefix, Visitor visit) const {
+  for (auto at = sorted_.lower_bound(prefix); at != sorted_.end(); ++at) {
+    if (!term_of(*at).starts_with(prefix) || !visit(term_of(*at), list_of(**at))) return;
+  }
+}
+
+void TermDictionary::visit_near(std::string_view word, int most_edits, TimeLimit& limit,
+                                Visitor visit) const {
+  // A search costs about as much as this many steps.
+  constexpr int kMostSteps = 8;
+  EditDistance distance(word, most_edits);
+  for (auto at = sorted_.begin(); at != sorted_.end() && !limit.is_over();) {
+    if (distance.to(term_of(*at)) && !visit(term_of(*at), list_of(**at))) return;
+    ++at;
+    const std::optional<std::string_view> hopeless = distance.hopeless_start();
+    for (int steps = 0; hopeless && at != sorted_.end() && term_of(*at).starts_with(*hopeless); ++steps) {
+      if (steps < kMostSteps) {
+        ++at;
+      } else {
+        const std::string end = end_of_prefix(*hopeless);
+        at = end.empty() ? sorted_.end() : sorted_.lower_bound(end);
+      }
+    }
+  }
+}
+
+Member* TermDictionary::add_term(std::string_view term, uint64_t hash) {
+  Member* record = Member::make(term, sizeof(PostingList) + alignof(PostingList) - 1);
+  std::construct_at(&list_of(*record));
+  table_.insert(record, hash);
+  sorted_.insert(record);
+  record_bytes_ += record->total_size();
+  return record;
+}
+
+void TermDictionary::remove_term(Member* record, uint64_t hash) {
+  record_bytes_ -= record->total_size();
+  posting_bytes_ -= list_of(*record).memory_bytes();
+  sorted_.erase(sorted_.find(record->key()));
+  table_.unlink(record, hash);
+  std::destroy_at(&list_of(*record));
+  Member::destroy(record);
+}
+
+// A posting is three cache misses away, so each step is taken for many terms before the next begins.
+void TermDictionary::find_all(const TermBatch& batch, const TermBatch& skipped, DocId doc,
+                              FunctionRef<void(const TermBatch::Term&, Member*)> use) {
+  constexpr size_t kGroupSize = 32;
+  const TermBatch::Term* terms[kGroupSize];
+  Member* records[kGroupSize];
+  for (auto rest = batch.terms(); !rest.empty();) {
+    size_t count = 0;
+    for (; count < kGroupSize && !rest.empty(); rest = rest.subspan(1)) {
+      if (skipped.contains(batch.text_of(rest[0]), rest[0].hash)) continue;
+      table_.prefetch_bucket(rest[0].hash);
+      terms[count++] = rest.data();
+    }
+    for (size_t i = 0; i < count; ++i) Table<Member>::prefetch_record(table_.likely_record(terms[i]->hash));
+    for (size_t i = 0; i < count; ++i) {
+      records[i] = table_.find(batch.text_of(*terms[i]), terms[i]->hash);
+      if (records[i] != nullptr) list_of(*records[i]).prefetch(doc);
+    }
+    for (size_t i = 0; i < count; ++i) use(*terms[i], records[i]);
+  }
+}
+
+void TermDictionary::update(DocId doc, const TermBatch& old_terms, const TermBatch& new_terms) {
+  const auto change = [this](PostingList& list, auto action) {
+    posting_count_ -= list.size();
+    posting_bytes_ -= list.memory_bytes();
+    action(list);
+    posting_count_ += list.size();
+    posting_bytes_ += list.memory_bytes();
+  };
+  find_all(old_terms, new_terms, doc, [&](const TermBatch::Term& term, Member* record) {
+    if (record == nullptr) return;
+    change(list_of(*record), [doc](PostingList& list) { list.erase(doc); });
+    if (list_of(*record).empty()) remove_term(record, term.hash);
+  });
+  find_all(new_terms, {}, doc, [&](const TermBatch::Term& term, Member* record) {
+    if (record == nullptr) record = add_term(new_terms.text_of(term), term.hash);
+    change(list_of(*record), [&](PostingList& list) { list.set(doc, term.detail); });
+  });
+}
+
+bool TermDictionary::release_some() {
+  for (size_t budget = 1024; !sorted_.empty(); --budget) {
+    PostingList& list = list_of(*sorted_.back());
+    budget -= list.release(budget);
+    if (budget == 0) return false;
+    std::destroy_at(&list);
+    sorted_.erase(--sorted_.end());
+  }
+  return table_.release_some();
+}
+
+void TermDictionary::check_invariants() const {
+  size_t postings = 0;
+  size_t bytes = 0;
+  RK_CHECK(sorted_.size() == table_.size());
+  visit_with_prefix("", [&](std::string_view term, const PostingList& list) {
+    RK_CHECK(find(term) == &list && !list.empty());
+    list.check_invariants();
+    postings += list.size();
+    bytes += list.memory_bytes();
+    return true;
+  });
+  RK_CHECK(postings == posting_count_ && bytes == posting_bytes_);
+}
+
+}  // namespace rk::search

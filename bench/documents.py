@@ -39,6 +39,11 @@ def customer(lines: int) -> dict[str, object]:
     }
 
 
+def flat() -> dict[str, object]:
+    """Also 1 KB, but no two documents have a value in common. Redis keeps each distinct string only once."""
+    return {f"field_{number:02}": "{#12}" for number in range(39)}
+
+
 def embedded(dimensions: int) -> dict[str, object]:
     random = Random(1)
     vector = [random.gauss(0, 0.05) for _ in range(dimensions)]
@@ -73,6 +78,7 @@ def memory(name: str, data: Dataset, goal: float | None = None) -> Experiment:
 
 MEMORY = [
     memory("1kb", documents(100_000, customer(7)), 0.35),
+    memory("1kb-flat", documents(100_000, flat()), 0.35),
     memory("100kb", documents(1000, customer(1320))),
     memory("embedding-384", documents(20_000, embedded(384))),
 ]

@@ -2,6 +2,8 @@ import pytest
 
 from differential.fuzz.case import Step, as_script, shrink
 from differential.fuzz.fuzzer import Fuzzer
+from differential.fuzz.json_fuzzer import JsonFuzzer
+from differential.observer import Observer
 from differential.script import parse_line
 
 
@@ -11,6 +13,11 @@ def test_random_commands(pair, first_seed):
     for seed in range(first_seed, first_seed + 15):
         if failure := fuzzer.run(seed):
             pytest.fail(str(failure), pytrace=False)
+
+
+def test_random_json_commands(redkite, start_reference):
+    for failure in JsonFuzzer(redkite, Observer(start_reference())).failures(range(200)):
+        pytest.fail(str(failure), pytrace=False)
 
 
 def test_a_difference_is_found_and_shrunk(pair):

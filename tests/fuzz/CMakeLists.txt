@@ -1,5 +1,8 @@
 # Each source is a program. Without libFuzzer they are only objects, which gives the linter their flags.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT REDKITE_JSON)
+  list(FILTER sources EXCLUDE REGEX "/json[^/]*$")
+endif()
 add_custom_target(fuzz_targets)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

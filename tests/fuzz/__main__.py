@@ -11,7 +11,7 @@ from support.server import ROOT
 
 BUILD = ROOT / "build/libfuzzer"
 # A dense HyperLogLog has 12,304 bytes, and a message of the cluster bus at least 2,256.
-LONGEST_INPUTS = {"sketches": 13000, "bus": 10000, "glob": 200, "resp": 500, "conf": 500}
+LONGEST_INPUTS = {"sketches": 13000, "bus": 10000, "glob": 200, "json_paths": 200, "resp": 500, "conf": 500}
 
 
 def run(target: str, seconds: int) -> bool:

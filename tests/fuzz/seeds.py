@@ -4,6 +4,7 @@ import re
 import struct
 from pathlib import Path
 
+from differential.fuzz.json_grammar import Grammar
 from differential.script import split_words
 from support.resp import encode
 from support.server import REDIS, ROOT, Server
@@ -66,6 +67,13 @@ def sketches() -> list[bytes]:
         return [client.run("GET", key) for key in client.run("KEYS", "*")]
 
 
+def json_encodings() -> list[bytes]:
+    tree = b"\2\x20\2\1\2\x40\x80\5\1a\2\x40\x40\2\3\2\1\2\x08\2\7\2\x10\5\x011"
+    typed_arrays = b"".join(b"\xd8%c\x48\0\x3c\0\x3c\1\2\3\4" % tag for tag in (64, 77, 79, 84, 85, 86))
+    cbor = b"\xa2\x61a\x83\x38\x63\xf9\x3e\0\xf6\x61b\x87" + typed_arrays + b"\xda\0\1\0\0\x42\x80\x3f"
+    return [b"\0" + tree, b"\2\5\3[1]\2\0", b"\3\5\2{}", b"\4" + cbor]
+
+
 def bus() -> list[bytes]:
     a, b, c, d, e = (letter.encode() * 40 for letter in "abcde")
 
@@ -101,6 +109,9 @@ SEEDS = {
     ],
     "conf": conf,
     "glob": lambda: [b"a*[^b-d]?\\*\naxxeq*", b"*a*[a\\]]\nbanana"],
+    "json": lambda: [Grammar(seed).value(3).encode() for seed in range(100)],
+    "json_encodings": json_encodings,
+    "json_paths": lambda: [Grammar(seed).path().encode() for seed in range(300)],
     "rdb": rdb,
     "resp": lambda: [*REQUESTS, b"SET \"a\\x00\\n\" 'b c'\r\n\r\n*0\r\n*-1\r\nPING\n"],
     "sketches": sketches,

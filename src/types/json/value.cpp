@@ -73,7 +73,7 @@ std::optional<Value> Value::member(std::string_view name) const {
   return found == nullptr ? std::nullopt : std::optional(moved_to(found + name.size() + 1));
 }
 
-std::string_view Value::packed() const { return {at_, skip_item(at_, end_)}; }
+std::string_view Value::packed() const { return {at_, fills_block_ ? end_ : skip_item(at_, end_)}; }
 
 void Value::for_each_span(FunctionRef<void(std::string_view)> visit) const {
   if (!names_node(*at_)) return visit(packed());
@@ -89,7 +89,7 @@ size_t Value::packed_bytes() const {
 size_t Value::document_bytes() const { return tree_ == nullptr ? end_ - at_ : tree_->packed_bytes(); }
 
 Items::Items(Value container, size_t first)
-    : value_(container), next_index_(first), in_object_(container.is(Kind::kObject)) {
+    : value_(container.moved_to(container.at_)), next_index_(first), in_object_(container.is(Kind::kObject)) {
   if (container.empty()) {
     value_.at_ = value_.end_;
   } else if (names_node(*container.at_)) {

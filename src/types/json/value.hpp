@@ -19,7 +19,8 @@ class Value {
  public:
   Value() = default;
   // One whole value in the packed form.
-  explicit Value(std::string_view packed) : at_(packed.data()), end_(packed.data() + packed.size()) {}
+  explicit Value(std::string_view packed)
+      : at_(packed.data()), end_(packed.data() + packed.size()), fills_block_(true) {}
 
   Kind kind() const;
   bool is(Kind wanted) const { return kind() == wanted; }
@@ -64,6 +65,7 @@ class Value {
   const char* end_ = nullptr;   // Of the block that it lies in.
   const Tree* tree_ = nullptr;  // Only in a large document.
   uint32_t piece_ = 0;
+  bool fills_block_ = false;  // Then its end need not be looked for.
 };
 
 // Goes through an array or an object:

@@ -2,8 +2,8 @@
 // everything. A diary is a text that only grows.
 
 #include "conversation/conversation.hpp"
+#include "conversation/snapshot_bytes.hpp"
 #include "features/persistence/load/rdb_load.hpp"
-#include "features/persistence/snapshot/snapshots.hpp"
 #include "redkite/engine/call.hpp"
 #include "types/common/module_type.hpp"
 
@@ -112,25 +112,6 @@ void install_diaries(Engine& engine) {
 
 struct DiaryServer : TestEngine {
   DiaryServer() : TestEngine("--enable-debug-command yes --rdbcompression no --save ''", install_diaries) {}
-};
-
-// Takes one piece of a snapshot, and no more until the test lets it.
-struct SnapshotBytes final : SnapshotTarget {
-  RdbUse use() const override { return RdbUse::kReplica; }
-  void start() override {}
-  void write(std::string_view piece) override {
-    bytes += piece;
-    full = true;
-  }
-  size_t backlog_bytes() const override { return full ? SIZE_MAX : 0; }
-  void revise_header(std::string_view header) override { bytes.replace(0, header.size(), header); }
-  bool goes_to_disk() const override { return false; }
-  void finish() override { finished = true; }
-  void fail(std::string_view reason) override { FAIL() << reason; }
-
-  std::string bytes;
-  bool full = false;
-  bool finished = false;
 };
 
 void load(TestEngine& server, std::string_view file) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "redkite/config/config.hpp"
 #include "types/json/commands/common.hpp"
@@ -129,10 +130,15 @@ Status change_numbers(Call& call, const Event& event, Operation operation) {
   static constexpr Error kNoNumber{"ERR Path does not exist or does not contains a number"};
   // A malformed operand matters only if some match is a number.
   Result<Parsed> operand = parse(call.arg(3), "ERR ");
+  // A number that is matched twice changes twice, and the second change must not be refused after the first.
+  const bool may_repeat = Path::may_repeat_matches(call.arg(2));
+  std::unordered_map<const char*, std::string> results;
   const auto suits = [&](const Match& match) -> Result<bool> {
     if (!match.value.is_number()) return false;
     RK_TRY(operand.status());
-    RK_TRY(calculate(match.value, operation, operand->value()));
+    std::string only_result;
+    std::string& result = may_repeat ? results[match.value.packed().data()] : only_result;
+    result = RK_TRY(calculate(result.empty() ? match.value : Value(result), operation, operand->value()));
     return true;
   };
   const auto apply = [&](Document& document, Value number) {

@@ -63,6 +63,11 @@ class Path {
     return text != "$" && !text.starts_with("$.") && !text.starts_with("$[");
   }
 
+  // Only a union, or one descendant step after another, can reach a value twice.
+  static bool may_repeat_matches(std::string_view text) {
+    return text.find(',') != std::string_view::npos || text.find("..") != text.rfind("..");
+  }
+
   bool is_legacy() const { return is_legacy_; }
   bool is_root() const { return steps_.empty(); }
   // Whether it has only single names and indexes, and so can match only one value.

@@ -24,8 +24,8 @@ namespace ondemand = simdjson::ondemand;
 constexpr size_t kLongestFloatKeptAsText = 12;
 
 std::string_view without_final_space(std::string_view token) {
-  while (!token.empty() && std::string_view(" \n\t\r").find(token.back()) != std::string_view::npos)
-    token.remove_suffix(1);
+  const auto is_space = [](char byte) { return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r'; };
+  while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
   return token;
 }
 
@@ -47,7 +47,10 @@ bool can_stay_text(std::string_view number, const NumberShape& shape) {
 // Whether a quoted string has no escapes but those that `quoted` would write.
 bool has_only_short_escapes(std::string_view string) {
   for (size_t at = string.find('\\'); at != std::string_view::npos; at = string.find('\\', at + 2)) {
-    if (std::string_view(R"(n"\trbf)").find(string[at + 1]) == std::string_view::npos) return false;
+    const char letter = string[at + 1];
+    if (std::ranges::none_of(std::string_view(R"(n"\trbf)"),
+                             [letter](char known) { return letter == known; }))
+      return false;
   }
   return true;
 }
@@ -109,11 +112,13 @@ class Packer {
     const memory::ScratchScope room(room_);
     to_ = output_.get();
     deepest_ = 0;
-    has_escapes_ = text.find('\\') != std::string_view::npos;
+    if (!text.empty() && text[0] <= '9' && pack_number(text)) return Parsed{{output_.get(), to_}};
     // Inside an array, a lone scalar needs no treatment of its own.
     char* end = copy_bytes(copy_bytes(copy_bytes(input_.get(), "["), text), "]");
     std::memset(end, ' ', simdjson::SIMDJSON_PADDING);
     const size_t size = end - input_.get();
+    from_next_escape_ = {input_.get(), size};
+    pass_escapes_before(input_.get());
     ondemand::document document;
     ondemand::array wrapper;
     if (failed(tokenizer_.iterate(input_.get(), size, size + simdjson::SIMDJSON_PADDING).get(document)) ||
@@ -197,7 +202,16 @@ class Packer {
     return pack_value(member.value(), depth);
   }
 
-  bool can_stay(std::string_view string) const { return !has_escapes_ || has_only_short_escapes(string); }
+  bool can_stay(std::string_view string) {
+    if (end_of(string) <= from_next_escape_.data()) return true;
+    pass_escapes_before(end_of(string));
+    return has_only_short_escapes(string);
+  }
+
+  void pass_escapes_before(const char* place) {
+    const std::string_view rest(place, end_of(from_next_escape_));
+    from_next_escape_ = rest.substr(std::min(rest.find('\\'), rest.size()));
+  }
 
   bool pack_text(const simdjson::simdjson_result<std::string_view>& text) {
     if (failed(text.error())) return false;
@@ -226,7 +240,7 @@ class Packer {
   memory::TransientVector<std::string_view> names_;  // Of the objects that are open, in the output.
   std::string room_;
   size_t deepest_ = 0;
-  bool has_escapes_ = false;
+  std::string_view from_next_escape_;  // The end of the input.
 };
 
 // Short texts share one packer, whose memory is no data.

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "redkite/base/widest_instructions.hpp"
 #include "types/json/stored/blocks.hpp"
 #include "types/json/stored/packed.hpp"
 
@@ -20,6 +19,7 @@ char* print_float(char* to, double number) {
   constexpr int kMostWholeDigits = 16;
   constexpr int kMostLeadingZeros = 4;
   if (std::signbit(number)) *to++ = '-';
+  // This is how fmt itself finds the digits. Its own notation differs from Redis's.
   const auto decimal = fmt::detail::dragonbox::to_decimal(std::abs(number));
   const fmt::format_int significand(decimal.significand);
   const std::string_view digits(significand.data(), significand.size());
@@ -37,18 +37,21 @@ char* print_float(char* to, double number) {
                     digits.substr(whole_digits));
 }
 
-// Turns marks into punctuation, in place.
-RK_WIDEST_INSTRUCTIONS void restore_punctuation(char* text, size_t size) {
-  for (size_t i = 0; i < size; ++i) {
-    uint8_t byte = text[i];
-    byte = byte == mark::kOpenArray ? '[' : byte;
-    byte = byte == mark::kOpenObject ? '{' : byte;
-    byte = byte == mark::kCloseArray ? ']' : byte;
-    byte = byte == mark::kCloseObject ? '}' : byte;
-    byte = byte == mark::kComma ? ',' : byte;
-    byte = byte == mark::kColon ? ':' : byte;
-    text[i] = static_cast<char>(byte);
-  }
+// For a block or a single byte. By mark, it adds what that lacks of being its punctuation.
+template <class Bytes>
+Bytes as_punctuation(Bytes bytes) {
+  const auto lack = [bytes](uint8_t mark, uint8_t punctuation) -> Bytes {
+    return bytes == mark ? Bytes{} + uint8_t(punctuation - mark) : Bytes{};
+  };
+  return bytes + (lack(mark::kOpenArray, '[') | lack(mark::kOpenObject, '{') | lack(mark::kCloseArray, ']') |
+                  lack(mark::kCloseObject, '}') | lack(mark::kComma, ',') | lack(mark::kColon, ':'));
+}
+
+void restore_punctuation(std::string& text, size_t start) {
+  char* at = text.data() + start;
+  const char* end = end_of(text);
+  for (; at + sizeof(Block) <= end; at += sizeof(Block)) store(at, as_punctuation(load<Block>(at)));
+  for (; at < end; ++at) store(at, as_punctuation(load<uint8_t>(at)));
 }
 
 void append_with_floats(std::string& out, std::string_view packed) {
@@ -70,13 +73,13 @@ void append_with_floats(std::string& out, std::string_view packed) {
 void append_printed(std::string& out, std::string_view packed) {
   const size_t start = out.size();
   append_with_floats(out, packed);
-  restore_punctuation(out.data() + start, out.size() - start);
+  restore_punctuation(out, start);
 }
 
 void append_json(std::string& out, Value value) {
   const size_t start = out.size();
   value.for_each_span([&](std::string_view span) { append_with_floats(out, span); });
-  restore_punctuation(out.data() + start, out.size() - start);
+  restore_punctuation(out, start);
 }
 
 std::string to_json(Value value) {
@@ -87,14 +90,33 @@ std::string to_json(Value value) {
 
 void Printer::value(Value value) {
   if (is_full()) return;
-  if (style_.is_compact() || !value.is_container()) return append_json(out_, value);
-  const bool is_object = value.is(Kind::kObject);
-  open(is_object ? '{' : '[');
-  for (Items items(value); !is_full() && items.next();) {
-    begin_item(items.name());
-    this->value(items.value());
+  if (style_.is_compact()) return append_json(out_, value);
+  value.for_each_span([this](std::string_view span) { lay_out(span); });
+}
+
+void Printer::lay_out(std::string_view packed) {
+  for (const char *at = packed.data(), *end = end_of(packed); at < end && !is_full();) {
+    const bool closes = *at == mark::kCloseArray || *at == mark::kCloseObject;
+    if (just_opened_ && !closes) begin_item();
+    if (closes) {
+      close(as_punctuation<uint8_t>(*at++));
+    } else if (opens_container(*at)) {
+      open(as_punctuation<uint8_t>(*at++));
+    } else if (*at == mark::kComma) {
+      begin_item();
+      ++at;
+    } else if (*at == mark::kColon) {
+      end_name();
+      ++at;
+    } else if (is_float_mark(*at)) {
+      char text[kLongestFloatText];
+      out_.append(text, print_float(text, read_float(at)) - text);
+    } else {
+      const char* next = find_byte(at, end, [](auto bytes) { return bytes < uint8_t{mark::kLimit}; });
+      out_.append(at, next - at);
+      at = next;
+    }
   }
-  close(is_object ? '}' : ']');
 }
 
 void Printer::open(char bracket) {
@@ -107,7 +129,19 @@ void Printer::begin_item(std::string_view name) {
   if (!just_opened_) out_ += ',';
   just_opened_ = false;
   break_line();
-  if (!name.empty() && !is_full()) out_.append(name).append(":").append(style_.space);
+  if (name.empty() || is_full()) return;
+  out_ += name;
+  end_name();
+}
+
+void Printer::end_name() {
+  out_ += ':';
+  put(style_.space);
+}
+
+// The usual parts of a style are one byte or none, for which appending a string is slow.
+void Printer::put(std::string_view part) {
+  for (const char byte : part) out_ += byte;
 }
 
 void Printer::close(char bracket) {
@@ -119,8 +153,8 @@ void Printer::close(char bracket) {
 
 void Printer::break_line() {
   if (style_.is_compact() || is_full()) return;
-  out_ += style_.newline;
-  for (size_t level = 0; level < depth_ && !is_full(); ++level) out_ += style_.indent;
+  put(style_.newline);
+  for (size_t level = 0; level < depth_ && !is_full(); ++level) put(style_.indent);
 }
 
 }  // namespace rk::json

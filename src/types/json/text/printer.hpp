@@ -39,7 +39,10 @@ class Printer {
   void close(char bracket);
 
  private:
+  void lay_out(std::string_view packed);
+  void end_name();
   void break_line();
+  void put(std::string_view part);
 
   std::string& out_;
   Style style_;

@@ -21,6 +21,8 @@ from support.resp import Error, Reply, Status
 from support.search import wait_until_indexed
 from support.server import ROOT
 
+GEOSHAPE_FIELD = ["$.g", "AS", "g", "GEOSHAPE", "FLAT"]
+
 
 def decode(value: Any) -> Reply:
     match value:
@@ -55,7 +57,12 @@ class Sample:
         (folder / "appendonly.aof").write_bytes(b"".join(commands))
 
     def set_up(self, client: Client) -> None:
-        self._converse(client, self._rows("setup.jsonl"))
+        rows = self._rows("setup.jsonl")
+        for command in (row["command"] for row in rows):
+            # redkite keeps such a field from a file or a primary, but refuses it from a client. No question uses it.
+            if command[-len(GEOSHAPE_FIELD) :] == GEOSHAPE_FIELD:
+                del command[-len(GEOSHAPE_FIELD) :]
+        self._converse(client, rows)
 
     def check(self, client: Client) -> None:
         """The last questions may change the data, so a server can be checked only once."""

@@ -1,5 +1,7 @@
 #include "features/search/catalog.hpp"
 #include "features/search/group.hpp"
+#include "features/search/spelling/dictionaries.hpp"
+#include "features/search/suggestions/suggestions.hpp"
 #include "redkite/engine/info.hpp"
 
 namespace rk::search {
@@ -79,6 +81,8 @@ void install_search(Engine& engine) {
   add_profile_commands(engine);
   add_synonym_commands(engine);
   add_config_commands(engine);
+  install_suggestions(engine);
+  install_spelling(engine);
 }
 
 }  // namespace rk

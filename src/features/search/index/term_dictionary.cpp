@@ -1,19 +1,10 @@
 #include "features/search/index/term_dictionary.hpp"
 
 #include "features/search/text/edit_distance.hpp"
+#include "features/search/text/folding.hpp"
 #include "features/search/time_limit.hpp"
 
 namespace rk::search {
-namespace {
-
-// The least text that comes after all that begin with this one. It is empty if there is none.
-std::string end_of_prefix(std::string_view prefix) {
-  std::string end(prefix.substr(0, prefix.find_last_not_of('\xFF') + 1));
-  if (!end.empty()) end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
-  return end;
-}
-
-}  // namespace
 
 TermDictionary::~TermDictionary() {
   while (!release_some()) {

@@ -53,4 +53,10 @@ size_t count_letters(std::string_view text) {
   return count;
 }
 
+std::string end_of_prefix(std::string_view prefix) {
+  std::string end(prefix.substr(0, prefix.find_last_not_of('\xFF') + 1));
+  if (!end.empty()) end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
+  return end;
+}
+
 }  // namespace rk::search

@@ -15,4 +15,7 @@ char32_t take_letter(std::string_view& text);
 std::u32string letters_of(std::string_view text);
 size_t count_letters(std::string_view text);
 
+// The least text that comes after all that begin with this one. It is empty if there is none.
+std::string end_of_prefix(std::string_view prefix);
+
 }  // namespace rk::search

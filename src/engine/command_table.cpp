@@ -113,6 +113,7 @@ void CommandTable::add(const Group& group, std::span<const Command> rows) {
                                                              {},
                                                              std::string(row.name.substr(bar + 1))});
     if (group.module != nullptr) entry.categories &= ~category::kSlow | row.extras.categories;
+    if (group.module != nullptr && row.run == nullptr) entry.categories |= of_group;
     if (container != nullptr) {
       container->subcommands.push_back(&entry);
     } else {

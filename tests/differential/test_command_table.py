@@ -7,7 +7,7 @@ from differential.recording import recorded_commands
 from differential.script import all_sections
 
 # Redis has these only with a module, or not at all. DELIFEQ comes from Valkey.
-OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq")
+OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq", "ft.cursor|help")
 # Redis has these from 8.10 on.
 NEWER = {"blmovem", "himport", "lmovem", "sdiffcard", "sunioncard"}
 # They need other servers, so tests/integration has them.
@@ -20,6 +20,9 @@ OUT_OF_SCOPE = {
 GROUPS_OUT_OF_SCOPE = {b"array", b"module"}
 # Redis does not declare all the keys that these read, and so its ACL does not guard them.
 OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags")}
+# It gives these no categories, and only their containers have some.
+OWN_COLUMNS |= {(f"ft.config|{name}", "categories") for name in ("get", "help", "set")}
+OWN_COLUMNS |= {(f"ft.cursor|{name}", "categories") for name in ("del", "gc", "read")}
 
 
 def table(rows):

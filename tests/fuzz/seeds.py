@@ -108,6 +108,11 @@ SEEDS = {
         b'\n{"a": [1, -2.5e3, null, true, "\\u00e9\\ud83d\\ude00\\n"]}',
     ],
     "conf": conf,
+    "expression": lambda: [
+        b"case(exists(@a) && !(@b <= -1.5e2), @b ^ 2 % 3 - 1, NULL) != 'x\\'' || abs(log2(@d)) / 2\n12",
+        b'format("%s%%", substr(upper(@d), -2, strlen(@d)), contains(@d, "a"), split(@d, ",", " "))\na, b',
+        b'parsetime(timefmt(month(@d), "%F %T"), "%Y-%m") + geodistance("1,2", to_number(@d), 4)\n1700000000',
+    ],
     "glob": lambda: [b"a*[^b-d]?\\*\naxxeq*", b"*a*[a\\]]\nbanana"],
     "json": lambda: [Grammar(seed).value(3).encode() for seed in range(100)],
     "json_encodings": json_encodings,

@@ -23,6 +23,8 @@ void add_index_commands(Engine& engine);
 void add_alias_commands(Engine& engine);
 void add_info_commands(Engine& engine);
 void add_search_commands(Engine& engine);
+void add_aggregate_commands(Engine& engine);
+void add_hybrid_commands(Engine& engine);
 void add_explain_commands(Engine& engine);
 void add_profile_commands(Engine& engine);
 void add_synonym_commands(Engine& engine);

@@ -77,6 +77,8 @@ void install_search(Engine& engine) {
   add_alias_commands(engine);
   add_info_commands(engine);
   add_search_commands(engine);
+  add_aggregate_commands(engine);
+  add_hybrid_commands(engine);
   add_explain_commands(engine);
   add_profile_commands(engine);
   add_synonym_commands(engine);

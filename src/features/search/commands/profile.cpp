@@ -2,7 +2,9 @@
 
 #include "features/search/query/profile.hpp"
 
+#include "features/search/aggregate/commands.hpp"
 #include "features/search/group.hpp"
+#include "features/search/hybrid/commands.hpp"
 #include "features/search/results/search.hpp"
 #include "redkite/engine/engine.hpp"
 
@@ -16,6 +18,10 @@ Status ft_profile(Call& call) {
   decltype(&run_search) run = nullptr;
   if (args.take("SEARCH")) {
     run = run_search;
+  } else if (args.take("AGGREGATE")) {
+    run = run_aggregate;
+  } else if (args.take("HYBRID")) {
+    run = run_hybrid;
   } else {
     return kNoKind;
   }

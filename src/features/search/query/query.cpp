@@ -16,13 +16,15 @@ const Node& filter_of(const Node& root) {
   return root.children.empty() ? kEverything : root.children[0];
 }
 
+// It stops when `visit` returns false.
 void visit_live_matches(const Index& index, Matcher* root, size_t steps_per_match, TimeLimit& limit,
                         auto visit) {
   if (root == nullptr) return;
   const bool checks_deadlines = index.may_have_due_documents();
   for (DocId doc = root->seek(0); doc != kNoDoc && !limit.is_over(steps_per_match);
        doc = root->seek(doc + 1)) {
-    if (!checks_deadlines || !index.is_due(doc)) visit(doc);
+    if (checks_deadlines && index.is_due(doc)) continue;
+    if (!visit(doc)) return;
   }
 }
 
@@ -50,8 +52,10 @@ Status find_nearest(const Index& index, const Query& query, const QueryOptions& 
   if (has_filter) {
     Planner planner(index, options, limit, matches, profile);
     const std::unique_ptr<Matcher> filter = RK_TRY(planner.plan_root(filter_of(root)));
-    visit_live_matches(index, filter.get(), planner.matcher_count(), limit,
-                       [&](DocId doc) { allowed.push_back(doc); });
+    visit_live_matches(index, filter.get(), planner.matcher_count(), limit, [&](DocId doc) {
+      allowed.push_back(doc);
+      return true;
+    });
   }
   std::vector<vectors::Match> nearest = RK_TRY(search_vectors(
       index, root, has_filter ? std::optional<std::span<const DocId>>(allowed) : std::nullopt, limit));
@@ -108,13 +112,13 @@ const Distances* Matches::find_distances(std::string_view name) const {
 
 std::vector<std::string_view> Matches::warnings(const TimeLimit& limit) const {
   std::vector<std::string_view> all;
-  if (limit.was_exceeded()) all.emplace_back("Timeout limit was reached");
-  if (has_too_many_expansions) all.emplace_back("Max prefix expansions limit was reached");
+  if (limit.was_exceeded()) all.push_back(kTimeoutWarning);
+  if (has_too_many_expansions) all.push_back(kExpansionsWarning);
   return all;
 }
 
 Result<Matches> find_matches(const Index& index, const Query& query, const QueryOptions& options,
-                             Scores scores, TimeLimit& limit, Profile* profile) {
+                             Scores scores, TimeLimit& limit, Profile* profile, size_t most_hits) {
   if (profile != nullptr) profile->end_parsing();
   Matches matches;
   if (query.root.kind == Node::Kind::kNearest) {
@@ -122,9 +126,11 @@ Result<Matches> find_matches(const Index& index, const Query& query, const Query
   } else {
     Planner planner(index, options, limit, matches, profile);
     const std::unique_ptr<Matcher> root = RK_TRY(planner.plan_root(query.root));
-    if (root != nullptr) matches.hits.reserve(std::min(root->estimate(), index.documents().size()));
+    if (root != nullptr)
+      matches.hits.reserve(std::min({root->estimate(), index.documents().size(), most_hits}));
     visit_live_matches(index, root.get(), planner.matcher_count(), limit, [&](DocId doc) {
       matches.hits.push_back({doc, scores == Scores::kWanted ? planner.score(*root, doc) : 0});
+      return matches.hits.size() < most_hits;
     });
   }
   if (options.scorer == Scorer::kBm25Normalised) normalise_scores(matches.hits);

@@ -35,6 +35,9 @@ struct Distances {
   std::vector<vectors::Match> by_doc;  // Sorted.
 };
 
+inline constexpr std::string_view kTimeoutWarning = "Timeout limit was reached";
+inline constexpr std::string_view kExpansionsWarning = "Max prefix expansions limit was reached";
+
 // It dies with the next change to the keyspace.
 struct Matches {
   // Null if no clause yields this name.
@@ -51,8 +54,10 @@ struct Matches {
 
 enum class Scores : uint8_t { kUnwanted, kWanted };
 
+// Unless the query is for the nearest vectors, it stops after `most_hits`.
 Result<Matches> find_matches(const Index& index, const Query& query, const QueryOptions& options,
-                             Scores scores, TimeLimit& limit, Profile* profile = nullptr);
+                             Scores scores, TimeLimit& limit, Profile* profile = nullptr,
+                             size_t most_hits = SIZE_MAX);
 
 // Puts hits in the order in which their documents were last written, which is how Redis lists unsorted ones.
 void sort_by_age(const Index& index, std::vector<Hit>& hits);

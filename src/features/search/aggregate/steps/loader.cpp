@@ -1,0 +1,48 @@
+#include "features/search/aggregate/steps/loader.hpp"
+
+namespace rk::search::aggregate {
+
+Status Loader::load(std::span<const Load> loads, DocId doc, std::span<Value> row, Workspace& workspace) {
+  if (doc == kNoDoc) return kOk;
+  std::optional<StoredDocument> opened;
+  const auto document = [&]() -> StoredDocument& {
+    return opened ? *opened : opened.emplace(index_.stored(doc));
+  };
+  for (const Load& load : loads) {
+    Value value;
+    switch (load.from) {
+      case Load::From::kDocument:
+        // The document may be a copy that has been decompressed.
+        value = document().value_of(*load.selector, form_, workspace.arena).kept_in(workspace.arena);
+        break;
+      case Load::From::kNumbers:
+        if (const auto number = index_.number_of(*load.selector->field(), doc)) value = Value::of(*number);
+        break;
+      case Load::From::kSortTexts:
+        if (const auto text = index_.sort_text_of(*load.selector->field(), doc)) value = Value::of(*text);
+        break;
+      case Load::From::kKey:
+        value = Value::of(index_.documents().key(doc));
+        break;
+      case Load::From::kWholeDocument:
+        value = read_whole(document(), workspace.arena);
+        break;
+    }
+    if (!value.is_missing()) row[load.slot] = value;
+    RK_TRY(workspace.handle(value.bytes()));
+  }
+  return kOk;
+}
+
+Value Loader::read_whole(const StoredDocument& document, Arena& arena) {
+  parts_.clear();
+  document.for_each_part(form_, arena, [&](std::string_view name, Value value) {
+    parts_.push_back(Value::of(name).kept_in(arena));
+    parts_.push_back(value.kept_in(arena));
+  });
+  const std::span<Value> items = arena.allocate<Value>(parts_.size());
+  std::copy(parts_.begin(), parts_.end(), items.begin());
+  return Value::of(Value::Kind::kMap, items);
+}
+
+}  // namespace rk::search::aggregate

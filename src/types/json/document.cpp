@@ -26,10 +26,10 @@ void Document::extend_string(Value string, std::string_view more) {
 void Document::insert_elements(Value array, size_t index, std::string_view run) {
   if (names_node(*array.at_))
     return change_tree([&](Tree& tree) { tree.insert(node_at(array.at_), index, run); });
-  if (array.empty()) return splice_at(array, {array.at_ + 1, 0}, run);
+  if (array.empty()) return splice_at(array, nothing_at(array.at_ + 1), run);
   if (const char* next = find_item(array.at_ + 1, array.end_, index))
-    return splice_at(array, {next, 0}, std::string(run) + char{mark::kComma});
-  splice_at(array, {end_of(array.packed()) - 1, 0}, char{mark::kComma} + std::string(run));
+    return splice_at(array, nothing_at(next), std::string(run) + mark::kComma);
+  splice_at(array, nothing_at(end_of(array.packed()) - 1), mark::kComma + std::string(run));
 }
 
 void Document::erase_element(Value array, size_t index) {
@@ -57,14 +57,14 @@ void Document::keep_elements(Value array, size_t first, size_t count) {
     const char* begin = find_item(array.at_ + 1, array.end_, first);
     kept.append(begin, skip_item(find_item(begin, array.end_, count - 1), array.end_));
   }
-  replace(array, kept + char{mark::kCloseArray});
+  replace(array, kept + mark::kCloseArray);
 }
 
 void Document::add_member(Value object, std::string_view name, std::string_view packed) {
   const bool is_node = names_node(*object.at_);
   std::string item(is_node || object.empty() ? 0 : 1, mark::kComma);
   item.append(name).append(1, mark::kColon).append(packed);
-  if (!is_node) return splice_at(object, {end_of(object.packed()) - 1, 0}, item);
+  if (!is_node) return splice_at(object, nothing_at(end_of(object.packed()) - 1), item);
   change_tree([&](Tree& tree) { tree.insert(node_at(object.at_), object.size(), item); });
 }
 

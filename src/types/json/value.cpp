@@ -112,7 +112,7 @@ bool Items::next() {
 
 const char* Items::next_item() {
   if (first_item_ != nullptr) return std::exchange(first_item_, nullptr);
-  const char* after = skip_item(value_.at_, value_.end_);
+  const char* after = end_of(value_.packed());
   if (after != value_.end_) return *after == mark::kComma ? after + 1 : nullptr;
   if (!node_ || next_index_ == value_.tree_->item_count(*node_)) return nullptr;
   value_ = value_.tree_->item(*node_, next_index_);

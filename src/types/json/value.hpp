@@ -65,7 +65,7 @@ class Value {
   const char* end_ = nullptr;   // Of the block that it lies in.
   const Tree* tree_ = nullptr;  // Only in a large document.
   uint32_t piece_ = 0;
-  bool fills_block_ = false;  // Then its end need not be looked for.
+  bool fills_block_ = false;  // It goes on to `end_`, so even a long string's end is known at once.
 };
 
 // Goes through an array or an object:

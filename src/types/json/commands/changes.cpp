@@ -44,7 +44,7 @@ Result<Outcomes> change_matches(Call& call, const Event& event, std::string_view
   auto document = RK_TRY(edit_existing(call, event));
   const Path path = RK_TRY(Path::compile(path_text));
   Targets targets = RK_TRY(Targets::find(document->root(), path, change.suits));
-  RK_TRY(check_growth(call, targets, change.added_bytes));
+  RK_TRY(check_growth(call, document->root(), targets, change.added_bytes));
   if (change.moves_elements) targets.put_inner_first();
   Outcomes outcomes{std::vector<std::string>(targets.match_count()), std::nullopt, path.is_legacy()};
   RK_TRY(targets.change_each(*document, [&](const Target& target) -> Status {
@@ -128,6 +128,7 @@ Result<std::string> calculate(Value left, Operation operation, Value right) {
 
 Status change_numbers(Call& call, const Event& event, Operation operation) {
   static constexpr Error kNoNumber{"ERR Path does not exist or does not contains a number"};
+  constexpr size_t kMostNumberBytes = 20;
   // A malformed operand matters only if some match is a number.
   Result<Parsed> operand = parse(call.arg(3), "ERR ");
   // A number that is matched twice changes twice, and the second change must not be refused after the first.
@@ -146,7 +147,7 @@ Status change_numbers(Call& call, const Event& event, Operation operation) {
     if (result.ok()) document.replace(number, *result);
     return result;
   };
-  Outcomes outcomes = RK_TRY(change_matches(call, event, call.arg(2), {suits, apply}));
+  Outcomes outcomes = RK_TRY(change_matches(call, event, call.arg(2), {suits, apply, kMostNumberBytes}));
   if (call.reply().speaks_resp3()) {
     outcomes.is_legacy = false;
     return reply_outcomes(call.reply(), outcomes, kNoNumber);
@@ -189,7 +190,7 @@ Status json_strappend(Call& call) {
     if (!match.value.is(Kind::kString)) return false;
     RK_TRY(more.status());
     if (!more->value().is(Kind::kString)) return kWantedString;
-    const size_t longest = std::min<size_t>(*call.config().proto_max_bulk_len, kLongestText);
+    const size_t longest = *call.config().proto_max_bulk_len;
     if (match.value.packed().size() + more->packed.size() > longest) return err::kStringTooLong;
     return true;
   };

@@ -60,9 +60,16 @@ Status check_reply_size(const Call& call, Value root, const std::vector<Value>& 
   return kOk;
 }
 
-Status check_growth(const Call& call, const Targets& targets, size_t bytes_each) {
+Status check_growth(const Call& call, Value root, const Targets& targets, size_t bytes_each) {
   static constexpr Error kTooMuch{"ERR the JSON command would add more than proto-max-bulk-len"};
-  return targets.size() > 1 && targets.size() * bytes_each > longest_bulk(call) ? kTooMuch : Status(kOk);
+  const size_t added_bytes = targets.size() * bytes_each;
+  if (targets.size() > 1 && added_bytes > longest_bulk(call)) return kTooMuch;
+  return added_bytes == 0 ? Status(kOk) : check_document_size(root.document_bytes() + added_bytes);
+}
+
+Status check_document_size(size_t packed_bytes) {
+  static constexpr Error kTooLarge{"ERR a JSON document may have at most 400 MB"};
+  return packed_bytes > kMostDocumentBytes ? kTooLarge : Status(kOk);
 }
 
 Status check_depth(size_t depth, const Parsed& parsed) {

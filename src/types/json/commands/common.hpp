@@ -42,7 +42,8 @@ Result<std::vector<Value>> all_matches(Value root, const Path& path);
 // A path can match a value many times over, so a reply or a change could be far larger than the document.
 size_t longest_reply(const Call& call, Value root);
 Status check_reply_size(const Call& call, Value root, const std::vector<Value>& matches);
-Status check_growth(const Call& call, const Targets& targets, size_t bytes_each);
+Status check_growth(const Call& call, Value root, const Targets& targets, size_t bytes_each);
+Status check_document_size(size_t packed_bytes);
 // For a value that is to go inside this many arrays and objects.
 Status check_depth(size_t depth, const Parsed& parsed);
 

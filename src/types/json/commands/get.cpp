@@ -163,9 +163,9 @@ Status json_mget(Call& call) {
   for (const std::string_view key : keys) {
     const ReadScope scope(call.keyspace());
     auto document = read_document(call, key);
-    if (!path || !document.ok() || !document->exists()) {
-      call.reply().null();
-    } else if (auto text = print_at(call, (*document)->root(), *path, {}); text.ok()) {
+    const bool can_match = path && document.ok() && document->exists();
+    Result<std::string> text = can_match ? print_at(call, (*document)->root(), *path, {}) : kNoPath;
+    if (text.ok()) {
       call.reply().bulk(*text);
     } else if (text.status().is(kNoPath)) {
       call.reply().null();

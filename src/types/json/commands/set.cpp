@@ -42,6 +42,7 @@ Result<Destination> find_new_member(Value root, const Path& path, const Parsed& 
   Targets parent = RK_TRY(Targets::find(root, path.parent(), [&](const Match& match) -> Result<bool> {
     if (!match.value.is(Kind::kObject)) return false;
     RK_TRY(check_depth(match.depth + 1, value));
+    RK_TRY(check_document_size(root.document_bytes() + last->name.size() + value.packed.size()));
     return true;
   }));
   return Destination{.targets = std::move(parent), .new_name = last->name};
@@ -50,6 +51,7 @@ Result<Destination> find_new_member(Value root, const Path& path, const Parsed& 
 Result<Destination> find_destination(const Call& call, const Document& document, std::string_view path_text,
                                      const Parsed& value, Condition condition = Condition::kAlways) {
   static constexpr Error kNotAtRoot{"ERR new objects must be created at the root"};
+  RK_TRY(check_document_size(value.packed.size()));
   if (!document.exists() && condition == Condition::kIfPresent) return Destination{};
   if (names_root(path_text))
     return Destination{.is_root = !document.exists() || condition != Condition::kIfAbsent};
@@ -60,7 +62,7 @@ Result<Destination> find_destination(const Call& call, const Document& document,
       RK_TRY(check_depth(match.depth, value));
       return true;
     }));
-    RK_TRY(check_growth(call, targets, value.packed.size()));
+    RK_TRY(check_growth(call, document.root(), targets, value.packed.size()));
     if (!targets.empty() || condition == Condition::kIfPresent)
       return Destination{.targets = std::move(targets)};
   }
@@ -180,7 +182,10 @@ Status json_merge(Call& call) {
     RK_TRY(put(*document, std::move(destination), patch.packed));
     return call.reply().ok();
   }
-  if (destination.is_root) merge(*document, Route({document->root()}), patch.value());
+  if (destination.is_root) {
+    RK_TRY(check_document_size(document->root().document_bytes() + patch.packed.size()));
+    merge(*document, Route({document->root()}), patch.value());
+  }
   RK_TRY(destination.targets.change_each(*document, [&](const Target& target) {
     merge(*document, target.route, patch.value());
     return kOk;

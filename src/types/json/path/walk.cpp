@@ -38,7 +38,7 @@ class PathWalk {
   bool has_given_up() const { return work_left_ < 0; }
 
   bool follow(const Match& from, Steps steps, MatchVisitor visit) {
-    if (!spend(1)) return false;
+    if (!spend(1 + from.name.size() / kBytesComparedPerStep)) return false;
     if (steps.empty()) return visit(from);
     if (!from.value.is_container()) return true;
     return std::visit([&](const auto& step) { return take(step, from, steps, visit); }, steps[0]);

@@ -22,26 +22,28 @@ namespace rk::json {
 // Arrays and objects inside one another, as in Redis.
 inline constexpr size_t kDeepestNesting = 127;
 
+// Printing can make a document over four times as long, and a string in a file may have only 2 GB.
+inline constexpr size_t kMostDocumentBytes = size_t{400} << 20;
+
 namespace mark {
-enum : char {
-  kOpenArray,
-  kOpenObject,
-  kCloseArray,
-  kCloseObject,
-  kComma,
-  kColon,
-  kArrayNode,
-  kObjectNode,
-  kFloat64,       // This and the next. They hold the top bit.
-  kFloat32 = 16,  // This and all the rest. They hold the top four bits.
-  kLimit = 32,
-};
+inline constexpr char kOpenArray = 0;
+inline constexpr char kOpenObject = 1;
+inline constexpr char kCloseArray = 2;
+inline constexpr char kCloseObject = 3;
+inline constexpr char kComma = 4;
+inline constexpr char kColon = 5;
+inline constexpr char kArrayNode = 6;
+inline constexpr char kObjectNode = 7;
+inline constexpr char kFloat64 = 8;   // This and the next. They hold the top bit.
+inline constexpr char kFloat32 = 16;  // This and all the rest. They hold the top four bits.
+inline constexpr char kLimit = 32;
 }  // namespace mark
 
 inline bool opens_container(char first) { return static_cast<uint8_t>(first) <= mark::kOpenObject; }
 inline bool names_node(char first) { return first == mark::kArrayNode || first == mark::kObjectNode; }
 inline bool is_float_mark(char first) { return first >= mark::kFloat64 && first < mark::kLimit; }
 inline const char* end_of(std::string_view bytes) { return bytes.data() + bytes.size(); }
+inline std::string_view nothing_at(const char* place) { return {place, place}; }
 
 // The first mark from `lowest` to `highest`, or `end`.
 const char* find_mark(const char* at, const char* end, char lowest, char highest);

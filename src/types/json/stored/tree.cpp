@@ -26,10 +26,10 @@ uint32_t take_number(ChunkVector<T>& table, ChunkVector<uint32_t>& unused) {
   return number;
 }
 
-std::string_view static_mark(char wanted) {
+std::string_view static_mark(uint8_t wanted) {
   static constexpr char kMarks[] = {mark::kOpenArray, mark::kOpenObject, mark::kCloseArray,
                                     mark::kCloseObject, mark::kComma};
-  return {&kMarks[static_cast<size_t>(wanted)], 1};
+  return {&kMarks[wanted], 1};
 }
 
 const char* find_reference(const char* at, const char* end) {
@@ -141,8 +141,10 @@ void Tree::compact(Relocator& relocator) {
     relocate(relocator, unused_nodes_);
   });
   relocator.for_each(pieces_.size(), [&](size_t i) {
-    Chunk*& chunk = pieces_[i].chunk;
-    if (chunk != nullptr && !chunk->is_shared()) chunk = relocator.move(chunk, chunk->memory_bytes());
+    Piece& piece = pieces_[i];
+    if (piece.chunk == nullptr || piece.chunk->is_shared()) return;
+    if (relocator.wants(piece.chunk, piece.chunk->memory_bytes()))
+      copy_to_new_chunk(piece, piece.size, {piece.run()});
   });
   for (Node& node : nodes_) {
     relocator.for_each(1, [&](size_t) { relocate(relocator, node.slots); });
@@ -197,23 +199,25 @@ size_t Tree::Node::slot_of(size_t index) const {
   return std::ranges::upper_bound(slots, index, {}, &Slot::first_index) - slots.begin() - 1;
 }
 
-Value Tree::start_of(uint32_t piece) const {
-  const std::string_view run = pieces_[piece].run();
-  return {run.data(), end_of(run), this, piece};
+Value Tree::value_in(uint32_t number, const char* at) const {
+  const Piece& piece = pieces_[number];
+  Value value(at, end_of(piece.run()), this, number);
+  value.fills_block_ = piece.item_count == 1;
+  return value;
 }
 
 Value Tree::item(uint32_t node, size_t index) const {
   const Slot& slot = nodes_[node].slots[nodes_[node].slot_of(index)];
-  const Value first = start_of(slot.piece);
-  return first.moved_to(find_item(first.at_, first.end_, index - slot.first_index));
+  const std::string_view run = pieces_[slot.piece].run();
+  return value_in(slot.piece, find_item(run.data(), end_of(run), index - slot.first_index));
 }
 
 std::optional<Value> Tree::member(uint32_t node, std::string_view name) const {
   std::optional<Value> value;
   nodes_[node].names.find(name, [&](uint32_t piece) {
-    const Value first = start_of(piece);
-    const char* found = find_member(first.at_, first.end_, name);
-    if (found != nullptr) value = first.moved_to(found + name.size() + 1);
+    const std::string_view run = pieces_[piece].run();
+    const char* found = find_member(run.data(), end_of(run), name);
+    if (found != nullptr) value = value_in(piece, found + name.size() + 1);
     return found != nullptr;
   });
   return value;
@@ -315,6 +319,15 @@ void Tree::give_chunk(Piece& piece, size_t capacity) {
   chunk_bytes_ += piece.chunk->memory_bytes();
 }
 
+void Tree::copy_to_new_chunk(Piece& piece, size_t capacity, std::initializer_list<std::string_view> parts) {
+  const Chunk* old = piece.chunk;
+  give_chunk(piece, capacity);
+  char* to = piece.chunk->bytes();
+  for (const std::string_view part : parts) to = copy_bytes(to, part);
+  chunk_bytes_ -= old->memory_bytes();
+  Shareable::disown(old);
+}
+
 void Tree::splice(uint32_t piece, std::string_view removed, std::string_view added) {
   Debris debris;
   drop_nodes_in(pieces_[piece], removed, debris);
@@ -331,11 +344,7 @@ void Tree::rewrite(uint32_t number, std::string_view removed, std::string_view a
     if (added.size() != removed.size()) std::memmove(place + added.size(), after.data(), after.size());
     copy_bytes(place, added);
   } else {
-    const Chunk* old = piece.chunk;
-    give_chunk(piece, size + std::min(size, size_t{piece.size}) / 16);
-    copy_bytes(copy_bytes(copy_bytes(piece.chunk->bytes(), before), added), after);
-    chunk_bytes_ -= old->memory_bytes();
-    Shareable::disown(old);
+    copy_to_new_chunk(piece, size + std::min(size, size_t{piece.size}) / 16, {before, added, after});
   }
   packed_bytes_ += size - piece.size;
   piece.size = size;
@@ -372,9 +381,9 @@ void Tree::insert(uint32_t number, size_t index, std::string_view run) {
   renumber(number, slot, slot + 1);
   for_each_name(number, run, [&](std::string_view name) { node.names.add(name, piece_number); });
   const char* end = end_of(piece.run());
-  if (at_end) return rewrite(piece_number, {end, 0}, char{mark::kComma} + std::string(run));
-  rewrite(piece_number, {find_item(piece.run().data(), end, place), 0},
-          std::string(run) + char{mark::kComma});
+  if (at_end) return rewrite(piece_number, nothing_at(end), mark::kComma + std::string(run));
+  rewrite(piece_number, nothing_at(find_item(piece.run().data(), end, place)),
+          std::string(run) + mark::kComma);
 }
 
 void Tree::erase(uint32_t node, size_t first, size_t count) {

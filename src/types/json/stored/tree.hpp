@@ -45,7 +45,7 @@ class Tree final : public Box {
   bool release_some() override;
   void check_invariants() const;
 
-  Value root() const { return start_of(nodes_[0].slots[0].piece); }
+  Value root() const { return item(0, 0); }
   // The size of all the pieces.
   size_t packed_bytes() const { return packed_bytes_; }
   void for_each_span(SpanVisitor visit) const { for_each_span_of(nodes_[0].slots[0].piece, visit); }
@@ -95,7 +95,7 @@ class Tree final : public Box {
 
   Tree() = default;
 
-  Value start_of(uint32_t piece) const;
+  Value value_in(uint32_t piece, const char* at) const;
   void for_each_span_of(uint32_t piece, SpanVisitor visit) const;
   void for_each_name(uint32_t node, std::string_view run, FunctionRef<void(std::string_view)> visit) const;
 
@@ -108,6 +108,7 @@ class Tree final : public Box {
   void rewrite(uint32_t piece, std::string_view removed, std::string_view added);
   void split(uint32_t piece);
   void give_chunk(Piece& piece, size_t capacity);
+  void copy_to_new_chunk(Piece& piece, size_t capacity, std::initializer_list<std::string_view> parts);
   // Takes items out of a node, but not their names out of its index.
   void cut(uint32_t node, size_t first, size_t count, Referred referred, Debris& debris);
 

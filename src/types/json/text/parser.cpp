@@ -259,7 +259,8 @@ Packer& shared_packer() {
 }  // namespace
 
 Result<Parsed> parse(std::string_view text, std::string_view error_prefix) {
-  static constexpr Error kTooLong{"ERR a JSON text may have at most 1 GB"};
+  static constexpr Error kTooLong{"ERR a JSON text may have at most 2 GB"};
+  constexpr size_t kLongestText = size_t{2} << 30;
   if (text.size() > kLongestText) return kTooLong;
   std::optional<Parsed> parsed =
       text.size() <= kLongestSharedText ? shared_packer().pack(text) : Packer(text.size()).pack(text);

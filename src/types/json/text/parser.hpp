@@ -17,8 +17,6 @@ struct Parsed {
   size_t depth = 0;  // Of its arrays and objects. A scalar has none.
 };
 
-inline constexpr size_t kLongestText = size_t{1} << 30;
-
 // An object that repeats a name keeps the last value, in the place of the first. Redis gives most of these
 // errors without a code, and some commands add `error_prefix`.
 Result<Parsed> parse(std::string_view text, std::string_view error_prefix = "");

@@ -20,7 +20,7 @@ class Value {
   Value() = default;
   // One whole value in the packed form.
   explicit Value(std::string_view packed)
-      : at_(packed.data()), end_(packed.data() + packed.size()), fills_block_(true) {}
+      : at_(packed.data()), end_(packed.data() + packed.size()), fills_block_{true} {}
 
   Kind kind() const;
   bool is(Kind wanted) const { return kind() == wanted; }

@@ -51,7 +51,7 @@ class TreePrinter {
   void print_word(const Node& word) {
     const std::string fields = fields_of(word);
     const std::vector<Expansion> expansions =
-        is_in_tags_ ? std::vector<Expansion>() : expand_word(index_, word, options_);
+        is_in_tags_ ? std::vector<Expansion>() : expand_word(index_, word, options_).terms;
     if (!expansions.empty()) line(fields + "UNION {");
     depth_ += expansions.empty() ? 0 : 1;
     const std::string weight = word.weight == 1 ? "" : fmt::format(" => {{$weight: {:g};}}", word.weight);

@@ -9,7 +9,7 @@ namespace {
 
 // These are Redis's defaults, and decide what is found and how it scores.
 constexpr size_t kShortestStemmedWord = 4;
-constexpr float kWeightOfAnExpansion = 0.2F;
+constexpr float kWeightOfAStem = 0.2F;
 constexpr uint32_t kDistanceBetweenValues = 100;
 
 uint32_t whole_weight(float weight) {
@@ -31,7 +31,7 @@ void TextIndex::weigh_fields() {
     if (!field.is_indexed_text()) continue;
     const auto weight = static_cast<float>(field.weight);
     word_weights_[field.text_number] = whole_weight(weight);
-    expansion_weights_[field.text_number] = whole_weight(weight * kWeightOfAnExpansion);
+    stem_weights_[field.text_number] = whole_weight(weight * kWeightOfAStem);
   }
 }
 
@@ -57,7 +57,7 @@ TextIndex::Measures TextIndex::collect(const DocumentValues& values, Terms& term
     measures.length = saturated_sum(measures.length, word_weights_[field.text_number]);
     add(terms.words, word, word_weights_);
     for_each_expansion(word, field, values.language, [&](std::string_view expansion) {
-      add(terms.expansions, expansion, expansion_weights_);
+      add(terms.expansions, expansion, expansion[0] == kStemMark ? stem_weights_ : word_weights_);
     });
   };
   for (size_t number = 0; number < values.fields.size(); ++number) {

@@ -32,7 +32,7 @@ class TextIndex {
   const TermDictionary& words() const { return words_; }
   const TermDictionary& expansions() const { return expansions_; }
   const FieldWeights& word_weights() const { return word_weights_; }
-  const FieldWeights& expansion_weights() const { return expansion_weights_; }
+  const FieldWeights& stem_weights() const { return stem_weights_; }
 
   // Either may have no fields. The old values are those that the document was last given, or more.
   Measures update(DocId doc, const DocumentValues& old_values, const DocumentValues& new_values);
@@ -54,7 +54,7 @@ class TextIndex {
   const Definition& definition_;
   const Synonyms& synonyms_;
   FieldWeights word_weights_{};
-  FieldWeights expansion_weights_{};
+  FieldWeights stem_weights_{};
   TermDictionary words_;
   TermDictionary expansions_;
 };

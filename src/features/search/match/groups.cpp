@@ -172,7 +172,7 @@ class Negation final : public Matcher {
   bool matches(DocId doc) override { return !part_->matches(doc); }
 
   double score(const Scoring& scoring, Explanations why) override {
-    return scoring.of_presence(Presence::kAbsent, 1, why);
+    return scoring.of_presence(Presence::kUnscored, 1, why);
   }
 
  private:
@@ -190,7 +190,8 @@ class Option final : public Matcher {
   DocId seek(DocId target) override { return current_ = documents_.next(target); }
 
   double score(const Scoring& scoring, Explanations why) override {
-    return has_part() ? weight_ * part_->score(scoring, why) : scoring.of_presence(Presence::kAbsent, 1, why);
+    return has_part() ? weight_ * part_->score(scoring, why)
+                      : scoring.of_presence(Presence::kUnscored, 1, why);
   }
 
   void add_positions(Positions& positions) override {

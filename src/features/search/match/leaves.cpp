@@ -95,8 +95,8 @@ class SortedDocs {
 
 class ListMatcher final : public PresenceMatcher {
  public:
-  ListMatcher(std::vector<DocId> docs, double weight)
-      : PresenceMatcher(Presence::kPresent, weight), docs_(std::move(docs)) {}
+  explicit ListMatcher(std::vector<DocId> docs)
+      : PresenceMatcher(Presence::kUnscored, 0), docs_(std::move(docs)) {}
 
   size_t estimate() const override { return docs_.size(); }
   DocId seek(DocId target) override { return docs_.seek(target); }
@@ -129,10 +129,7 @@ template <class Test>
 class NumberMatcher final : public PresenceMatcher {
  public:
   NumberMatcher(const NumberIndex& numbers, Test test, double weight, TimeLimit& limit)
-      : PresenceMatcher(Presence::kPresent, weight),
-        numbers_(numbers),
-        test_(std::move(test)),
-        limit_(limit) {
+      : PresenceMatcher(Presence::kRange, weight), numbers_(numbers), test_(std::move(test)), limit_(limit) {
     for (const auto& [min, max] : test_.spans()) estimate_ += numbers.rough_count(min, max);
   }
 
@@ -203,12 +200,12 @@ std::unique_ptr<Matcher> match_everything(const DocumentTable& documents, double
   return std::make_unique<SetMatcher<DocumentTable>>(documents, Presence::kWildcard, weight);
 }
 
-std::unique_ptr<Matcher> match_set(const DocSet& docs, double weight) {
-  return std::make_unique<SetMatcher<DocSet>>(docs, Presence::kPresent, weight);
+std::unique_ptr<Matcher> match_missing(const DocSet& docs) {
+  return std::make_unique<SetMatcher<DocSet>>(docs, Presence::kUnscored, 0);
 }
 
-std::unique_ptr<Matcher> match_list(std::vector<DocId> docs, double weight) {
-  return std::make_unique<ListMatcher>(std::move(docs), weight);
+std::unique_ptr<Matcher> match_list(std::vector<DocId> docs) {
+  return std::make_unique<ListMatcher>(std::move(docs));
 }
 
 std::unique_ptr<Matcher> match_range(const NumberIndex& numbers, NumberRange range, double weight,
@@ -218,7 +215,7 @@ std::unique_ptr<Matcher> match_range(const NumberIndex& numbers, NumberRange ran
 
 std::unique_ptr<Matcher> match_circle(const NumberIndex& places, const Circle& circle, double weight,
                                       TimeLimit& limit) {
-  if (!geo::can_be_indexed(circle.center)) return match_list({}, weight);
+  if (!geo::can_be_indexed(circle.center)) return match_list({});
   return std::make_unique<NumberMatcher<CircleTest>>(places, CircleTest(circle), weight, limit);
 }
 

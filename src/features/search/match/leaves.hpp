@@ -20,9 +20,9 @@ struct TermClause {
 // All that these are given by reference must outlive them.
 std::unique_ptr<Matcher> match_term(const TermClause& clause);
 std::unique_ptr<Matcher> match_everything(const DocumentTable& documents, double weight);
-std::unique_ptr<Matcher> match_set(const DocSet& docs, double weight);
+std::unique_ptr<Matcher> match_missing(const DocSet& docs);
 // `docs` is sorted, and has no repeats.
-std::unique_ptr<Matcher> match_list(std::vector<DocId> docs, double weight);
+std::unique_ptr<Matcher> match_list(std::vector<DocId> docs);
 std::unique_ptr<Matcher> match_range(const NumberIndex& numbers, NumberRange range, double weight,
                                      TimeLimit& limit);
 std::unique_ptr<Matcher> match_circle(const NumberIndex& places, const Circle& circle, double weight,

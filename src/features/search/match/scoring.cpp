@@ -61,7 +61,7 @@ double Scoring::of_term_slowly(const Term& term, Explanations why) const {
 }
 
 double Scoring::of_presence(Presence presence, double weight, Explanations why) const {
-  const uint32_t frequency = presence == Presence::kAbsent ? 0 : 1;
+  const uint32_t frequency = presence == Presence::kUnscored ? 0 : 1;
   if (is_bm25() && presence != Presence::kWildcard) {
     explain(why, "Irrelevant token -> score is 0");
     return 0;

@@ -21,8 +21,8 @@ using Explanations = std::vector<Explanation>*;
 
 // How a clause that has no term counts.
 enum class Presence : uint8_t {
-  kAbsent,    // A negation, or an optional clause that does not match.
-  kPresent,   // A range, for example.
+  kUnscored,  // A negation, a vector clause or a missing field, for example.
+  kRange,     // Of numbers or places.
   kWildcard,  // The query `*`.
 };
 

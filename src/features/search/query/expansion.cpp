@@ -58,25 +58,22 @@ class WordPattern {
 
 }  // namespace
 
-std::vector<Expansion> expand_word(const Index& index, const Node& word, const QueryOptions& options) {
-  std::vector<Expansion> expansions;
-  if (word.is_verbatim || !options.expands_words || word.text.empty() || word.text_fields.none())
-    return expansions;
-  constexpr bool kMarked = true;
-  for (const std::string& group : index.synonyms().groups_of(word.text))
-    expansions.push_back({kSynonymMark + group, kMarked, word.text_fields});
-
-  TextFields stemmed = word.text_fields;
-  bool has_stemmed_field = false;
-  for (const Field& field : index.definition().fields) {
-    if (!field.is_indexed_text() || !stemmed[field.text_number]) continue;
-    stemmed[field.text_number] = field.is_stemmed;
-    has_stemmed_field |= field.is_stemmed;
+Expansions expand_word(const Index& index, const Node& word, const QueryOptions& options) {
+  if (word.is_verbatim || !options.expands_words || word.text.empty()) return {};
+  Expansions expansions{.stemmed_fields = word.text_fields};
+  // As in Redis, NOSTEM keeps a stem out of a field only if the query names fields. If all of those are
+  // NOSTEM, synonyms are left out too.
+  if (!word.text_fields.all()) {
+    for (const Field& field : index.definition().fields) {
+      if (field.is_indexed_text() && !field.is_stemmed) expansions.stemmed_fields.reset(field.text_number);
+    }
   }
-  if (!has_stemmed_field) return expansions;
+  if (expansions.stemmed_fields.none()) return {};
+  for (const std::string& group : index.synonyms().groups_of(word.text))
+    expansions.terms.push_back({kSynonymMark + group, Expansion::Kind::kSynonyms});
   const std::string stem(stem_of(word.text, options.language.value_or(index.definition().language)));
-  expansions.push_back({kStemMark + stem, kMarked, stemmed});
-  if (stem != word.text) expansions.push_back({stem, !kMarked, stemmed});
+  expansions.terms.push_back({kStemMark + stem, Expansion::Kind::kStem});
+  if (stem != word.text) expansions.terms.push_back({stem, Expansion::Kind::kWord});
   return expansions;
 }
 

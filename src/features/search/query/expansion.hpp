@@ -9,13 +9,19 @@
 namespace rk::search {
 
 struct Expansion {
+  enum class Kind : uint8_t { kSynonyms, kStem, kWord };
+
   std::string term;
-  bool is_marked;  // Then it is among TextIndex::expansions, and otherwise among the words.
-  TextFields fields;
+  Kind kind;  // Only a word is among TextIndex::words.
+};
+
+struct Expansions {
+  std::vector<Expansion> terms;
+  TextFields stemmed_fields;  // In which the stem counts.
 };
 
 // A word's groups of synonyms and its stem, whether or not any document has them.
-std::vector<Expansion> expand_word(const Index& index, const Node& word, const QueryOptions& options);
+Expansions expand_word(const Index& index, const Node& word, const QueryOptions& options);
 
 // For the other kinds of node. It goes in the order of the terms, while `visit` returns true.
 void visit_matching_terms(const TermDictionary& terms, const Node& node, const QueryOptions& options,

@@ -143,11 +143,13 @@ class QueryParser {
     return clause;
   }
 
-  // What follows "-", "~" or "@field:" from dialect 2 on. As in Redis, affixes and fuzzy words after it
-  // belong to it.
+  // What follows "-", "~" or "@field:" from dialect 2 on. As in Redis, any affixes, fuzzy words, numbers and
+  // parameters after it belong to it.
   Result<Clause> parse_operand() {
+    const QueryToken& next = lexer_.next();
     Clause operand = RK_TRY(parse_unary());
-    while (is_at_clause() && (lexer_.next().is_affix() || lexer_.next().is("%")))
+    while (is_at_clause() && (next.is_affix() || next.is("%") || next.kind == QueryToken::Kind::kNumber ||
+                              next.kind == QueryToken::Kind::kParameter))
       join(operand, Node::Kind::kAll, RK_TRY(parse_unary()));
     return operand;
   }

@@ -36,7 +36,7 @@ Planner::Plan Planner::plan_root(const Node& root) {
   std::ranges::sort(docs);
   docs.erase(std::unique(docs.begin(), docs.end()), docs.end());
   std::erase(docs, kNoDoc);
-  parts.push_back(finish(match_list(std::move(docs), 1), {"ID-LIST"}, mark));
+  parts.push_back(finish(match_list(std::move(docs)), {"ID-LIST"}, mark));
   if (root.kind == Node::Kind::kEverything) return std::move(parts[0]);
   parts.push_back(RK_TRY(plan(root)));
   if (parts.back() == nullptr) return nullptr;
@@ -72,8 +72,7 @@ Planner::Plan Planner::plan(const Node& node) {
     case Node::Kind::kCircle:
       return plan_numbers(node);
     case Node::Kind::kMissing:
-      return finish(match_set(index_.of(*node.field).missing(), node.weight), {"MISSING", node.field->name},
-                    mark);
+      return finish(match_missing(index_.of(*node.field).missing()), {"MISSING", node.field->name}, mark);
     case Node::Kind::kWithin:
       return plan_within(node);
     case Node::Kind::kNothing:
@@ -118,7 +117,7 @@ Planner::Plan Planner::plan_any(const Node& node) {
 Planner::Plan Planner::plan_modifier(const Node& node) {
   const size_t mark = profile_mark();
   std::unique_ptr<Matcher> part = RK_TRY(plan(node.children[0]));
-  if (part == nullptr) part = finish(match_list({}, 0), {"EMPTY"}, mark);
+  if (part == nullptr) part = finish(match_list({}), {"EMPTY"}, mark);
   if (node.kind == Node::Kind::kNot)
     return finish(match_not(std::move(part), index_.documents(), limit_), {"NOT"}, mark);
   return finish(match_optional(std::move(part), index_.documents(), node.weight), {"OPTIONAL"}, mark);
@@ -146,9 +145,12 @@ Planner::Plan Planner::plan_word(const Node& node) {
   Matchers parts;
   add_if_any(parts, plan_term(node.text, text.words().find(node.text), &text.word_weights(), node.text_fields,
                               node.weight));
-  for (const auto& [term, is_marked, fields] : expand_word(index_, node, options_)) {
-    const TermDictionary& terms = is_marked ? text.expansions() : text.words();
-    const FieldWeights& weights = is_marked ? text.expansion_weights() : text.word_weights();
+  const Expansions expansions = expand_word(index_, node, options_);
+  for (const auto& [term, kind] : expansions.terms) {
+    const TermDictionary& terms = kind == Expansion::Kind::kWord ? text.words() : text.expansions();
+    const FieldWeights& weights = kind == Expansion::Kind::kStem ? text.stem_weights() : text.word_weights();
+    const TextFields& fields =
+        kind == Expansion::Kind::kSynonyms ? node.text_fields : expansions.stemmed_fields;
     add_if_any(parts, plan_term(term, terms.find(term), &weights, fields, 1));
   }
   return unite(std::move(parts), Counted::kEveryPart, 1, "UNION", mark);
@@ -204,7 +206,7 @@ Planner::Plan Planner::plan_within(const Node& node) {
   Distances distances(node.clause.distance_name, RK_TRY(search_vectors(index_, node, std::nullopt, limit_)));
   std::vector<DocId> docs = distances.docs();
   if (!distances.name.empty()) matches_.distances.push_back(std::move(distances));
-  return finish(match_list(std::move(docs), node.weight), {"METRIC - VECTOR DISTANCE"}, profile_mark());
+  return finish(match_list(std::move(docs)), {"METRIC - VECTOR DISTANCE"}, profile_mark());
 }
 
 }  // namespace rk::search

@@ -70,7 +70,7 @@ Status find_nearest(const Index& index, const Query& query, const QueryOptions& 
                    });
   }
   Planner planner(index, options, limit, matches);
-  const std::unique_ptr<Matcher> found = match_list({}, root.weight);
+  const std::unique_ptr<Matcher> found = match_list({});
   for (Hit& hit : matches.hits) hit.score = planner.score(*found, hit.doc);
   return kOk;
 }

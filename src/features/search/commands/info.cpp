@@ -112,6 +112,7 @@ void report_sizes(Report& report, const Index& index) {
   report.add("num_records", index.posting_count());
   report.add("inverted_sz_mb", megabytes_of(memory.postings));
   report.add("vector_index_sz_mb", megabytes_of(memory.vectors));
+  report.add("offset_vectors_sz_mb", 0.0);  // Positions are a part of the postings.
   report.add("doc_table_size_mb", megabytes_of(memory.documents));
   report.add("sortable_values_size_mb", megabytes_of(memory.sort_values));
   report.add("key_table_size_mb", megabytes_of(memory.keys));

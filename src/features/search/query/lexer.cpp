@@ -110,8 +110,11 @@ size_t QueryLexer::quoted_size(size_t at) const {
 size_t QueryLexer::symbol_size(size_t at) const {
   const std::string_view two = query_.substr(at, 2);
   if (two == "=>") return 2;
-  if (!is_first_dialect_ && (two == "==" || two == "!=" || two == "<=" || two == ">=")) return 2;
-  const std::string_view symbols = is_first_dialect_ ? "(){}[]|:;-~%*\"" : "(){}[]|:;-~%*<>";
+  if (!is_first_dialect_ && next_.kind == TokenKind::kField) {
+    if (two == "==" || two == "!=" || two == "<=" || two == ">=") return 2;
+    if (two[0] == '<' || two[0] == '>') return 1;
+  }
+  const std::string_view symbols = is_first_dialect_ ? "(){}[]|:;-~%*\"" : "(){}[]|:;-~%*";
   return symbols.find(query_[at]) != std::string_view::npos ? 1 : 0;
 }
 

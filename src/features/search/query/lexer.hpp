@@ -11,7 +11,7 @@ namespace rk::search {
 struct QueryToken {
   enum class Kind : uint8_t {
     kEnd,
-    kSymbol,  // One of ( ) { } [ ] | : ; - ~ % * => and the comparisons. In dialect 1, also ".
+    kSymbol,  // One of ( ) { } [ ] | : ; - ~ % * =>, and after a field a comparison. In dialect 1, also ".
     kWord,
     kNumber,
     kField,      // @name

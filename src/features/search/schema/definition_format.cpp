@@ -18,7 +18,6 @@ enum IndexFlag : uint64_t {
   kHasFieldBits = 0x2,
   kHasStopWords = 0x8,
   kHasFrequencies = 0x10,
-  kHasNumbers = 0x20,
   kHasHighlights = 0x40,
   kIsWide = 0x80,
   kHasSynonyms = 0x100,
@@ -28,7 +27,6 @@ enum IndexFlag : uint64_t {
   kHasAliasedField = 0x4000,
   kHasVectors = 0x8000,
   kHasSuffixTrie = 0x10000,
-  kHasUnorderedField = 0x20000,
   kHasGeoshapes = 0x40000,
   kHasNonEmptyField = 0x80000,
 };
@@ -44,37 +42,29 @@ enum FieldFlag : uint64_t {
   kIndexesMissing = 0x200,
 };
 
-enum TagFlag : uint64_t { kIsCaseSensitive = 1, kTrimsSpace = 2 };
+enum TagFlag : uint64_t { kIsCaseSensitive = 1, kAlwaysSetForTags = 6 };
 enum Algorithm : uint64_t { kFlat = 0, kHnsw = 1, kTiered = 2, kSvs = 3 };
 
 uint64_t flag_if(bool condition, uint64_t flag) { return condition ? flag : 0; }
 
-// Names end with a zero byte.
-void save_name(rdb::ModuleOutput& out, std::string_view name) { out.string(std::string(name) + '\0'); }
-
-std::string load_name(rdb::ModuleInput& in) {
-  const std::string_view text = in.string();
-  return std::string(text.substr(0, text.size() - (text.ends_with('\0') ? 1 : 0)));
-}
-
 void save_optional_name(rdb::ModuleOutput& out, const std::optional<std::string>& name) {
   out.number(name ? 1 : 0);
-  if (name) save_name(out, *name);
+  if (name) out.terminated_string(*name);
 }
 
 std::optional<std::string> load_optional_name(rdb::ModuleInput& in) {
   if (in.number() == 0) return std::nullopt;
-  return load_name(in);
+  return std::string(in.terminated_string());
 }
 
 void save_names(rdb::ModuleOutput& out, const std::vector<std::string>& names) {
   out.number(names.size());
-  for (const std::string& name : names) save_name(out, name);
+  for (const std::string& name : names) out.terminated_string(name);
 }
 
 std::vector<std::string> load_names(rdb::ModuleInput& in) {
   std::vector<std::string> names(in.count());
-  for (std::string& name : names) name = load_name(in);
+  for (std::string& name : names) name = in.terminated_string();
   return names;
 }
 
@@ -147,7 +137,7 @@ VectorOptions load_vector_options(rdb::ModuleInput& in) {
 }
 
 void save_field(rdb::ModuleOutput& out, const Field& field, int64_t sort_slot) {
-  save_name(out, field.name);
+  out.terminated_string(field.name);
   save_optional_name(out, field.path == field.name ? std::nullopt : std::optional(field.path));
   out.number(uint64_t{1} << static_cast<int>(field.type));
   out.number(flag_if(field.is_sortable, kIsSortable) | flag_if(!field.is_stemmed, kIsUnstemmed) |
@@ -160,7 +150,7 @@ void save_field(rdb::ModuleOutput& out, const Field& field, int64_t sort_slot) {
     out.number(field.is_indexed ? field.text_number : UINT16_MAX);
     out.float64(field.weight);
   } else if (field.type == FieldType::kTag) {
-    out.number(flag_if(field.is_case_sensitive, kIsCaseSensitive) | kTrimsSpace);
+    out.number(flag_if(field.is_case_sensitive, kIsCaseSensitive) | kAlwaysSetForTags);
     out.string({&field.separator, 1});
   } else if (field.type == FieldType::kVector) {
     save_vector_options(out, field.vector);
@@ -171,7 +161,7 @@ void save_field(rdb::ModuleOutput& out, const Field& field, int64_t sort_slot) {
 
 Field load_field(rdb::ModuleInput& in) {
   Field field;
-  field.name = load_name(in);
+  field.name = in.terminated_string();
   field.path = load_optional_name(in).value_or(field.name);
   const uint64_t type_bit = load_below(in, uint64_t{1} << std::size(kFieldTypeNames));
   rdb::require(std::has_single_bit(type_bit), "a field of a search index has several types");
@@ -204,15 +194,14 @@ Field load_field(rdb::ModuleInput& in) {
 
 uint64_t flags_of(const SavedIndex& index) {
   const Definition& definition = index.definition;
-  uint64_t flags = kHasNumbers | flag_if(definition.keeps_positions, kHasPositions) |
-                   flag_if(definition.keeps_fields, kHasFieldBits) |
-                   flag_if(definition.own_stop_words.has_value(), kHasStopWords) |
-                   flag_if(definition.keeps_frequencies, kHasFrequencies) |
-                   flag_if(definition.allows_highlights, kHasHighlights) |
-                   flag_if(definition.has_wide_schema, kIsWide) |
-                   flag_if(!index.synonyms.groups_by_word().empty(), kHasSynonyms) |
-                   flag_if(definition.idle_limit_ms.has_value(), kIsTemporary) |
-                   flag_if(definition.skips_initial_scan, kSkipsScan);
+  uint64_t flags =
+      flag_if(definition.keeps_positions, kHasPositions) | flag_if(definition.keeps_fields, kHasFieldBits) |
+      flag_if(definition.own_stop_words.has_value(), kHasStopWords) |
+      flag_if(definition.keeps_frequencies, kHasFrequencies) |
+      flag_if(definition.allows_highlights, kHasHighlights) | flag_if(definition.has_wide_schema, kIsWide) |
+      flag_if(!index.synonyms.groups_by_word().empty(), kHasSynonyms) |
+      flag_if(definition.idle_limit_ms.has_value(), kIsTemporary) |
+      flag_if(definition.skips_initial_scan, kSkipsScan);
   for (const Field& field : definition.fields) {
     const bool is_string = field.type == FieldType::kText || field.type == FieldType::kTag;
     flags |= flag_if(field.is_phonetic, kHasPhonetics) | flag_if(field.name != field.path, kHasAliasedField) |
@@ -225,7 +214,7 @@ uint64_t flags_of(const SavedIndex& index) {
 }
 
 void load_rules(rdb::ModuleInput& in, Definition& definition) {
-  const std::string source = load_name(in);
+  const std::string_view source = in.terminated_string();
   rdb::require(source == "HASH" || source == "JSON", "a search index is on an unknown type");
   definition.source = source == "JSON" ? Source::kJson : Source::kHash;
   definition.prefixes = load_names(in);
@@ -243,14 +232,14 @@ void load_rules(rdb::ModuleInput& in, Definition& definition) {
 
 void save_index(rdb::ModuleOutput& out, const SavedIndex& index) {
   const Definition& definition = index.definition;
-  save_name(out, definition.name);
+  out.terminated_string(definition.name);
   out.number(flags_of(index));
   out.number(definition.fields.size());
   int64_t sortable_count = 0;
   for (const Field& field : definition.fields)
     save_field(out, field, field.is_sortable ? sortable_count++ : -1);
 
-  save_name(out, definition.source == Source::kJson ? "JSON" : "HASH");
+  out.terminated_string(definition.source == Source::kJson ? "JSON" : "HASH");
   save_names(out, definition.prefixes);
   save_optional_name(out, definition.filter);
   save_optional_name(out, definition.language_field);
@@ -267,7 +256,7 @@ void save_index(rdb::ModuleOutput& out, const SavedIndex& index) {
   if (const auto& synonyms = index.synonyms.groups_by_word(); !synonyms.empty()) {
     out.number(synonyms.size());
     for (const auto& [word, groups] : synonyms) {
-      save_name(out, word);
+      out.terminated_string(word);
       save_names(out, groups);
     }
   }
@@ -279,7 +268,7 @@ SavedIndex load_index(rdb::ModuleInput& in) {
   rdb::require(in.version() >= kOldestDefinitions, "its search indexes are older than Redis Stack 7.2");
   SavedIndex index;
   Definition& definition = index.definition;
-  definition.name = load_name(in);
+  definition.name = in.terminated_string();
   const uint64_t flags = in.number();
   definition.keeps_positions = (flags & kHasPositions) != 0;
   definition.keeps_fields = (flags & kHasFieldBits) != 0;
@@ -298,7 +287,7 @@ SavedIndex load_index(rdb::ModuleInput& in) {
     definition.own_stop_words.emplace(words);
   }
   for (size_t left = (flags & kHasSynonyms) != 0 ? in.count() : 0; left > 0; --left) {
-    const std::string word = load_name(in);
+    const std::string_view word = in.terminated_string();
     for (const std::string& group : load_names(in)) index.synonyms.add(word, group);
   }
   const uint64_t idle_limit_ms = std::min<uint64_t>(in.number(), INT64_MAX / 2);

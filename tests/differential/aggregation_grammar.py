@@ -174,7 +174,6 @@ class Grammar:
         # From dialect 3 on, Redis takes what a JSON path finds for false, and for no text.
         dialect = self.chance.choice("123" if index == "hashes" else "12")
         words: Words = ["FT.AGGREGATE", index, self.chance.choice(QUERIES), "DIALECT", dialect]
-        words += ["WITHCOUNT"] if self.maybe(0.1) else []
         words += (self.load() if self.maybe(0.8) else []) + self.row_steps()
         if self.maybe(0.4):
             words += self.sort(self.chance.sample([*KINDS, "rare"], self.chance.randrange(1, 3)))
@@ -182,12 +181,14 @@ class Grammar:
             words += self.limit() + self.row_steps()
         if self.maybe(0.4):
             words += self.group([*KINDS, "rare"]) + (self.limit() if self.maybe() else []) + self.row_steps()
+        if self.maybe(0.1) and not ("LIMIT" in words and "FILTER" in words[words.index("LIMIT") :]):
+            words.insert(3, "WITHCOUNT")
         return words
 
     def hybrid(self) -> Words:
         pick = self.chance.choice
         words: Words = ["FT.HYBRID", pick(["hashes", "documents"]), "SEARCH", pick(QUERIES)]
-        words += pick([[], ["SCORER", "TFIDF"], ["YIELD_SCORE_AS", "text"]]) + ["VSIM", "@v", "$place"]
+        words += [*pick([[], ["SCORER", "TFIDF"], ["YIELD_SCORE_AS", "text"]]), "VSIM", "@v", "$place"]
         words += pick([[], ["KNN", "2", "K", pick(["1", "5", "40"])], ["RANGE", "2", "RADIUS", pick(["0.5", "30"])]])
         words += ["FILTER", pick(QUERIES)] if "RANGE" not in words and self.maybe(0.3) else []
         words += pick([[], ["YIELD_SCORE_AS", "near"]])

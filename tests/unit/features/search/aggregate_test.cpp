@@ -60,6 +60,44 @@ TEST_F(Aggregation, SortsValuesOfAnyKinds) {
       R"([4, ["n", nil], ["n", "9"], ["n", "nan"], ["n", "0"]])");
 }
 
+TEST_F(Aggregation, ComputesWhatRedisGetsWrong) {
+  add_documents(1);
+  for (const auto& [expression, result] : {std::pair("8-2+1", "7"), {".5", "0.5"}, {"0/0", "nan"}, {"day(5e9)", "4999968000"}}) {
+    EXPECT_EQ(apply(expression), fmt::format(R"([1, ["x", "{}"]])", result));
+  }
+  run("HSET d:2 n 10");
+  run("HSET d:3 n 2.50");
+  EXPECT_EQ(run("FT.AGGREGATE i * LOAD * SORTBY 2 @n DESC MAX 2"), R"([3, ["n", "10"], ["n", "2.50"]])");
+}
+
+TEST_F(Aggregation, LooksFurtherWhenAFilterLeavesAPageShort) {
+  add_documents(1000);
+  EXPECT_EQ(run("FT.AGGREGATE i * LOAD 1 n FILTER '@n % 400 == 0' LIMIT 0 2"), R"([1, ["n", "400"], ["n", "800"]])");
+}
+
+TEST_F(Aggregation, PagesThroughEveryRowOnceAfterRewrites) {
+  for (const int count : {150, 300}) {
+    add_documents(count);
+    for (int n = 7; n <= count; n += 7) run(fmt::format("HSET d:{} t again", n));
+    std::set<std::string> rows;
+    for (int offset = 0; offset < count; ++offset) {
+      const std::string page = run(fmt::format("FT.AGGREGATE i * LOAD 1 n LIMIT {} 1", offset));
+      rows.insert(page.substr(page.find(',')));
+    }
+    EXPECT_EQ(rows.size(), count);
+  }
+}
+
+TEST_F(Aggregation, FusesInFavourOfTheGreaterInnerProduct) {
+  run("FT.CREATE v ON JSON SCHEMA $.t AS t TEXT $.v AS v VECTOR FLAT 6 TYPE INT8 DIM 1 DISTANCE_METRIC IP");
+  run(R"(JSON.SET far $ '{"v": [1]}')");
+  run(R"(JSON.SET near $ '{"v": [3]}')");
+  for (const std::string search : {"KNN 2 K 2", "RANGE 2 RADIUS 9 FILTER *"}) {
+    EXPECT_THAT(run("FT.HYBRID v SEARCH x VSIM @v $b " + search + R"( COMBINE LINEAR 4 ALPHA 0 BETA 1 PARAMS 2 b "\x01")"),
+                HasSubstr(R"([["__key", "near", "__score", "2"], ["__key", "far", "__score", "1"]])"));
+  }
+}
+
 TEST_F(Aggregation, CountsAndRanksExactly) {
   add_documents(3000);
   EXPECT_EQ(

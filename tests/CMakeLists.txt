@@ -28,4 +28,9 @@ add_test(NAME persistence_compressed COMMAND persistence_tests --gtest_brief=1 -
 add_test(NAME replication_compressed COMMAND replication_tests --gtest_brief=1)
 set_tests_properties(persistence_compressed replication_compressed PROPERTIES ENVIRONMENT REDKITE_COMPRESSION_STRESS=1)
 
+if(REDKITE_SEARCH)
+  add_test(NAME search_compressed COMMAND search_tests --gtest_brief=1 --gtest_filter=*PlainScan*)
+  set_tests_properties(search_compressed PROPERTIES ENVIRONMENT REDKITE_COMPRESSION_STRESS=1)
+endif()
+
 add_subdirectory(fuzz)

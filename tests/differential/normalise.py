@@ -130,6 +130,19 @@ def hiding(*names: bytes) -> Normaliser:
     return in_fields(names, kind)
 
 
+def without(*names: bytes) -> Normaliser:
+    """Leaves these fields out, at any depth."""
+
+    def apply(reply: Reply) -> Reply:
+        if not isinstance(reply, list):
+            return reply
+        pairs = zip([None, *reply], reply, strict=False)
+        kept = (item for before, item in pairs if as_bytes(before) not in names and as_bytes(item) not in names)
+        return type(reply)(map(apply, kept))
+
+    return apply
+
+
 def cursor_id(reply: Reply) -> int:
     """That of a reply which is a page of results and a cursor. Zero for any other."""
     is_page = type(reply) is list and len(reply) == 2 and isinstance(reply[0], list) and type(reply[1]) is int
@@ -155,12 +168,19 @@ def idle_times(reply: Reply) -> Reply:
 
 # The figures of FT.INFO that depend on the clock, or on how an index is stored and when it is tidied.
 INDEX_FIGURES = b"""
-    max_doc_id num_terms num_records inverted_sz_mb vector_index_sz_mb total_inverted_index_blocks offset_vectors_sz_mb
-    doc_table_size_mb sortable_values_size_mb key_table_size_mb tag_overhead_sz_mb text_overhead_sz_mb
-    total_index_memory_sz_mb geoshapes_sz_mb records_per_doc_avg bytes_per_record_avg offsets_per_term_avg
-    offset_bits_per_record_avg total_indexing_time number_of_uses gc_stats cursor_stats dialect_stats memory
-    marked_deleted direct_hnsw_insertions flat_buffer_size
+    max_doc_id num_terms num_records inverted_sz_mb vector_index_sz_mb offset_vectors_sz_mb doc_table_size_mb
+    sortable_values_size_mb key_table_size_mb tag_overhead_sz_mb text_overhead_sz_mb total_index_memory_sz_mb
+    records_per_doc_avg bytes_per_record_avg number_of_uses cursor_stats memory marked_deleted
 """.split()
+# Those that are about parts of Redis which redkite does not have.
+ABSENT_INDEX_FIGURES = b"""
+    total_inverted_index_blocks geoshapes_sz_mb offsets_per_term_avg offset_bits_per_record_avg total_indexing_time
+    cleaning gc_stats dialect_stats direct_hnsw_insertions flat_buffer_size
+""".split()
+
+
+def index_info(reply: Reply) -> Reply:
+    return hiding(*INDEX_FIGURES)(without(*ABSENT_INDEX_FIGURES)(reply))
 
 
 # A subcommand is written `container|name`.
@@ -177,7 +197,7 @@ COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
     hiding(b"id", b"modules"): "hello",
     stream_info: "xinfo|stream xinfo|consumers",
     idle_times: "xpending xreadgroup",
-    hiding(*INDEX_FIGURES): "ft.info",
+    index_info: "ft.info",
     hiding(b"execution_time"): "ft.hybrid",
     cursor_page: "ft.aggregate ft.cursor|read",
 }

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 from differential.fuzz.json_grammar import Grammar
+from differential.fuzz.search_grammar import SearchGrammar
 from differential.script import split_words
 from support.resp import encode
 from support.server import REDIS, ROOT, Server
@@ -67,6 +68,11 @@ def sketches() -> list[bytes]:
         return [client.run("GET", key) for key in client.run("KEYS", "*")]
 
 
+def queries() -> list[bytes]:
+    searches = (SearchGrammar(seed).search() for seed in range(300))
+    return [f"{search[-1]!s}{search[2]!s}".encode() for search in searches]
+
+
 def json_encodings() -> list[bytes]:
     tree = b"\2\x20\2\1\2\x40\x80\5\1a\2\x40\x40\2\3\2\1\2\x08\2\7\2\x10\5\x011"
     typed_arrays = b"".join(b"\xd8%c\x48\0\x3c\0\x3c\1\2\3\4" % tag for tag in (64, 77, 79, 84, 85, 86))
@@ -117,6 +123,7 @@ SEEDS = {
     "json": lambda: [Grammar(seed).value(3).encode() for seed in range(100)],
     "json_encodings": json_encodings,
     "json_paths": lambda: [Grammar(seed).path().encode() for seed in range(300)],
+    "query": queries,
     "rdb": rdb,
     "resp": lambda: [*REQUESTS, b"SET \"a\\x00\\n\" 'b c'\r\n\r\n*0\r\n*-1\r\nPING\n"],
     "sketches": sketches,

@@ -34,7 +34,9 @@ def find_difference(ours: Any, theirs: Any) -> str | None:
     if our_rows.keys() != their_rows.keys():
         return "documents"
     for part in ("sortkey", "extra_attributes", "score"):
-        if not all(same(row.get(part), their_rows[key].get(part), tolerance=TOLERANCE) for key, row in our_rows.items()):
+        if not all(
+            same(row.get(part), their_rows[key].get(part), tolerance=TOLERANCE) for key, row in our_rows.items()
+        ):
             return part
     ranks = [[row.get("sortkey", row["score"]) for row in rows.values()] for rows in (our_rows, their_rows)]
     return None if same(ranks[0], ranks[1], tolerance=TOLERANCE) else "order"
@@ -72,8 +74,12 @@ def failures(seed: int, clients: list[Client], listed: Counter[str]) -> Iterator
         if reason := listed_difference(part, grammar.notes | ({"changes"} if has_changes else set())):
             listed[reason] += 1
             continue
-        words = [[word.encode() if isinstance(word, str) else word for word in each] for each in [*history, commands[-1]]]
-        yield Failure(seed, part, as_script([Step("a", each) for each in words]), f"redkite: {ours}\nreference: {theirs}")
+        words = [
+            [word.encode() if isinstance(word, str) else word for word in each] for each in [*history, commands[-1]]
+        ]
+        yield Failure(
+            seed, part, as_script([Step("a", each) for each in words]), f"redkite: {ours}\nreference: {theirs}"
+        )
 
 
 def main() -> int:

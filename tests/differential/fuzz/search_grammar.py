@@ -82,7 +82,16 @@ class SearchGrammar:
             options += ["SORTBY", "distance", "RETURN", "1", "distance"]
         elif chance() < 0.3:
             # Redis sorts a JSON document with several tags apart from the others.
-            options += ["SORTBY", pick("tn" if self._is_json else "tng"), pick(("ASC", "DESC")), "WITHSORTKEYS", "RETURN", "2", "n", "u"]
+            options += [
+                "SORTBY",
+                pick("tn" if self._is_json else "tng"),
+                pick(("ASC", "DESC")),
+                "WITHSORTKEYS",
+                "RETURN",
+                "2",
+                "n",
+                "u",
+            ]
         else:
             options += ["NOCONTENT"]
         for option in (["VERBATIM"], ["INFIELDS", "1", "t"], ["FILTER", "n", "(0", "3"], ["LANGUAGE", "french"]):
@@ -91,11 +100,25 @@ class SearchGrammar:
             self.notes.add("distance")
         vector = struct.pack("<2f", chance() + 0.1, chance() + 0.1)
         parameters: Command = ["PARAMS", "6", "vector", vector, "word", "Running", "number", "2"]
-        return ["FT.SEARCH", "i", query, "WITHSCORES", *options, "LIMIT", "0", "99", *parameters, "DIALECT", str(self._dialect)]
+        return [
+            "FT.SEARCH",
+            "i",
+            query,
+            "WITHSCORES",
+            *options,
+            "LIMIT",
+            "0",
+            "99",
+            *parameters,
+            "DIALECT",
+            str(self._dialect),
+        ]
 
     def _text(self, field: str) -> str:
         words = self._random.choices(SHARED_WORDS + OWN_WORDS[field] * 2, k=self._random.randint(1, 8))
-        return "".join(self._random.choice((word, word, word.title())) + self._random.choice(" " * 6 + ",.-") for word in words)
+        return "".join(
+            self._random.choice((word, word, word.title())) + self._random.choice(" " * 6 + ",.-") for word in words
+        )
 
     def _expression(self, depth: int) -> str:
         clauses = [self._clause(depth) for _ in range(self._random.choice((1, 1, 2, 2, 3)))]

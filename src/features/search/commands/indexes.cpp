@@ -22,6 +22,8 @@ Status ft_create(Call& call) {
   if (call.db() != kIndexedDb) return kOtherDatabase;
   if (catalog.entries().contains(call.arg(1))) return kExists;
   Definition definition = RK_TRY(parse_definition(call.arg(1), Args(call.args_from(2)), lacking_for(call)));
+  // In the end, a temporary index deletes its documents.
+  if (definition.idle_limit_ms) RK_TRY(authorize_index(call, definition, use::kDelete));
   CatalogEntry& entry = catalog.create(std::move(definition));
   if (!entry.index->definition().skips_initial_scan) catalog.rebuild(entry);
   replay_under(call, "_FT._CREATEIFNX");

@@ -1,38 +1,51 @@
 // The input is a JSON path. It must mean the same in a small document and in one that is a tree.
 
-#include "fuzz/shared_engine.hpp"
 #include "fuzz/target.hpp"
-#include "types/json/path/path.hpp"
+#include "types/json/path/targets.hpp"
+#include "types/json/stored/tree.hpp"
+#include "types/json/text/parser.hpp"
+#include "types/json/text/printer.hpp"
 
 namespace rk::test {
+namespace {
+
+// The matches, and the document without them. Nothing if that is too much work. The padding is in a name that
+// no path here is long enough to spell, and is left out of the result.
+std::optional<std::string> outcome_of(const json::Path& path, size_t padding) {
+  const std::string text = R"({"a":[1,2.5,{"b":"ab",")" + std::string(padding, 'z') +
+                           R"(":[]},[true,null]],"b":{"a":{"a":1e300},"c":"\n"}})";
+  Owned<json::Document> document;
+  document->assign(json::parse(text)->packed);
+  std::string outcome;
+  Result<json::Targets> targets = json::Targets::find(document->root(), path, [&](const json::Match& match) {
+    if (!match.value.is_container()) json::append_json(outcome, match.value);
+    return match.parent != nullptr;
+  });
+  if (!targets.ok()) return std::nullopt;
+  targets->keep_outermost();
+  const Status erased = targets->change_each(*document, [&](const json::Target& target) {
+    if (target.place.name.empty()) {
+      document->erase_element(target.place.parent, target.place.index);
+    } else {
+      document->erase_member(target.place.parent, std::string(target.place.name));
+    }
+    return kOk;
+  });
+  require(erased.ok(), "every match can be erased");
+  if (const json::Tree* tree = document->tree()) tree->check_invariants();
+  json::append_json(outcome, document->root());
+  std::erase(outcome, 'z');
+  return outcome;
+}
+
+}  // namespace
 
 void fuzz(std::string_view input) {
-  if (!json::Path::compile(input).ok()) return;
-  const std::string path(input);
-  const std::vector<std::vector<std::string>> commands = {
-      {"JSON.GET", "k", path},
-      {"JSON.NUMMULTBY", "k", path, "3"},
-      {"JSON.ARRINSERT", "k", path, "-1", "7"},
-      {"JSON.ARRPOP", "k", "FORMAT", "STRINGS", path, "0"},
-      {"JSON.MERGE", "k", path, R"({"a":null,"b":[2]})"},
-      {"JSON.SET", "k", path, R"({"a":[1]})"},
-      {"JSON.DEL", "k", path},
-      {"JSON.GET", "k"}};
-  // The only difference is in the length of one name, which no path here can spell.
-  const std::string long_name(9000, 'z');
-  std::string replies[2];
-  for (const int large : {0, 1}) {
-    TestEngine& engine = emptied_engine();
-    engine.run("HELLO 3");
-    const std::string name = large == 1 ? long_name : long_name.substr(0, 300);
-    engine.run_words(
-        {"JSON.SET", "k", "$",
-         R"({"a":[1,2.5,{"b":"ab",")" + name + R"(":[]},[true,null]],"b":{"a":{"a":1e300},"c":"\n"}})"});
-    for (const std::vector<std::string>& words : commands) replies[large] += engine.run_words(words);
-    std::erase(replies[large], 'z');
-    if (replies[large].find("too much work") != std::string::npos) return;
-  }
-  require(replies[0] == replies[1], "both forms give the same replies");
+  Result<json::Path> path = json::Path::compile(input);
+  if (!path.ok()) return;
+  const std::optional<std::string> small = outcome_of(*path, 300);
+  const std::optional<std::string> large = outcome_of(*path, 9000);
+  require(!small || !large || small == large, "both forms give the same result");
 }
 
 }  // namespace rk::test

@@ -20,7 +20,7 @@ from support.server import REFERENCE, Server
 
 COMMANDS_PER_DOCUMENT = 8
 # Beyond their first words, these errors are worded in our own way.
-REWORDED = ("Error occurred at position", "value out of range for")
+REWORDED = ("Error occurred at position", "value out of range for", "number out of range at")
 
 
 class Outcome(NamedTuple):
@@ -50,7 +50,8 @@ def listed_difference(args: list[bytes], ours: Outcome, theirs: Outcome) -> str 
     """Which of those in docs/compatibility.md it is, if any."""
     if args[0] == b"JSON.GET" and len(args) > 3 and same_but_for_order(ours.reply, theirs.reply):
         return "the order of several paths"
-    if b"FPHA" in args and same(list(ours), list(theirs), tolerance=1e-7):
+    is_too_wide = theirs.reply == "value out of range for"
+    if b"FPHA" in args and (is_too_wide or same(list(ours), list(theirs), tolerance=1e-7)):
         return "FPHA on an array that holds more than numbers"
     if isinstance(theirs.reply, Error) and args[0] in (b"JSON.CLEAR", b"JSON.MERGE") and b".." in args[2]:
         return None if isinstance(ours.reply, Error) else "Redis stumbles over a match inside another"

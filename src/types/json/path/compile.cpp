@@ -203,7 +203,7 @@ class PathCompiler {
   Result<Term> term() {
     if (comes("@") || comes("$")) {
       Term path{take_bytes(1) == "@" ? Term::Source::kCurrent : Term::Source::kRoot};
-      if (!comes("*")) add_bare_step(path.steps);
+      add_bare_step(path.steps);
       RK_TRY(add_steps(path.steps));
       return path;
     }

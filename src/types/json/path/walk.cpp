@@ -138,7 +138,8 @@ class PathWalk {
       return test != Filter::Test::kMatches && compares(left, test, right);
     spend(left.packed_bytes() / kBytesComparedPerStep);
     if (test != Filter::Test::kMatches) return compares(left, test, right);
-    if (!left.is(Kind::kString)) return false;
+    // Redis looks for a pattern only in the document's own strings.
+    if (!left.is(Kind::kString) || filter.left.source == Term::Source::kLiteral) return false;
     std::string room;
     if (filter.pattern) return filter.pattern->is_found_in(left.as_text(room));
     spend(kWorkPerPattern + right.packed_bytes());

@@ -4,6 +4,7 @@
 #include "features/search/aggregate/cursors.hpp"
 #include "features/search/aggregate/first_rows.hpp"
 #include "features/search/aggregate/replies.hpp"
+#include "features/search/aggregate/shortcut.hpp"
 #include "features/search/group.hpp"
 
 namespace rk::search {
@@ -17,7 +18,7 @@ constexpr Error kProfiledCursor{"SEARCH_QUERY_BAD FT.PROFILE does not support cu
 Result<Pipeline> make_pipeline(const Request& request, FirstRows rows, const Run& run) {
   Plan plan = RK_TRY(make_plan({run.loader.index().definition(), request.clauses, std::move(rows.names),
                                 request.form, request.most_rows, request.cursor.has_value()}));
-  plan.counts_all = request.counts_all;
+  plan.counts_all = request.counting == Counting::kAll;
   return Pipeline(std::move(plan), std::move(rows.table));
 }
 
@@ -49,14 +50,18 @@ Status open_cursor(Call& call, const Request& request, const Query& query, Run& 
   return call.reply().integer(has_more ? cursors.add(std::move(cursor)) : 0);
 }
 
-// It looks for only so many matches, and starts again with all of them if the LIMIT turns out to need more.
-Status reply_at_once(Call& call, const Request& request, const Query& query, Run& run, size_t most_matches) {
-  FirstRows rows = RK_TRY(find_first_rows(request, query, run, most_matches));
-  const bool may_lack_rows = rows.table.size() == most_matches;
+// If the shortcut turns out to give too few rows, it starts again without one.
+Status reply_at_once(Call& call, const Request& request, const Query& query, Run& run,
+                     const Shortcut& shortcut) {
+  FirstRows rows = RK_TRY(
+      find_first_rows(request, shortcut.narrowed ? *shortcut.narrowed : query, run, shortcut.most_matches));
+  const size_t match_count = rows.table.size();
+  if (match_count < shortcut.least_matches) return reply_at_once(call, request, query, run, {});
   Pipeline pipeline = RK_TRY(make_pipeline(request, std::move(rows), run));
+  pipeline.count_as_taken(shortcut.total ? *shortcut.total - match_count : 0);
   Batch batch = RK_TRY(run_to_end(pipeline, run, request.most_rows));
-  if (may_lack_rows && !pipeline.has_had_enough() && !batch.trouble.is(kOutOfTime)) {
-    return reply_at_once(call, request, query, run, SIZE_MAX);
+  if (match_count == shortcut.most_matches && !pipeline.has_had_enough() && !batch.trouble.is(kOutOfTime)) {
+    return reply_at_once(call, request, query, run, {});
   }
   BatchWriter writer(call, run, pipeline.plan(), std::move(batch));
   RK_TRY(writer.refusal());
@@ -152,7 +157,7 @@ Status run_aggregate(Call& call, std::string_view index_name, Args query_and_opt
   Run run{Loader(*index, request.form), Budget(call.engine().clock, request.options.timeout_ms), profile};
   if (request.cursor) return open_cursor(call, request, query, run);
   return reply_at_once(call, request, query, run,
-                       profile == nullptr ? likely_enough_matches(request) : SIZE_MAX);
+                       profile == nullptr ? find_shortcut(*index, request, query) : Shortcut());
 }
 
 void add_aggregate_commands(Engine& engine) { engine.commands.add(kSearchGroup, aggregate::kCommands); }

@@ -3,10 +3,6 @@
 namespace rk::search::aggregate {
 namespace {
 
-// Up to this many matches come in Redis's order, which is by age. More come in the index's own order, so that
-// a page of them can be given without finding them all.
-constexpr size_t kMostMatchesByAge = 200;
-
 bool may_read_matched_terms(const Clauses& clauses) {
   return std::any_of(clauses.list.begin(), clauses.list.end(), [](const Clause& clause) {
     std::string_view text;
@@ -57,21 +53,6 @@ Result<FirstRows> find_first_rows(const Request& request, const Query& query, Ru
     if (!details.empty()) table.cells.push_back(array_of_terms(details[i].terms, table.arena));
   }
   return rows;
-}
-
-size_t likely_enough_matches(const Request& request) {
-  if (request.counts_all || request.options.scorer == Scorer::kBm25Normalised) return SIZE_MAX;
-  constexpr size_t kMatchesPerFilteredRow = 32;
-  size_t matches_per_row = 1;
-  for (const Clause& clause : request.clauses.list) {
-    if (std::holds_alternative<GroupClause>(clause)) break;
-    if (std::holds_alternative<FilterClause>(clause)) matches_per_row = kMatchesPerFilteredRow;
-    const auto* arrange = std::get_if<ArrangeClause>(&clause);
-    if (arrange == nullptr) continue;
-    if (!arrange->keys.empty() || arrange->count.value_or(0) == 0 || arrange->count > kNoDoc) break;
-    return kMostMatchesByAge + (arrange->offset + *arrange->count) * matches_per_row;
-  }
-  return SIZE_MAX;
 }
 
 }  // namespace rk::search::aggregate

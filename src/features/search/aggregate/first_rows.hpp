@@ -5,6 +5,10 @@
 
 namespace rk::search::aggregate {
 
+// Up to this many matches come in Redis's order, which is by age. More come in the index's own order, so that
+// a page of them can be given without finding them all.
+inline constexpr size_t kMostMatchesByAge = 200;
+
 struct FirstRows {
   std::vector<std::string> names;
   Table table;
@@ -12,8 +16,5 @@ struct FirstRows {
 
 Result<FirstRows> find_first_rows(const Request& request, const Query& query, Run& run,
                                   size_t most_matches = SIZE_MAX);
-
-// How many matches will probably satisfy a LIMIT that comes before any sorting or grouping; or else SIZE_MAX.
-size_t likely_enough_matches(const Request& request);
 
 }  // namespace rk::search::aggregate

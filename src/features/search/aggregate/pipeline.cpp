@@ -144,10 +144,7 @@ void Pipeline::pause(const Index& index) {
   workspace_ = Workspace();
   if (newest_age_) return;
   plan_.stages.erase(plan_.stages.begin(), plan_.stages.end() - 1);
-  newest_age_ = 0;
-  for (const DocId doc : input_.docs) {
-    if (doc != kNoDoc) newest_age_ = std::max(*newest_age_, index.documents().age(doc));
-  }
+  newest_age_ = index.last_age();
 }
 
 bool Pipeline::has_changed(const Index& index, DocId doc) const {

@@ -35,6 +35,9 @@ class Pipeline {
   const Plan& plan() const { return plan_; }
   size_t bytes() const { return input_.bytes(); }
 
+  // For matches that belong in the total, but were never looked for.
+  void count_as_taken(size_t rows) { total_ += rows; }
+
   // Call this first. After kOutOfTime, the batches have what was sorted in time, but no unfinished group.
   Status run_early_stages(Run& run);
   Batch next_batch(Run& run, size_t most_rows);

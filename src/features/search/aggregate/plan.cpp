@@ -14,10 +14,6 @@ Status not_loaded(std::string_view name) {
   return fail("SEARCH_PROP_NOT_FOUND Property not loaded nor in pipeline: `{}`", name);
 }
 
-bool has_sort_texts(const Field& field) {
-  return field.is_sortable && (field.type == FieldType::kText || field.type == FieldType::kTag);
-}
-
 Status check_size(const Clauses& clauses) {
   size_t count = clauses.list.size();
   for (const Clause& clause : clauses.list) {
@@ -74,9 +70,9 @@ class Planner {
           request_.form == JsonForm::kFirstMatch || (path != nullptr && path->is_definite());
       if (!field->is_sortable || !shows_one_value) return load;
     }
-    if (field->type == FieldType::kNumeric) load.from = Load::From::kNumbers;
-    if (has_sort_texts(*field) && (field->sorts_as_written || !is_on_hashes()))
-      load.from = Load::From::kSortTexts;
+    const bool is_as_written =
+        field->type == FieldType::kNumeric || field->sorts_as_written || !is_on_hashes();
+    if (field->has_column() && is_as_written) load.from = Load::From::kIndex;
     return load;
   }
 
@@ -111,7 +107,7 @@ class Planner {
     const bool is_from_index = field->is_sortable && !is_in_whole_document;
     const Slot slot = add_slot(name, is_from_index ? Origin::kSortable : Origin::kLoaded);
     Load load = load_of(slot, name);
-    if (is_from_index && is_on_hashes() && has_sort_texts(*field)) load.from = Load::From::kSortTexts;
+    if (is_from_index && is_on_hashes() && field->has_column()) load.from = Load::From::kIndex;
     load_now(std::move(load));
     return slot;
   }

@@ -52,9 +52,9 @@ Result<bool> take_query_option(Request& request, Args& args) {
   if (args.take("ADDSCORES")) {
     request.scores = Scores::kWanted;
   } else if (args.take("WITHCOUNT")) {
-    request.counts_all = true;
+    request.counting = Counting::kAll;
   } else if (args.take("WITHOUTCOUNT")) {
-    request.counts_all = false;
+    request.counting = Counting::kAnything;
   } else if (is_at_any(args, {"RETURN", "HIGHLIGHT", "SUMMARIZE"})) {
     return fail("SEARCH_PARSE_ARGS {} is not supported on FT.AGGREGATE", uppercase(args.next()));
   } else {
@@ -94,8 +94,10 @@ Result<Request> parse_request(const Call& call, const Definition& definition, Ar
       return unknown_argument(args.rest()[0], word_count - args.remaining());
     }
   }
+  if (request.options.dialect == 4 && request.counting == Counting::kUsual)
+    request.counting = Counting::kAnything;
   if (request.cursor) {
-    if (request.counts_all) return kCountWithCursor;
+    if (request.counting == Counting::kAll) return kCountWithCursor;
     request.cursor->idle_limit_ms = std::min(request.cursor->idle_limit_ms, *settings.cursor_max_idle_ms);
   }
   request.form = RK_TRY(json_form(call.reply(), definition, request.options.dialect, request.format));

@@ -8,13 +8,20 @@
 
 namespace rk::search::aggregate {
 
+// What the total must count.
+enum class Counting : uint8_t {
+  kUsual,
+  kAll,       // WITHCOUNT
+  kAnything,  // WITHOUTCOUNT, which is the default in dialect 4.
+};
+
 struct Request {
   std::string_view query;
   QueryOptions options;
   size_t most_rows;
   Clauses clauses;
   Scores scores = Scores::kUnwanted;
-  bool counts_all = false;
+  Counting counting = Counting::kUsual;
   std::optional<CursorOptions> cursor;
   Format format = Format::kString;
   JsonForm form = {};

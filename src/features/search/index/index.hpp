@@ -44,6 +44,8 @@ class Index final : public Garbage {
   const TextIndex& text() const { return text_; }
   const FieldIndex& of(const Field& field) const { return fields_[definition_.number_of(field)]; }
   const Failures& failures() const { return failures_; }
+  // Every document that is indexed from now on has a greater age.
+  uint64_t last_age() const { return last_age_; }
   double average_length() const;
   size_t posting_count() const;
   Memory memory() const;

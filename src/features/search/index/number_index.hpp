@@ -26,6 +26,18 @@ class NumberIndex {
     while (at != sorted_.end() && at->value <= max && visitor(at->value, at->doc)) ++at;
   }
 
+  // The value that has this many before it, or after it. There must be more than that many.
+  double nth_least(size_t count) const {
+    auto at = sorted_.begin();
+    while (count-- > 0) ++at;
+    return at->value;
+  }
+  double nth_greatest(size_t count) const {
+    auto at = sorted_.end();
+    while (count-- > 0) --at;
+    return (--at)->value;
+  }
+
   // No value is NaN. `old_values` must include all that the document had, and may include others.
   void update(DocId doc, std::span<const double> old_values, std::span<const double> new_values);
 

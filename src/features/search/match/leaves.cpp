@@ -136,7 +136,15 @@ class NumberMatcher final : public PresenceMatcher {
   size_t estimate() const override { return std::min(estimate_, numbers_.firsts().size()); }
 
   DocId seek(DocId target) override {
-    if (!collected_) collect();
+    if (collected_) return collected_->seek(target);
+    // A caller that wants only the first few of many matches is spared collecting them all.
+    while (estimate_ > 8 * kMostWalked && walked_ < kMostWalked && numbers_.has_only_firsts()) {
+      target = numbers_.firsts().next(target);
+      ++walked_;
+      if (target == kNoDoc || test_.contains(numbers_.firsts()[target])) return target;
+      ++target;
+    }
+    collect();
     return collected_->seek(target);
   }
 
@@ -147,6 +155,8 @@ class NumberMatcher final : public PresenceMatcher {
   }
 
  private:
+  static constexpr size_t kMostWalked = 1024;
+
   void collect() {
     std::vector<DocId> docs;
     for (const auto& [min, max] : test_.spans()) {
@@ -163,6 +173,7 @@ class NumberMatcher final : public PresenceMatcher {
   Test test_;
   TimeLimit& limit_;
   size_t estimate_ = 0;
+  size_t walked_ = 0;
   std::optional<SortedDocs> collected_;
 };
 

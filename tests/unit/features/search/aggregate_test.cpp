@@ -52,6 +52,27 @@ TEST_F(Aggregation, SortsAsAFullSortWould) {
   }
 }
 
+TEST_F(Aggregation, GivesTheSameRowsByItsShortcuts) {
+  std::mt19937 chance(2);
+  for (int n = 0; n < 10'000; ++n) {
+    const std::string key = n % 50 == 0 ? "" : fmt::format("k {}", chance() % 3000);
+    run(fmt::format("HSET d:{0} n {0} t {1} {2}", n, n % 1000 == 0 ? "rare" : "usual", key));
+  }
+  const auto rows_of = [](const std::string& reply) { return reply.substr(reply.find(',')); };
+  for (const std::string query : {"*", "usual", "rare", "'@n:[500 inf]'"}) {
+    for (const std::string steps :
+         {"SORTBY 1 @k", "SORTBY 2 @k DESC LIMIT 4 3", "SORTBY 4 @k DESC @n ASC MAX 1", "LIMIT 3 4"}) {
+      const std::string start = "FT.AGGREGATE i " + query;
+      const std::string rest = " LOAD 1 n " + steps;
+      // After a FILTER and WITHCOUNT there is no shortcut.
+      const std::string expected = run(start + " WITHCOUNT FILTER 1" + rest);
+      EXPECT_EQ(run(start + " WITHCOUNT" + rest), expected);
+      EXPECT_EQ(rows_of(run(start + " WITHOUTCOUNT" + rest)), rows_of(expected));
+    }
+  }
+  EXPECT_EQ(run("FT.AGGREGATE i '@n:[500 inf]' LIMIT 0 0"), "[9500]");
+}
+
 TEST_F(Aggregation, SortsValuesOfAnyKinds) {
   add_documents(4);
   EXPECT_EQ(
@@ -62,7 +83,8 @@ TEST_F(Aggregation, SortsValuesOfAnyKinds) {
 
 TEST_F(Aggregation, ComputesWhatRedisGetsWrong) {
   add_documents(1);
-  for (const auto& [expression, result] : {std::pair("8-2+1", "7"), {".5", "0.5"}, {"0/0", "nan"}, {"day(5e9)", "4999968000"}}) {
+  for (const auto& [expression, result] :
+       {std::pair("8-2+1", "7"), {".5", "0.5"}, {"0/0", "nan"}, {"day(5e9)", "4999968000"}}) {
     EXPECT_EQ(apply(expression), fmt::format(R"([1, ["x", "{}"]])", result));
   }
   run("HSET d:2 n 10");
@@ -72,7 +94,8 @@ TEST_F(Aggregation, ComputesWhatRedisGetsWrong) {
 
 TEST_F(Aggregation, LooksFurtherWhenAFilterLeavesAPageShort) {
   add_documents(1000);
-  EXPECT_EQ(run("FT.AGGREGATE i * LOAD 1 n FILTER '@n % 400 == 0' LIMIT 0 2"), R"([1, ["n", "400"], ["n", "800"]])");
+  EXPECT_EQ(run("FT.AGGREGATE i * LOAD 1 n FILTER '@n % 400 == 0' LIMIT 0 2"),
+            R"([1, ["n", "400"], ["n", "800"]])");
 }
 
 TEST_F(Aggregation, PagesThroughEveryRowOnceAfterRewrites) {
@@ -93,7 +116,8 @@ TEST_F(Aggregation, FusesInFavourOfTheGreaterInnerProduct) {
   run(R"(JSON.SET far $ '{"v": [1]}')");
   run(R"(JSON.SET near $ '{"v": [3]}')");
   for (const std::string search : {"KNN 2 K 2", "RANGE 2 RADIUS 9 FILTER *"}) {
-    EXPECT_THAT(run("FT.HYBRID v SEARCH x VSIM @v $b " + search + R"( COMBINE LINEAR 4 ALPHA 0 BETA 1 PARAMS 2 b "\x01")"),
+    EXPECT_THAT(run("FT.HYBRID v SEARCH x VSIM @v $b " + search +
+                    R"( COMBINE LINEAR 4 ALPHA 0 BETA 1 PARAMS 2 b "\x01")"),
                 HasSubstr(R"([["__key", "near", "__score", "2"], ["__key", "far", "__score", "1"]])"));
   }
 }

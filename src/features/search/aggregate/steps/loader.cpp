@@ -15,11 +15,8 @@ Status Loader::load(std::span<const Load> loads, DocId doc, std::span<Value> row
         // The document may be a copy that has been decompressed.
         value = document().value_of(*load.selector, form_, workspace.arena).kept_in(workspace.arena);
         break;
-      case Load::From::kNumbers:
-        if (const auto number = index_.number_of(*load.selector->field(), doc)) value = Value::of(*number);
-        break;
-      case Load::From::kSortTexts:
-        if (const auto text = index_.sort_text_of(*load.selector->field(), doc)) value = Value::of(*text);
+      case Load::From::kIndex:
+        value = index_.sortable_value(*load.selector->field(), doc);
         break;
       case Load::From::kKey:
         value = Value::of(index_.documents().key(doc));

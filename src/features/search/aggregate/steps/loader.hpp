@@ -12,15 +12,14 @@ using expression::Workspace;
 struct Load {
   enum class From : uint8_t {
     kDocument,
-    kNumbers,    // Of the index.
-    kSortTexts,  // Of the index. They may be in lower case.
+    kIndex,  // A text may be in lower case there.
     kKey,
     kWholeDocument,
   };
 
   Slot slot;
   From from;
-  std::string source;  // This and the next are only for the first three kinds.
+  std::string source;  // This and the next are only for the first two kinds.
   std::optional<Selector> selector;
 };
 

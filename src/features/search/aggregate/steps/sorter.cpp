@@ -17,13 +17,14 @@ bool Sorter::precedes(uint32_t a, uint32_t b) const {
   return precedes(rows_.docs[a], rows_.row(a), rows_.docs[b], rows_.row(b));
 }
 
-void Sorter::add(DocId doc, Row row) {
-  if (worst_wanted_ && !precedes(doc, row, rows_.docs[*worst_wanted_], rows_.row(*worst_wanted_))) return;
+void Sorter::consider(DocId doc, Row row) {
+  if (!bar_.empty() && !precedes(doc, row, bar_doc_, bar_)) return;
   rows_.add(doc, row);
   constexpr size_t kLeastSpareRows = 32;
   if (rows_.size() < 2 * (step_.offset + step_.count) + kLeastSpareRows) return;
   rows_ = copy(select());
-  worst_wanted_ = rows_.size() - 1;
+  bar_.assign(rows_.cells.end() - std::ssize(row), rows_.cells.end());
+  bar_doc_ = rows_.docs.back();
 }
 
 Table Sorter::finish() {

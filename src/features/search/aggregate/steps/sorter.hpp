@@ -33,10 +33,13 @@ class Sorter {
   Sorter(const SortStep& step, const DocumentTable& documents, size_t width)
       : step_(step), documents_(documents), rows_{.width = width} {}
 
-  void add(DocId doc, Row row);
+  void add(DocId doc, Row row) {
+    if (bar_.empty() || order_by(step_.keys, row, bar_) <= 0) consider(doc, row);
+  }
   Table finish();
 
  private:
+  void consider(DocId doc, Row row);
   bool precedes(DocId a_doc, Row a, DocId b_doc, Row b) const;
   bool precedes(uint32_t a, uint32_t b) const;
   // The numbers of the rows up to the end of the wanted ones. Only the last is sure to be in its place.
@@ -46,7 +49,9 @@ class Sorter {
   const SortStep& step_;
   const DocumentTable& documents_;
   Table rows_;
-  std::optional<size_t> worst_wanted_;  // A row that does not precede this one is not wanted.
+  // Once it has some, a row that does not precede this one is not wanted. Its texts lie in `rows_`.
+  std::vector<Value> bar_;
+  DocId bar_doc_ = kNoDoc;
 };
 
 }  // namespace rk::search::aggregate

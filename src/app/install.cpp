@@ -18,6 +18,7 @@ void install_data_commands(Engine& engine) {
   RK_INSTALL(install_sorted_sets);
   RK_INSTALL(install_geo);
   RK_INSTALL(install_streams);
+  RK_INSTALL(install_arrays);
 
   RK_INSTALL(install_key_commands);
   RK_INSTALL(install_set_algebra);

@@ -36,9 +36,6 @@ std::string_view missing_feature(const CommandTable& table, std::string_view nam
       {" json. ft. ts. cf. cms. topk. tdigest. ", "Redis's modules"},
       {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ",
        "vector sets"},
-      {" arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset "
-       "arnext arop arring arscan arseek arset ",
-       "arrays"},
   };
   const size_t dot = name.find('.');
   const std::string stem =

@@ -7,14 +7,11 @@
 namespace rk::rdb {
 
 Entry* ValueReader::read_unclaimed(Input& in, Code code) {
-  constexpr Code kArrayOfRedis{28};
   if (code == kModuleValue) {
     const ModuleMatch match = match_module(formats_, in.length());
     module_version_ = match.version;
     return match.format.load(*this, in, code);
   }
-  if (code == kArrayOfRedis && family_ == Family::kRedis)
-    throw FormatError("redkite cannot hold its type, array");
   throw FormatError(fmt::format("its type, number {}, is unknown", static_cast<int>(code)));
 }
 

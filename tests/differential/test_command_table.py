@@ -12,12 +12,12 @@ OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq", "ft.cursor|help")
 NEWER = {"blmovem", "himport", "lmovem", "sdiffcard", "sunioncard"}
 # They need other servers, so tests/integration has them.
 NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
-# What we lack, beside the groups of arrays and modules.
+# What we lack, beside the group of modules.
 OUT_OF_SCOPE = {
     *("cluster|syncslots", "pfdebug", "pfselftest", "trimslots"),
     *("module|load", "module|loadex", "module|unload"),
 }
-GROUPS_OUT_OF_SCOPE = {b"array", b"module"}
+GROUPS_OUT_OF_SCOPE = {b"module"}
 # Redis does not declare all the keys that these read, and so its ACL does not guard them.
 OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags")}
 # It gives these no categories, and only their containers have some.

@@ -92,13 +92,12 @@ def test_a_lone_snapshot_becomes_the_aof(server):
     assert server.start().client().run("GET", "k") == b"v"
 
 
-def test_data_that_we_cannot_hold_stops_the_start(start_server, start_redis):
-    redis = start_redis()
-    redis.client().run("ARSET", "my array", 0, "x")
-    redis.stop()
-    server = start_server(dir=redis.dir, wait=False)
+def test_data_that_we_cannot_hold_stops_the_start(start_server, tmp_path):
+    no_checksum = bytes(8)
+    (tmp_path / "dump.rdb").write_bytes(b"REDIS0014\x63\x06my key\x00\xff" + no_checksum)
+    server = start_server(dir=tmp_path, wait=False)
     assert server.wait() == 1
-    assert 'key "my array": redkite cannot hold its type, array' in server.log()
+    assert 'key "my key": its type, number 99, is unknown' in server.log()
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-20], lambda data: data.replace(b"member:7", b"member:?", 1)])

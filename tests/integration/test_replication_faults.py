@@ -65,8 +65,8 @@ def test_a_sync_that_breaks_off_leaves_data_and_files_alone(start_server, settle
 
 
 def test_a_snapshot_that_we_cannot_keep_leaves_data_and_files_alone(start_redis, settled_server):
-    primary, reader, before = start_redis(*PROMPT), settled_server.client(), files(settled_server)
-    primary.client().pipeline([["SET", "new", 1], ["ARSET", "array", 0, "x"]])
+    primary, reader, before = start_redis(*PROMPT, "--databases", "17"), settled_server.client(), files(settled_server)
+    primary.client().pipeline([["SET", "new", 1], ["SELECT", 16], ["SET", "beyond", 1]])
     reader.run("REPLICAOF", "127.0.0.1", primary.port)
     wait_for_failure(settled_server, "cannot load its snapshot")
     assert reader.run("KEYS", "*") == [b"old"]
@@ -74,13 +74,13 @@ def test_a_snapshot_that_we_cannot_keep_leaves_data_and_files_alone(start_redis,
 
 
 def test_a_command_that_we_cannot_apply_takes_the_link_down_until_a_full_sync(start_redis, server):
-    primary, reader = start_redis(*PROMPT), server.client()
+    primary, reader = start_redis(*PROMPT, "--databases", "17"), server.client()
     writer = primary.client()
     follow(reader, primary.port)
-    writer.pipeline([["SET", "before", 1], ["ARSET", "array", 0, "x"], ["SET", "after", 1]])
-    wait_for_failure(server, "cannot apply ARSET")
+    writer.pipeline([["SET", "before", 1], ["COPY", "before", "beyond", "DB", 16], ["SET", "after", 1]])
+    wait_for_failure(server, "cannot apply COPY")
     assert reader.run("KEYS", "*") == [b"before"]
-    writer.run("DEL", "array")
+    writer.pipeline([["SELECT", 16], ["DEL", "beyond"], ["SELECT", 0]])
     catch_up(writer, reader)
     assert sorted(reader.run("KEYS", "*")) == [b"after", b"before"]
 

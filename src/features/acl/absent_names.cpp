@@ -10,9 +10,7 @@ namespace {
 constexpr std::string_view kAbsentCommands =
     // Redis's core.
     "backup cluster|syncslots module|load module|loadex module|unload pfdebug pfselftest sentinel trimslots "
-    // Its arrays, vector sets and Bloom filters.
-    "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext "
-    "arop arring arscan arseek arset "
+    // Its vector sets and Bloom filters.
     "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim "
     "bf.debug bf.loadchunk bf.scandump "
     // Valkey's.

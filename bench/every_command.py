@@ -251,6 +251,31 @@ consumes: XACKDEL <key> busy IDS 1 {m+1}-1
 consumes: XTRIM <key> MINID {m+1}-2
 """
 
+# Element m is at the index <index>, and <far> is nine elements further.
+ARRAYS = """
+ARGET <key> <index>
+ARMGET <key> <index> 0 <far>
+ARGETRANGE <key> <index> <near>
+ARSCAN <key> <index> <far> LIMIT 10
+ARLASTITEMS <key> 10 REV
+ARLEN <key>
+ARCOUNT <key>
+ARNEXT <key>
+ARINFO <key>
+ARSEEK <key> <end>
+ARSET <key> <index> <value>
+ARMSET <key> <index> <value> 0 <value>
+ARDEL <key> <index> ; ARSET <key> <index> <value>
+ARDELRANGE <key> <index> <near> ; ARSET <key> <index> <value> <value> <value> <value> <value>
+whole: sum= AROP <key> 0 <end> SUM
+whole: match= AROP <key> 0 <end> MATCH <value>
+whole: match= ARGREP <key> - + MATCH 123
+whole: glob= ARGREP <key> - + GLOB *1?3 WITHVALUES
+whole: re= ARGREP <key> - + RE ^[0-4]+[a-f5]9 NOCASE
+spoils: ARINSERT <key> <value>
+spoils: ARRING <key> <size> <value>
+"""
+
 SCRIPTS = f"""
 {scripts.by_text(scripts.READ)} 1 <key>
 {scripts.by_text(scripts.READ, "EVAL_RO")} 1 <key>
@@ -324,6 +349,31 @@ def containers(kind: str, *fills: str, thinning: int = 1, members: int = 1000) -
     return {"small": with_fills(small.of(kind), *fills), "large": with_fills(large.of(kind), *fills)}
 
 
+def arrays(keys: int, elements: int, value: str, gap_digits: int = 0) -> Dataset:
+    """With a gap, each index is followed by that many zeros."""
+    zeros = "0" * gap_digits
+    words = {
+        "key": "array:{k:8}",
+        "value": value,
+        "size": str(elements),
+        "index": "{m+1}" + zeros if zeros else "{m}",
+        "near": "{m+1}" + zeros[:-1] + "4" if zeros else "{m+4}",
+        "far": "{m+9}" + zeros,
+        "end": f"{elements}{zeros}",
+    }
+    return Dataset(["ARSET <key> <index> <value>"], {"k": keys, "m": elements}, words)
+
+
+def array_rows() -> Iterator[Row]:
+    dense = {"small": arrays(30_000, 12, "{#9}"), "large": arrays(150, 1000, "{#33}")}
+    yield from table("array", ARRAYS, dense)
+    yield from table("array-numbers", ARRAYS, {"large": arrays(150, 1000, "{m+1700000}")})
+    # A ring would close the gaps.
+    yield from table("array-sparse", ARRAYS.partition("spoils:")[0], {"large": arrays(150, 1000, "{#9}", 5)})
+    by_index = "\n".join(line for line in ARRAYS.splitlines() if "whole:" not in line)
+    yield from table("array", by_index, {"huge": arrays(1, 1_000_000, "{#16}")})
+
+
 def all_rows() -> Iterator[Row]:
     key = "app:user:{k}:profile"
     small = strings(300_000, "{#13}", key)
@@ -343,6 +393,7 @@ def all_rows() -> Iterator[Row]:
     groups = "XGROUP CREATE <key> fresh 0 ; XGROUP CREATE <key> busy 0"
     deliver = "XREADGROUP GROUP busy ann STREAMS <key> >"
     yield from table("stream", STREAMS, containers("stream", groups, deliver, thinning=10))
+    yield from array_rows()
     library = f"FUNCTION LOAD REPLACE {scripts.quoted(scripts.LIBRARY)}"
     yield from table("script", SCRIPTS, {"small": with_fills(small, library, *scripts.load(scripts.READ))})
     seen = ["BF.RESERVE seen 0.01 3000000", "BF.ADD seen {k}"]

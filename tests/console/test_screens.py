@@ -339,3 +339,12 @@ def test_the_screens_work_on_a_clusters_primary_and_replica(page, start_cluster)
     button(page, "Release").click()
     expect(page.get_by_text("No lock is held")).to_be_visible()
     assert primary.run("DBSIZE") == 0
+
+
+def test_a_sparse_array_is_shown_in_pages(page, site, client):
+    client.run("ARSET", "array", 0, *(f"item {number}" for number in range(50)))
+    client.run("ARSET", "array", 2**64 - 2, MARKUP)
+    page.goto(f"{site.url}/#keys")
+    expect(open_key(page, "array").locator("tbody tr")).to_have_count(50)
+    button(page, "Show more").click()
+    expect(page.locator(".key-view tbody tr").last.locator("td")).to_have_text([str(2**64 - 2), MARKUP])

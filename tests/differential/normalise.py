@@ -183,6 +183,11 @@ def index_info(reply: Reply) -> Reply:
     return hiding(*INDEX_FIGURES)(without(*ABSENT_INDEX_FIGURES)(reply))
 
 
+ARRAY_LAYOUT = (
+    b"slices directory-size super-dir-entries slice-size dense-slices sparse-slices avg-dense-size avg-dense-fill"
+    b" avg-sparse-size"
+).split()
+
 # A subcommand is written `container|name`.
 COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
     unordered: "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels acl|cat acl|users"
@@ -196,6 +201,7 @@ COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
     kind: "info dump lolwut client|info client|list memory|usage memory|stats memory|doctor command|count",
     hiding(b"id", b"modules"): "hello",
     stream_info: "xinfo|stream xinfo|consumers",
+    hiding(*ARRAY_LAYOUT): "arinfo",
     idle_times: "xpending xreadgroup",
     index_info: "ft.info",
     hiding(b"execution_time"): "ft.hybrid",

@@ -18,6 +18,7 @@ READERS: dict[str, tuple[str, ...]] = {
     "zset": ("ZRANGE", "KEY", "0", "-1", "WITHSCORES"),
     "hash": ("HGETALL", "KEY"),
     "stream": ("XINFO", "STREAM", "KEY", "FULL", "COUNT", "0"),
+    "array": ("ARSCAN", "KEY", "0", "18446744073709551614"),
 }
 
 Content = dict[str, Reply]
@@ -102,6 +103,8 @@ class Observer:
         if type_name == "hash" and not isinstance(data, Error):
             fields: Sequence[Argument] = sorted(as_dict(data))
             value.append(milliseconds(self.control.run("HPEXPIRETIME", key, "FIELDS", len(fields), *fields)))
+        if type_name == "array":
+            value.append(self.control.run("ARNEXT", key))
         return value
 
 

@@ -14,7 +14,7 @@ from support.replication import PROMPT, catch_up, follow, syncs
 from support.resp import Error
 
 CASES = int(os.environ.get("REPLICATION_CASES", "24"))
-OPENERS = {"multi", "set", "hset", "rpush", "sadd", "zadd", "geoadd", "xgroup", "xadd", "pfadd"}
+OPENERS = {"multi", "set", "hset", "rpush", "sadd", "zadd", "geoadd", "xgroup", "xadd", "pfadd", "arinsert", "armset"}
 # Valkey's XINFO lacks these, and works `lag` out by another rule.
 VALKEY_DIFFERS = (
     b"lag idmp-duration idmp-maxsize pids-tracked iids-tracked iids-added iids-duplicates nacked-count".split()

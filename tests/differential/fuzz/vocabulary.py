@@ -46,6 +46,13 @@ STREAM_BOUND = either(STREAM_ID, words("- + (2-0 (3", "(- (+ (0-0 (1844674407370
 DATABASE = words("0 0 0 1", "15 16 -1 x 4294967296")
 DIGEST = words("e6c632b61e964e1f 0000000000000000", 'E6C632B61E964E1F e6c6 "" zzzzzzzzzzzzzzzz')  # The first is a's.
 BAD_TIMES = words(f"0 -1 -100 9223372036854775807 -9223372036854775808 {NOT_INTEGERS}")
+ARRAY_INDEX = words(
+    "0 0 1 2 3 4 5 7 9 100 127 128 129 199 200 300",
+    '4096 4294967296 9223372036854775808 18446744073709551613 18446744073709551614 18446744073709551615 -1 +1 01 x ""',
+)
+REGEX = words(
+    r"a ^m1 [0-9]$ a|B ^.$ m.?3 \d{3} (1|2)+0 [^a-z] [[:alpha:]]", r'"" ( [a a{2 a{3,1} a** (a)\1 [z-a] a) *a x{45}'
+)
 DISTANCE = words("1 100 200 5000 100000", "0 -1 x inf")
 
 
@@ -68,7 +75,7 @@ NAMES_BY_DRAW: dict[Draw, str] = {
     DATABASE: "db destination-db select:index index1 index2",
     DIGEST: "ifdeq-digest ifdne-digest",
     words("0", "x"): "cursor",
-    words("string list set zset hash stream", "STRING x"): "type",
+    words("string list set zset hash stream array", "STRING x"): "type",
     words("0 1", "2 -1 x"): "bit setbit:value",
     words("u1 u4 u8 i5 i8 i16 u32 u63 i64", "u64 i65 i0 I8 x8 u"): "encoding",
     either(INTEGER, words("#0 #1 #3", "# #-1 #x")): "bitfield:offset bitfield_ro:offset",
@@ -89,6 +96,11 @@ NAMES_BY_DRAW: dict[Draw, str] = {
     words("g", "g2 nosuch"): "group",
     words("c1 c2", '"" c3'): "consumer pid iid",
     words("0 0 1000000000", "-1 x"): "min-idle-time",
+    ARRAY_INDEX: "array:index array:start array:end",
+    either(ARRAY_INDEX, words("- +")): "argrep:start argrep:end",
+    either(PATTERN, REGEX): "argrep:pattern",
+    either(COUNT, words("5 130 200")): "arring:size",
+    either(TEXT, DOUBLE): "array:value",
 }
 BY_NAME = {name: draw for draw, names in NAMES_BY_DRAW.items() for name in names.split()}
 
@@ -103,6 +115,7 @@ KEY_STEMS = {
     "geo": "geo",
     "stream": "stream",
     "hyperloglog": "hll",
+    "array": "array",
 }
 ANY_KEY = words(" ".join(f"{stem}1 {stem}2" for stem in KEY_STEMS.values()), r'"" "k\x00\xff" {300*k}')
 
@@ -122,6 +135,7 @@ OPENINGS = {
     "geo": ["GEOADD geo1 13.361389 38.115556 a 15.087269 37.502669 b"],
     "stream": ["XGROUP CREATE stream1 g 0 MKSTREAM", *(f"XADD stream1 {ms}-0 a {ms}" for ms in range(1, 6))],
     "hyperloglog": ["PFADD hll1 a b c", "PFADD hll2 {1..2000 m#}"],
+    "array": ["ARINSERT array1 a 1 2.5 b", "ARINSERT array2 {1..200 m#}", "ARMSET array1 {1..120 #00 #}"],
 }
 
 

@@ -17,7 +17,7 @@ bool shows_value(const KeySpec& key) {
 bool is_on_collection(const CommandEntry& command) {
   constexpr Categories kCollections = category::kList | category::kSet | category::kSortedSet |
                                       category::kStream | category::kGeo | category::kBitmap |
-                                      category::kHyperLogLog;
+                                      category::kHyperLogLog | category::kArray;
   return (command.categories & kCollections) != 0 || command.group->category == "bloom";
 }
 

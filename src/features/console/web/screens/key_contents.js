@@ -1,4 +1,4 @@
-// The elements of a list, hash, set, sorted set or stream, a page at a time.
+// The elements of a list, hash, set, sorted set, stream or array, a page at a time.
 
 import { el, fill } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
@@ -8,6 +8,7 @@ import { layOut } from "../lib/values.js";
 import { attempt, button, name } from "../lib/widgets.js";
 
 const PAGE = 50;
+const LAST_ARRAY_INDEX = 2n ** 64n - 2n;
 const LONGEST_INLINE_BYTES = 80;
 const MOST_SHOWN_BYTES = 65_536;
 
@@ -72,6 +73,14 @@ const TYPES = {
     columns: [column("ID, newest first", 0), column("Fields", 1, entryFields)],
     command: (key, before = "+") => ["XREVRANGE", key, before, "-", "COUNT", PAGE],
     read: (entries) => [entries, entries.length < PAGE ? null : `(${entries.at(-1)[0]}`],
+  },
+  array: {
+    length: "ARCOUNT",
+    noun: "element",
+    columns: [column("Index", 0, String), column("Element", 1)],
+    // The one element too many tells where the next page starts.
+    command: (key, start = 0) => ["ARSCAN", key, start, LAST_ARRAY_INDEX, "LIMIT", PAGE + 1],
+    read: (items) => [items.slice(0, PAGE), items[PAGE]?.[0] ?? null],
   },
 };
 

@@ -26,9 +26,12 @@ struct Grep {
   size_t limit = SIZE_MAX;
 };
 
+// Stands for `+`, which is the highest index in use.
+constexpr uint64_t kArrayEnd = kLastIndex + 1;
+
 Result<uint64_t> parse_bound(std::string_view text) {
   if (text == "-") return uint64_t{0};
-  if (text == "+") return kLastIndex;
+  if (text == "+") return kArrayEnd;
   return parse_index(text);
 }
 
@@ -131,10 +134,13 @@ class Matcher {
 Status argrep(Call& call) {
   static constexpr Error kTooSlow{"ERR the regular expression takes too long on these elements"};
   const uint64_t start = RK_TRY(parse_bound(call.arg(2)));
-  const Range range{start, RK_TRY(parse_bound(call.arg(3)))};
+  const uint64_t end = RK_TRY(parse_bound(call.arg(3)));
   Grep grep = RK_TRY(parse_grep(Args(call.args_from(4))));
   for (Predicate& predicate : grep.predicates) RK_TRY(prepare(predicate, grep.letters));
   const auto array = RK_TRY(call.read<Array>(call.arg(1)));
+  if (!array.exists()) return call.reply().array(0);
+  const auto resolve = [&array](uint64_t bound) { return bound == kArrayEnd ? array->length() - 1 : bound; };
+  const Range range{resolve(start), resolve(end)};
 
   Matcher matcher(grep);
   memory::TransientVector<Item> found;

@@ -47,7 +47,14 @@ class Rewriter {
     rest_.remove_prefix(end - digits.begin());
     return number;
   }
-  void put_literal(char c) { out_ += fmt::format("\\x{:02x}", static_cast<uint8_t>(c)); }
+  void put_byte(char c) { out_ += fmt::format("\\x{:02x}", static_cast<uint8_t>(c)); }
+  // RE2 would ignore the case of Latin-1 letters too, and so confuse the bytes of UTF-8.
+  void put_literal(char c) {
+    if (static_cast<uint8_t>(c) <= INT8_MAX) return put_byte(c);
+    out_ += "(?-i:";
+    put_byte(c);
+    out_ += ')';
+  }
 
   Status rewrite_next() {
     const bool was_at_start = at_start_;
@@ -135,13 +142,13 @@ class Rewriter {
         continue;
       }
       const char low = next();
-      put_literal(low);
+      put_byte(low);
       if (rest_.size() < 2 || rest_[1] == ']' || !take("-")) continue;
       const char high = next();
       if (static_cast<uint8_t>(low) > static_cast<uint8_t>(high))
         return invalid_regex("Invalid character range");
       out_ += '-';
-      put_literal(high);
+      put_byte(high);
     }
     out_ += ']';
     return kOk;

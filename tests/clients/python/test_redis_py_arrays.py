@@ -21,7 +21,7 @@ def test_logs_and_rings(db):
     assert db.arring("ring", 3, *"abcde") == 1
     assert db.arlastitems("ring", 2, rev=True) == [b"e", b"d"]
     info = db.arinfo("ring", full=True)
-    assert (info["count"], info["next_insert_index"]) == (3, 2)
+    assert (info["count"], info["next-insert-index"]) == (3, 2)
 
 
 def test_aggregates_and_searches(db):

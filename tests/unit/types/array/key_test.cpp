@@ -19,7 +19,9 @@ class ArrayKey : public Conversation {
     for (size_t i = 0; i < count; ++i) words.push_back(fmt::format("{:x>{}}", i, value_bytes));
     ASSERT_EQ(run_words(words), std::to_string(count - 1));
   }
-  const arrays::Leaves* leaves() { return View<arrays::Array>(engine.keyspace.find_stored(0, "k"))->leaves(); }
+  const arrays::Leaves* leaves() {
+    return View<arrays::Array>(engine.keyspace.find_stored(0, "k"))->leaves();
+  }
   static void collect_garbage() {
     while (garbage::collect_some()) continue;
   }
@@ -101,7 +103,8 @@ TEST_F(ArrayKey, LeavesJoinAsTheyShrinkAndTheLastReturnsToTheEntry) {
 
 TEST_F(ArrayKey, CompactionMovesALargeArray) {
   fill(20'000, 100);
-  for (int index = 0; index < 20'000; index += 500) run(fmt::format("ARDELRANGE k {} {}", index, index + 400));
+  for (int index = 0; index < 20'000; index += 500)
+    run(fmt::format("ARDELRANGE k {} {}", index, index + 400));
   const std::string before = run("ARSCAN k 0 99999");
   while (memory::chunks.close_sparse_page()) continue;
   size_t moved = 0;

@@ -35,7 +35,8 @@ class ArrayModel : public ::testing::TestWithParam<uint32_t> {
       case 1:
         return std::string(number).insert(below(number.size() + 1), ".");
       default:
-        return std::string(below(below(10) == 0 ? kLongest[GetParam() % 4] : 9), static_cast<char>(below(256)));
+        return std::string(below(below(10) == 0 ? kLongest[GetParam() % 4] : 9),
+                           static_cast<char>(below(256)));
     }
   }
 

@@ -16,7 +16,6 @@ ADDERS = {
     "zset": ("ZADD", "{m} <member>"),
     "geo": ("GEOADD", "13.{m+1000} 52.{m+5000} <member>"),
     "hyperloglog": ("PFADD", "<member>"),
-    "array": ("ARINSERT", "<value>"),
     "stream": ("XADD", "{m+1}-1 reading <value>"),
 }
 

@@ -393,7 +393,7 @@ def all_rows() -> Iterator[Row]:
     groups = "XGROUP CREATE <key> fresh 0 ; XGROUP CREATE <key> busy 0"
     deliver = "XREADGROUP GROUP busy ann STREAMS <key> >"
     yield from table("stream", STREAMS, containers("stream", groups, deliver, thinning=10))
-    yield from array_rows()
+    yield from (replace(row, only_peer="redis") for row in array_rows())
     library = f"FUNCTION LOAD REPLACE {scripts.quoted(scripts.LIBRARY)}"
     yield from table("script", SCRIPTS, {"small": with_fills(small, library, *scripts.load(scripts.READ))})
     seen = ["BF.RESERVE seen 0.01 3000000", "BF.ADD seen {k}"]

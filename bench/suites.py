@@ -120,6 +120,16 @@ ELEMENT_MEMORY = [
     total("hash-integers", Shape(20_000, 50, member="{m+1000}", value="{k+1000000}").of("hash")),
     total("hash-8-ttl", with_fills(Shape(100_000, 8).of("hash"), "HEXPIRE <key> 9000 FIELDS 1 <member>")),
     total("list-integers", Shape(4, 200_000, member="{m+1700000000000}").of("list")),
+    *(
+        replace(total(f"array-{name}", every_command.arrays(*shape)), only_peer="redis")
+        for name, shape in {
+            "8": (50_000, 8, "{#7}"),
+            "200k": (4, 200_000, "{#7}"),
+            "integers": (4, 200_000, "{m+1700000000000}"),
+            "1kb": (4, 10_000, "{#1000}"),
+            "sparse": (4, 100_000, "{#7}", 9),
+        }.items()
+    ),
 ]
 
 EXPIRY = [

@@ -20,6 +20,8 @@ const std::map<std::string, std::vector<std::string>> kUsesByType = {
     {"+stream",
      {"XINFO STREAM k FULL", "XREVRANGE k + -", "XREADGROUP GROUP g c STREAMS k >", "XAUTOCLAIM k g d 0 0",
       "XPENDING k g", "XADD k IDMP p i * a 1", "XTRIM k MAXLEN 1 ACKED", "XINFO GROUPS k"}},
+    {"+array",
+     {"ARSCAN k 18446744073709551614 0", "ARLASTITEMS k 9", "ARINSERT k a", "ARRING k 3 b", "ARDEL k 1"}},
 };
 
 void require_round_trip(TestEngine& engine) {

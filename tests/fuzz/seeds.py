@@ -35,6 +35,8 @@ WRITES = [
     "XNACK stream g FAIL IDS 1 1-0",
     "XADD idempotent IDMP p i * a 1",
     "PFADD visitors a b c",
+    "ARINSERT array short 12 1.5 {9*long}",
+    "ARSET array 4000000000000 far",
 ]
 COMMANDS = [list(split_words(line)) for line in WRITES]
 REQUESTS = [encode(*command) for command in COMMANDS]

@@ -14,6 +14,8 @@ using namespace std::string_view_literals;
 
 class ArrayKey : public Conversation {
  protected:
+  ArrayKey() : Conversation("--enable-debug-command yes --rdbcompression no") {}
+
   void fill(size_t count, size_t value_bytes) {
     std::vector<std::string> words{"ARINSERT", "k"};
     for (size_t i = 0; i < count; ++i) words.push_back(fmt::format("{:x>{}}", i, value_bytes));
@@ -165,7 +167,7 @@ TEST_F(ArrayKey, ARegularExpressionNeitherBacktracksNorRunsUnbounded) {
 TEST_F(ArrayKey, EachElementCountsAsOneChangeAndAWriteReplicatesAsSent) {
   for (const char* line : {"ARRING k 2 a b c", "ARDEL k 7", "ARSET k x y", "ARDELRANGE k 0 9"}) run(line);
   EXPECT_THAT(replicated(), ElementsAre("ARRING k 2 a b c", "ARDELRANGE k 0 9"));
-  EXPECT_THAT(run("INFO persistence"), HasSubstr("rdb_changes_since_last_save:5\\r"));
+  EXPECT_THAT(run("INFO persistence"), HasSubstr("rdb_changes_since_last_save:5\r"));
 }
 
 }  // namespace

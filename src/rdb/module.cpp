@@ -117,7 +117,8 @@ std::string_view ModuleInput::string() {
 
 std::string_view ModuleInput::terminated_string() {
   const std::string_view text = string();
-  return text.substr(0, text.size() - (text.ends_with('\0') ? 1 : 0));
+  // Redis does not always zero the last byte: after a suggestion's payload it can be anything.
+  return text.substr(0, text.empty() ? 0 : text.size() - 1);
 }
 
 void ModuleInput::end() { expect(kEndTag); }

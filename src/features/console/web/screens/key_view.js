@@ -77,7 +77,11 @@ async function documentView(key, options) {
     return empty("This document is too large to show", "Use JSON.GET with a path on the command line.");
   }
   const text = (await run(["JSON.GET", key], options)) ?? "";
-  return el("div.stack", el("p.muted", `JSON document, ${counted(text.length, "byte")}`), layOut(text).element);
+  return el(
+    "div.stack",
+    el("p.muted", `JSON document, ${counted(text.length, "byte")}`),
+    layOut(text).element,
+  );
 }
 
 function valueView(key, type, options, reload) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "redkite/base/hash.hpp"
+#include "types/vector_index/kernels.hpp"
 
 namespace rk::vectors {
 namespace {
@@ -19,12 +20,12 @@ GraphOptions within_limits(GraphOptions options) {
 
 }  // namespace
 
-Graph::Graph(GraphOptions options, const Sketches& sketches, NodeSet& met)
+Graph::Graph(GraphOptions options, const Points& points, NodeSet& met)
     : options_(within_limits(options)),
       fewest_links_(std::max(2U, options_.m / 4)),
-      sketches_(sketches),
+      points_(points),
       links_(options_.m),
-      walk_(sketches, links_, met) {}
+      walk_(points, links_, met) {}
 
 // The same writes make the same graph, on a replica and in a test.
 int Graph::draw_level() {
@@ -35,23 +36,39 @@ int Graph::draw_level() {
   return level;
 }
 
-void Graph::append() {
+void Graph::append(uint32_t width) {
   const Node node = links_.size();
   RK_CHECK(node < Candidate::kMostNodes);
-  if (!sketches_[node].is_regular()) return links_.append(0);
+  if (!points_.is_regular(node)) return links_.append(0);
   const int own_level = draw_level();
   links_.append(own_level);
-  const int top_level = entry_ == kNoNode ? -1 : links_.level_of(entry_);
   if (entry_ != kNoNode) {
-    const Goal goal{sketches_[node], Goal::Purpose::kLinking, options_.ef_construction};
+    const Goal goal{points_[node], Goal::Purpose::kLinking, std::max(width, options_.m)};
     Node start = descend(goal, own_level);
-    for (int level = std::min(own_level, top_level); level >= 0; --level) {
+    for (int level = std::min(own_level, top_level()); level >= 0; --level) {
       const std::span<const Candidate> candidates = walk_.run(goal, start, level);
       start = candidates.front().node;
       connect(node, level, candidates);
     }
   }
-  if (own_level > top_level) entry_ = node;
+  if (own_level > top_level()) entry_ = node;
+}
+
+void Graph::adopt_node(int level) {
+  RK_CHECK(links_.size() < Candidate::kMostNodes);
+  links_.append(level);
+  if (level > top_level()) entry_ = links_.size() - 1;
+}
+
+void Graph::adopt_link(Node earlier, int level) {
+  const Node node = links_.size() - 1;
+  if (!links_.is_full(node, level)) try_to_link(node, earlier, level);
+}
+
+void Graph::finish_adopting() {
+  for (Node node = 0; node < links_.size(); ++node) {
+    if (links_.of(node, 0).empty()) reconnect(node, 0);
+  }
 }
 
 std::span<const Candidate> Graph::search(const Goal& goal) {
@@ -124,22 +141,22 @@ Node Graph::link_to_give_up(Node full, Node newcomer, int level) {
 // A copy of a link counts as shadowed too, or else equal vectors would link only to each other.
 bool Graph::is_shadowed(Neighbour candidate, std::span<const Node> links) const {
   constexpr size_t kAtOnce = 2 * kCodesAtOnce;
-  const Sketch& sketch = sketches_[candidate.node];
+  const Point& point = points_[candidate.node];
   float spacings[kAtOnce];
   for (size_t first = 0; first < links.size(); first += kAtOnce) {
     const std::span<const Node> some = links.subspan(first, std::min(kAtOnce, links.size() - first));
-    sketches_.measure_spacings(sketch, some, spacings);
+    points_.measure_spacings(point, some, spacings);
     for (size_t i = 0; i < some.size(); ++i) {
       if (spacings[i] < candidate.spacing) return true;
     }
   }
-  return std::ranges::any_of(links, [&](Node link) { return sketches_.are_twins(link, candidate.node); });
+  return points_.has_twin(candidate.node, links);
 }
 
 void Graph::sort_by_spacing(Node node, std::span<const Node> others, Neighbours& sorted) const {
-  for (const Node other : others) sketches_.prefetch(other);
+  points_.prefetch_all(others);
   float spacings[2 * GraphOptions::kMaxM + kCodesAtOnce];
-  sketches_.measure_spacings(sketches_[node], others, spacings);
+  points_.measure_spacings(points_[node], others, spacings);
   sorted.resize(others.size());
   for (size_t i = 0; i < others.size(); ++i) sorted[i] = {spacings[i], others[i]};
   std::ranges::sort(sorted, {}, &Neighbour::spacing);
@@ -169,7 +186,7 @@ void Graph::replace_entry() {
     for (const Node neighbour : links_.of(old, level)) consider(neighbour);
   }
   for (Node node = 0; node < links_.size() && entry_ == kNoNode; ++node) {
-    if (node != old && sketches_[node].is_regular()) consider(node);
+    if (node != old && points_.is_regular(node)) consider(node);
   }
 }
 
@@ -195,8 +212,7 @@ void Graph::mend(std::span<const Node> orphans, int level) {
 
 void Graph::reconnect(Node node, int level) {
   if (level > links_.level_of(entry_)) return;
-  const Goal goal{sketches_[node], Goal::Purpose::kLinking,
-                  std::min(options_.ef_construction, 4 * options_.m)};
+  const Goal goal{points_[node], Goal::Purpose::kLinking, std::min(options_.ef_construction, 4 * options_.m)};
   // The descent is likely to end at the node itself, from which there may be no way on.
   Node start = descend(goal, level);
   if (links_.of(start, level).empty()) start = entry_;
@@ -204,11 +220,11 @@ void Graph::reconnect(Node node, int level) {
 }
 
 void Graph::check_invariants() const {
-  RK_CHECK(links_.size() == sketches_.size());
+  RK_CHECK(links_.size() == points_.size());
   links_.check_invariants();
-  RK_CHECK(entry_ == kNoNode || sketches_[entry_].is_regular());
+  RK_CHECK(entry_ == kNoNode || points_.is_regular(entry_));
   for (Node node = 0; node < links_.size(); ++node) {
-    RK_CHECK(sketches_[node].is_regular() ? entry_ != kNoNode : links_.of(node, 0).empty());
+    RK_CHECK(points_.is_regular(node) ? entry_ != kNoNode : links_.of(node, 0).empty());
   }
 }
 

@@ -1,4 +1,4 @@
-// A hierarchical navigable small world (HNSW) over the sketches: it decides which nodes to link.
+// A hierarchical navigable small world (HNSW) over some Points: it decides which nodes to link.
 //
 // A node links to near ones that lie in different directions. A candidate is "shadowed", and passed over, if
 // one of the links already made is nearer to it than the node is. Irregular nodes have no links.
@@ -15,16 +15,27 @@ namespace rk::vectors {
 
 class Graph {
  public:
-  Graph(GraphOptions options, const Sketches& sketches, NodeSet& met);
+  Graph(GraphOptions options, const Points& points, NodeSet& met);
 
   const GraphOptions& options() const { return options_; }
   size_t memory_bytes() const { return links_.memory_bytes(); }
 
-  // Call it after a sketch has been appended.
-  void append();
-  // Call it before the sketch is removed. The last node takes its place.
+  const Links& links() const { return links_; }
+  int top_level() const { return entry_ == kNoNode ? -1 : links_.level_of(entry_); }
+  void watch(Links::Watcher* watcher) { links_.watch(watcher); }
+
+  // Call it after a point has been appended. The width is that of the walk that finds its neighbours.
+  void append() { append(options_.ef_construction); }
+  void append(uint32_t width);
+  // Call it before the point is removed. The last node takes its place.
   void remove(Node node);
   bool release_some() { return links_.release_some(); }
+
+  // These three take over a graph of regular nodes that was built elsewhere, and may have more links than
+  // fit here. Each node comes in place of `append`, and then its links to earlier nodes.
+  void adopt_node(int level);
+  void adopt_link(Node earlier, int level);
+  void finish_adopting();
 
   // As Walk::run, on level 0.
   std::span<const Candidate> search(const Goal& goal);
@@ -54,7 +65,7 @@ class Graph {
 
   GraphOptions options_;
   size_t fewest_links_;  // A node with fewer takes even shadowed ones.
-  const Sketches& sketches_;
+  const Points& points_;
   Links links_;
   Walk walk_;
   Node entry_ = kNoNode;

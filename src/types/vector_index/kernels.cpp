@@ -11,6 +11,7 @@
 #include <arm_neon.h>
 #endif
 
+#include "redkite/base/bytes.hpp"
 #include "redkite/base/widest_instructions.hpp"
 #include "types/vector_index/half_floats.hpp"
 
@@ -171,6 +172,16 @@ RK_WIDEST_INSTRUCTIONS double float_squares(const float* numbers, size_t count) 
 RK_WIDEST_INSTRUCTIONS void divide_floats(float* numbers, size_t count, float divisor) {
   for (size_t i = 0; i < count; ++i) numbers[i] /= divisor;
 }
+RK_WIDEST_INSTRUCTIONS void differing_bits(const int8_t* probe, const int8_t* const* codes, size_t count,
+                                           size_t bytes, int32_t* differences) {
+  for (size_t row = 0; row < count; ++row) {
+    int32_t sum = 0;
+    for (size_t i = 0; i < bytes; i += sizeof(uint64_t)) {
+      sum += std::popcount(load<uint64_t>(probe + i) ^ load<uint64_t>(codes[row] + i));
+    }
+    differences[row] = sum;
+  }
+}
 
 }  // namespace
 
@@ -201,6 +212,11 @@ void quantise(float* __restrict numbers, size_t count, float step, int8_t* __res
     code[i] = static_cast<int8_t>(steps);
     numbers[i] -= static_cast<float>(steps) * step;
   }
+}
+
+void count_differing_bits(const int8_t* probe, const int8_t* const* codes, size_t count, size_t bytes,
+                          int32_t* differences) {
+  differing_bits(probe, codes, count, bytes, differences);
 }
 
 std::vector<CodeKernel> code_kernels() {

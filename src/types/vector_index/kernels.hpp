@@ -35,4 +35,8 @@ using CodeKernel = void (*)(const int8_t* probe, const int8_t* const* codes, siz
 // Those that this processor can run, the fastest first.
 std::vector<CodeKernel> code_kernels();
 
+// Writes in how many bits `probe` differs from each code. All have `bytes` bytes, a multiple of eight.
+void count_differing_bits(const int8_t* probe, const int8_t* const* codes, size_t count, size_t bytes,
+                          int32_t* differences);
+
 }  // namespace rk::vectors

@@ -28,6 +28,8 @@ void Links::append(int level) {
 }
 
 void Links::remove(Node node) {
+  announce(node);
+  announce(size() - 1);
   for (int level = level_of(node); level > 0; --level) drop_top_level(node, level);
   RK_CHECK(of(node, 0).empty());
   lowest_.remove(node);
@@ -35,7 +37,10 @@ void Links::remove(Node node) {
   if (node == old_number) return;
   for (int level = level_of(node); level >= 0; --level) {
     if (level > 0) owner(list(node, level)) = node;
-    for (const Node neighbour : of(node, level)) place_of(old_number, list(neighbour, level)) = node;
+    for (const Node neighbour : of(node, level)) {
+      announce(neighbour);
+      place_of(old_number, list(neighbour, level)) = node;
+    }
   }
 }
 
@@ -55,6 +60,7 @@ void Links::link(Node a, Node b, int level) {
   RK_DCHECK(a != b && !has(a, b, level));
   for (const auto& [from, to] : {std::pair(a, b), std::pair(b, a)}) {
     RK_CHECK(!is_full(from, level));
+    announce(from);
     List& links = list(from, level);
     links.nodes()[links.count++] = to;
   }
@@ -62,6 +68,7 @@ void Links::link(Node a, Node b, int level) {
 
 void Links::unlink(Node a, Node b, int level) {
   for (const auto& [from, to] : {std::pair(a, b), std::pair(b, a)}) {
+    announce(from);
     List& links = list(from, level);
     place_of(to, links) = links.nodes()[links.count - 1];
     --links.count;

@@ -11,6 +11,15 @@ namespace rk::vectors {
 
 class Links {
  public:
+  // Hears of a node just before its links or its number change, so that a snapshot can save it first.
+  class Watcher {
+   public:
+    virtual void before_change(Node node) = 0;
+
+   protected:
+    ~Watcher() = default;
+  };
+
   // A node has room for `m` links on each upper level, and for twice as many on level 0.
   explicit Links(uint32_t m);
 
@@ -29,6 +38,9 @@ class Links {
     prefetch_line(lowest_[node]);
     prefetch_line(lowest_[node] + 64);
   }
+
+  // Null ends it.
+  void watch(Watcher* watcher) { watcher_ = watcher; }
 
   // Adds a node without links at the end.
   void append(int level);
@@ -56,12 +68,16 @@ class Links {
     for (; level > 0; --level) found = &upper(found->above);
     return *found;
   }
+  void announce(Node node) const {
+    if (watcher_ != nullptr) watcher_->before_change(node);
+  }
   Node& place_of(Node node, List& list);
   void drop_top_level(Node node, int level);
 
   uint32_t m_;
   Rows lowest_;
   Rows upper_;
+  Watcher* watcher_ = nullptr;
 };
 
 }  // namespace rk::vectors

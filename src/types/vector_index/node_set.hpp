@@ -44,6 +44,7 @@ class NodeSet {
     return {first, added};
   }
 
+  std::span<const Node> members() const { return members_; }
   size_t memory_bytes() const { return words_.capacity() * sizeof(uint64_t); }
 
  private:

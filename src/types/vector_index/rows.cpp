@@ -1,5 +1,6 @@
 #include "types/vector_index/rows.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "redkite/base/memory/memory.hpp"
@@ -26,14 +27,25 @@ Rows::~Rows() {
 }
 
 size_t Rows::memory_bytes() const {
-  return blocks_.size() * Slab::good_size(rows_per_block_ * row_bytes_) + blocks_.capacity() * sizeof(char*);
+  return blocks_.size() * Slab::good_size(block_bytes()) + blocks_.capacity() * sizeof(char*);
 }
 
 char* Rows::append() {
   if (size_ == blocks_.size() * rows_per_block_) {
-    blocks_.push_back(static_cast<char*>(memory::chunks.allocate(rows_per_block_ * row_bytes_)));
+    blocks_.push_back(static_cast<char*>(memory::chunks.allocate(block_bytes())));
+  } else if (size_ == rows_in_first_ && blocks_.size() == 1) {
+    grow_first_block();
   }
   return (*this)[size_++];
+}
+
+void Rows::grow_first_block() {
+  const size_t old_bytes = block_bytes();
+  rows_in_first_ = std::min<size_t>(size_t{2} * rows_in_first_, rows_per_block_);
+  auto* larger = static_cast<char*>(memory::chunks.allocate(block_bytes()));
+  std::memcpy(larger, blocks_[0], old_bytes);
+  memory::chunks.release(blocks_[0], old_bytes);
+  blocks_[0] = larger;
 }
 
 void Rows::remove(uint32_t index) {
@@ -48,7 +60,7 @@ bool Rows::release_some() {
 }
 
 void Rows::drop_block() {
-  memory::chunks.release(blocks_.back(), rows_per_block_ * row_bytes_);
+  memory::chunks.release(blocks_.back(), block_bytes());
   blocks_.pop_back();
   size_ = blocks_.size() * rows_per_block_;
 }

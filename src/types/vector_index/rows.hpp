@@ -1,12 +1,14 @@
 // An array of rows of one size, in blocks from the slabs. It grows and shrinks by a block, so no change
-// copies it all, and a large one lies in huge pages. A row keeps its address, and is aligned as its size is,
-// up to 16.
+// copies it all, and a large one lies in huge pages. Only the first block starts small and doubles, which
+// moves its rows. A row is aligned as its size is, up to 16.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "redkite/base/bytes.hpp"
 #include "redkite/base/check.hpp"
 
 namespace rk::vectors {
@@ -31,6 +33,15 @@ class Rows {
     return blocks_[block] + (index - block * rows_per_block_) * row_bytes_;
   }
 
+  void prefetch(uint32_t index) const {
+    constexpr size_t kCacheLineBytes = 64;
+    constexpr size_t kMostBytesPrefetched = 1024;
+    const char* row = (*this)[index];
+    const size_t bytes = std::min(row_bytes_, kMostBytesPrefetched);
+    for (size_t at = 0; at < bytes; at += kCacheLineBytes) prefetch_line(row + at);
+    prefetch_line(row + bytes - 1);
+  }
+
   // How many rows lie back to back in memory, starting with this one.
   size_t adjacent_from(uint32_t index) const { return rows_per_block_ - index % rows_per_block_; }
 
@@ -42,12 +53,15 @@ class Rows {
   bool release_some();
 
  private:
+  size_t block_bytes() const { return rows_in_first_ * row_bytes_; }
+  void grow_first_block();
   void drop_block();
 
   size_t row_bytes_;
   size_t rows_per_block_;
   uint64_t reciprocal_;  // Of rows_per_block_, in 64 binary places and just too low, to spare a division.
   uint32_t size_ = 0;
+  uint32_t rows_in_first_ = 1;  // It is rows_per_block_ by the time that there is a second.
   std::vector<char*> blocks_;
 };
 

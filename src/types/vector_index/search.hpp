@@ -6,6 +6,7 @@
 #include "types/vector_index/graph.hpp"
 #include "types/vector_index/labels.hpp"
 #include "types/vector_index/ruler.hpp"
+#include "types/vector_index/sketches.hpp"
 #include "types/vector_index/vector_index.hpp"
 
 namespace rk::vectors {

@@ -12,8 +12,6 @@ namespace rk::vectors {
 namespace {
 
 constexpr size_t kNodesForCentre = 63;
-constexpr size_t kCacheLineBytes = 64;
-constexpr size_t kMostBytesPrefetched = 1024;
 // Between these, floats can hold sums of squares.
 constexpr float kLargestRegular = 1e15F;
 constexpr float kSmallestStep = 1e-17F;
@@ -95,11 +93,8 @@ size_t Sketches::memory_bytes() const {
   return rows_.memory_bytes() + (centre_.size() + offset_.size() + probe_.size()) * sizeof(float);
 }
 
-void Sketches::prefetch(Node node) const {
-  const char* row = rows_[node];
-  const size_t bytes = std::min(rows_.row_bytes(), kMostBytesPrefetched);
-  for (size_t at = 0; at < bytes; at += kCacheLineBytes) prefetch_line(row + at);
-  prefetch_line(row + bytes - 1);
+void Sketches::prefetch_all(std::span<const Node> nodes) const {
+  for (const Node node : nodes) prefetch(node);
 }
 
 void Sketches::append(std::span<const float> vector) {
@@ -193,11 +188,16 @@ void Sketches::load(std::span<const Node> nodes, Batch& batch) const {
   batch.pad();
 }
 
-bool Sketches::are_twins(Node a, Node b) const {
-  return (*this)[a].length == (*this)[b].length && std::memcmp(rows_[a], rows_[b], rows_.row_bytes()) == 0;
+bool Sketches::has_twin(Node node, std::span<const Node> others) const {
+  const Sketch& sketch = (*this)[node];
+  return std::ranges::any_of(others, [&](Node other) {
+    return sketch.length == (*this)[other].length &&
+           std::memcmp(rows_[node], rows_[other], rows_.row_bytes()) == 0;
+  });
 }
 
-void Sketches::measure_spacings(const Sketch& probe, std::span<const Node> nodes, float* spacings) const {
+void Sketches::measure_spacings(const Point& point, std::span<const Node> nodes, float* spacings) const {
+  const auto& probe = static_cast<const Sketch&>(point);
   const auto whole_square = [](const Sketch& sketch) {
     return std::max(squared(sketch.length) + 2 * sketch.share, squared(sketch.error));
   };
@@ -214,11 +214,11 @@ void Sketches::measure_spacings(const Sketch& probe, std::span<const Node> nodes
   }
 }
 
-void Sketches::estimate(const Sketch& probe, std::span<const Node> nodes, float* estimates) const {
+void Sketches::estimate(const Point& probe, std::span<const Node> nodes, float* estimates) const {
   Batch batch;
   for (size_t first = 0; first < nodes.size(); first += kBatch) {
     load(nodes.subspan(first, std::min(kBatch, nodes.size() - first)), batch);
-    estimate(probe, batch, estimates + first);
+    estimate(static_cast<const Sketch&>(probe), batch, estimates + first);
   }
 }
 
@@ -334,7 +334,8 @@ size_t Sketches::sieve(const Sketch& probe, const Batch& batch, double limit, Su
   return count;
 }
 
-float Sketches::noise(const Sketch& probe, Node node, float estimate) const {
+float Sketches::noise(const Point& point, Node node, float estimate) const {
+  const auto& probe = static_cast<const Sketch&>(point);
   const Sketch& sketch = (*this)[node];
   if (space_.metric == Metric::kInnerProduct) {
     return most_product_error(probe, sketch.length, sketch.error) * likely_share_;

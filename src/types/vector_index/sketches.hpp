@@ -14,12 +14,12 @@
 
 #include "types/vector_index/elements.hpp"
 #include "types/vector_index/kernels.hpp"
-#include "types/vector_index/rows.hpp"
+#include "types/vector_index/points.hpp"
 
 namespace rk::vectors {
 
 // The code follows it in memory.
-struct Sketch {
+struct Sketch : Point {
   // A vector with a NaN, an infinity or a huge element has no useful sketch, and is irregular.
   bool is_regular() const { return error < INFINITY && length < INFINITY; }
   const int8_t* code() const { return reinterpret_cast<const int8_t*>(this + 1); }
@@ -35,18 +35,19 @@ struct Bounds {
   double most;
 };
 
-class Sketches {
+class Sketches final : public Points {
  public:
   // The most nodes for one call of `sieve`.
   static constexpr size_t kBatch = 64;
 
   explicit Sketches(Space space);
 
-  Node size() const { return rows_.size(); }
+  Node size() const override { return rows_.size(); }
   size_t sketch_bytes() const { return rows_.row_bytes(); }
   size_t memory_bytes() const;
-  const Sketch& operator[](Node node) const { return *reinterpret_cast<const Sketch*>(rows_[node]); }
-  void prefetch(Node node) const;
+  const Sketch& operator[](Node node) const override { return *reinterpret_cast<const Sketch*>(rows_[node]); }
+  void prefetch(Node node) const { rows_.prefetch(node); }
+  void prefetch_all(std::span<const Node> nodes) const override;
 
   // Both take a Ruler's origin. A probe is valid until the next one, or the next change.
   void append(std::span<const float> vector);
@@ -55,14 +56,13 @@ class Sketches {
   void remove(Node node);
   bool release_some() { return rows_.release_some(); }
 
-  bool are_twins(Node a, Node b) const;
+  bool is_regular(Node node) const override { return (*this)[node].is_regular(); }
+  bool has_twin(Node node, std::span<const Node> others) const override;
 
-  // The next two write a number for each node, and may write more, up to a multiple of kCodesAtOnce.
-  void estimate(const Sketch& probe, std::span<const Node> nodes, float* estimates) const;
-  // How far apart the graph should take the probe and each node to be. That is their gap. But an inner
-  // product favours long vectors, so for it they are first turned inside out, each divided by its squared
-  // length. That brings the long ones together in the middle of the graph.
-  void measure_spacings(const Sketch& probe, std::span<const Node> nodes, float* spacings) const;
+  void estimate(const Point& probe, std::span<const Node> nodes, float* estimates) const override;
+  // A spacing is a gap. But an inner product favours long vectors, so for it they are first turned inside
+  // out, each divided by its squared length. That brings the long ones together in the middle of the graph.
+  void measure_spacings(const Point& point, std::span<const Node> nodes, float* spacings) const override;
 
   struct Survivor {
     Node node;
@@ -73,8 +73,7 @@ class Sketches {
   // The same for the batch that starts at this node.
   size_t sieve_from(const Sketch& probe, Node first, double limit, Survivor* survivors) const;
 
-  // How much higher than this node's an estimate is likely to get, while its distance is in truth lower.
-  float noise(const Sketch& probe, Node node, float estimate) const;
+  float noise(const Point& point, Node node, float estimate) const override;
   float estimate_for(double distance) const;
 
  private:

@@ -23,7 +23,7 @@ size_t place_for(float estimate, std::span<const Candidate> pool) {
 }  // namespace
 
 std::span<const Candidate> Walk::run(const Goal& goal, Node start, int level) {
-  met_.reset(sketches_.size());
+  met_.reset(points_.size());
   memory::reset_scratch(pool_);
   next_ = wanted_count_ = 0;
   limit_ = INFINITY;
@@ -42,12 +42,12 @@ std::span<const Candidate> Walk::run(const Goal& goal, Node start, int level) {
 }
 
 void Walk::meet(const Goal& goal, std::span<const Node> nodes) {
-  for (const Node node : nodes) sketches_.prefetch(node);
+  points_.prefetch_all(nodes);
   float estimates[2 * GraphOptions::kMaxM];
   if (goal.purpose == Goal::Purpose::kLinking) {
-    sketches_.measure_spacings(goal.probe, nodes, estimates);
+    points_.measure_spacings(goal.probe, nodes, estimates);
   } else {
-    sketches_.estimate(goal.probe, nodes, estimates);
+    points_.estimate(goal.probe, nodes, estimates);
   }
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (estimates[i] < limit_) add(goal, nodes[i], estimates[i]);
@@ -78,7 +78,7 @@ void Walk::add(const Goal& goal, Node node, float estimate) {
 void Walk::tighten(const Goal& goal) {
   const Candidate last = pool_[last_wanted_];
   limit_ = std::max(last.estimate, goal.radius);
-  if (goal.purpose == Goal::Purpose::kMatching) limit_ += sketches_.noise(goal.probe, last.node, limit_);
+  if (goal.purpose == Goal::Purpose::kMatching) limit_ += points_.noise(goal.probe, last.node, limit_);
   while (pool_.size() > last_wanted_ + 1 && pool_.back().estimate >= limit_) pool_.pop_back();
 }
 

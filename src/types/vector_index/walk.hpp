@@ -10,7 +10,7 @@
 #include "redkite/base/memory/scratch.hpp"
 #include "types/vector_index/links.hpp"
 #include "types/vector_index/node_set.hpp"
-#include "types/vector_index/sketches.hpp"
+#include "types/vector_index/points.hpp"
 
 namespace rk::vectors {
 
@@ -30,7 +30,7 @@ struct Goal {
     kMatching,  // It does too, and also keeps the nodes that only the sketches' noise puts out of reach.
   };
 
-  const Sketch& probe;
+  const Point& probe;
   Purpose purpose;
   size_t width = 1;          // How many wanted nodes to keep.
   float radius = -INFINITY;  // Nodes with an estimate up to this are kept as well.
@@ -42,8 +42,7 @@ struct Goal {
 
 class Walk {
  public:
-  Walk(const Sketches& sketches, const Links& links, NodeSet& met)
-      : sketches_(sketches), links_(links), met_(met) {}
+  Walk(const Points& points, const Links& links, NodeSet& met) : points_(points), links_(links), met_(met) {}
 
   // Gives the pool, nearest first and valid until the next run, or nothing if it gave up.
   std::span<const Candidate> run(const Goal& goal, Node start, int level);
@@ -53,7 +52,7 @@ class Walk {
   void add(const Goal& goal, Node node, float estimate);
   void tighten(const Goal& goal);
 
-  const Sketches& sketches_;
+  const Points& points_;
   const Links& links_;
   NodeSet& met_;
 

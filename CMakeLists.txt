@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.25)
 project(redkite VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A Redis-compatible in-memory cache server")
 
 option(REDKITE_LUA "Build Lua scripting" ON)
-option(REDKITE_JSON "Build the JSON type" ON)
+option(REDKITE_JSON "Build the JSON type, and vector sets, whose filters read JSON" ON)
 include(CMakeDependentOption)
 cmake_dependent_option(REDKITE_SEARCH "Build the FT.* commands" ON REDKITE_JSON OFF)
 option(REDKITE_MIMALLOC "Use mimalloc in place of the C library's malloc" ON)

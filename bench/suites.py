@@ -12,6 +12,7 @@ from bench.lab import CLUSTER_NODE
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
 from bench.pressure import PRESSURE
 from bench.search.suite import SEARCH_SUITES
+from bench.vector_sets import VECTOR_SET_SUITES
 
 KEYS = 1_500_000
 TWENTY = "abcdefghijklmopqrstu"  # Variables for MGET's keys; n is the serial number.
@@ -313,6 +314,7 @@ SUITES = [
         "json-commands", documents.COMMANDS, mean_goal=2.5, row_goal=1.0, seconds=0.05, rounds=3, against_reference=True
     ),
     *SEARCH_SUITES,
+    *VECTOR_SET_SUITES,
     Suite("features", FEATURES, row_goal=1.0, rounds=3),
     Suite("stock", STOCK),
     Suite("scaling", scaling.ROWS),

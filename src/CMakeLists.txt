@@ -51,6 +51,9 @@ if(REDKITE_JSON)
   target_compile_definitions(config PRIVATE REDKITE_JSON)
 endif()
 add_layer(types/vector_index base)
+if(REDKITE_JSON)
+  add_layer(types/vector_set json vector_index)
+endif()
 
 # Features.
 add_layer(features/keys common)

@@ -37,6 +37,7 @@ void install_everything(Engine& engine, Install* extra) {
   RK_INSTALL(install_bloom_filters);
 #ifdef REDKITE_JSON
   RK_INSTALL(install_json);
+  RK_INSTALL(install_vector_sets);
 #endif
 #ifdef REDKITE_SEARCH
   RK_INSTALL(install_search);

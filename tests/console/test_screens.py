@@ -153,6 +153,14 @@ def test_a_json_document_is_shown(page, site, client):
     expect(open_key(page, "huge")).to_contain_text("too large to show")
 
 
+def test_a_vector_set_is_shown(page, site, client):
+    client.pipeline(("VADD", "vectors", "VALUES", 2, 1, number, f"é{number:02}") for number in range(60))
+    page.goto(f"{site.url}/#keys")
+    expect(open_key(page, "vectors")).to_contain_text("60 elements")
+    page.locator(".key-view").get_by_role("button", name="Show more").click()
+    expect(page.locator(".key-view td").last).to_have_text("é59")
+
+
 def test_a_string_and_its_ttl_are_edited(page, site, client):
     client.pipeline([("SELECT", 3), ("SET", "a:1", "old", "EX", 5000), ("SET", "a:2", b"\r\n\xff"), ("SET", "b", 1)])
     page.goto(f"{site.url}/#keys")

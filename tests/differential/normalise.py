@@ -166,6 +166,16 @@ def idle_times(reply: Reply) -> Reply:
     return type(reply)(map(idle_times, reply))
 
 
+def similar_elements(reply: Reply) -> Reply:
+    """Elements with equal scores may change places, and COUNT may cut off any of the last of them."""
+    if not isinstance(reply, list):
+        return reply
+    pairs = list(zip(reply[::2], reply[1::2], strict=True))
+    tied = [sorted(name for name, other in pairs if same(other, score, 1e-6)) for _, score in pairs]
+    last = len(tied[-1]) if tied else 0
+    return type(reply)([*reply[1::2], *tied[: len(tied) - last]])
+
+
 # The figures of FT.INFO that depend on the clock, or on how an index is stored and when it is tidied.
 INDEX_FIGURES = b"""
     max_doc_id num_terms num_records inverted_sz_mb vector_index_sz_mb offset_vectors_sz_mb doc_table_size_mb
@@ -197,13 +207,15 @@ COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
     scan_page(unordered_pairs): "zscan",
     seconds: "ttl expiretime httl hexpiretime object|idletime",
     milliseconds: "pttl pexpiretime hpttl hpexpiretime",
-    shape: "randomkey srandmember spop hrandfield zrandmember time lastsave client|id acl|genpass object|freq",
+    shape: "randomkey srandmember spop hrandfield zrandmember time lastsave client|id acl|genpass object|freq"
+    " vrandmember",
     kind: "info dump lolwut client|info client|list memory|usage memory|stats memory|doctor command|count",
     hiding(b"id", b"modules"): "hello",
     stream_info: "xinfo|stream xinfo|consumers",
     hiding(*ARRAY_LAYOUT): "arinfo",
     idle_times: "xpending xreadgroup",
     index_info: "ft.info",
+    hiding(b"max-level", b"vset-uid", b"hnsw-max-node-uid"): "vinfo",
     hiding(b"execution_time"): "ft.hybrid",
     cursor_page: "ft.aggregate ft.cursor|read",
 }
@@ -224,6 +236,8 @@ def normaliser_for(args: Sequence[bytes]) -> Normaliser:
     words = [word.lower() for word in args[:2]]
     if words[1:] == [b"help"] and len(args) == 2:
         return kind  # Help texts are in our own words.
+    if words[:1] == [b"vsim"] and b"WITHSCORES" in args and b"WITHATTRIBS" not in args:
+        return similar_elements
     return NORMALISERS.get(words[0]) or NORMALISERS.get(b"|".join(words), exact)
 
 

@@ -17,6 +17,7 @@ READERS: dict[str, tuple[str, ...]] = {
     "set": ("SMEMBERS", "KEY"),
     "zset": ("ZRANGE", "KEY", "0", "-1", "WITHSCORES"),
     "hash": ("HGETALL", "KEY"),
+    "vectorset": ("VRANGE", "KEY", "-", "+"),
     "stream": ("XINFO", "STREAM", "KEY", "FULL", "COUNT", "0"),
     "array": ("ARSCAN", "KEY", "0", "18446744073709551614"),
 }

@@ -75,7 +75,7 @@ class Sample:
             command = decode(row["command"])
             normalise = normaliser_for(command)
             actual, expected = normalise(client.run(*command)), normalise(decode(row["reply"]))
-            tolerance = DEFAULT_TOLERANCE if command[0].startswith(b"FT.") else 0
+            tolerance = DEFAULT_TOLERANCE if command[0].startswith((b"FT.", b"VSIM")) else 0
             assert same(actual, expected, tolerance), f"{join_words(command)}\n{describe(actual, expected)}"
 
     def _rows(self, file: str) -> list[Any]:

@@ -20,6 +20,9 @@ OUT_OF_SCOPE = {
 GROUPS_OUT_OF_SCOPE = {b"module"}
 # Redis does not declare all the keys that these read, and so its ACL does not guard them.
 OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags")}
+# Redis has these in no category, so that `-@write` does not stop them.
+VECTOR_SET_COMMANDS = "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim"
+OWN_COLUMNS |= {(name, "categories") for name in VECTOR_SET_COMMANDS.split()}
 # It gives these no categories, and only their containers have some.
 OWN_COLUMNS |= {(f"ft.config|{name}", "categories") for name in ("get", "help", "set")}
 OWN_COLUMNS |= {(f"ft.cursor|{name}", "categories") for name in ("del", "gc", "read")}

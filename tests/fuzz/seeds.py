@@ -4,6 +4,7 @@ import re
 import struct
 from pathlib import Path
 
+from differential.fuzz import vector_set_fuzzer
 from differential.fuzz.json_grammar import Grammar
 from differential.fuzz.search_grammar import SearchGrammar
 from differential.script import split_words
@@ -37,6 +38,9 @@ WRITES = [
     "PFADD visitors a b c",
     "ARINSERT array short 12 1.5 {9*long}",
     "ARSET array 4000000000000 far",
+    *(f"VADD vectors VALUES 2 1 {at} {name} M 4 SETATTR {at}" for at, name in enumerate("abcdefghijklmn")),
+    "VADD floats REDUCE 2 VALUES 3 1 2 3 a NOQUANT",
+    "VADD bits VALUES 2 1 -1 a BIN",
 ]
 COMMANDS = [list(split_words(line)) for line in WRITES]
 REQUESTS = [encode(*command) for command in COMMANDS]
@@ -82,6 +86,11 @@ def json_encodings() -> list[bytes]:
     return [b"\0" + tree, b"\2\5\3[1]\2\0", b"\3\5\2{}", b"\4" + cbor]
 
 
+def json_filters() -> list[bytes]:
+    attributes = '{"a": 1, "b": "x\\n", "c": [true, null]}'
+    return [f"{vector_set_fuzzer.Grammar(seed).filter(2)}\n{attributes}".encode() for seed in range(100)]
+
+
 def bus() -> list[bytes]:
     a, b, c, d, e = (letter.encode() * 40 for letter in "abcde")
 
@@ -124,6 +133,7 @@ SEEDS = {
     "glob": lambda: [b"a*[^b-d]?\\*\naxxeq*", b"*a*[a\\]]\nbanana"],
     "json": lambda: [Grammar(seed).value(3).encode() for seed in range(100)],
     "json_encodings": json_encodings,
+    "json_filters": json_filters,
     "json_paths": lambda: [Grammar(seed).path().encode() for seed in range(300)],
     "query": queries,
     "rdb": rdb,

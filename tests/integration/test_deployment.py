@@ -78,7 +78,7 @@ def test_a_stock_conf_with_modules_serves_and_its_bloom_settings_hold(start_serv
     conf.write_text("\n".join([*lines, "search-default-dialect 2", "bf-expansion-factor 4", "appendonly yes"]))
     server = start_server(config=conf)
     client = server.client()
-    built_in = [module[1] for module in client.run("MODULE", "LIST")]
+    built_in = [module[1] for module in client.run("MODULE", "LIST") if module[1] != b"vectorset"]
     assert server.log().count("Not loading") == len(modules) - len(built_in)
     client.run("BF.ADD", "filter", "item")
     assert [client.run("BF.INFO", "filter", name) for name in ("CAPACITY", "EXPANSION")] == [[500], [4]]

@@ -10,12 +10,13 @@ namespace {
 constexpr std::string_view kAbsentCommands =
     // Redis's core.
     "backup cluster|syncslots module|load module|loadex module|unload pfdebug pfselftest sentinel trimslots "
-    // Its vector sets and Bloom filters.
-    "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim "
+    // Its Bloom filters.
     "bf.debug bf.loadchunk bf.scandump "
     // Valkey's.
     "client|capa client|import-source cluster|cancelslotmigrations cluster|flushslot "
     "cluster|getslotmigrations cluster|migrateslots clusterscan commandlog script|show "
+    // A build without JSON lacks these.
+    "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim "
     // A build without Lua lacks these.
     "eval eval_ro evalsha evalsha_ro fcall fcall_ro function script";
 

@@ -1,4 +1,4 @@
-// The elements of a list, hash, set, sorted set, stream or array, a page at a time.
+// The elements of a list, hash, set, sorted set, vector set, stream or array, a page at a time.
 
 import { el, fill } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
@@ -66,6 +66,13 @@ const TYPES = {
     noun: "member",
     columns: [column("Member", 0), column("Score", 1, String)],
     ...ranged("ZRANGE", (pair) => pair, "WITHSCORES"),
+  },
+  vectorset: {
+    length: "VCARD",
+    noun: "element",
+    columns: [column("Element", 0)],
+    command: (key, after = "-") => ["VRANGE", key, after, "+", PAGE],
+    read: (names) => [names.map((each) => [each]), names.length < PAGE ? null : `(${names.at(-1)}`],
   },
   stream: {
     length: "XLEN",

@@ -7,7 +7,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
 .PHONY: build deps test-deps venv peers run cluster docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
-.PHONY: record fuzz-json fuzz-vector-sets test-console partitions dist image test-dist test-arm64 test-image test-compilers
+.PHONY: record fuzz-json fuzz-search fuzz-vector-sets test-console partitions dist image test-dist test-arm64 test-image test-compilers
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -138,6 +138,9 @@ fuzz: build venv peers
 
 fuzz-json: build venv
 	$(PYTHON) -m differential.fuzz.json_fuzzer $(ARGS)
+
+fuzz-search: build venv
+	$(PYTHON) -m differential.fuzz.search_fuzzer $(ARGS)
 
 fuzz-vector-sets: build venv peers
 	$(PYTHON) -m differential.fuzz.vector_set_fuzzer $(ARGS)

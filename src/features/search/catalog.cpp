@@ -2,6 +2,7 @@
 
 #include "features/search/time_limit.hpp"
 #include "redkite/base/prefixes.hpp"
+#include "redkite/engine/session.hpp"
 #include "redkite/engine/upkeep.hpp"
 #include "redkite/keyspace/edit.hpp"
 #include "types/json/document.hpp"
@@ -159,10 +160,13 @@ void Catalog::rebuild_all_afresh() {
   restore(std::move(indexes));
 }
 
-void Catalog::rebuild(CatalogEntry& entry) {
+void Catalog::rebuild(CatalogEntry& entry, const Session& asker) {
+  // Replaying the AOF is a load too. Unlike a primary's, its session is not one of the engine's clients.
+  const bool is_loading = asker.replays && engine_.find_session(asker.id) == nullptr;
   if (!entry.build) building_.push_back(&entry);
   const UnixMs held_until = entry.build ? entry.build->holds_queries_until : 0;
-  entry.build = {.holds_queries_until = std::max(held_until, engine_.now() + kHoldQueriesMs)};
+  entry.build = {.holds_queries_until =
+                     is_loading ? kNever : std::max(held_until, engine_.now() + kHoldQueriesMs)};
   TimeLimit limit(engine_.clock, kBuildAtOnceMs);
   build_until(entry, limit);
   build_chore_.wake();

@@ -56,7 +56,7 @@ class Catalog {
   void remove_alias(std::string_view alias);
 
   // Brings every key up to date: a few at once, and the rest between commands.
-  void rebuild(CatalogEntry& entry);
+  void rebuild(CatalogEntry& entry, const Session& asker);
   // For a command that cannot wait.
   void build_until(CatalogEntry& entry, TimeLimit& limit);
 

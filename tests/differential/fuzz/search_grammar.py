@@ -29,7 +29,7 @@ class SearchGrammar:
     def definition(self) -> list[Command]:
         pick = self._random.choice
         fields = {
-            "t": f"TEXT WEIGHT {pick('1 1 2 10'.split())} {pick(('', 'SORTABLE'))}",
+            "t": f"TEXT WEIGHT {pick((1, 1, 2, 10))} {pick(('', 'SORTABLE'))}",
             "u": f"TEXT {pick(('', '', 'NOSTEM'))} INDEXMISSING",
             "g": f"TAG {pick(('', 'CASESENSITIVE'))} INDEXMISSING {pick(('', 'SORTABLE'))}",
             "n": f"NUMERIC {pick(('', 'SORTABLE'))}",

@@ -25,7 +25,7 @@ Status ft_create(Call& call) {
   // In the end, a temporary index deletes its documents.
   if (definition.idle_limit_ms) RK_TRY(authorize_index(call, definition, use::kDelete));
   CatalogEntry& entry = catalog.create(std::move(definition));
-  if (!entry.index->definition().skips_initial_scan) catalog.rebuild(entry);
+  if (!entry.index->definition().skips_initial_scan) catalog.rebuild(entry, call.session());
   replay_under(call, "_FT._CREATEIFNX");
   return call.reply().ok();
 }
@@ -46,7 +46,7 @@ Status ft_alter(Call& call) {
   Definition extended = entry.index->definition();
   RK_TRY(parse_fields(extended, args, lacking_for(call)));
   entry.index->extend(std::move(extended));
-  if (!skips_scan) catalog_of(call).rebuild(entry);
+  if (!skips_scan) catalog_of(call).rebuild(entry, call.session());
   replay_under(call, "_FT._ALTERIFNX");
   return call.reply().ok();
 }

@@ -13,7 +13,7 @@ Status ft_synupdate(Call& call) {
   Args args(call.args_from(3));
   const bool skips_scan = args.take("SKIPINITIALSCAN");
   for (const std::string_view word : args.rest()) entry.index->add_synonym(folded(word), call.arg(2));
-  if (!skips_scan) call.engine().feature<Catalog>().rebuild(entry);
+  if (!skips_scan) call.engine().feature<Catalog>().rebuild(entry, call.session());
   replay_under(call, "_FT.SYNUPDATE");
   return call.reply().ok();
 }

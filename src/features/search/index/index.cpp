@@ -61,6 +61,13 @@ StoredDocument Index::stored(DocId doc) const {
   return StoredDocument(*entry);
 }
 
+void Index::prefetch_stored(std::span<const DocId> docs) const {
+  const Prefetcher prefetcher = keyspace_.prefetcher(kIndexedDb);
+  for (const DocId doc : docs) prefetch_line(documents_[doc].record);
+  for (const DocId doc : docs) prefetcher.fetch_bucket(hash_of(documents_.key(doc)));
+  for (const DocId doc : docs) Prefetcher::fetch_entry(prefetcher.likely_entry(hash_of(documents_.key(doc))));
+}
+
 std::optional<std::string> Index::payload_of(DocId doc) const {
   if (!definition_.payload_field) return std::nullopt;
   return reader_->payload_of(stored(doc));

@@ -55,6 +55,8 @@ class Index final : public Garbage {
   bool is_due(DocId doc) const;
 
   StoredDocument stored(DocId doc) const;
+  // A hint that these are about to be read so.
+  void prefetch_stored(std::span<const DocId> docs) const;
   Language language_of(const StoredDocument& document) const { return reader_->language_of(document); }
   std::optional<std::string> payload_of(DocId doc) const;
   // Back to back. The view points into `room`.

@@ -85,7 +85,7 @@ class PostingList {
   static constexpr unsigned kSizeBits = 2;
   static constexpr size_t kSizeFollows = 3;
   // A string that grows by doubling has just this capacity on its way.
-  static constexpr size_t kFullBlockBytes = 240;
+  static constexpr size_t kFullBlockBytes = 120;
 
   // Where a document is or belongs in its block.
   struct Place {

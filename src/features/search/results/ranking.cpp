@@ -51,19 +51,16 @@ std::vector<Ranked> first_by_score(const DocumentTable& documents, std::span<con
   return ranked;
 }
 
-int order_of_keys(expression::Value a, expression::Value b) {
-  if (a.is_number() && b.is_number() && a.number() != b.number() && !std::isunordered(a.number(), b.number()))
-    return a.number() < b.number() ? -1 : 1;
-  return expression::order(a.plain(), b.plain());
-}
-
 std::vector<Ranked> first_by_key(const DocumentTable& documents, std::span<const Hit> hits, size_t count,
                                  bool is_descending, auto key_of) {
   const auto is_before = [&](const Ranked& a, const Ranked& b) {
+    if (a.sort_key.is_number() && b.sort_key.is_number() &&
+        std::islessgreater(a.sort_key.number(), b.sort_key.number()))
+      return (a.sort_key.number() < b.sort_key.number()) != is_descending;
     const bool lacks_a = a.sort_key.plain().is_missing_or_null();
     const bool lacks_b = b.sort_key.plain().is_missing_or_null();
     if (lacks_a != lacks_b) return lacks_b;
-    const int order = lacks_a ? 0 : order_of_keys(a.sort_key, b.sort_key);
+    const int order = lacks_a ? 0 : expression::order(a.sort_key.plain(), b.sort_key.plain());
     if (order != 0) return is_descending ? order > 0 : order < 0;
     const uint64_t age_a = documents.age(a.hit.doc);
     const uint64_t age_b = documents.age(b.hit.doc);

@@ -35,6 +35,7 @@ class ResultWriter {
   void write(std::span<const Ranked> page, std::span<const MatchDetail> details, const TimeLimit& limit) {
     const auto write_results = [&](auto write_result) {
       for (size_t place = 0; place < page.size(); ++place) {
+        if (request_.shows_content && place % kPrefetchedResults == 0) prefetch(page.subspan(place));
         detail_ = details.empty() ? nullptr : &details[place];
         write_result(page[place]);
       }
@@ -70,6 +71,15 @@ class ResultWriter {
     std::string_view name;
     Selector selector;
   };
+
+  static constexpr size_t kPrefetchedResults = 16;
+
+  void prefetch(std::span<const Ranked> results) const {
+    DocId docs[kPrefetchedResults];
+    const size_t count = std::min(results.size(), kPrefetchedResults);
+    for (size_t place = 0; place < count; ++place) docs[place] = results[place].hit.doc;
+    index_.prefetch_stored({docs, count});
+  }
 
   size_t part_count() const {
     return 1 + request_.shows_scores + request_.shows_payloads + request_.shows_sort_keys +

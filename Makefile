@@ -8,6 +8,7 @@ OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
 .PHONY: build deps test-deps venv peers run cluster docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
 .PHONY: record fuzz-json fuzz-search fuzz-vector-sets test-console partitions dist image test-dist test-arm64 test-image test-compilers
+.PHONY: build-asan build-tsan lint-tools
 .NOTPARALLEL:
 
 build: build/release/build.ninja
@@ -57,8 +58,13 @@ test: build build/debug/build.ninja venv $(OPTIONAL_PEERS)
 	$(PYTHON) -m pytest tests $(ARGS)
 	$(if $(ARGS),,REDKITE_COMPRESSION_STRESS=1 $(PYTHON) -m pytest tests/differential -k '$(UNDER_STRESS)')
 
-test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
+build-asan: build/asan/build.ninja
 	cmake --build build/asan --target redkite-server unit_tests
+
+build-tsan: build/tsan/build.ninja
+	cmake --build build/tsan --target redkite-server
+
+test-asan: build-asan venv $(OPTIONAL_PEERS)
 	ctest --test-dir build/asan --output-on-failure --parallel $$(nproc)
 	REDKITE_SERVER=build/asan/redkite-server $(PYTHON) -m pytest tests $(ARGS)
 
@@ -67,8 +73,7 @@ test-asan: build/asan/build.ninja venv $(OPTIONAL_PEERS)
 # kernel randomizes addresses widely, hence setarch.
 THREADED := $(patsubst %,tests/integration/test_%.py,crashes data_files outgoing replication) \
   'tests/integration/test_compression.py::test_a_restart_brings_every_key_back[dump]'
-test-tsan: build/tsan/build.ninja venv $(OPTIONAL_PEERS)
-	cmake --build build/tsan --target redkite-server
+test-tsan: build-tsan venv $(OPTIONAL_PEERS)
 	REDKITE_SERVER=build/tsan/redkite-server PYTHONPATH=tests setarch --addr-no-randomize \
 	  $(VENV)/bin/python -m pytest $(THREADED) $(ARGS)
 
@@ -120,8 +125,10 @@ tests/console/node_modules: tests/console/package-lock.json
 	@command -v npm >/dev/null || .ci/install npm
 	npm ci --prefix tests/console --silent --no-audit --no-fund
 
-lint: build/lint/build.ninja venv tests/console/node_modules
+lint-tools: build/lint/build.ninja venv tests/console/node_modules
 	@.ci/install clang-format clang-tidy git libclang-rt-dev
+
+lint: lint-tools
 	.ci/lint
 
 conformance: build venv peers

@@ -50,6 +50,8 @@ def listed_difference(args: list[bytes], ours: Outcome, theirs: Outcome) -> str 
     """Which of those in docs/compatibility.md it is, if any."""
     if args[0] == b"JSON.GET" and len(args) > 3 and same_but_for_order(ours.reply, theirs.reply):
         return "the order of several paths"
+    if isinstance(ours.reply, Error) and "too much work" in ours.reply:
+        return "the limit on a path's work"
     is_too_wide = theirs.reply == "value out of range for"
     if b"FPHA" in args and (is_too_wide or same(list(ours), list(theirs), tolerance=1e-7)):
         return "FPHA on an array that holds more than numbers"

@@ -52,6 +52,8 @@ Result<SpellingOptions> parse_spelling_options(Call& call) {
 }
 
 struct Correction {
+  bool operator==(const Correction&) const = default;
+
   std::string_view word;
   size_t documents;
 };
@@ -105,7 +107,7 @@ class Proofreader {
     for (const WordList* list : options_.included) add_from(*list, word, corrections);
     const auto order = [](const Correction& each) { return std::pair(SIZE_MAX - each.documents, each.word); };
     std::ranges::sort(corrections, {}, order);
-    corrections.erase(std::ranges::unique(corrections, {}, order).begin(), corrections.end());
+    corrections.erase(std::unique(corrections.begin(), corrections.end()), corrections.end());
     return corrections;
   }
 

@@ -42,6 +42,7 @@ void install_everything(Engine& engine, Install* extra) {
 #ifdef REDKITE_SEARCH
   RK_INSTALL(install_search);
 #endif
+  RK_INSTALL(install_time_series);
   RK_INSTALL(install_throttle);
   RK_INSTALL(install_replication);
   RK_INSTALL(install_cluster);

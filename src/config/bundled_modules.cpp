@@ -22,9 +22,20 @@ constexpr BundledModule kBundledModules[] = {
 #else
     {"rejson", "JSON (JSON.*)"},
 #endif
-    {"redistimeseries", "time series (TS.*)"},
+    {"redistimeseries", ""},
     {"rediscompat", ""},
 };
+
+std::string_view time_series_setting_for(std::string_view argument) {
+  for (const std::string_view setting :
+       {"ts-chunk-size-bytes", "ts-compaction-policy", "ts-duplicate-policy", "ts-encoding",
+        "ts-ignore-max-time-diff", "ts-ignore-max-val-diff", "ts-retention-policy"}) {
+    std::string name = "ts-" + lowercase(argument);
+    std::ranges::replace(name, '_', '-');
+    if (name == setting) return setting;
+  }
+  return "";
+}
 
 }  // namespace
 
@@ -36,13 +47,14 @@ const BundledModule* find_bundled_module(std::string_view path) {
 }
 
 bool is_for_lacking_module(std::string_view directive) {
-  constexpr std::string_view kPrefixes[] = {"search-", "ts-", "cf-"};
+  constexpr std::string_view kPrefixes[] = {"search-", "cf-"};
   // With '=', it is a slip that deserves its own message.
   return directive.find('=') == std::string_view::npos &&
          std::ranges::any_of(kPrefixes, [directive](auto prefix) { return directive.starts_with(prefix); });
 }
 
 std::string_view setting_for_argument(const BundledModule& module, std::string_view argument) {
+  if (module.name == "redistimeseries") return time_series_setting_for(argument);
   if (module.name != "redisbloom") return "";
   const std::string name = lowercase(argument);
   if (name == "error_rate" || name == "bf-error-rate") return "bf-error-rate";

@@ -59,11 +59,6 @@ std::string why_unknown(const Config& config, std::string_view word) {
                      nearest_directive(config, name));
 }
 
-// One lost letter makes `tls-replication` look like a setting of the time series module.
-bool is_misspelt_tls_setting(const Config& config, const std::string& name) {
-  return name.starts_with("ts-") && config.find("tls-" + name.substr(3)) != nullptr;
-}
-
 void expect_arguments(std::string_view name, const Words& arguments, size_t count, std::string_view origin) {
   if (arguments.size() == count) return;
   // As in `--requirepass $PASSWORD --port 7000`.
@@ -161,7 +156,7 @@ void ConfReader::apply(const Words& words, const std::string& origin) {
   } else if (name == "loadmodule") {
     if (arguments.empty()) reject(origin, "loadmodule needs a path");
     pass_over_module(arguments, origin);
-  } else if (is_for_lacking_module(name) && !is_misspelt_tls_setting(config_, name)) {
+  } else if (is_for_lacking_module(name)) {
     module_settings_.insert(name);
   } else {
     reject(origin, why_unknown(config_, name));

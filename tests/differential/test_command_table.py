@@ -10,6 +10,7 @@ from differential.script import all_sections
 OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq", "ft.cursor|help")
 # Redis has these from 8.10 on.
 NEWER = {"blmovem", "himport", "lmovem", "sdiffcard", "sunioncard"}
+NEWER |= {"ts.nrange", "ts.nrevrange", "ts.querylabels", "ts.read"}
 # They need other servers, so tests/integration has them.
 NOT_SCRIPTED = {"migrate", "wait", "waitaof"}
 # What we lack, beside the group of modules.

@@ -21,9 +21,9 @@ constexpr std::string_view kAbsentCommands =
     "eval eval_ro evalsha evalsha_ro fcall fcall_ro function script";
 
 // These count only while we have no command that starts so. Then a misspelling cannot leave anything allowed.
-constexpr std::string_view kAbsentPrefixes = "json. ft. _ft. search. ts. timeseries. cf. cms. topk. tdigest.";
+constexpr std::string_view kAbsentPrefixes = "json. ft. _ft. search. timeseries. cf. cms. topk. tdigest.";
 
-constexpr std::string_view kAbsentCategories = "json search timeseries cuckoo cms topk tdigest";
+constexpr std::string_view kAbsentCategories = "json search cuckoo cms topk tdigest";
 
 bool is_listed(std::string_view list, std::string_view name) {
   return std::ranges::count(split_at(list, " "), lowercase(name)) > 0;

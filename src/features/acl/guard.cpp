@@ -69,7 +69,9 @@ Guard::Guard(Engine& engine)
       on_authorize_(engine.hooks.authorize, [this](Call& call) { return authorize(call); }),
       on_authorize_all_keys_(engine.hooks.authorize_all_keys,
                              std::bind_front(&Guard::authorize_all_keys, this)),
-      on_authorize_prefix_(engine.hooks.authorize_prefix, std::bind_front(&Guard::authorize_prefix, this)) {
+      on_authorize_prefix_(engine.hooks.authorize_prefix, std::bind_front(&Guard::authorize_prefix, this)),
+      on_found_key_(engine.feature<FoundKeys>().authorize,
+                    std::bind_front(&Guard::authorize_found_key, this)) {
   listen_if_needed();
 }
 
@@ -124,6 +126,11 @@ Status Guard::authorize_all_keys(Call& call) const {
   const Session& session = call.session();
   if (session.replays || users_.of(session).may_read_all_keys_in(call.command(), call.argv(), call.db()))
     return kOk;
+  return kSomeKeysOnly;
+}
+
+Status Guard::authorize_found_key(Call& call, std::string_view key) const {
+  if (call.session().replays || users_.of(call.session()).may_read_key(call.db(), key)) return kOk;
   return kSomeKeysOnly;
 }
 

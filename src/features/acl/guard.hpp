@@ -4,6 +4,7 @@
 
 #include "features/acl/denial_log.hpp"
 #include "features/acl/users.hpp"
+#include "redkite/engine/found_keys.hpp"
 
 namespace rk {
 
@@ -16,6 +17,7 @@ class Guard {
   Status authorize(Call& call);
   Status authorize_all_keys(Call& call) const;
   Status authorize_prefix(Call& call, std::string_view prefix, uint16_t key_use) const;
+  Status authorize_found_key(Call& call, std::string_view key) const;
   Status refuse(Call& call, const User& user, Denial denial);
   void listen_if_needed();
 
@@ -28,6 +30,7 @@ class Guard {
   Subscription<&Hooks::authorize> on_authorize_;
   Subscription<&Hooks::authorize_all_keys> on_authorize_all_keys_;
   Subscription<&Hooks::authorize_prefix> on_authorize_prefix_;
+  Subscription<&FoundKeys::authorize> on_found_key_;
 };
 
 }  // namespace rk

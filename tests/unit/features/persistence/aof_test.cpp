@@ -113,7 +113,7 @@ TEST(Aof, NoLimitOnDamageExcusesAnUnknownCommandOrAnEarlierFile) {
   Files damaged_base = aof_of(resp({"SET", "a", "1"}));
   damaged_base["appendonlydir/base"] = "garbage";
   damaged_base["appendonlydir/appendonly.aof.manifest"] += "file base seq 1 type b\n";
-  for (const Files& files : {aof_of(resp({"TS.ADD", "k", "1", "1"})), damaged_base}) {
+  for (const Files& files : {aof_of(resp({"GRAPH.QUERY", "k", "1", "1"})), damaged_base}) {
     const ScratchFolder folder(files);
     EXPECT_THROW(StartedEngine(lenient).start(), std::runtime_error);
   }

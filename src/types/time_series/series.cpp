@@ -1,0 +1,153 @@
+#include "types/time_series/series.hpp"
+
+#include <algorithm>
+
+namespace rk::series {
+
+size_t Series::memory_bytes() const {
+  const size_t link_bytes = links ? sizeof(Links) + links->rules.capacity() * sizeof(Rule) : 0;
+  return sizeof *this + chunks_.capacity() * sizeof(Shared<Chunk>) + chunk_memory_bytes_ +
+         labels_.memory_bytes() + link_bytes;
+}
+
+std::unique_ptr<Box> Series::clone() const {
+  auto copy = std::make_unique<Series>(options);
+  copy->labels_ = labels_;
+  for (const auto& chunk : chunks_) copy->append_chunk(chunk);
+  return copy;
+}
+
+bool Series::release_some() {
+  constexpr size_t kChunksAtOnce = 1024;
+  chunks_.resize(chunks_.size() - std::min(chunks_.size(), kChunksAtOnce));
+  return chunks_.empty();
+}
+
+void Series::compact(Relocator& relocator) {
+  relocate(relocator, chunks_);
+  relocator.for_each(chunks_.size(), [&](size_t index) {
+    Shared<Chunk>& chunk = chunks_[index];
+    if (chunk->is_shared()) return;
+    chunk_memory_bytes_ -= chunk->memory_bytes();
+    if (relocator.wants(&*chunk, sizeof(Chunk))) chunk = Shared<Chunk>::make(*chunk);
+    chunk.change().compact(relocator);
+    chunk_memory_bytes_ += chunk->memory_bytes();
+  });
+}
+
+size_t Series::chunk_reaching(Time time) const {
+  const auto ends_before = [time](const Shared<Chunk>& chunk) { return chunk->last().time < time; };
+  return std::partition_point(chunks_.begin(), chunks_.end(), ends_before) - chunks_.begin();
+}
+
+void Series::read(Time from, Time to, Samples& out) const {
+  for (size_t i = chunk_reaching(from); i < chunks_.size() && chunks_[i]->first().time <= to; ++i)
+    chunks_[i]->read(from, to, out);
+}
+
+std::optional<Sample> Series::last_before(Time time) const {
+  const size_t index = chunk_reaching(time);
+  if (index < chunks_.size() && chunks_[index]->first().time < time) {
+    Samples earlier;
+    chunks_[index]->read(0, time - 1, earlier);
+    return earlier.back();
+  }
+  return index == 0 ? std::nullopt : std::optional(chunks_[index - 1]->last());
+}
+
+std::optional<Sample> Series::first_from(Time time) const {
+  const size_t index = chunk_reaching(time);
+  if (index == chunks_.size()) return std::nullopt;
+  if (chunks_[index]->first().time >= time) return chunks_[index]->first();
+  Samples later;
+  chunks_[index]->read(time, kLatest, later);
+  return later.front();
+}
+
+void Series::append(Sample sample) {
+  if (!empty()) {
+    chunk_memory_bytes_ -= chunks_.back()->memory_bytes();
+    Chunk& chunk = chunks_.back().change();
+    const bool fits = chunk.append(sample, options.chunk_bytes);
+    if (!fits) chunk.shrink();
+    chunk_memory_bytes_ += chunk.memory_bytes();
+    if (fits) {
+      ++sample_count_;
+      return;
+    }
+    erase_chunks(0, chunk_reaching(earliest_kept()));
+  }
+  append_chunk(Shared<Chunk>::make(options.encoding, sample));
+}
+
+void Series::put(Sample sample) {
+  if (empty() || sample.time > last().time) return append(sample);
+  if (sample.time == last().time) {
+    chunk_memory_bytes_ -= chunks_.back()->memory_bytes();
+    chunks_.back().change().replace_last(sample.value);
+    chunk_memory_bytes_ += chunks_.back()->memory_bytes();
+    return;
+  }
+  const size_t index = chunk_reaching(sample.time);
+  Samples samples;
+  samples.reserve(chunks_[index]->size() + 1);
+  chunks_[index]->read(0, kLatest, samples);
+  const auto place = std::ranges::lower_bound(samples, sample.time, {}, &Sample::time);
+  if (place->time == sample.time) {
+    *place = sample;
+  } else {
+    samples.insert(place, sample);
+  }
+  rewrite(index, samples);
+}
+
+size_t Series::erase(Time from, Time to) {
+  const size_t count_before = sample_count_;
+  size_t index = chunk_reaching(from);
+  while (from <= to && index < chunks_.size() && chunks_[index]->first().time <= to) {
+    const Chunk& chunk = *chunks_[index];
+    if (chunk.first().time >= from && chunk.last().time <= to) {
+      erase_chunks(index, chunk_reaching(to + 1));
+      continue;
+    }
+    Samples kept;
+    kept.reserve(chunk.size());
+    if (from > 0) chunk.read(0, from - 1, kept);
+    chunk.read(to + 1, kLatest, kept);
+    const Time end = chunk.last().time + 1;
+    if (kept.size() < chunk.size()) rewrite(index, kept);
+    index = chunk_reaching(end);
+  }
+  return count_before - sample_count_;
+}
+
+void Series::append_chunk(Shared<Chunk> chunk) { insert_chunk(chunks_.size(), std::move(chunk)); }
+
+void Series::insert_chunk(size_t index, Shared<Chunk> chunk) {
+  sample_count_ += chunk->size();
+  chunk_memory_bytes_ += chunk->memory_bytes();
+  chunks_.insert(chunks_.begin() + static_cast<ptrdiff_t>(index), std::move(chunk));
+}
+
+void Series::erase_chunks(size_t first, size_t end) {
+  for (size_t i = first; i < end; ++i) {
+    sample_count_ -= chunks_[i]->size();
+    chunk_memory_bytes_ -= chunks_[i]->memory_bytes();
+  }
+  chunks_.erase(chunks_.begin() + static_cast<ptrdiff_t>(first),
+                chunks_.begin() + static_cast<ptrdiff_t>(end));
+}
+
+void Series::rewrite(size_t index, std::span<const Sample> samples) {
+  auto chunk = Chunk::of(options.encoding, samples);
+  // Some slack, so that a few late samples do not split every full chunk.
+  if (chunk->used_bytes() > options.chunk_bytes + options.chunk_bytes / 5) {
+    insert_chunk(index + 1, Chunk::of(options.encoding, samples.subspan(samples.size() / 2)));
+    chunk = Chunk::of(options.encoding, samples.first(samples.size() / 2));
+  }
+  sample_count_ += chunk->size() - chunks_[index]->size();
+  chunk_memory_bytes_ += chunk->memory_bytes() - chunks_[index]->memory_bytes();
+  chunks_[index] = std::move(chunk);
+}
+
+}  // namespace rk::series

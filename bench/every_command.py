@@ -311,6 +311,7 @@ UNTIMED = {
     "migrate": "DUMP and RESTORE, and a wait for another server",
     "restore-asking": "RESTORE under another name",
     "object|freq": "needs an LFU policy, and is OBJECT IDLETIME's lookup",
+    **dict.fromkeys(("ts.nrange", "ts.nrevrange", "ts.querylabels", "ts.read"), "the reference is too old to have it"),
     "function|delete": "administration",
     "function|flush": "administration",
     "function|load": "administration",

@@ -12,6 +12,7 @@ from bench.lab import CLUSTER_NODE
 from bench.model import Dataset, Experiment, Load, Measure, Row, Suite
 from bench.pressure import PRESSURE
 from bench.search.suite import SEARCH_SUITES
+from bench.time_series import TIME_SERIES_SUITES
 from bench.vector_sets import VECTOR_SET_SUITES
 
 KEYS = 1_500_000
@@ -315,6 +316,7 @@ SUITES = [
     ),
     *SEARCH_SUITES,
     *VECTOR_SET_SUITES,
+    *TIME_SERIES_SUITES,
     Suite("features", FEATURES, row_goal=1.0, rounds=3),
     Suite("stock", STOCK),
     Suite("scaling", scaling.ROWS),

@@ -356,3 +356,12 @@ def test_a_sparse_array_is_shown_in_pages(page, site, client):
     expect(open_key(page, "array").locator("tbody tr")).to_have_count(50)
     button(page, "Show more").click()
     expect(page.locator(".key-view tbody tr").last.locator("td")).to_have_text([str(2**64 - 2), MARKUP])
+
+
+def test_a_time_series_is_shown_newest_first(page, site, client):
+    client.pipeline([["TS.ADD", "wind", time, 0.5] for time in range(51)])
+    page.goto(f"{site.url}/#keys")
+    expect(open_key(page, "wind").locator("tbody tr")).to_have_count(50)
+    expect(page.get_by_text("51 samples")).to_be_visible()
+    button(page, "Show more").click()
+    expect(page.locator(".key-view tbody tr").last.locator("td")).to_have_text(["0", "0.5"])

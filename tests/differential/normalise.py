@@ -193,6 +193,15 @@ def index_info(reply: Reply) -> Reply:
     return hiding(*INDEX_FIGURES)(without(*ABSENT_INDEX_FIGURES)(reply))
 
 
+def series_info(reply: Reply) -> Reply:
+    """Redis lists a series's rules in another order after each load."""
+    return hiding(b"memoryUsage", b"size", b"bytesPerSample")(in_fields((b"rules",), unordered_rules)(reply))
+
+
+def unordered_rules(reply: Reply) -> Reply:
+    return unordered_pairs(reply) if isinstance(reply, Map) else unordered(reply)
+
+
 ARRAY_LAYOUT = (
     b"slices directory-size super-dir-entries slice-size dense-slices sparse-slices avg-dense-size avg-dense-fill"
     b" avg-sparse-size"
@@ -215,6 +224,7 @@ COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
     hiding(*ARRAY_LAYOUT): "arinfo",
     idle_times: "xpending xreadgroup",
     index_info: "ft.info",
+    series_info: "ts.info",
     hiding(b"max-level", b"vset-uid", b"hnsw-max-node-uid"): "vinfo",
     hiding(b"execution_time"): "ft.hybrid",
     cursor_page: "ft.aggregate ft.cursor|read",

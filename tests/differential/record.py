@@ -35,7 +35,7 @@ def compared_columns(row: Reply) -> Reply:
 
 def record_commands(reference: Path) -> None:
     with Server(program=reference) as server:
-        rows = [row for row in server.client().run("COMMAND") if row[0].upper().startswith((b"JSON.", b"FT."))]
+        rows = [row for row in server.client().run("COMMAND") if row[0].upper().startswith((b"JSON.", b"FT.", b"TS."))]
     COMMANDS.write_text("".join(f"{notation.write(compared_columns(row))}\n" for row in sorted(rows)))
 
 

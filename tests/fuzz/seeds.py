@@ -133,6 +133,10 @@ SEEDS = {
     "glob": lambda: [b"a*[^b-d]?\\*\naxxeq*", b"*a*[a\\]]\nbanana"],
     "json": lambda: [Grammar(seed).value(3).encode() for seed in range(100)],
     "json_encodings": json_encodings,
+    "series_chunks": lambda: [
+        b"\0\2\1\2\1\2\x10\5\x10" + struct.pack("<Qd", 1, 2.5),
+        b"\1\2\x08\2\3\2\x0a" + b"\2\0" * 7 + b"\5\x08\x05" + bytes(7),
+    ],
     "json_filters": json_filters,
     "json_paths": lambda: [Grammar(seed).path().encode() for seed in range(300)],
     "query": queries,

@@ -1,7 +1,6 @@
 #include "types/time_series/chunk.hpp"
 
 #include <array>
-#include <bit>
 
 #include "redkite/rdb/module.hpp"
 

@@ -4,6 +4,7 @@
 // times, and the value XORed with the one before. An uncompressed chunk has two words for each sample.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>

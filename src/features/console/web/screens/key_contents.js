@@ -1,4 +1,4 @@
-// The elements of a list, hash, set, sorted set, vector set, stream or array, a page at a time.
+// The elements of a list, hash, set, sorted set, vector set, stream, array or time series, a page at a time.
 
 import { el, fill } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
@@ -67,6 +67,14 @@ const TYPES = {
     columns: [column("Member", 0), column("Score", 1, String)],
     ...ranged("ZRANGE", (pair) => pair, "WITHSCORES"),
   },
+  "TSDB-TYPE": {
+    length: "TS.INFO",
+    count: (info) => [...info].find(([field]) => String(field) === "totalSamples")[1],
+    noun: "sample",
+    columns: [column("Time", 0, String), column("Value", 1, String)],
+    command: (key, newest = "+") => ["TS.REVRANGE", key, "-", newest, "COUNT", PAGE + 1],
+    read: (samples) => [samples.slice(0, PAGE), samples[PAGE]?.[0] ?? null],
+  },
   vectorset: {
     length: "VCARD",
     noun: "element",
@@ -94,7 +102,7 @@ const TYPES = {
 export const isCollection = (type) => Object.hasOwn(TYPES, type);
 
 export async function collectionView(key, type, options) {
-  const { length, noun, columns, command, read } = TYPES[type];
+  const { length, count = (reply) => reply, noun, columns, command, read } = TYPES[type];
   const table = new Table(columns);
   const rows = [];
   let place;
@@ -109,5 +117,5 @@ export async function collectionView(key, type, options) {
   }
 
   const [total] = await Promise.all([run([length, key], options), loadPage()]);
-  return [el("p.muted", counted(total, noun)), table.element, el("div", more)];
+  return [el("p.muted", counted(count(total), noun)), table.element, el("div", more)];
 }

@@ -35,6 +35,17 @@ void Series::compact(Relocator& relocator) {
   });
 }
 
+size_t Series::kept_count() const {
+  const Time earliest = earliest_kept();
+  if (earliest == 0) return sample_count_;
+  const size_t partly_kept = chunk_reaching(earliest);
+  Samples past;
+  chunks_[partly_kept]->read(0, earliest - 1, past);
+  size_t count = sample_count_ - past.size();
+  for (size_t i = 0; i < partly_kept; ++i) count -= chunks_[i]->size();
+  return count;
+}
+
 size_t Series::chunk_reaching(Time time) const {
   const auto ends_before = [time](const Shared<Chunk>& chunk) { return chunk->last().time < time; };
   return std::partition_point(chunks_.begin(), chunks_.end(), ends_before) - chunks_.begin();

@@ -63,6 +63,7 @@ class Series final : public Box, public InChunks {
     if (options.retention_ms == 0 || empty()) return 0;
     return last().time - std::min(last().time, options.retention_ms);
   }
+  size_t kept_count() const;
   // The first chunk that does not end before this time, or else the number of chunks.
   size_t chunk_reaching(Time time) const;
   // Ranges include both ends.

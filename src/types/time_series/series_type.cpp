@@ -142,6 +142,17 @@ Rule load_rule(rdb::ModuleInput& in) {
   return rule;
 }
 
+// A file does not say whether an open bucket has samples that its aggregator passes over, but LATEST must
+// know.
+void note_uncounted_samples(Series& series) {
+  for (Rule& rule : series.links->rules) {
+    if (!rule.open_start || *rule.open_start > series.last().time || rule.open.count + rule.open.nans > 0)
+      continue;
+    uint64_t& uncounted = rule.aggregator == Aggregator::kCountNan ? rule.open.count : rule.open.nans;
+    uncounted = 1;
+  }
+}
+
 // Everything before the chunks.
 void save_head(rdb::ModuleOutput& out, std::string_view key, const Series& series) {
   static const Links kNoLinks;
@@ -243,6 +254,7 @@ class SeriesType final : public ModuleType<SeriesKey> {
       rdb::require(series.empty() || chunk->first().time > series.last().time, kDamagedSeries);
       series.append_chunk(std::move(chunk));
     }
+    if (series.links && !series.empty()) note_uncounted_samples(series);
   }
 
   std::unique_ptr<rdb::SlicedValue> slice(rdb::Code /*code*/, const Entry& entry) const override {

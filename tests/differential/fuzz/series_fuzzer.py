@@ -60,7 +60,8 @@ class Grammar:
         return self._random.choices(list(commands), list(commands.values()))[0]
 
     def _range(self, most_aggregators: int) -> str:
-        span = f"{self._one(f'- {self._time()}')} {self._one(f'+ {self._time()}')} {self._some('LATEST', 'COUNT 3')}"
+        start, end = sorted((self._time(), self._time()))
+        span = f"{self._one(f'- {start}')} {self._one(f'+ {end}')} {self._some('LATEST', 'COUNT 3')}"
         names = self._random.sample(f"{REDUCERS} first last twa".split(), self._random.randint(1, most_aggregators))
         if "twa" not in names:
             span += " " + self._some("FILTER_BY_VALUE 0 50")

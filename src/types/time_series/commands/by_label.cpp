@@ -213,7 +213,7 @@ Ok reply_groups(Reply& reply, const std::vector<Found>& found, const RangeReques
     for (const Found* member : members) sources.push_back(member->match.key);
     Labels labels;
     labels.add(grouping.label, value);
-    if (!reply.speaks_resp3()) {
+    if (!reply.speaks_resp3() || !request.labels.all) {
       labels.add("__reducer__", name_of(grouping.reducer));
       labels.add("__source__", fmt::format("{}", fmt::join(sources, ",")));
     }

@@ -162,7 +162,7 @@ Status ts_info(Call& call) {
   const size_t chunk_count = std::max<size_t>(series.chunks().size(), 1);
   Reply& reply = call.reply();
   reply.map(shows_chunks ? 16 : 14);
-  reply_figure(reply, "totalSamples", series.size());
+  reply_figure(reply, "totalSamples", series.kept_count());
   reply_figure(reply, "memoryUsage", series.memory_bytes());
   reply_figure(reply, "firstTimestamp", series.first_from(series.earliest_kept()).value_or(Sample{}).time);
   reply_figure(reply, "lastTimestamp", series.empty() ? 0 : series.last().time);

@@ -142,7 +142,7 @@ TEST_F(TimeSeries, HasTheAdditionsOfRedis810) {
   EXPECT_EQ(run("TS.NREVRANGE 2 a b - +"), "[[3, [+NaN, +4]], [1, [+2, +NaN]]]");
   EXPECT_EQ(run("TS.NRANGE 2 a b - + AGGREGATION min,count sum 5"), "[[0, [+2, +1, +4]]]");
   EXPECT_EQ(run("TS.MRANGE 2 + EXCLUDEEMPTY FILTER k=v"), R"([["b", [], [[3, +4]]]])");
-  auto reader = connect();
+  auto& reader = connect();
   reader.run("TS.READ a $ BLOCK 0 2");
   for (const char* line : {"TS.ADD a 5 5", "TS.ADD a 6 6"}) run(line);
   EXPECT_EQ(reader.next_reply(), "[[5, +5], [6, +6]]");

@@ -27,14 +27,14 @@ def test_the_version_has_the_shape_of_redis():
 
 
 def test_the_log_has_the_shape_of_redis(start_server, server):
-    other = start_server("--unixsocket", "socket", "--loadmodule", "redistimeseries.so")
+    other = start_server("--unixsocket", "socket", "--dbfilename", "")
     other.client().run("REPLICAOF", "127.0.0.1", server.port)
     other.stop()
     log = other.log()
     assert all(re.fullmatch(LOG_LINE, line) for line in log.splitlines())
     assert re.search(r":M .* \* Ready to accept connections tcp", log)
     assert re.search(r":M .* \* Ready to accept connections unix", log)
-    assert re.search(r":M .* # Not loading redistimeseries.so", log)
+    assert re.search(r":M .* # dbfilename is empty", log)
     assert re.search(r":S .* \* Becoming a replica", log)
 
 

@@ -4,7 +4,7 @@
 
 #include "features/acl/denial_log.hpp"
 #include "features/acl/users.hpp"
-#include "redkite/engine/found_keys.hpp"
+#include "types/common/found_keys.hpp"
 
 namespace rk {
 

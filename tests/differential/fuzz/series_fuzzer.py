@@ -61,13 +61,15 @@ class Grammar:
 
     def _range(self, most_aggregators: int) -> str:
         start, end = sorted((self._time(), self._time()))
-        span = f"{self._one(f'- {start}')} {self._one(f'+ {end}')} {self._some('LATEST', 'COUNT 3')}"
+        last = self._one(f"+ {end}")
+        span = f"{self._one(f'- {start}')} {last} {self._some('COUNT 3', 'LATEST' if last == '+' else '')}"
         names = self._random.sample(f"{REDUCERS} first last twa".split(), self._random.randint(1, most_aggregators))
         if "twa" not in names:
             span += " " + self._some("FILTER_BY_VALUE 0 50")
         if self._random.random() < 0.3:
             return span + " " + self._some(f"FILTER_BY_TS {' '.join(str(self._time()) for _ in range(30))}")
-        buckets = f"{self._one('5 20 64')} {self._some('BUCKETTIMESTAMP ' + self._one('+ ~'), 'EMPTY')}"
+        empty = "" if "twa" in names and (len(names) > 1 or "LATEST" in span) else "EMPTY"
+        buckets = f"{self._one('5 20 64')} {self._some('BUCKETTIMESTAMP ' + self._one('+ ~'), empty)}"
         return f"{span} {self._some('ALIGN 3')} AGGREGATION {','.join(names)} {buckets}"
 
     def _time(self) -> int:

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "redkite/engine/found_keys.hpp"
+#include "types/common/found_keys.hpp"
 #include "types/time_series/commands/common.hpp"
 #include "types/time_series/label_index.hpp"
 
@@ -132,6 +132,8 @@ Status ts_mget(Call& call) {
 struct Grouping {
   std::string_view label;
   Aggregator reducer;
+  Direction direction;
+  size_t most_rows;
 };
 
 struct RangeRequest {
@@ -172,7 +174,12 @@ Result<RangeRequest> parse_range_request(Call& call, Direction direction) {
     return kBadReducer;
   if (request.query.row_width() > 1) return kWideGroup;
   if (request.leaves_out_empty) return kSparseGroup;
-  request.grouping = {(*group)[0], *reducer};
+  request.grouping = {(*group)[0], *reducer, direction, request.query.most_rows};
+  // As in Redis, the members of a group are aggregated forwards, which matters to `first` and `last`.
+  if (direction == Direction::kReverse && !request.query.aggregators.empty()) {
+    request.query.direction = Direction::kForward;
+    request.query.most_rows = SIZE_MAX;
+  }
   return request;
 }
 
@@ -182,21 +189,20 @@ struct Found {
 };
 
 // Combines the samples that have the same time.
-Samples reduce(std::span<const Found* const> members, Aggregator reducer, const Query& query) {
-  const bool is_reverse = query.direction == Direction::kReverse;
-  const auto comes_first = [is_reverse](Sample one, Sample other) {
-    return is_reverse ? one.time > other.time : one.time < other.time;
-  };
+Samples reduce(std::span<const Found* const> members, const Grouping& grouping) {
   Samples all;
   for (const Found* member : members) all.insert(all.end(), member->rows.begin(), member->rows.end());
-  std::stable_sort(all.begin(), all.end(), comes_first);
+  std::stable_sort(all.begin(), all.end(), [](Sample one, Sample other) { return one.time < other.time; });
   Samples rows;
-  for (size_t i = 0; i < all.size() && rows.size() < query.most_rows;) {
+  for (size_t i = 0; i < all.size();) {
     const Time time = all[i].time;
     Summary summary;
     for (; i < all.size() && all[i].time == time; ++i) summary.add(all[i].value);
-    rows.push_back({time, reducer == Aggregator::kSum && summary.count == 0 ? NAN : summary.result(reducer)});
+    const bool is_unknown = grouping.reducer == Aggregator::kSum && summary.count == 0;
+    rows.push_back({time, is_unknown ? NAN : summary.result(grouping.reducer)});
   }
+  if (grouping.direction == Direction::kReverse) std::reverse(rows.begin(), rows.end());
+  rows.resize(std::min(rows.size(), grouping.most_rows));
   return rows;
 }
 
@@ -225,7 +231,7 @@ Ok reply_groups(Reply& reply, const std::vector<Found>& found, const RangeReques
       reply.bulk("sources");
       reply.values(sources);
     }
-    reply_rows(reply, reduce(members, grouping.reducer, request.query));
+    reply_rows(reply, reduce(members, grouping));
   }
   return kOk;
 }

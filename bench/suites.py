@@ -123,14 +123,14 @@ ELEMENT_MEMORY = [
     total("hash-8-ttl", with_fills(Shape(100_000, 8).of("hash"), "HEXPIRE <key> 9000 FIELDS 1 <member>")),
     total("list-integers", Shape(4, 200_000, member="{m+1700000000000}").of("list")),
     *(
-        replace(total(f"array-{name}", every_command.arrays(*shape)), only_peer="redis")
-        for name, shape in {
-            "8": (50_000, 8, "{#7}"),
-            "200k": (4, 200_000, "{#7}"),
-            "integers": (4, 200_000, "{m+1700000000000}"),
-            "1kb": (4, 10_000, "{#1000}"),
-            "sparse": (4, 100_000, "{#7}", 9),
-        }.items()
+        replace(total(f"array-{name}", data), only_peer="redis")
+        for name, data in [
+            ("8", every_command.arrays(50_000, 8, "{#7}")),
+            ("200k", every_command.arrays(4, 200_000, "{#7}")),
+            ("integers", every_command.arrays(4, 200_000, "{m+1700000000000}")),
+            ("1kb", every_command.arrays(4, 10_000, "{#1000}")),
+            ("sparse", every_command.arrays(4, 100_000, "{#7}", gap_digits=9)),
+        ]
     ),
 ]
 

@@ -114,6 +114,7 @@ class Matcher {
         return ignores_case ? contains(lowered(text), predicate.lowered_pattern)
                             : contains(text, predicate.pattern);
       case Predicate::kGlob:
+        if (text.empty()) return predicate.pattern.empty();  // In Redis not even * matches it here.
         return glob_matches(predicate.pattern, text, grep_.letters);
       default:
         return budget_.allows(predicate.regex, text) && predicate.regex.is_found_in(text);

@@ -28,12 +28,12 @@ class ArrayModel : public ::testing::TestWithParam<uint32_t> {
   }
   std::string some_text() {
     constexpr size_t kLongest[] = {8, 40, 300, 9000};
-    const std::string number = std::to_string(static_cast<int64_t>(random_()) >> below(64));
+    std::string number = std::to_string(static_cast<int64_t>(random_()) >> below(64));
     switch (below(4)) {
       case 0:
         return number;
       case 1:
-        return std::string(number).insert(below(number.size() + 1), ".");
+        return number.insert(below(number.size() + 1), ".");
       default:
         return std::string(below(below(10) == 0 ? kLongest[GetParam() % 4] : 9),
                            static_cast<char>(below(256)));

@@ -362,7 +362,7 @@ def arrays(keys: int, elements: int, value: str, gap_digits: int = 0) -> Dataset
         "far": "{m+9}" + zeros,
         "end": f"{elements}{zeros}",
     }
-    return Dataset(["ARSET <key> <index> <value>"], {"k": keys, "m": elements}, words)
+    return Dataset(["ARSET <key> <index> <value>"], {"k": keys, "m": elements}, words, "sorted")
 
 
 def array_rows() -> Iterator[Row]:

@@ -127,6 +127,7 @@ ELEMENT_MEMORY = [
         for name, data in [
             ("8", every_command.arrays(50_000, 8, "{#7}")),
             ("200k", every_command.arrays(4, 200_000, "{#7}")),
+            ("200k-shuffled", replace(every_command.arrays(4, 200_000, "{#7}"), order="shuffled")),
             ("integers", every_command.arrays(4, 200_000, "{m+1700000000000}")),
             ("1kb", every_command.arrays(4, 10_000, "{#1000}")),
             ("sparse", every_command.arrays(4, 100_000, "{#7}", gap_digits=9)),

@@ -1,4 +1,4 @@
-"""JSON documents and search definitions that Redis made load whole, and outlast our own files and replication."""
+"""Arrays, JSON and search definitions that Redis made load whole, and outlast our own files and replication."""
 
 import pytest
 
@@ -9,7 +9,7 @@ from support.wait import wait_until
 AOF = ("--appendonly", "yes", "--save", "")
 
 
-@pytest.fixture(params=["json", "search"])
+@pytest.fixture(params=["array", "json", "search"])
 def sample(request):
     return Sample(request.param)
 

@@ -10,35 +10,21 @@ namespace {
 constexpr std::array<int64_t, Cell::kMostDecimals + 1> kPowersOfTen = {
     1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000};
 
-// Not for a cell that is kept as a number.
-std::optional<long double> parse_real(const Cell& cell) {
+// NaN if it is no number. Not for a cell that is kept as one.
+[[gnu::noinline]] long double parse_real(Cell cell) {
   Cell::Room room;
   const std::string_view text = cell.text(room);
-  if (text.empty() || (text[0] > '9' && to_lower(text[0]) != 'i')) return std::nullopt;  // It may be "inf".
-  return to_long_double(text);
-}
-
-// Calls use(number) for each element that is one.
-void for_each_real(const Array& array, Range range, auto use) {
-  array.walk(range, [&](const Item& item) {
-    if (item.cell.is_number()) {
-      // Both are exact, so the quotient is what parsing the text would give.
-      const auto digits = static_cast<long double>(item.cell.digits());
-      use(item.cell.decimals() == 0 ? digits : digits / kPowersOfTen[item.cell.decimals()]);
-    } else if (const auto number = parse_real(item.cell)) {
-      use(*number);
-    }
-    return true;
-  });
+  if (text.empty() || (text[0] > '9' && to_lower(text[0]) != 'i')) return NAN;  // It may be "inf".
+  return to_long_double(text).value_or(NAN);
 }
 
 // Without its fraction.
 std::optional<int64_t> to_whole(const Cell& cell) {
   if (cell.is_number())
     return cell.decimals() == 0 ? cell.digits() : cell.digits() / kPowersOfTen[cell.decimals()];
-  const std::optional<long double> number = parse_real(cell);
-  if (!number || *number < INT64_MIN || *number > INT64_MAX) return std::nullopt;
-  return static_cast<int64_t>(*number);
+  const long double number = parse_real(cell);
+  if (std::isnan(number) || number < INT64_MIN || number > INT64_MAX) return std::nullopt;
+  return static_cast<int64_t>(number);
 }
 
 // As printf's %.17Lg would.
@@ -54,23 +40,32 @@ Ok reply_real(Reply& reply, long double number) {
 
 template <auto kCombine>
 Ok reduce_reals(Reply& reply, const Array& array, Range range) {
-  long double result = 0;
-  bool has_result = false;
-  for_each_real(array, range, [&](long double number) {
-    result = has_result ? kCombine(result, number) : number;
-    has_result = true;
+  struct Total {
+    long double value;
+    bool exists;
+  };
+  const Total total = array.fold(range, Total{}, [](Total& so_far, const Cell& cell) {
+    long double number = 0;
+    if (cell.is_number()) [[likely]] {
+      // Both are exact, so the quotient is what parsing the text would give.
+      number = cell.digits();
+      if (cell.decimals() != 0) number /= kPowersOfTen[cell.decimals()];
+    } else {
+      number = parse_real(cell);
+      if (std::isnan(number)) return;
+    }
+    so_far.value = so_far.exists ? kCombine(so_far.value, number) : number;
+    so_far.exists = true;
   });
-  return has_result ? reply_real(reply, result) : reply.null();
+  return total.exists ? reply_real(reply, total.value) : reply.null();
 }
 
 template <auto kCombine>
 Ok reduce_bits(Reply& reply, const Array& array, Range range) {
-  std::optional<int64_t> result;
-  array.walk(range, [&](const Item& item) {
-    if (const auto number = to_whole(item.cell)) result = result ? kCombine(*result, *number) : *number;
-    return true;
-  });
-  return reply.value(result);
+  using Total = std::optional<int64_t>;
+  return reply.value(array.fold(range, Total(), [](Total& so_far, const Cell& cell) {
+    if (const auto number = to_whole(cell)) so_far = so_far ? kCombine(*so_far, *number) : *number;
+  }));
 }
 
 long double lesser(long double a, long double b) { return std::min(a, b); }
@@ -96,12 +91,10 @@ Status count_equal(Call& call, Range range) {
   static constexpr Error kNoValue{"ERR MATCH requires a value argument"};
   if (call.arg_count() != 6) return kNoValue;
   const auto array = RK_TRY(call.read<Array>(call.arg(1)));
-  size_t count = 0;
-  array->walk({range.low(), range.high()}, [&count, sought = Cell(call.arg(5))](const Item& item) {
-    count += item.cell == sought ? 1 : 0;
-    return true;
-  });
-  return call.reply().value(count);
+  const auto count_if_equal = [sought = Cell(call.arg(5))](size_t& count, const Cell& cell) {
+    count += cell == sought ? 1 : 0;
+  };
+  return call.reply().value(array->fold({range.low(), range.high()}, size_t{0}, count_if_equal));
 }
 
 Status arop(Call& call) {

@@ -39,6 +39,26 @@ class Array : public ExtensionHandle {
       return range.descends() ? run.walk_down(positions, visit) : run.walk_up(positions, visit);
     });
   }
+  // Calls add(state, cell) for each element. Unlike a visitor's captures, the state can stay in registers.
+  template <class State>
+  State fold(Range range, State state, auto add) const {
+    walk_runs(
+        range, [&](const Run& run, Positions positions) __attribute__((flatten)) {
+          State local = state;
+          const auto visit = [&](const Item& item) {
+            add(local, item.cell);
+            return true;
+          };
+          if (range.descends()) {
+            run.walk_down(positions, visit);
+          } else {
+            run.walk_up(positions, visit);
+          }
+          state = local;
+          return true;
+        });
+    return state;
+  }
 
   // These two give how many indexes they have filled or emptied. The values go to consecutive indexes.
   size_t set(uint64_t first_index, Argv values);

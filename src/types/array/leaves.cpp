@@ -120,6 +120,9 @@ size_t Leaves::put_some(std::span<const Item> items) {
   while (next != slots_.end() && items.back().index >= next->fence) items = items.first(items.size() - 1);
   const Place place = before(next);
   const Run run = place->leaf->run();
+  if (items.size() == 1 && !place->leaf->is_shared() &&
+      run.try_to_overwrite(items[0], place->leaf->storage()))
+    return 1;
   Splice splice = Splice::to_put(run, items);
   while (!splice.fits() && items.size() > 1) {
     const size_t excess = splice.count() - std::min(splice.count(), Run::kMostItems);
@@ -202,7 +205,7 @@ void Leaves::apply(Place place, const Splice& splice) {
   const size_t size = splice.size();
   const size_t spare = old == slots_.back().leaf ? std::min(held_bytes_ / 16, kMostSpareBytes) : 0;
   const bool stays =
-      size <= old->capacity && old->capacity <= (size + spare) * 5 / 4 + 16 && !old->is_shared();
+      size <= old->capacity && old->capacity <= (size + spare) * 17 / 16 + 16 && !old->is_shared();
   Leaf* const target = stays ? old : make_leaf(size + spare);
   count_ += splice.count() - old->run().count();
   splice.write(old->storage(), target->storage());

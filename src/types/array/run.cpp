@@ -71,6 +71,14 @@ std::span<const Item> Run::unpack(Positions positions, Items& room) const {
   return {room.data(), next};
 }
 
+bool Run::try_to_overwrite(const Item& item, char* writable) const {
+  const Positions found = positions_in({item.index, item.index});
+  const uint8_t tag = item.cell.tag();
+  if (found.size() == 0 || tags()[found.from] != tag || tag == Cell::kLongText) return false;
+  item.cell.write(writable + offset_of(found.from));
+  return true;
+}
+
 Splice::Splice(const Run& run, Positions removed, std::span<const Item> added)
     : run_(run),
       removed_(removed),

@@ -98,6 +98,8 @@ class Run {
     return std::all_of(items.rbegin(), items.rend(), visit);
   }
   std::span<const Item> unpack(Positions positions, Items& room) const;
+  // The quick way to change an element whose size stays. `writable` is the run's own bytes. Says if it did.
+  bool try_to_overwrite(const Item& item, char* writable) const;
 
  private:
   friend class Splice;

@@ -97,10 +97,11 @@ Splice::Splice(const Run& run, Positions removed, std::span<const Item> added)
 }
 
 bool Splice::fits() const {
-  constexpr size_t kMostBytes = 2000;
+  constexpr size_t kLeafHeaderBytes = 16;
+  constexpr size_t kMostBytes = 2048 - kLeafHeaderBytes;
   // Long elements share the cost of a run too. The move is then small beside the work that each one brings.
   constexpr size_t kFewItems = 8;
-  constexpr size_t kMostBytesOfFewItems = 8000;
+  constexpr size_t kMostBytesOfFewItems = 8192 - kLeafHeaderBytes;
   if (count_ > kFewItems) return count_ <= Run::kMostItems && size_ <= kMostBytes;
   return count_ <= 1 || size_ <= kMostBytesOfFewItems;
 }

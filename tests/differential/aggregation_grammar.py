@@ -140,21 +140,21 @@ class Grammar:
         keys = [word for name in names for word in (f"@{name}", self.chance.choice(["ASC", "DESC"]))]
         return ["SORTBY", str(len(keys)), *keys]
 
-    def group(self, names: list[str], least_keys: int = 0) -> Words:
+    def group(self, names: list[str]) -> Words:
         """Its groups are sorted by all their keys, which settles their order."""
         pick = self.chance.choice
-        keys = self.chance.sample(names, min(self.chance.randrange(least_keys, 3), len(names)))
+        keys = self.chance.sample(names, self.chance.randrange(3))
         words: Words = ["GROUPBY", str(len(keys)), *(f"@{key}" for key in keys)]
         self.properties = {key: KINDS.get(key, "other") for key in keys}
         for number in range(self.chance.randrange(4)):
-            name, other = f"@{pick(names)}", f"@{pick(names)}"
+            name, other = f"@{pick(names)}", f"@{pick([*KINDS])}"
             function, *arguments = pick(
                 [
                     ["COUNT"],
                     [pick(["SUM", "AVG", "MIN", "MAX", "STDDEV", "COUNT_DISTINCT"]), name],
                     ["QUANTILE", name, pick(["0", "0.3", "0.5", "1"])],
                     ["FIRST_VALUE", name],
-                    ["FIRST_VALUE", name, "BY", other if other != "@rare" else name, pick(["ASC", "DESC"])],
+                    ["FIRST_VALUE", name, "BY", other, pick(["ASC", "DESC"])],
                     ["TOLIST", name],
                 ]
             )

@@ -35,7 +35,7 @@ Status Cursors::check_room(const Index& index, size_t bytes) const {
   return kOk;
 }
 
-int64_t Cursors::add(Cursor cursor) {
+int64_t Cursors::add(Cursor&& cursor) {
   // Some clients keep an ID in 32 bits.
   int64_t id = 0;
   while (id == 0 || by_id_.contains(id)) id = static_cast<int64_t>(random_below(INT32_MAX));

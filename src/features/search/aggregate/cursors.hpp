@@ -32,7 +32,7 @@ class Cursors {
 
   Status check_room(const Index& index, size_t bytes) const;
   // Gives its ID, which is never zero.
-  int64_t add(Cursor cursor);
+  int64_t add(Cursor&& cursor);
   // Counts as a use. Null unless this index has such a cursor.
   Cursor* find(const Index& index, int64_t id);
   void remove(int64_t id);

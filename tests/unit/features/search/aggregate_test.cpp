@@ -62,12 +62,13 @@ TEST_F(Aggregation, GivesTheSameRowsByItsShortcuts) {
   for (const std::string query : {"*", "usual", "rare", "'@n:[500 inf]'"}) {
     for (const std::string steps :
          {"SORTBY 1 @k", "SORTBY 2 @k DESC LIMIT 4 3", "SORTBY 4 @k DESC @n ASC MAX 1", "LIMIT 3 4"}) {
-      const std::string start = "FT.AGGREGATE i " + query;
-      const std::string rest = " LOAD 1 n " + steps;
+      const auto reply_with = [&](std::string_view options) {
+        return run(fmt::format("FT.AGGREGATE i {} {} LOAD 1 n {}", query, options, steps));
+      };
       // After a FILTER and WITHCOUNT there is no shortcut.
-      const std::string expected = run(start + " WITHCOUNT FILTER 1" + rest);
-      EXPECT_EQ(run(start + " WITHCOUNT" + rest), expected);
-      EXPECT_EQ(rows_of(run(start + " WITHOUTCOUNT" + rest)), rows_of(expected));
+      const std::string expected = reply_with("WITHCOUNT FILTER 1");
+      EXPECT_EQ(reply_with("WITHCOUNT"), expected);
+      EXPECT_EQ(rows_of(reply_with("WITHOUTCOUNT")), rows_of(expected));
     }
   }
   EXPECT_EQ(run("FT.AGGREGATE i '@n:[500 inf]' LIMIT 0 0"), "[9500]");

@@ -33,9 +33,11 @@ def one_set(count: int, *options: str) -> Dataset:
     return Dataset([], {"k": count, "r": 90}, then=partial(store, count, DIMENSION, options))
 
 
-def with_vectors(template: str, count: int = QUERIES) -> Load:
-    blobs = (f"{{x{vector.tobytes().hex()}}}" for vector in embeddings.queries(count, DIMENSION))
-    return Load({template.replace("<vector>", blob): 1 for blob in blobs}, 5, 10)
+def with_vectors(template: str) -> Load:
+    """Each vector has a name of its own."""
+    blobs = (f"{{x{vector.tobytes().hex()}}}" for vector in embeddings.queries(QUERIES, DIMENSION))
+    units = (template.replace("<vector>", blob).replace("<name>", f"q{at}") for at, blob in enumerate(blobs))
+    return Load(dict.fromkeys(units, 1), 5, 10)
 
 
 # The lines are as in every_command.py.
@@ -70,7 +72,7 @@ def command_rows() -> Iterator[Row]:
         data = one_set(ELEMENTS, option)
         if name != "q8":
             yield Row(f"{name}/vsim/10k", data, with_vectors(SEARCH))
-        churn = with_vectors(f"VREM v0 e{{k}} ; VADD v0 FP32 <vector> e{{k}} {option}", ELEMENTS // 2)
+        churn = with_vectors(f"VREM v0 <name> ; VADD v0 FP32 <vector> <name> {option}")
         yield Row(f"{name}/vrem+vadd/10k", data, churn, spoils=True)
 
 

@@ -27,7 +27,7 @@ def test_similar_elements_are_found(birds):
 def test_elements_are_read_and_changed(birds):
     assert (birds.vcard("birds"), birds.vdim("birds")) == (3, 3)
     assert birds.vemb("birds", "gull") == pytest.approx([1, 1, 0])
-    assert birds.vemb("birds", "kite", raw=True) == {"quantization": "int8", "raw": b"\x7f\0\0", "l2": 1, "range": 1}
+    assert birds.vemb("birds", "kite", raw=True) == {"quantization": b"int8", "raw": b"\x7f\0\0", "l2": 1, "range": 1}
     assert birds.vsetattr("birds", "wren", {"span": 15})
     assert birds.vgetattr("birds", "wren") == {"span": 15}
     assert birds.vlinks("birds", "kite", with_scores=True)[-1][b"wren"] == 0

@@ -35,8 +35,8 @@ class Grammar:
         pick, name = self._random.choice, self._random.choice(NAMES)
         ends = ["-", "+", *(bracket + pick(NAMES) for bracket in "[([(")]
         addition = ["VADD", *self._reduce, *self._vector(), name, *self._settings]
-        # Whichever way it is spoilt, a search keeps its scores, so that ties can be told.
-        search = ["VSIM", *pick([["ELE", name], self._vector()]), "COUNT", pick([1, 3, 20])]
+        probes: list[list[Argument]] = [["ELE", name], self._vector()]
+        search: list[Argument] = ["VSIM", *pick(probes), "COUNT", pick([1, 3, 20])]
         choices: list[list[Argument]] = [
             addition,
             [*addition, "SETATTR", self._attributes()],

@@ -157,6 +157,31 @@ void neon_products(const int8_t* probe, const int8_t* const* codes, size_t count
 RK_WIDEST_INSTRUCTIONS float float_products(const float* a, const float* b, size_t count) {
   return sum_terms<Term::kProduct, float>(a, b, count);
 }
+// It adds in the order of sum_terms, but in halves, which AVX2 can keep in registers.
+RK_WIDEST_INSTRUCTIONS void row_products(const float* probe, const float* const* rows, size_t row_count,
+                                         size_t count, float* sums) {
+  using Eight [[gnu::vector_size(8 * sizeof(float))]] = float;
+  for (size_t first = 0; first < row_count; first += kCodesAtOnce) {
+    Eight halves[kCodesAtOnce][2] = {};
+    for (size_t i = 0; i < count; i += kNumberStep) {
+#pragma GCC unroll 8
+      for (size_t part = 0; part < 2 * kCodesAtOnce; ++part) {
+        Eight from_probe;
+        Eight from_row;
+        std::memcpy(&from_probe, probe + i + part % 2 * 8, sizeof from_probe);
+        std::memcpy(&from_row, rows[first + part / 2] + i + part % 2 * 8, sizeof from_row);
+        halves[part / 2][part % 2] += from_probe * from_row;
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t row = 0; row < kCodesAtOnce; ++row) {
+      const Eight eight = halves[row][0] + halves[row][1];
+      const auto four = __builtin_shufflevector(eight, eight, 0, 1, 2, 3) +
+                        __builtin_shufflevector(eight, eight, 4, 5, 6, 7);
+      sums[first + row] = (four[0] + four[2]) + (four[1] + four[3]);
+    }
+  }
+}
 RK_WIDEST_INSTRUCTIONS double double_products(const double* a, const double* b, size_t count) {
   return sum_terms<Term::kProduct, double>(a, b, count);
 }
@@ -188,6 +213,10 @@ RK_WIDEST_INSTRUCTIONS void differing_bits(const int8_t* probe, const int8_t* co
 float sum_of_products(const float* a, const float* b, size_t count) { return float_products(a, b, count); }
 double sum_of_products(const double* a, const double* b, size_t count) {
   return double_products(a, b, count);
+}
+void sums_of_products(const float* probe, const float* const* rows, size_t row_count, size_t count,
+                      float* sums) {
+  row_products(probe, rows, row_count, count, sums);
 }
 float sum_of_squared_gaps(const float* a, const float* b, size_t count) { return float_gaps(a, b, count); }
 double sum_of_squared_gaps(const double* a, const double* b, size_t count) {

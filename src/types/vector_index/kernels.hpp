@@ -19,6 +19,9 @@ constexpr size_t padded(size_t count, size_t step) { return (count + step - 1) /
 // `count` excludes the padding.
 float sum_of_products(const float* a, const float* b, size_t count);
 double sum_of_products(const double* a, const double* b, size_t count);
+// For a multiple of kCodesAtOnce rows at once, which is quicker. Even a short row must be padded.
+void sums_of_products(const float* probe, const float* const* rows, size_t row_count, size_t count,
+                      float* sums);
 float sum_of_squared_gaps(const float* a, const float* b, size_t count);
 double sum_of_squared_gaps(const double* a, const double* b, size_t count);
 double sum_of_squares(const float* numbers, size_t count);

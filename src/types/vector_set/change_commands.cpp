@@ -69,6 +69,7 @@ Status check_fit(const Addition& addition, const VectorBox& set) {
   static constexpr Error kOtherQuantisation{"ERR asked quantization mismatch with existing vector set"};
   static constexpr Error kOtherM{"ERR asked M value mismatch with existing vector set"};
   static constexpr Error kNoProjection{"ERR cannot add projection to existing set without projection"};
+  static constexpr Error kFull{"ERR the vector set is full"};
   const size_t given = addition.numbers.size();
   const std::optional<Projection>& projection = set.projection();
   if (addition.shape.quantisation != set.shape().quantisation) return kOtherQuantisation;
@@ -77,6 +78,7 @@ Status check_fit(const Addition& addition, const VectorBox& set) {
   if (addition.shape.dimension != set.shape().dimension || (projection && !addition.reduces))
     return wrong_dimension(given, set);
   if (projection && given != projection->inputs()) return wrong_input_dimension(given, *projection);
+  if (set.size() == vectors::Candidate::kMostNodes) return kFull;
   return kOk;
 }
 

@@ -107,7 +107,7 @@ std::unique_ptr<VectorBox> load_set(rdb::ModuleInput& in) {
   rdb::require(is_dimension(dimension) && quantisation <= Quantisation::kBinary && m >= 2 &&
                    m <= Shape::kMaxM && flags <= (kHasProjection | kHasAttributes),
                "a vector set has impossible settings");
-  rdb::require(count > 0, "a vector set is empty");
+  rdb::require(count > 0 && count <= vectors::Candidate::kMostNodes, "a vector set is empty or too large");
 
   std::optional<Projection> projection;
   if ((flags & kHasProjection) != 0) {

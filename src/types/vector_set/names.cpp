@@ -55,6 +55,10 @@ void Names::append(std::string_view name) {
 
 void Names::set_attributes(Node node, std::string_view attributes) {
   Member*& stored = row(node).attributes;
+  if (stored != nullptr && stored->value().size() == attributes.size()) {
+    attributes.copy(stored->value_data(), attributes.size());
+    return;
+  }
   if (stored != nullptr) {
     --count_with_attributes_;
     member_bytes_ -= slot_bytes(stored);

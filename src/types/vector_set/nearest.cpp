@@ -30,7 +30,7 @@ class NearestSearch {
 
   std::vector<Match> run() && {
     if (query_.is_exact || !walk()) scan();
-    std::ranges::sort(matches_);
+    std::sort(matches_.begin(), matches_.end());
     return std::move(matches_);
   }
 
@@ -88,11 +88,11 @@ class NearestSearch {
     if (matches_.size() < count_) {
       matches_.push_back(match);
       if (matches_.size() < count_) return;
-      std::ranges::make_heap(matches_);
+      std::make_heap(matches_.begin(), matches_.end());
     } else {
-      std::ranges::pop_heap(matches_);
+      std::pop_heap(matches_.begin(), matches_.end());
       matches_.back() = match;
-      std::ranges::push_heap(matches_);
+      std::push_heap(matches_.begin(), matches_.end());
     }
     limit_ = std::nextafter(double{matches_.front().distance}, -1.0);
   }

@@ -1,6 +1,7 @@
 // The search of VSIM.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "types/vector_set/filter.hpp"
@@ -19,7 +20,9 @@ struct Query {
 };
 
 struct Match {
-  auto operator<=>(const Match&) const = default;
+  bool operator<(const Match& other) const {
+    return std::pair(distance, node) < std::pair(other.distance, other.node);
+  }
 
   float distance;
   Node node;

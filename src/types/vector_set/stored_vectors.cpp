@@ -146,15 +146,18 @@ void StoredVectors::estimate(const vectors::Point& probe, std::span<const Node> 
 void StoredVectors::measure_batch(const Vector& probe, std::span<const Node> nodes, float* distances) const {
   const size_t count = nodes.size();
   const size_t padded_count = vectors::padded(count, vectors::kCodesAtOnce);
-  const int8_t* codes[kBatch];
-  for (size_t i = 0; i < padded_count; ++i) codes[i] = (*this)[nodes[std::min(i, count - 1)]].code();
+  RK_CHECK(padded_count > 0);
+  const auto code_at = [&](size_t i) { return (*this)[nodes[std::min(i, count - 1)]].code(); };
   if (quantisation_ == Quantisation::kNone) {
-    for (size_t i = 0; i < count; ++i) {
-      distances[i] =
-          distance_for(vectors::sum_of_products(floats_of(probe.code()), floats_of(codes[i]), dimension_));
-    }
+    const float* rows[kBatch];
+    for (size_t i = 0; i < padded_count; ++i) rows[i] = floats_of(code_at(i));
+    float cosines[kBatch];
+    vectors::sums_of_products(floats_of(probe.code()), rows, padded_count, dimension_, cosines);
+    std::transform(cosines, cosines + count, distances, distance_for);
     return;
   }
+  const int8_t* codes[kBatch];
+  for (size_t i = 0; i < padded_count; ++i) codes[i] = code_at(i);
   int32_t sums[kBatch];
   kernel_(probe.code(), codes, padded_count, rows_.row_bytes() - sizeof(Vector), sums);
   if (quantisation_ == Quantisation::kBinary) {

@@ -27,7 +27,7 @@ class Grammar:
 
     def __init__(self, seed: int) -> None:
         self._random = Random(seed)
-        self._dimension = self._random.choice([2, 5, 33, 70])
+        self._dimension = self._random.choice([3, 5, 33, 70])
         self._reduce: list[Argument] = self._random.choice([[], [], ["REDUCE", 2]])
         self._settings: list[Argument] = self._random.choice([[], ["Q8"], ["BIN"], ["NOQUANT", "M", 8]])
 

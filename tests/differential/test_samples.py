@@ -1,4 +1,4 @@
-"""Arrays, JSON and search definitions that Redis made load whole, and outlast our own files and replication."""
+"""Arrays, JSON, vector sets and search definitions that Redis made load whole, and outlast our own files and replication."""
 
 import pytest
 
@@ -9,7 +9,7 @@ from support.wait import wait_until
 AOF = ("--appendonly", "yes", "--save", "")
 
 
-@pytest.fixture(params=["array", "json", "search"])
+@pytest.fixture(params=["array", "json", "search", "vectorset"])
 def sample(request):
     return Sample(request.param)
 

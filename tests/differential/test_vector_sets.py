@@ -83,17 +83,6 @@ def test_a_replica_follows(starters):
     assert_same_sets(primary, replica)
 
 
-@pytest.mark.parametrize("appendonly", ["no", "yes"], ids=["dump", "aof"])
-def test_the_sample_loads_and_redis_reads_it_back(start_server, start_redis, tmp_path, appendonly):
-    sample = Sample("vectorset")
-    (sample.copy_dump if appendonly == "no" else sample.write_aof)(tmp_path)
-    server = start_server("--appendonly", appendonly, dir=tmp_path)
-    assert server.client().run("SAVE") == "OK"
-    sample.check(server.client())
-    server.stop()
-    sample.check(start_redis(dir=tmp_path).client())
-
-
 def test_redis_replays_our_aof(start_server, start_redis, tmp_path):
     server = start_server("--appendonly", "yes", dir=tmp_path)
     Sample("vectorset").set_up(server.client())

@@ -1,4 +1,4 @@
-"""Arrays, JSON, vector sets and search definitions that Redis made load whole, and outlast our own files and replication."""
+"""The samples that Redis made load whole, and outlast our own files and replication."""
 
 import pytest
 

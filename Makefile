@@ -7,7 +7,7 @@ PEERS := build/peers/redis/bin/redis-server build/peers/valkey/bin/valkey-server
 OPTIONAL_PEERS := $(if $(shell command -v micromamba),peers)
 
 .PHONY: build deps test-deps venv peers run cluster docs package test-package test test-asan test-tsan test-clients lint conformance fuzz libfuzzer soak bench bench-spring
-.PHONY: record fuzz-json fuzz-search fuzz-vector-sets test-console partitions dist image test-dist test-arm64 test-image test-compilers
+.PHONY: record fuzz-json fuzz-sketches fuzz-search fuzz-vector-sets test-console partitions dist image test-dist test-arm64 test-image test-compilers
 .PHONY: build-asan build-tsan lint-tools
 .NOTPARALLEL:
 
@@ -151,6 +151,9 @@ fuzz-search: build venv
 
 fuzz-vector-sets: build venv peers
 	$(PYTHON) -m differential.fuzz.vector_set_fuzzer $(ARGS)
+
+fuzz-sketches: build venv
+	$(PYTHON) -m differential.fuzz.sketch_fuzzer $(ARGS)
 
 record: venv
 	$(PYTHON) -m differential.record $(ARGS)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from bench import documents, every_command, report, time_series, vector_sets
+from bench import documents, every_command, report, sketches, time_series, vector_sets
 from bench.lab import FAILURES, LOAD_CORE, BenchError, Lab
 from bench.model import OURS, Experiment, Figure, Measure, Row, Suite
 from bench.suites import SUITES
@@ -113,7 +113,13 @@ def run_suite(race: Race, suite: Suite, rows: list[Row | Experiment], folder: Pa
 def none_forgotten(lab: Lab) -> bool:
     try:
         with lab.server(lab.programs[OURS]) as server:
-            rows = [*every_command.ROWS, *documents.COMMANDS, *vector_sets.COMMANDS, *time_series.COMMANDS]
+            rows = [
+                *every_command.ROWS,
+                *documents.COMMANDS,
+                *sketches.COMMANDS,
+                *vector_sets.COMMANDS,
+                *time_series.COMMANDS,
+            ]
             forgotten = every_command.forgotten(server.client(), rows)
     except FAILURES as failure:
         forgotten = [f"unknown ({failure})"]

@@ -293,14 +293,6 @@ LOCK.MACQUIRE 2 <key> other:{k} me 9000 ; LOCK.LIST 0 ; LOCK.RELEASE <key> me ; 
 CACHE.SET cached:{k} 0 <value> 900000 JITTER 10 ; CACHE.GET cached:{k} 1000
 CACHE.ABORT <key> 1
 CL.THROTTLE limit:{k} 100 100 60
-BF.RESERVE filter 0.01 100 ; DEL filter
-BF.ADD seen {k}
-BF.MADD seen a{k} b{k} c{k}
-BF.INSERT seen ITEMS d{k} e{k}
-BF.EXISTS seen {k}
-BF.MEXISTS seen a{k} b{k} absent{k}
-BF.CARD seen
-BF.INFO seen
 """
 
 UNTIMED = {
@@ -397,8 +389,7 @@ def all_rows() -> Iterator[Row]:
     yield from (replace(row, only_peer="redis") for row in array_rows())
     library = f"FUNCTION LOAD REPLACE {scripts.quoted(scripts.LIBRARY)}"
     yield from table("script", SCRIPTS, {"small": with_fills(small, library, *scripts.load(scripts.READ))})
-    seen = ["BF.RESERVE seen 0.01 3000000", "BF.ADD seen {k}"]
-    yield from table("native", NATIVE, {"small": replace(small, fills=seen)})
+    yield from table("native", NATIVE, {"small": replace(small, fills=[])})
 
 
 ROWS = list(all_rows())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bench import documents, durability, every_command, footprint, scaling, scripts, slow_snapshots, stock
+from bench import documents, durability, every_command, footprint, scaling, scripts, sketches, slow_snapshots, stock
 from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.insight import insight_suite
@@ -318,6 +318,8 @@ SUITES = [
     *SEARCH_SUITES,
     *VECTOR_SET_SUITES,
     *TIME_SERIES_SUITES,
+    Suite("sketches", sketches.COMMANDS, mean_goal=2.0, row_goal=1.0, seconds=0.05, rounds=3, against_reference=True),
+    Suite("sketches-memory", sketches.MEMORY, against_reference=True),
     Suite("features", FEATURES, row_goal=1.0, rounds=3),
     Suite("stock", STOCK),
     Suite("scaling", scaling.ROWS),

@@ -35,6 +35,10 @@ void install_everything(Engine& engine, Install* extra) {
   RK_INSTALL(install_locks);
   RK_INSTALL(install_cache);
   RK_INSTALL(install_bloom_filters);
+  RK_INSTALL(install_cuckoo_filters);
+  RK_INSTALL(install_count_min_sketches);
+  RK_INSTALL(install_top_k);
+  RK_INSTALL(install_t_digests);
 #ifdef REDKITE_JSON
   RK_INSTALL(install_json);
   RK_INSTALL(install_vector_sets);

@@ -9,9 +9,7 @@ namespace rk {
 namespace {
 
 constexpr BundledModule kBundledModules[] = {
-    {"redisbloom",
-     "cuckoo filters (CF.*), count-min sketches (CMS.*), top-k (TOPK.*) or t-digests (TDIGEST.*); its Bloom "
-     "filters (BF.*) are built in"},
+    {"redisbloom", ""},
 #ifdef REDKITE_SEARCH
     {"redisearch", ""},
 #else
@@ -47,7 +45,7 @@ const BundledModule* find_bundled_module(std::string_view path) {
 }
 
 bool is_for_lacking_module(std::string_view directive) {
-  constexpr std::string_view kPrefixes[] = {"search-", "cf-"};
+  constexpr std::string_view kPrefixes[] = {"search-"};
   // With '=', it is a slip that deserves its own message.
   return directive.find('=') == std::string_view::npos &&
          std::ranges::any_of(kPrefixes, [directive](auto prefix) { return directive.starts_with(prefix); });
@@ -57,9 +55,10 @@ std::string_view setting_for_argument(const BundledModule& module, std::string_v
   if (module.name == "redistimeseries") return time_series_setting_for(argument);
   if (module.name != "redisbloom") return "";
   const std::string name = lowercase(argument);
-  if (name == "error_rate" || name == "bf-error-rate") return "bf-error-rate";
-  if (name == "initial_size" || name == "bf-initial-size") return "bf-initial-size";
-  return name == "bf-expansion-factor" ? "bf-expansion-factor" : "";
+  if (name == "error_rate") return "bf-error-rate";
+  if (name == "initial_size") return "bf-initial-size";
+  if (name == "cf_max_expansions") return "cf-max-expansions";
+  return name.starts_with("bf-") || name.starts_with("cf-") ? argument : "";
 }
 
 }  // namespace rk

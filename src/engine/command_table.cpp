@@ -33,7 +33,7 @@ std::string_view echo(std::string_view word, size_t limit = kLongestEcho) {
 // Clients probe for these, and people wonder why they are missing.
 std::string_view missing_feature(const CommandTable& table, std::string_view name) {
   constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
-      {" json. ft. ts. cf. cms. topk. tdigest. ", "Redis's modules"},
+      {" json. ft. ts. ", "Redis's modules"},
       {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ",
        "vector sets"},
   };

@@ -209,6 +209,7 @@ ARRAY_LAYOUT = (
 
 # A subcommand is written `container|name`.
 COMMANDS_BY_NORMALISER: dict[Normaliser, str] = {
+    hiding(b"Size", b"Memory usage"): "bf.info cf.info tdigest.info",
     unordered: "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels acl|cat acl|users"
     " ft._list ft.tagvals",
     unordered_pairs: "hgetall config|get ft.syndump",

@@ -34,8 +34,9 @@ def compared_columns(row: Reply) -> Reply:
 
 
 def record_commands(reference: Path) -> None:
+    prefixes = (b"BF.", b"CF.", b"CMS.", b"TOPK.", b"TDIGEST.", b"JSON.", b"FT.", b"TS.")
     with Server(program=reference) as server:
-        rows = [row for row in server.client().run("COMMAND") if row[0].upper().startswith((b"JSON.", b"FT.", b"TS."))]
+        rows = [row for row in server.client().run("COMMAND") if row[0].upper().startswith(prefixes)]
     COMMANDS.write_text("".join(f"{notation.write(compared_columns(row))}\n" for row in sorted(rows)))
 
 

@@ -64,11 +64,12 @@ class Sample:
                 del command[-len(GEOSHAPE_FIELD) :]
         self._converse(client, rows)
 
-    def check(self, client: Client) -> None:
+    def check(self, client: Client, leaving_out: str = "") -> None:
         """The last questions may change the data, so a server can be checked only once."""
         wait_for_every_index(client)
         # An error about a missing index says nothing of the data. The recorded scripts cover its wording.
-        self._converse(client, [row for row in self._rows("expect.jsonl") if "nope" not in row["command"]])
+        rows = [row for row in self._rows("expect.jsonl") if "nope" not in row["command"]]
+        self._converse(client, [row for row in rows if row["command"][0] != leaving_out])
 
     def _converse(self, client: Client, rows: list[Any]) -> None:
         for row in rows:

@@ -7,7 +7,7 @@ from differential.recording import recorded_commands
 from differential.script import all_sections
 
 # Redis has these only with a module, or not at all. DELIFEQ comes from Valkey.
-OWN_PREFIXES = ("lock.", "cache.", "bf.", "cl.", "delifeq", "ft.cursor|help")
+OWN_PREFIXES = ("lock.", "cache.", "cl.", "delifeq", "ft.cursor|help")
 # Redis has these from 8.10 on.
 NEWER = {"blmovem", "himport", "lmovem", "sdiffcard", "sunioncard"}
 NEWER |= {"ts.nrange", "ts.nrevrange", "ts.querylabels", "ts.read"}
@@ -20,7 +20,7 @@ OUT_OF_SCOPE = {
 }
 GROUPS_OUT_OF_SCOPE = {b"module"}
 # Redis does not declare all the keys that these read, and so its ACL does not guard them.
-OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags")}
+OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags"), ("cms.merge", "flags")}
 # Redis has these in no category, so that `-@write` does not stop them.
 VECTOR_SET_COMMANDS = "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim"
 OWN_COLUMNS |= {(name, "categories") for name in VECTOR_SET_COMMANDS.split()}

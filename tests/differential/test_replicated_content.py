@@ -47,8 +47,6 @@ LOCK.RELEASE own:lock first
 LOCK.RELEASE own:lock second
 CACHE.GET own:absent 10
 CACHE.SET own:cached 0 value 100000 JITTER 50
-BF.MADD own:filter {1..150 item#}
-BF.ADD own:filter one
 CL.THROTTLE own:limit 1000 1 1000
 DELIFEQ own:cached value
 """

@@ -1,8 +1,10 @@
 """Valid inputs for each target to start from. The binary ones are made by real servers."""
 
 import re
+import shutil
 import struct
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from differential.fuzz import vector_set_fuzzer
 from differential.fuzz.json_grammar import Grammar
@@ -69,9 +71,17 @@ def conf() -> list[bytes]:
 def sketches() -> list[bytes]:
     with Server() as server:
         client = server.client()
-        lines = ["PFADD sparse a b c", "PFADD dense {1..4000 #}", "BF.RESERVE grown 0.1 2", "BF.MADD grown a b c d"]
+        lines = ["PFADD sparse a b c", "PFADD dense {1..4000 #}", "BF.INSERT b CAPACITY 2 ITEMS a b c d"]
+        lines += ["CF.INSERT c CAPACITY 4 ITEMS a b c d e f", "CMS.INITBYDIM m 3 2", "TOPK.RESERVE t 2 2 2 0.9"]
+        lines += ["TOPK.ADD t a b c", "TDIGEST.CREATE d COMPRESSION 1", "TDIGEST.ADD d {1..20 #}"]
         client.pipeline(list(split_words(line)) for line in lines)
-        return [client.run("GET", key) for key in client.run("KEYS", "*")]
+        seeds = [client.run("GET", key) for key in ("sparse", "dense")]
+        seeds += [client.run("DUMP", key)[:-10] for key in "bcmtd"]  # Without the version and checksum.
+        seeds += [client.run("BF.SCANDUMP", "b", 0)[1], client.run("CF.SCANDUMP", "c", 0)[1]]
+    with TemporaryDirectory() as folder:
+        shutil.copy(ROOT / "tests/fixtures/redkite-0.1.0/dump.rdb", folder)
+        with Server(dir=Path(folder)) as server:
+            return [*seeds, *filter(None, server.client().run("MGET", "bloom:1", "bloom:2"))]
 
 
 def queries() -> list[bytes]:

@@ -130,12 +130,10 @@ def test_redis_loads_our_files_and_we_load_them_back(start_server, start_redis, 
     client = server.client()
     token = client.run("LOCK.ACQUIRE", "lock", "me", 600_000)
     client.run("LOCK.ACQUIRE", "lock", "me", 600_000, "REENTRANT")
-    client.run("BF.MADD", "filter", *range(1000))
     client.run("CL.THROTTLE", "limit", 0, 1, 600)
     reads = [
         ("HGETALL", "lock"),
         ("PEXPIRETIME", "lock"),
-        ("GET", "filter"),
         ("GET", "limit"),
         ("PEXPIRETIME", "limit"),
     ]
@@ -151,7 +149,6 @@ def test_redis_loads_our_files_and_we_load_them_back(start_server, start_redis, 
     client.run("CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory-protected-prefixes", "limit")
     client.pipeline([("CONFIG", "SET", "maxmemory", 1), ("PING",), ("CONFIG", "SET", "maxmemory", 0)])
     assert client.run("LOCK.RELEASE", "lock", "me", "TOKEN", token) == 1
-    assert client.run("BF.MEXISTS", "filter", *range(1000)) == [1] * 1000
     assert client.run("CL.THROTTLE", "limit", 0, 1, 600)[0] == 1
 
 

@@ -10,8 +10,8 @@ namespace {
 constexpr std::string_view kAbsentCommands =
     // Redis's core.
     "backup cluster|syncslots module|load module|loadex module|unload pfdebug pfselftest sentinel trimslots "
-    // Its Bloom filters.
-    "bf.debug bf.loadchunk bf.scandump "
+    // Its filters.
+    "bf.debug cf.compact cf.debug "
     // Valkey's.
     "client|capa client|import-source cluster|cancelslotmigrations cluster|flushslot "
     "cluster|getslotmigrations cluster|migrateslots clusterscan commandlog script|show "

@@ -1,12 +1,14 @@
-// BF.*, with the arguments and replies of Redis 8.
+// BF.*, with the arguments and replies of Redis 8. Those that find a string take it for a filter of 0.1.0.
+
+#include "types/sketch/commands.hpp"
 
 #include <algorithm>
 
 #include "redkite/config/config.hpp"
-#include "redkite/engine/call.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/upkeep.hpp"
 #include "types/bloom/filter.hpp"
+#include "types/bloom/string_filter.hpp"
 
 namespace rk {
 namespace {
@@ -14,7 +16,8 @@ namespace {
 using Plan = BloomFilter::Plan;
 
 constexpr Event kSetRange{"setrange", kStringEvents};
-constexpr Error kNotFound{"ERR not found"};
+constexpr int64_t kMostCapacity = 1 << 30;
+constexpr int64_t kMostExpansion = 32768;
 
 struct BloomSettings : OwnSettings {
   using OwnSettings::OwnSettings;
@@ -25,13 +28,13 @@ struct BloomSettings : OwnSettings {
                             "100",
                             kLive,
                             "Capacity of a Bloom filter that is given none.",
-                            between(1, 1 << 30)};
+                            between(1, kMostCapacity)};
   Setting<int64_t> expansion{owner,
                              "bf-expansion-factor",
                              "2",
                              kLive,
                              "Expansion of a Bloom filter that is given none; 0 means that it cannot grow.",
-                             between(0, 32768)};
+                             between(0, kMostExpansion)};
 };
 
 Plan default_plan(const Call& call) {
@@ -40,7 +43,7 @@ Plan default_plan(const Call& call) {
 }
 
 // Changes the key's string, and replicates just the bytes that differ.
-class Patches final : public BloomFilter::Sink {
+class Patches final : public StringFilter::Sink {
  public:
   Patches(Call& call, String& string) : call_(call), string_(string) {}
 
@@ -73,6 +76,14 @@ class Patches final : public BloomFilter::Sink {
   String& string_;
 };
 
+bool holds(const Entry* entry, Type type) { return entry != nullptr && entry->type() == type; }
+
+Result<StringFilter> open_for(const String& string, Argv items) {
+  const StringFilter filter = RK_TRY(StringFilter::open(string));
+  for (const std::string_view item : items) RK_TRY(filter.verify(item));
+  return filter;
+}
+
 Result<double> parse_error_rate(std::string_view text) {
   static constexpr Error kBadRate{"ERR bad error rate"};
   static constexpr Error kOutOfRange{"ERR error rate must be in the range (0.000000, 1.000000)"};
@@ -88,200 +99,263 @@ Result<int64_t> parse_amount(std::string_view text, std::string_view name, int64
   return *amount;
 }
 
-Result<int64_t> parse_capacity(std::string_view text) { return parse_amount(text, "capacity", 1, 1 << 30); }
-
-// [EXPANSION expansion] [NONSCALING]
-struct Growth {
-  Status take(Args& args) {
-    static constexpr Error kBoth{"ERR Nonscaling filters cannot expand"};
-    if (args.take("NONSCALING")) {
-      fixed = true;
-    } else if (args.take("EXPANSION", 1)) {
-      asked = RK_TRY(parse_amount(args.next(), "expansion", 0, 32768));
-    } else {
-      return err::kSyntax;
-    }
-    return fixed && asked.value_or(0) > 0 ? Status(kBoth) : kOk;
+// The replay spells out the plan, since a replica's settings may differ.
+Status create(Call& call, BloomFilter& filter, const Plan& plan) {
+  static constexpr Error kTooLarge{"ERR could not create filter"};
+  if (!filter.create(plan, most_sketch_bytes(call))) return kTooLarge;
+  if (plan.fixed) {
+    call.replay_as("BF.RESERVE", call.arg(1), plan.error_rate, plan.capacity, "NONSCALING");
+  } else {
+    call.replay_as("BF.RESERVE", call.arg(1), plan.error_rate, plan.capacity, "EXPANSION", plan.expansion);
   }
-  int64_t expansion(const Call& call) const {
-    return fixed ? 0 : asked.value_or(default_plan(call).expansion);
-  }
-
-  std::optional<int64_t> asked;
-  bool fixed = false;
-};
-
-Status reserve(Call& call) {
-  static constexpr Error kExists{"ERR item exists"};
-  const double error_rate = RK_TRY(parse_error_rate(call.arg(2)));
-  const int64_t capacity = RK_TRY(parse_capacity(call.arg(3)));
-  Growth growth;
-  for (Args args(call.args_from(4)); args.more();) RK_TRY(growth.take(args));
-  auto string = RK_TRY(call.edit<String>(call.arg(1), kSetRange));
-  if (string.exists()) {
-    RK_TRY(BloomFilter::open(*string));
-    return kExists;
-  }
-  Patches patches(call, *string);
-  RK_TRY(BloomFilter::create(*string, {error_rate, capacity, growth.expansion(call)}, patches));
-  return call.reply().ok();
+  return kOk;
 }
 
-Result<BloomFilter> open_for(const String& string, Argv items) {
-  const BloomFilter filter = RK_TRY(BloomFilter::open(string));
-  for (const std::string_view item : items) RK_TRY(filter.verify(item));
-  return filter;
+Status reserve(Call& call) {
+  static constexpr Error kNoExpansion{"ERR no expansion"};
+  static constexpr Error kBoth{"Nonscaling filters cannot expand"};
+  if (call.arg_count() > 7) return wrong_arity(call.command());
+  Plan plan = default_plan(call);
+  plan.error_rate = RK_TRY(parse_error_rate(call.arg(2)));
+  plan.capacity = RK_TRY(parse_amount(call.arg(3), "capacity", 1, kMostCapacity));
+  std::optional<int64_t> expansion;
+  for (Args args(call.args_from(4)); args.more();) {
+    if (args.take("NONSCALING")) {
+      plan.fixed = true;
+    } else if (args.take("EXPANSION")) {
+      if (!args.more()) return kNoExpansion;
+      expansion = RK_TRY(parse_amount(args.next(), "expansion", 0, kMostExpansion));
+    } else {
+      args.next();  // Redis passes over other words.
+    }
+  }
+  if (plan.fixed && expansion.value_or(0) > 0) return kBoth;
+  plan.expansion = expansion.value_or(plan.expansion);
+
+  auto filter = call.edit<BloomFilter>(call.arg(1), event::kNone);
+  if (!filter.ok()) {
+    RK_TRY(StringFilter::open(*RK_TRY(call.edit<String>(call.arg(1), kSetRange))));
+    return kFilterExists;
+  }
+  if (filter->exists()) return kFilterExists;
+  RK_TRY(create(call, **filter, plan));
+  return call.reply().ok();
 }
 
 enum class Answer { kOne, kArray };
 
-// Without a plan, the filter must exist. An item that finds it full ends the array with its error.
-Status add_items(Call& call, Argv items, const std::optional<Plan>& plan, Answer answer) {
-  auto string = RK_TRY(call.edit<String>(call.arg(1), kSetRange));
-  if (!string.exists() && !plan) return kNotFound;
-  Patches patches(call, *string);
-  BloomFilter filter =
-      RK_TRY(string.exists() ? open_for(*string, items) : BloomFilter::create(*string, *plan, patches));
-  const uint64_t size_before = filter.size();
-  Reply& reply = call.reply();
+// An item that finds the filter full ends the array with its error. Gives the number of items before that
+// one.
+Result<size_t> add_each(Reply& reply, Argv items, Answer answer, auto add_one) {
   if (answer == Answer::kOne) {
-    reply.boolean(RK_TRY(filter.add(items[0], patches)));
-  } else {
-    const auto open = reply.open();
-    size_t count = 0;
-    for (bool full = false; !full && count < items.size(); ++count) {
-      auto added = filter.add(items[count], patches);
-      full = !added.ok();
-      if (full) {
-        reply.error(added.status().error());
-      } else {
-        reply.boolean(*added);
-      }
-    }
-    reply.close(open, count);
+    reply.boolean(RK_TRY(add_one(items[0])));
+    return size_t{1};
   }
+  const auto open = reply.open();
+  for (size_t i = 0; i < items.size(); ++i) {
+    auto added = add_one(items[i]);
+    if (!added.ok()) {
+      reply.error(added.status().error());
+      reply.close(open, i + 1);
+      return i;
+    }
+    reply.boolean(*added);
+  }
+  reply.close(open, items.size());
+  return items.size();
+}
+
+Status add_to_string(Call& call, Argv items, Answer answer) {
+  auto string = RK_TRY(call.edit<String>(call.arg(1), kSetRange));
+  Patches patches(call, *string);
+  StringFilter filter = RK_TRY(open_for(*string, items));
+  const uint64_t size_before = filter.size();
+  RK_TRY(add_each(call.reply(), items, answer,
+                  [&](std::string_view item) { return filter.add(item, patches); }));
   if (filter.size() != size_before) filter.save_header(patches);
   return kOk;
 }
 
-Status add(Call& call) { return add_items(call, call.args_from(2), default_plan(call), Answer::kOne); }
+// `plan_for_new` is asked only if there is no filter.
+Status add_items(Call& call, Argv items, Answer answer, FunctionRef<Result<Plan>()> plan_for_new) {
+  auto opened = call.edit<BloomFilter>(call.arg(1), event::kNone);
+  if (!opened.ok()) return add_to_string(call, items, answer);
+  BloomFilter& filter = **opened;
+  if (!filter.exists()) RK_TRY(create(call, filter, RK_TRY(plan_for_new())));
+  const size_t most_bytes = most_sketch_bytes(call);
+  const size_t done = RK_TRY(add_each(call.reply(), items, answer,
+                                      [&](std::string_view item) { return filter.add(item, most_bytes); }));
+  if (opened->changed()) replay_first_items(call, items, done);
+  return kOk;
+}
 
-Status madd(Call& call) { return add_items(call, call.args_from(2), default_plan(call), Answer::kArray); }
+template <Answer answer>
+Status add(Call& call) {
+  return add_items(call, call.args_from(2), answer, [&call]() -> Result<Plan> { return default_plan(call); });
+}
 
 Status insert(Call& call) {
-  static constexpr Error kNeedlessPlan{"ERR NOCREATE cannot be used with CAPACITY or ERROR"};
+  static constexpr Error kBadCapacity{"Bad capacity"};
+  static constexpr Error kBadRate{"Bad error rate"};
+  static constexpr Error kBadExpansion{"Bad expansion"};
   Plan plan = default_plan(call);
-  Growth growth;
-  bool sized = false;
   bool creates = true;
   Args args(call.args_from(2));
   while (!args.take("ITEMS")) {
-    if (!args.more()) return wrong_arity(call.command());
-    if (args.take("CAPACITY", 1)) {
-      plan.capacity = RK_TRY(parse_capacity(args.next()));
-      sized = true;
-    } else if (args.take("ERROR", 1)) {
-      plan.error_rate = RK_TRY(parse_error_rate(args.next()));
-      sized = true;
+    if (args.remaining() < 2) return wrong_arity(call.command());
+    if (args.take("CAPACITY")) {
+      plan.capacity = RK_TRY(parse_integer_between(args.next(), 1, kMostCapacity, kBadCapacity));
+    } else if (args.take("ERROR")) {
+      auto rate = parse_error_rate(args.next());
+      if (!rate.ok()) return kBadRate;
+      plan.error_rate = *rate;
+    } else if (args.take("EXPANSION")) {
+      plan.expansion = RK_TRY(parse_integer_between(args.next(), 0, kMostExpansion, kBadExpansion));
     } else if (args.take("NOCREATE")) {
       creates = false;
+    } else if (args.take("NONSCALING")) {
+      plan.fixed = true;
     } else {
-      RK_TRY(growth.take(args));
+      return kUnknownFilterOption;
     }
   }
   if (!args.more()) return wrong_arity(call.command());
-  if (sized && !creates) return kNeedlessPlan;
-  plan.expansion = growth.expansion(call);
-  return add_items(call, args.rest(), creates ? std::optional(plan) : std::nullopt, Answer::kArray);
+  return add_items(call, args.rest(), Answer::kArray, [&]() -> Result<Plan> {
+    if (!creates) return kNoSuchFilter;
+    return plan;
+  });
 }
 
-Status look_up(Call& call, Answer answer) {
+template <Answer answer>
+Status look_up(Call& call) {
   const Argv items = call.args_from(2);
-  const auto string = RK_TRY(call.read<String>(call.arg(1)));
-  std::optional<BloomFilter> filter;
-  if (string.exists()) filter = RK_TRY(open_for(*string, items));
-  if (answer == Answer::kArray) call.reply().array(items.size());
-  for (const std::string_view item : items) call.reply().boolean(filter && filter->contains(item));
-  return kOk;
+  const auto answer_each = [&](auto contains) {
+    if (answer == Answer::kArray) call.reply().array(items.size());
+    for (const std::string_view item : items) call.reply().boolean(contains(item));
+    return kOk;
+  };
+  const Entry* entry = call.read_any(call.arg(1));
+  if (holds(entry, Type::kString)) {
+    const View<String> string(entry);
+    const StringFilter filter = RK_TRY(open_for(*string, items));
+    return answer_each([&](std::string_view item) { return filter.contains(item); });
+  }
+  const View<BloomFilter> filter(holds(entry, BloomFilter::kType) ? entry : nullptr);
+  return answer_each([&](std::string_view item) { return filter.exists() && filter->contains(item); });
 }
 
-Status exists(Call& call) { return look_up(call, Answer::kOne); }
-
-Status mexists(Call& call) { return look_up(call, Answer::kArray); }
+// Passes `describe` a filter of either kind, and its size in bytes.
+Status with_filter(const Entry& entry, auto describe) {
+  if (entry.type() == BloomFilter::kType) {
+    const View<BloomFilter> filter(&entry);
+    return describe(*filter, filter->view().size());
+  }
+  if (entry.type() != Type::kString) return err::kWrongType;
+  const View<String> string(&entry);
+  return describe(RK_TRY(StringFilter::open(*string)), string->size());
+}
 
 Status card(Call& call) {
-  const auto string = RK_TRY(call.read<String>(call.arg(1)));
-  return call.reply().value(string.exists() ? RK_TRY(BloomFilter::open(*string)).size() : 0);
+  const Entry* entry = call.read_any(call.arg(1));
+  if (entry == nullptr) return call.reply().integer(0);
+  return with_filter(*entry,
+                     [&](const auto& filter, size_t /*bytes*/) { return call.reply().value(filter.size()); });
 }
 
 Status info(Call& call) {
-  static constexpr Error kUnknownFigure{"ERR Invalid information value"};
-  struct Figure {
-    std::string_view keyword;
-    std::string_view title;
-    std::optional<uint64_t> value;
-  };
+  static constexpr Error kUnknownFigure{"Invalid information value"};
+  static constexpr std::string_view kKeywords[] = {"CAPACITY", "SIZE", "FILTERS", "ITEMS", "EXPANSION"};
   if (call.arg_count() > 3) return wrong_arity(call.command());
-  const auto string = RK_TRY(call.read<String>(call.arg(1)));
-  if (!string.exists()) return kNotFound;
-  const BloomFilter filter = RK_TRY(BloomFilter::open(*string));
-  const Figure figures[] = {{"CAPACITY", "Capacity", filter.capacity()},
-                            {"SIZE", "Size", string->size()},
-                            {"FILTERS", "Number of filters", filter.layer_count()},
-                            {"ITEMS", "Number of items inserted", filter.size()},
-                            {"EXPANSION", "Expansion rate",
-                             filter.expansion() > 0 ? std::optional(filter.expansion()) : std::nullopt}};
-  std::span<const Figure> wanted = figures;
-  Reply& reply = call.reply();
-  if (call.arg_count() == 3) {
-    const auto* named = std::ranges::find_if(
-        figures, [&call](const Figure& figure) { return equals_ignoring_case(call.arg(2), figure.keyword); });
-    if (named == std::end(figures)) return kUnknownFigure;
-    if (!reply.speaks_resp3()) return reply.array_of(named->value);
-    wanted = {named, 1};
-  }
-  reply.map(wanted.size());
-  for (const Figure& figure : wanted) {
-    reply.simple(figure.title);
-    reply.value(figure.value);
-  }
-  return kOk;
+  const Entry* entry = call.read_any(call.arg(1));
+  if (entry == nullptr) return kNoSuchFilter;
+  return with_filter(*entry, [&](const auto& filter, size_t bytes) -> Status {
+    const TitledNumber figures[] = {
+        {"Capacity", filter.capacity()},
+        {"Size", bytes},
+        {"Number of filters", filter.layer_count()},
+        {"Number of items inserted", filter.size()},
+        {"Expansion rate", filter.expansion() > 0 ? std::optional(filter.expansion()) : std::nullopt}};
+    Reply& reply = call.reply();
+    if (call.arg_count() == 2) return reply_with_figures(reply, figures);
+    for (size_t i = 0; i < std::size(kKeywords); ++i) {
+      if (!equals_ignoring_case(call.arg(2), kKeywords[i])) continue;
+      return reply.speaks_resp3() ? reply_with_figures(reply, {&figures[i], 1})
+                                  : reply.array_of(figures[i].value);
+    }
+    return kUnknownFigure;
+  });
 }
 
-constexpr uint32_t kAdds = kWrite | kGrows | kRewritten;
+Status scandump(Call& call) {
+  static constexpr Error kBadCursor{"Second argument must be numeric"};
+  const auto filter = RK_TRY(read_existing<BloomFilter>(call, call.arg(1), kNoSuchFilter));
+  const int64_t cursor = RK_TRY(parse_integer(call.arg(2), kBadCursor));
+  if (cursor == 0) return call.reply().array_of(1, filter->outline());
+  const auto run = run_from(filter->runs(), cursor);
+  return run ? reply_with_chunk(call.reply(), *filter, *run, cursor) : call.reply().array_of(0, "");
+}
 
-constexpr Group kBloomGroup{.name = "bloom", .title = "Bloom filters", .category = "bloom"};
+Status loadchunk(Call& call) {
+  static constexpr Error kBadCursor{"ERR Second argument must be numeric"};
+  static constexpr Error kBadData{"ERR received bad data"};
+  static constexpr Error kOutside{"ERR invalid offset - no link found"};
+  static constexpr Error kTooLong{"ERR invalid chunk - Too big for current filter"};
+  const int64_t end = RK_TRY(parse_integer(call.arg(2), kBadCursor));
+  const std::string_view chunk = call.arg(3);
+  auto filter = RK_TRY(call.edit<BloomFilter>(call.arg(1), event::kNone));
+  if (!filter.exists()) {
+    if (end != 1) return kNoSuchFilter;
+    if (!filter->create_from_outline(chunk, most_sketch_bytes(call))) return kBadData;
+    return call.reply().ok();
+  }
+  if (end <= 0 || end < std::ssize(chunk)) return kBadData;
+  const auto run = run_from(filter->runs(), end - std::ssize(chunk));
+  if (!run) return kOutside;
+  if (chunk.size() > run->size) return kTooLong;
+  filter->write(run->at, chunk);
+  return call.reply().ok();
+}
+
+constexpr uint32_t kAdds = kWrite | kGrows | kRewritten | kQuick;
+
+constexpr Group kBloomGroup{"bloom", "Bloom filters", "bloom", Group::Prefetch::kEntry, &kSketchModule};
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {"bf.reserve", reserve, min_words(4), kAdds | kFast, {key(use::kInsert)},
-     "key error_rate capacity [EXPANSION expansion] [NONSCALING]", "Creates an empty Bloom filter."},
-    {"bf.add", add, exactly(3), kAdds | kQuick, {key(use::kReadUpdate)},
+    {"bf.reserve", reserve, min_words(4), kAdds, {key(use::kInsert)},
+     "key error_rate capacity [EXPANSION expansion] [NONSCALING]", "Creates an empty Bloom filter.", kInFast},
+    {"bf.add", add<Answer::kOne>, exactly(3), kAdds, {key(use::kReadUpdate)},
      "key item", "Adds an item to a Bloom filter, and tells whether it was new."},
-    {"bf.madd", madd, min_words(3), kAdds | kQuick, {key(use::kReadUpdate)},
+    {"bf.madd", add<Answer::kArray>, min_words(3), kAdds, {key(use::kReadUpdate)},
      "key item [item ...]", "Adds several items to a Bloom filter."},
-    {"bf.insert", insert, min_words(4), kAdds | kQuick, {key(use::kReadUpdate)},
+    {"bf.insert", insert, min_words(4), kAdds, {key(use::kReadUpdate)},
      "key [CAPACITY capacity] [ERROR error_rate] [EXPANSION expansion] [NOCREATE] [NONSCALING] "
      "ITEMS item [item ...]", "Adds several items to a Bloom filter, creating it with these settings if need be."},
-    {"bf.exists", exists, exactly(3), kRead | kQuick, {key(use::kRead)},
-     "key item", "Tells whether an item may have been added to a Bloom filter."},
-    {"bf.mexists", mexists, min_words(3), kRead | kQuick, {key(use::kRead)},
-     "key item [item ...]", "Tells for each item whether it may have been added to a Bloom filter."},
+    {"bf.exists", look_up<Answer::kOne>, exactly(3), kRead | kFast, {key(use::kRead)},
+     "key item", "Tells whether an item may have been added to a Bloom filter.", kNotInFast},
+    {"bf.mexists", look_up<Answer::kArray>, min_words(3), kRead | kFast, {key(use::kRead)},
+     "key item [item ...]", "Tells for each item whether it may have been added to a Bloom filter.", kNotInFast},
     {"bf.card", card, exactly(2), kRead | kFast, {key(use::kPeek)},
      "key", "Estimates how many distinct items a Bloom filter holds."},
     {"bf.info", info, min_words(2), kRead | kFast, {key(use::kPeek)},
      "key [CAPACITY | SIZE | FILTERS | ITEMS | EXPANSION]", "Describes a Bloom filter."},
+    {"bf.scandump", scandump, exactly(3), kRead | kFast, {key(use::kRead)},
+     "key cursor", "Gives the next chunk of a Bloom filter, for BF.LOADCHUNK.", kNotInFast},
+    {"bf.loadchunk", loadchunk, exactly(4), kWrite | kGrows, {key(use::kUpdate)},
+     "key cursor chunk", "Rebuilds a Bloom filter from the chunks of BF.SCANDUMP."},
 };
 // clang-format on
 
 bool is_filter(const Entry& entry) {
+  if (entry.type() == BloomFilter::kType) return true;
   return entry.type() == Type::kString && !entry.compressed() &&
-         BloomFilter::open(*View<String>(&entry)).ok();
+         StringFilter::open(*View<String>(&entry)).ok();
 }
 
 }  // namespace
 
 void install_bloom_filters(Engine& engine) {
+  engine.keyspace.types.add(std::make_unique<SketchType<BloomFilter>>());
   engine.commands.add(kBloomGroup, kCommands);
   // A filter that vanished would give false negatives. With a TTL, its user is ready for it to go.
   engine.upkeep().evictor().protect(

@@ -1,296 +1,238 @@
 #include "types/bloom/filter.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <numbers>
 
-#include "redkite/base/hash.hpp"
-#include "redkite/base/random.hpp"
+#include "types/common/murmur.hpp"
 
 namespace rk {
-namespace {
 
-constexpr std::string_view kMagic = "RKBLOOM2";
-constexpr std::string_view kFirstMagic = "RKBLOOM1";
-constexpr char kSeal = '#';
-constexpr uint32_t kMostLayers = 1024;
-constexpr int kMostBitsPerProbe = 12;
-// The sizing gives an average. This keeps nearly every single filter under the rate that was asked for.
-constexpr double kSafetyFactor = 0.75;
-
-constexpr Error kNotFilter{"WRONGTYPE Key is not a valid Bloom filter"};
-constexpr Error kDamaged{"INVALIDOBJ Corrupted Bloom filter detected"};
-constexpr Error kCannotScale{"ERR non scaling filter is full"};
-constexpr Error kTooLarge{"ERR a Bloom filter may take at most 512 MB"};
-constexpr Error kTooManyLayers{"ERR a Bloom filter may have at most 1024 sub-filters"};
-
-template <class T>
-std::string_view bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-struct Block {
-  static constexpr int kBits = 496;
-
-  bool has(unsigned bit) const { return (bits[bit / 8] >> (bit % 8) & 1) != 0; }
-  void set(unsigned bit) { bits[bit / 8] |= 1U << (bit % 8); }
-  bool empty() const { return check == 0 && bits == decltype(bits){}; }
-  // Zero for an empty block, so that a new layer is all zeros.
-  uint16_t proper_check() const {
-    static const uint64_t of_empty = stable_hash_of(bytes_of(decltype(bits){}));
-    return stable_hash_of(bytes_of(bits)) ^ of_empty;
+struct [[gnu::packed]] BloomFilter::Layer {
+  // The constants, ln 2 and its square, are rounded as in Redis, since the sizes must be the same.
+  static std::optional<Layer> fitting(double capacity, double error_rate, size_t most_bytes) {
+    const double bits_per_item = -std::log(error_rate) / 0.480453013918201;
+    const double words = std::ceil(std::max(std::floor(capacity * bits_per_item), 1.0) / 64);
+    if (!(words * 8 <= static_cast<double>(most_bytes))) return std::nullopt;
+    const auto bytes = static_cast<uint64_t>(words) * 8;
+    return Layer{.bytes = bytes,
+                 .bits = bytes * 8,
+                 .error_rate = error_rate,
+                 .bits_per_item = bits_per_item,
+                 .hashes = static_cast<uint32_t>(std::ceil(0.693147180559945 * bits_per_item)),
+                 .capacity = static_cast<uint64_t>(capacity)};
   }
 
-  std::array<uint8_t, kBits / 8> bits;
-  uint16_t check;
-};
-static_assert(sizeof(Block) == 64);
-
-// The chance that `bits` random bits are all set, in a block that has had a Poisson number of such probes
-// with the mean `load`. It is the mean of (1 - clear^probes)^bits, expanded by the binomial theorem.
-double chance_of_false_match(double load, int bits) {
-  const double clear = std::pow(1 - 1.0 / Block::kBits, bits);
-  double chance = 0;
-  double binomial = 1;
-  double power = 1;
-  for (int i = 0; i <= bits; ++i) {
-    chance += binomial * std::exp(load * (power - 1));
-    binomial *= -static_cast<double>(bits - i) / (i + 1);
-    power *= clear;
-  }
-  return chance;
-}
-
-// An item's 128-bit hash, as the start and step of a SplitMix64 sequence.
-struct Draws {
-  Draws(std::string_view item, uint64_t seed)
-      : state(stable_hash_of(item, seed)), step(stable_hash_of(item, ~seed) | 1) {}
-
-  // Each probe has a stretch of the sequence to itself.
-  Draws for_probe(size_t layer_at, unsigned probe) const {
-    Draws draws = *this;
-    draws.state += (layer_at << 16 | probe << 3) * step;
-    return draws;
-  }
-  uint64_t next() {
-    uint64_t mixed = state += step;
-    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-    return mixed ^ mixed >> 31;
+  uint64_t modulus() const { return modulus_log2 > 0 ? uint64_t{1} << modulus_log2 : bits; }
+  bool is_valid() const {
+    constexpr uint32_t kMostHashes = 1100;  // The smallest double needs 1,075.
+    return modulus_log2 < 64 && modulus() > 0 && (modulus() - 1) / 8 < bytes && hashes > 0 &&
+           hashes <= kMostHashes && capacity > 0 && error_rate > 0 && error_rate < 1;
   }
 
-  uint64_t state;
-  uint64_t step;
-};
-
-}  // namespace
-
-struct BloomFilter::Shape {
-  // For `capacity` items that may spend `share` of the error rate.
-  static Shape fitting(uint64_t capacity, double error_rate, double share) {
-    const double bits_wanted = -std::log2(error_rate) - std::log2(share * kSafetyFactor);
-    const int probes = static_cast<int>(std::ceil(bits_wanted / kMostBitsPerProbe));
-    const int bits = std::max(1, static_cast<int>(bits_wanted / probes));
-    // From the load that evenly filled blocks could bear.
-    double load = Block::kBits * std::numbers::ln2 * probes / bits_wanted;
-    while (chance_of_false_match(load, bits) > std::exp2(-bits_wanted / probes)) load *= 0.98;
-    const double blocks = std::ceil(static_cast<double>(capacity) * probes / load);
-    return {capacity, static_cast<uint32_t>(std::min<double>(blocks, UINT32_MAX)),
-            static_cast<uint16_t>(probes), static_cast<uint16_t>(bits)};
-  }
-
-  size_t seal_offset() const { return sizeof(Shape) + size_t{blocks} * sizeof(Block); }
-  size_t bytes(bool with_used_bits) const {
-    return seal_offset() + (with_used_bits ? sizeof kSeal + (size_t{blocks} + 7) / 8 : 0);
-  }
-  bool is_usable() const {
-    constexpr int kMostProbes = 128;  // The smallest double needs 92.
-    return blocks > 0 && probes <= kMostProbes && bits_per_probe <= kMostBitsPerProbe;
-  }
-
+  uint64_t bytes;
+  uint64_t bits;
+  uint64_t items;
+  double error_rate;
+  double bits_per_item;
+  uint32_t hashes;
   uint64_t capacity;
-  uint32_t blocks;
-  uint16_t probes;  // Blocks that an item uses.
-  uint16_t bits_per_probe;
+  uint8_t modulus_log2;  // Zero in all but very old filters.
 };
 
-struct BloomFilter::Layer : Shape {
-  size_t seal_at() const { return at + seal_offset(); }
-
-  size_t at;
-  size_t end;
-};
-
-// One of an item's blocks in a layer, and its bits there.
-class BloomFilter::Probe {
+// An item's bits, in any layer.
+class BloomFilter::Probes {
  public:
-  Probe(const Draws& item, const Layer& layer, unsigned index)
-      : draws_(item.for_probe(layer.at, index)),
-        bits_(layer.bits_per_probe),
-        number_((draws_.next() >> 32) * layer.blocks >> 32),
-        layer_(layer) {}
-
-  size_t offset() const { return layer_.at + sizeof(Shape) + number_ * sizeof(Block); }
-  size_t used_bit_offset() const { return layer_.seal_at() + sizeof kSeal + number_ / 8; }
-  char used_bit() const { return static_cast<char>(1U << number_ % 8); }
-  Block block_in(const String& string) const {
-    const std::string_view bytes = string.view();
-    RK_CHECK(bytes.size() >= sizeof(Block) && offset() <= bytes.size() - sizeof(Block));
-    return load<Block>(bytes.data() + offset());
-  }
-  void for_each_bit(auto visit) const {
-    Draws draws = draws_;
-    uint64_t drawn = 0;
-    for (unsigned i = 0; i < bits_; ++i, drawn >>= 16) {
-      if (i % 4 == 0) drawn = draws.next();
-      visit((drawn & 0xffff) * Block::kBits >> 16);
+  Probes(std::string_view item, uint32_t options) {
+    if ((options & kWideHash) != 0) {
+      first_ = murmur64(item, kMurmur64Multiplier);
+      step_ = murmur64(item, first_);
+    } else {
+      first_ = murmur32(item, uint32_t{0x9747b28c});
+      step_ = murmur32(item, static_cast<uint32_t>(first_));
     }
   }
-  bool matches(const Block& block) const {
-    bool all = true;
-    for_each_bit([&](unsigned bit) { all &= block.has(bit); });
-    return all;
+
+  uint64_t bit(const Layer& layer, uint64_t index) const {
+    return (first_ + index * step_) % layer.modulus();
+  }
+
+  // Four bits are tested to a branch, so that their cache misses overlap and fewer branches are mispredicted.
+  bool are_set(const Layer& layer, const char* bits) const {
+    unsigned all = 1;
+    for (uint32_t i = 0; i < layer.hashes; ++i) {
+      const uint64_t place = bit(layer, i);
+      all &= static_cast<uint8_t>(bits[place / 8]) >> place % 8;
+      if (i % 4 == 3 && all == 0) return false;
+    }
+    return all != 0;
   }
 
  private:
-  Draws draws_;
-  unsigned bits_;
-  size_t number_;
-  const Layer& layer_;
+  uint64_t first_;
+  uint64_t step_;
 };
 
-bool BloomFilter::tracks_used_blocks() const { return bytes_of(header_.magic) == kMagic; }
-
-BloomFilter::Layer BloomFilter::layer_at(size_t offset) const {
-  const auto shape = load<Shape>(string_->view().data() + offset);
-  return {shape, offset, offset + shape.bytes(tracks_used_blocks())};
+bool BloomFilter::Header::is_valid() const {
+  return layers > 0 && options <= kEveryOption && (expansion > 0 || (options & kFixed) != 0);
 }
 
 bool BloomFilter::any_layer(auto test) const {
-  for (size_t at = sizeof(Header); at <= last_layer_at_;) {
-    const Layer layer = layer_at(at);
-    if (test(layer)) return true;
-    at = layer.end;
+  const std::string_view all = view();
+  for (size_t at = sizeof(Header); at < all.size();) {
+    const auto layer = load<Layer>(all.data() + at);
+    at += sizeof layer;
+    if (test(layer, at)) return true;
+    at += layer.bytes;
   }
   return false;
 }
 
-void BloomFilter::note_layer(size_t offset) {
-  last_layer_at_ = offset;
-  capacity_ += layer_at(offset).capacity;
-  shapes_check_ = stable_hash_of(string_->view().substr(offset, sizeof(Shape)), shapes_check_);
+size_t BloomFilter::append(const Layer& layer) {
+  static_assert(sizeof(Header) == 20 && sizeof(Layer) == 53);
+  const size_t at = std::max(view().size(), sizeof(Header));
+  set_size(at + sizeof layer + layer.bytes);
+  change().put(at, layer);
+  return at + sizeof layer;
 }
 
-uint64_t BloomFilter::header_check() const {
-  return stable_hash_of(bytes_of(header_).substr(0, offsetof(Header, check)), shapes_check_);
+bool BloomFilter::create(const Plan& plan, size_t most_bytes) {
+  constexpr double kLargestErrorRate = 0.25;
+  const bool grows = plan.expansion > 0 && !plan.fixed;
+  const double error_rate = std::min(plan.error_rate, kLargestErrorRate) / (grows ? 2 : 1);
+  const auto layer = Layer::fitting(static_cast<double>(plan.capacity), error_rate, most_bytes);
+  if (!layer) return false;
+  append(*layer);
+  const uint32_t options = kNotRounded | kWideHash | (grows ? 0 : uint32_t{kFixed});
+  change().put(0,
+               Header{0, 1, options, plan.fixed ? kUsualExpansion : static_cast<uint32_t>(plan.expansion)});
+  return true;
 }
 
-Result<BloomFilter> BloomFilter::open(const String& string) {
-  static_assert(sizeof(Header) == 48 && sizeof(Shape) == 16);
-  const std::string_view bytes = string.view();
-  if (!bytes.starts_with(kMagic) && !bytes.starts_with(kFirstMagic)) return kNotFilter;
-  if (bytes.size() < sizeof(Header)) return kDamaged;
-  BloomFilter filter(string, load<Header>(bytes.data()));
-  const Header& header = filter.header_;
-  if (header.layers == 0 || header.layers > kMostLayers || !(header.error_rate > 0 && header.error_rate < 1))
-    return kDamaged;
-  size_t at = sizeof(Header);
-  for (uint32_t i = 0; i < header.layers; ++i) {
-    if (at + sizeof(Shape) > bytes.size() || !filter.layer_at(at).is_usable()) return kDamaged;
-    filter.note_layer(at);
-    at = filter.layer_at(at).end;
+bool BloomFilter::create_from_outline(std::string_view outline, size_t most_bytes) {
+  if (outline.size() < sizeof(Header)) return false;
+  const auto header = load<Header>(outline.data());
+  if (!header.is_valid() || outline.size() != sizeof header + header.layers * sizeof(Layer)) return false;
+  const auto layer = [outline](size_t i) {
+    return load<Layer>(&outline[sizeof(Header) + i * sizeof(Layer)]);
+  };
+  for (size_t i = 0; i < header.layers; ++i) {
+    if (!layer(i).is_valid() || layer(i).bytes > most_bytes) return false;
+    most_bytes -= layer(i).bytes;
   }
-  if (at != bytes.size() || header.check != filter.header_check()) return kDamaged;
-  return filter;
-}
-
-Result<BloomFilter> BloomFilter::create(const String& absent, const Plan& plan, Sink& sink) {
-  Header header{.seed = random_bits(),
-                .error_rate = plan.error_rate,
-                .expansion = static_cast<uint32_t>(plan.expansion)};
-  kMagic.copy(header.magic, sizeof header.magic);
-  BloomFilter filter(absent, header);
-  RK_TRY(
-      filter.add_layer(Shape::fitting(plan.capacity, plan.error_rate, plan.expansion == 0 ? 1 : 0.5), sink));
-  filter.save_header(sink);
-  return filter;
-}
-
-Status BloomFilter::add_layer(const Shape& shape, Sink& sink) {
-  const size_t at = std::max(string_->size(), sizeof(Header));
-  const size_t end = at + shape.bytes(tracks_used_blocks());
-  if (end > kMostBytes) return kTooLarge;
-  RK_TRY(sink.extend_to(end));
-  sink.write(at, bytes_of(shape));
-  if (tracks_used_blocks()) sink.write(at + shape.seal_offset(), bytes_of(kSeal));
-  ++header_.layers;
-  note_layer(at);
-  return kOk;
-}
-
-Status BloomFilter::grow(Sink& sink) {
-  if (header_.expansion == 0) return kCannotScale;
-  if (header_.layers == kMostLayers) return kTooManyLayers;
-  const double share = 1.0 / ((header_.layers + 1) * (header_.layers + 2));
-  Shape shape =
-      Shape::fitting(layer_at(last_layer_at_).capacity * header_.expansion, header_.error_rate, share);
-  while (shape.capacity > 1 && string_->size() + shape.bytes(tracks_used_blocks()) > kMostBytes) {
-    shape = Shape::fitting(shape.capacity / 2, header_.error_rate, share);
-  }
-  return add_layer(shape, sink);
-}
-
-void BloomFilter::save_header(Sink& sink) {
-  header_.check = header_check();
-  sink.write(0, bytes_of(header_));
-}
-
-Status BloomFilter::verify(std::string_view item) const {
-  const Draws draws(item, header_.seed);
-  const std::string_view bytes = string_->view();
-  const bool tracked = tracks_used_blocks();
-  const bool damaged = any_layer([&](const Layer& layer) {
-    if (tracked && bytes[layer.seal_at()] != kSeal) return true;
-    for (unsigned i = 0; i < layer.probes; ++i) {
-      const Probe probe(draws, layer, i);
-      const Block block = probe.block_in(*string_);
-      if (block.check != block.proper_check()) return true;
-      if (tracked && block.empty() == ((bytes[probe.used_bit_offset()] & probe.used_bit()) != 0)) return true;
-    }
-    return false;
-  });
-  return damaged ? Status(kDamaged) : kOk;
+  for (size_t i = 0; i < header.layers; ++i) append(layer(i));
+  change().put(0, header);
+  return true;
 }
 
 bool BloomFilter::contains(std::string_view item) const {
-  const Draws draws(item, header_.seed);
-  return any_layer([&](const Layer& layer) {
-    for (unsigned i = 0; i < layer.probes; ++i) {
-      if (const Probe probe(draws, layer, i); !probe.matches(probe.block_in(*string_))) return false;
-    }
-    return true;
-  });
+  const char* data = view().data();
+  const Probes probes(item, load<Header>(data).options);
+  return any_layer([&](const Layer& layer, size_t bits_at) { return probes.are_set(layer, data + bits_at); });
 }
 
-Result<bool> BloomFilter::add(std::string_view item, Sink& sink) {
-  if (contains(item)) return false;
-  if (header_.items >= capacity_) RK_TRY(grow(sink));
-  const Draws draws(item, header_.seed);
-  const Layer layer = layer_at(last_layer_at_);
-  for (unsigned i = 0; i < layer.probes; ++i) {
-    const Probe probe(draws, layer, i);
-    Block block = probe.block_in(*string_);
-    if (block.empty() && tracks_used_blocks()) {
-      const auto bits = static_cast<char>(string_->view()[probe.used_bit_offset()] | probe.used_bit());
-      sink.write(probe.used_bit_offset(), bytes_of(bits));
-    }
-    probe.for_each_bit([&block](unsigned bit) { block.set(bit); });
-    block.check = block.proper_check();
-    sink.write(probe.offset(), bytes_of(block));
+Result<bool> BloomFilter::add(std::string_view item, size_t most_bytes) {
+  static constexpr Error kFull{"ERR non scaling filter is full"};
+  static constexpr Error kCannotGrow{"ERR problem inserting into filter"};
+  const std::string_view all = view();
+  auto header = load<Header>(all.data());
+  const Probes probes(item, header.options);
+  size_t last_bits_at = 0;
+  const bool known = any_layer([&](const Layer& layer, size_t bits_at) {
+    last_bits_at = bits_at;
+    return probes.are_set(layer, all.data() + bits_at);
+  });
+  if (known) return false;
+
+  auto last = load<Layer>(all.data() + last_bits_at - sizeof(Layer));
+  if (last.items >= last.capacity) {
+    if ((header.options & kFixed) != 0) return kFull;
+    const auto next = Layer::fitting(static_cast<double>(last.capacity) * header.expansion,
+                                     last.error_rate / 2, most_bytes - std::min(most_bytes, all.size()));
+    if (!next) return kCannotGrow;
+    last = *next;
+    last_bits_at = append(last);
+    ++header.layers;
   }
-  ++header_.items;
+  Change bytes = change();
+  for (uint32_t i = 0; i < last.hashes; ++i) {
+    const uint64_t bit = probes.bit(last, i);
+    const size_t at = last_bits_at + bit / 8;
+    bytes.put<uint8_t>(at, bytes.get<uint8_t>(at) | 1U << bit % 8);
+  }
+  bytes.put<uint64_t>(last_bits_at - sizeof(Layer) + offsetof(Layer, items), last.items + 1);
+  ++header.items;
+  bytes.put(0, header);
   return true;
+}
+
+uint64_t BloomFilter::capacity() const {
+  uint64_t sum = 0;
+  any_layer([&sum](const Layer& layer, size_t /*bits_at*/) {
+    sum += layer.capacity;
+    return false;
+  });
+  return sum;
+}
+
+uint32_t BloomFilter::expansion() const {
+  const auto header = get<Header>(0);
+  return (header.options & kFixed) != 0 ? 0 : header.expansion;
+}
+
+std::vector<Sketch::Run> BloomFilter::runs() const {
+  std::vector<Run> found;
+  any_layer([&found](const Layer& layer, size_t bits_at) {
+    found.push_back({bits_at, layer.bytes});
+    return false;
+  });
+  return found;
+}
+
+std::string BloomFilter::outline() const {
+  std::string text(view().substr(0, sizeof(Header)));
+  for (const Run& run : runs()) text += view().substr(run.at - sizeof(Layer), sizeof(Layer));
+  return text;
+}
+
+void BloomFilter::save(rdb::ModuleOutput& out, SaveRun save_run) const {
+  const auto header = get<Header>(0);
+  out.number(header.items);
+  out.number(header.layers);
+  out.number(header.options);
+  out.number(header.expansion);
+  for (const Run& run : runs()) {
+    const auto layer = get<Layer>(run.at - sizeof(Layer));
+    out.number(layer.capacity);
+    out.float64(layer.error_rate);
+    out.number(layer.hashes);
+    out.float64(layer.bits_per_item);
+    out.number(layer.bits);
+    out.number(layer.modulus_log2);
+    save_run(run);
+    out.number(layer.items);
+  }
+}
+
+void BloomFilter::load_from(rdb::ModuleInput& in) {
+  rdb::require(in.version() > 0, "a Bloom filter is in the module's very first format");
+  Header header{.items = in.number(), .layers = load_number<uint32_t>(in)};
+  header.options = in.version() >= 2 ? load_number<uint32_t>(in) : 0;
+  header.expansion = in.version() >= 4 ? load_number<uint32_t>(in) : kUsualExpansion;
+  rdb::require(header.is_valid(), "a Bloom filter's header is damaged");
+  for (uint32_t i = 0; i < header.layers; ++i) {
+    Layer layer{};
+    layer.capacity = in.number();
+    layer.error_rate = in.float64();
+    layer.hashes = load_number<uint32_t>(in);
+    layer.bits_per_item = in.float64();
+    layer.bits = in.number();
+    layer.modulus_log2 = load_number<uint8_t>(in);
+    const std::string_view bits = in.string();
+    layer.bytes = bits.size();
+    layer.items = in.number();
+    rdb::require(layer.is_valid(), "a Bloom filter's layer is damaged");
+    write(append(layer), bits);
+  }
+  change().put(0, header);
 }
 
 }  // namespace rk

@@ -1,100 +1,71 @@
-// A growing Bloom filter in the bytes of a string:
+// A Bloom filter as Redis makes it, bit for bit: a series of layers, of which the last takes new items. When
+// it holds its capacity, a larger one with half its error rate follows.
 //
-//   filter  header | layer | layer ...
-//   layer   shape | 64-byte block | block ... | seal byte | a bit for each block
-//   block   496 bits | 16-bit check
+//   header | layer | its bits | layer | its bits ...
 //
-// New items go into the last layer, and a full one is followed by a larger one. Layer n (from 1) may spend
-// 1 / (n (n + 1)) of the error rate; those shares add up to less than one, however many layers there are.
-//
-// An item sets up to 12 bits in each of a few blocks: in just one block at the usual error rates. So it costs
-// a cache miss for each layer, not for each bit, and adding it changes few bytes. Blocks fill unevenly, which
-// the sizing allows for.
-//
-// Anyone can write to a string. The header's check covers it and every shape, and a block's check its bits,
-// so damage gives an error and not a false negative. A block of zeros is an empty one, so that a new layer
-// need not be written out. To tell it from a wiped one, each block in use has its bit set at the layer's end,
-// and a run of zeros that reaches both takes the seal with it. Layers of the first format, RKBLOOM1, end with
-// their blocks.
-//
-// This is a stored format: the structs, the hashing and the choice of bits must not change.
+// Header and Layer are laid out as BF.SCANDUMP hands them out.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
+#include <vector>
 
 #include "redkite/base/status.hpp"
-#include "types/string/string.hpp"
+#include "types/sketch/sketch_type.hpp"
 
 namespace rk {
 
-class BloomFilter {
+class BloomFilter : public Sketch {
  public:
+  static constexpr Type kType = extension_type(10);
+  static constexpr rdb::ModuleId kId{"MBbloom--", 4};
+
   struct Plan {
-    double error_rate = 0.01;
-    int64_t capacity = 100;
-    int64_t expansion = 2;  // Zero if it may not grow.
+    double error_rate;
+    int64_t capacity;
+    int64_t expansion;   // Zero if it may not grow.
+    bool fixed = false;  // NONSCALING, which means the same but is stored differently.
   };
 
-  // Where a filter's changes go.
-  class Sink {
-   public:
-    // Lengthens the string with zeros, or says why not.
-    virtual Status extend_to(size_t size) = 0;
-    virtual void write(size_t offset, std::string_view bytes) = 0;
+  using Sketch::Sketch;
 
-   protected:
-    ~Sink() = default;
-  };
+  // These two fill an absent value, or return false and leave it so.
+  bool create(const Plan& plan, size_t most_bytes);
+  bool create_from_outline(std::string_view outline, size_t most_bytes);
 
-  static constexpr size_t kMostBytes = size_t{512} << 20;
-
-  // A filter reads through `string`, which must outlive it.
-  static Result<BloomFilter> open(const String& string);
-  static Result<BloomFilter> create(const String& absent, const Plan& plan, Sink& sink);
-
-  // Checks every block that the item could use. Call it before `contains` and `add`.
-  Status verify(std::string_view item) const;
   bool contains(std::string_view item) const;
-  // Returns whether the item is new. End a series of these with save_header.
-  Result<bool> add(std::string_view item, Sink& sink);
-  void save_header(Sink& sink);
+  // Returns whether the item is new.
+  Result<bool> add(std::string_view item, size_t most_bytes);
 
-  uint64_t size() const { return header_.items; }
-  uint64_t capacity() const { return capacity_; }
-  uint32_t layer_count() const { return header_.layers; }
-  uint32_t expansion() const { return header_.expansion; }
+  uint64_t size() const { return get<Header>(0).items; }
+  uint64_t capacity() const;
+  uint32_t layer_count() const { return get<Header>(0).layers; }
+  uint32_t expansion() const;
+
+  // All but the bits.
+  std::string outline() const;
+  std::vector<Run> runs() const;
+
+  void save(rdb::ModuleOutput& out, SaveRun save_run) const;
+  void load_from(rdb::ModuleInput& in);
 
  private:
-  struct Header {
-    char magic[8];
-    uint64_t seed;
-    double error_rate;
-    uint32_t expansion;
-    uint32_t layers;
+  static constexpr uint32_t kUsualExpansion = 2;
+
+  enum Option : uint32_t { kNotRounded = 1, kWideHash = 4, kFixed = 8, kEveryOption = 15 };
+  struct [[gnu::packed]] Header {
+    bool is_valid() const;
+
     uint64_t items;
-    uint64_t check;
+    uint32_t layers;
+    uint32_t options;
+    uint32_t expansion;
   };
-  struct Shape;
   struct Layer;
-  class Probe;
+  class Probes;
 
-  BloomFilter(const String& string, const Header& header) : string_(&string), header_(header) {}
-
-  // Stops at the first layer for which `test` is true.
+  // Passes each layer and the place of its bits, and stops at the first for which `test` is true.
   bool any_layer(auto test) const;
-  bool tracks_used_blocks() const;
-  void note_layer(size_t offset);
-  Layer layer_at(size_t offset) const;
-  uint64_t header_check() const;
-  Status add_layer(const Shape& shape, Sink& sink);
-  Status grow(Sink& sink);
-
-  const String* string_;
-  Header header_;
-  uint64_t capacity_ = 0;
-  uint64_t shapes_check_ = 0;
-  size_t last_layer_at_ = 0;
+  // Gives the place of its bits. The header is left to the caller.
+  size_t append(const Layer& layer);
 };
 
 }  // namespace rk

@@ -7,6 +7,7 @@
 
 #include "redkite/base/check.hpp"
 #include "redkite/base/memory/scratch.hpp"
+#include "types/common/murmur.hpp"
 #include "types/hyperloglog/registers.hpp"
 
 namespace rk::hyperloglog {
@@ -50,23 +51,11 @@ char* rewrite(String& value, Form form, size_t body_bytes) {
   return std::ranges::copy(header, value.modify(size).data()).out;
 }
 
-// Austin Appleby's MurmurHash64A, with the seed that the format fixes.
-uint64_t murmur_hash(std::string_view bytes) {
-  constexpr uint64_t kSeed = 0xadc83b19;
-  constexpr uint64_t kMultiplier = 0xc6a4a7935bd1e995;
-  const auto fold = [](uint64_t word) { return word ^ word >> 47; };
-  uint64_t hash = kSeed ^ bytes.size() * kMultiplier;
-  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-    hash = (hash ^ fold(load<uint64_t>(bytes.data()) * kMultiplier) * kMultiplier) * kMultiplier;
-  }
-  for (size_t i = 0; i < bytes.size(); ++i) hash ^= uint64_t{static_cast<uint8_t>(bytes[i])} << i * 8;
-  if (!bytes.empty()) hash *= kMultiplier;
-  return fold(fold(hash) * kMultiplier);
-}
+constexpr uint64_t kHashSeed = 0xadc83b19;  // The format fixes it.
 
 struct Observation {
   explicit Observation(std::string_view element) {
-    const uint64_t hash = murmur_hash(element);
+    const uint64_t hash = murmur64(element, kHashSeed);
     index = hash % kRegisterCount;
     rank = std::countr_zero(hash >> kIndexBits | uint64_t{1} << kRankBits) + 1;
   }

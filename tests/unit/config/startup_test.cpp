@@ -157,9 +157,9 @@ TEST_F(ConfigStartup, BundledModulesArePassedOverWithAWarning) {
       "loadmodule ./modules/redisbloom/redisbloom.so CF_MAX_EXPANSIONS 4\n"
       "loadmodule /opt/redis-stack/lib/redisearch.so MAXSEARCHRESULTS 10000\n"
       "loadmodule /usr/lib/libredistimeseries.dylib\nloadmodule rediscompat.so\n"
-      "search-timeout 100\ncf-bucket-size 4\n");
-  EXPECT_THAT(startup.warnings, ElementsAre(HasSubstr("(CF.*)"), EndsWith("does not have search (FT.*)")));
-  EXPECT_THAT(startup.notes, ElementsAre(EndsWith(": cf-bucket-size, search-timeout")));
+      "search-timeout 100\n");
+  EXPECT_THAT(startup.warnings, ElementsAre(EndsWith("does not have search (FT.*)")));
+  EXPECT_THAT(startup.notes, ElementsAre(EndsWith(": search-timeout")));
   for (const char* path : {"/lib/redisgears.so", "rejson/other.so", "lib", ""})
     EXPECT_THAT(refusal({"--loadmodule", path}), HasSubstr(std::string("loadmodule \"") + path));
 }

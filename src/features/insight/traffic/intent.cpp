@@ -18,7 +18,8 @@ bool is_on_collection(const CommandEntry& command) {
   constexpr Categories kCollections = category::kList | category::kSet | category::kSortedSet |
                                       category::kStream | category::kGeo | category::kBitmap |
                                       category::kHyperLogLog | category::kArray;
-  return (command.categories & kCollections) != 0 || command.group->category == "bloom";
+  return (command.categories & kCollections) != 0 || command.group->category == "bloom" ||
+         command.group->category == "cuckoo";
 }
 
 bool is_claim(const Call& call) {

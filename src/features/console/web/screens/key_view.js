@@ -84,8 +84,25 @@ async function documentView(key, options) {
   );
 }
 
+const SKETCHES = new Map([
+  ["MBbloom--", ["Bloom filter", "BF.INFO"]],
+  ["MBbloomCF", ["Cuckoo filter", "CF.INFO"]],
+  ["CMSk-TYPE", ["Count-min sketch", "CMS.INFO"]],
+  ["TopK-TYPE", ["Top-k list", "TOPK.INFO"]],
+  ["TDIS-TYPE", ["t-digest", "TDIGEST.INFO"]],
+]);
+
+async function sketchView(key, type, options) {
+  const [title, command] = SKETCHES.get(type);
+  const figures = await run([command, key], options);
+  const lines = [];
+  for (let i = 0; i < figures.length; i += 2) lines.push(`${figures[i]}: ${figures[i + 1] ?? "none"}`);
+  return el("div.stack", el("p.muted", title), layOut(lines.join("\n")).element);
+}
+
 function valueView(key, type, options, reload) {
   if (type === "string") return stringView(key, options, reload);
+  if (SKETCHES.has(type)) return sketchView(key, type, options);
   if (type === "ReJSON-RL") return documentView(key, options);
   if (isCollection(type)) return collectionView(key, type, options);
   return empty(`This is a ${type}`, "Use its own commands on the command line to look inside.");

@@ -10,9 +10,9 @@ class Scan {
  public:
   Scan(const Query& query, const Series& series, std::optional<Sample> latest)
       : query_(query), series_(series), from_(std::max(query.from, series.earliest_kept())), to_(query.to) {
-    if (!query.only_times.empty()) {
-      from_ = std::max(from_, query.only_times.front());
-      to_ = std::min(to_, query.only_times.back());
+    if (query.only_times) {
+      from_ = std::max(from_, query.only_times->front());
+      to_ = std::min(to_, query.only_times->back());
     }
     if (from_ > to_) return;
     if (latest && latest->time >= from_ && latest->time <= to_) latest_ = latest;
@@ -32,7 +32,7 @@ class Scan {
     } else {
       return false;
     }
-    if (query_.only_values || !query_.only_times.empty())
+    if (query_.only_values || query_.only_times)
       out.erase(std::remove_if(out.begin() + old_size, out.end(),
                                [this](Sample sample) { return !passes(sample); }),
                 out.end());
@@ -44,7 +44,7 @@ class Scan {
   bool passes(Sample sample) const {
     const auto& values = query_.only_values;
     return (!values || (sample.value >= values->first && sample.value <= values->second)) &&
-           (query_.only_times.empty() || std::ranges::binary_search(query_.only_times, sample.time));
+           (!query_.only_times || std::ranges::binary_search(*query_.only_times, sample.time));
   }
 
   const Query& query_;
@@ -161,14 +161,21 @@ class Aggregation {
     }
   }
 
+  std::optional<Sample> first_number(const Query& range) const {
+    Scan scan(range, series_, std::nullopt);
+    for (Samples batch; scan.append_some(batch); batch.clear()) {
+      const auto found = std::ranges::find_if(batch, [](Sample sample) { return !std::isnan(sample.value); });
+      if (found != batch.end()) return *found;
+    }
+    return std::nullopt;
+  }
+
   // For a bucket without numbers: the average of the line between the nearest ones.
   double average_across_gap() {
     if (!gap_ || start_ <= gap_->first.time || start_ > gap_->second.time) {
-      auto low = below(low_edge());
-      while (low && std::isnan(low->value)) low = below(low->time);
-      auto high = series_.first_from(low_edge());
-      while (high && std::isnan(high->value)) high = above(high->time);
-      gap_.emplace(low.value_or(Sample{0, NAN}), high.value_or(Sample{kLatest, NAN}));
+      gap_.emplace(
+          first_number({.direction = Direction::kReverse, .to = low_edge()}).value_or(Sample{0, NAN}),
+          first_number({.from = low_edge()}).value_or(Sample{kLatest, NAN}));
     }
     return (interpolate(gap_->first, gap_->second, low_edge()) +
             interpolate(gap_->first, gap_->second, high_edge())) /

@@ -19,7 +19,7 @@ struct Query {
   Time to = kLatest;
   size_t most_rows = SIZE_MAX;
   bool wants_latest = false;
-  std::vector<Time> only_times;  // Sorted. None means any.
+  std::shared_ptr<const std::vector<Time>> only_times;  // Sorted, and not empty.
   std::optional<std::pair<double, double>> only_values;
 
   std::vector<Aggregator> aggregators;

@@ -35,7 +35,7 @@ def test_a_rule_fills_its_destination(series):
 def test_series_are_found_by_their_labels(series):
     assert series.alter("south", labels={"kind": "rain"})
     assert list(series.queryindex(["kind=wind"])) == ["north"]
-    assert series.querylabels("kind") == {"wind", "rain"}
+    assert series.querylabels("kind") == {b"wind", b"rain"}
     assert len(series.mget(["kind=(wind,rain)"], with_labels=True)) == 2
     assert len(series.mrange("-", "+", ["kind=(wind,rain)"], groupby="kind", reduce="sum")) == 2
     assert len(series.mrevrange(15, "+", ["kind=(wind,rain)"], exclude_empty=True)) == 1

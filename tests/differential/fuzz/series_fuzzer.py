@@ -13,6 +13,7 @@ from differential.fuzz.case import Step, as_script
 from differential.fuzz.fuzzer import REPORTS_PER_COMMAND, Failure
 from differential.normalise import normaliser_for, same
 from differential.observer import describe
+from support.resp import Double, Reply, Status
 from support.server import REFERENCE, Server
 
 COMMANDS_PER_CASE = 60
@@ -68,7 +69,7 @@ class Grammar:
             span += " " + self._some("FILTER_BY_VALUE 0 50")
         if self._random.random() < 0.3:
             return span + " " + self._some(f"FILTER_BY_TS {' '.join(str(self._time()) for _ in range(30))}")
-        empty = "" if "twa" in names and (len(names) > 1 or "LATEST" in span) else "EMPTY"
+        empty = "" if "twa" in names else "EMPTY"
         buckets = f"{self._one('5 20 64')} {self._some('BUCKETTIMESTAMP ' + self._one('+ ~'), empty)}"
         return f"{span} {self._some('ALIGN 3')} AGGREGATION {','.join(names)} {buckets}"
 
@@ -88,6 +89,13 @@ class Grammar:
         return " ".join(option for option in options if self._random.random() < 0.3)
 
 
+def with_doubles(reply: Reply) -> Reply:
+    """RESP2 has a sample's value as a status, and the last digits of a variance may differ."""
+    if isinstance(reply, list):
+        return type(reply)(map(with_doubles, reply))
+    return Double(reply.encode()) if isinstance(reply, Status) and reply[-1].isdigit() else reply
+
+
 def failures(redkite: Server, reference: Server, seeds: range) -> Iterator[Failure]:
     """A case ends at its first difference."""
     clients = {protocol: (redkite.client(protocol), reference.client(protocol)) for protocol in (2, 3)}
@@ -97,7 +105,7 @@ def failures(redkite: Server, reference: Server, seeds: range) -> Iterator[Failu
         commands = [line.encode().split() for line in lines]
         replies = [client.pipeline(commands) for client in clients[2 + seed % 2]]
         for index, (args, *both) in enumerate(zip(commands, *replies, strict=True)):
-            ours, theirs = map(normaliser_for(args), both)
+            ours, theirs = map(with_doubles, map(normaliser_for(args), both))
             if not same(ours, theirs, tolerance=1e-6):
                 writes = [each for each in commands[:index] if not each[0].endswith((b"RANGE", b"GET"))]
                 script = as_script([Step("a", each) for each in [*writes, args]])

@@ -99,13 +99,15 @@ Status parse_sample_filters(Argv options, Query& query) {
     query.only_values.emplace(min, RK_TRY(parse_double((*rest)[1], kBadMax)));
   }
   if (const auto rest = words_after(options, "FILTER_BY_TS")) {
+    std::vector<Time> times;
     for (const std::string_view word : *rest) {
       const auto time = to_time(word);
       if (!time) break;
-      query.only_times.push_back(*time);
+      times.push_back(*time);
     }
-    if (query.only_times.empty()) return kNoTimes;
-    std::ranges::sort(query.only_times);
+    if (times.empty()) return kNoTimes;
+    std::ranges::sort(times);
+    query.only_times = std::make_shared<std::vector<Time>>(std::move(times));
   }
   return kOk;
 }

@@ -31,6 +31,9 @@ Status ts_range(Call& call) {
 template <Direction kDirection>
 Status ts_nrange(Call& call) {
   static constexpr Error kBadKeyCount{"ERR TSDB: numkeys must be a positive integer"};
+  // One key may be named many times over, so the result is not bounded by what is stored.
+  constexpr size_t kMostValues = 16'000'000;
+  static constexpr Error kTooLarge{"ERR TSDB: too many values: use COUNT or a shorter range"};
   const size_t key_count = RK_TRY(parse_integer_between(call.arg(1), 1, INT32_MAX, kBadKeyCount));
   if (call.arg_count() < key_count + 4) return wrong_arity(call);
   auto queries = RK_TRY(parse_queries(call, call.args_from(2 + key_count), kDirection, key_count));
@@ -41,11 +44,13 @@ Status ts_nrange(Call& call) {
     RK_TRY(read_rows(call, queries[i], *RK_TRY(existing_series(call.read_any(call.arg(2 + i)))), columns[i]));
     for (const Sample sample : columns[i]) times.push_back(sample.time);
     width += queries[i].row_width();
+    if (times.size() > kMostValues) return kTooLarge;
   }
   std::ranges::sort(times);
   times.erase(std::unique(times.begin(), times.end()), times.end());
   if (kDirection == Direction::kReverse) std::ranges::reverse(times);
   times.resize(std::min(times.size(), queries[0].most_rows));
+  if (times.size() * width > kMostValues) return kTooLarge;
 
   Reply& reply = call.reply();
   std::vector<size_t> next(key_count);

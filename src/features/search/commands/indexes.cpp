@@ -52,7 +52,7 @@ Status ft_alter(Call& call) {
 }
 
 Status ft_alter_if_absent(Call& call) {
-  const Status status = ft_alter(call);
+  Status status = ft_alter(call);
   if (!status.ok() && status.error().text.starts_with(kDuplicateField)) return call.reply().ok();
   return status;
 }

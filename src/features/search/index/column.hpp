@@ -16,7 +16,7 @@ template <class T>
 class Column {
  public:
   size_t size() const { return size_; }
-  size_t memory_bytes() const { return page_count_ * sizeof(Page) + pages_.capacity() * sizeof(Page*); }
+  size_t memory_bytes() const { return page_count_ * sizeof(Page) + pages_.capacity() * sizeof(pages_[0]); }
 
   const T* find(DocId doc) const {
     const Page* page = doc / kPageSize < pages_.size() ? pages_[doc / kPageSize].get() : nullptr;

@@ -45,7 +45,7 @@ PostingList::Place PostingList::find_place(const Block& block, DocId doc) {
 
 size_t PostingList::bytes_of(const Block& block) {
   const size_t capacity = block.bytes.capacity();
-  return capacity < sizeof block.bytes / 2 ? 0 : capacity + 1;  // A short string is inside the object.
+  return capacity <= std::string().capacity() ? 0 : capacity + 1;  // A short string is inside the object.
 }
 
 // The first whose last document is not before this one, or else the last.

@@ -19,7 +19,7 @@ PostingList& TermDictionary::list_of(const Member& record) {
 }
 
 size_t TermDictionary::term_bytes() const {
-  return record_bytes_ + table_.overhead_bytes() + sorted_.size() * sizeof(uintptr_t);
+  return record_bytes_ + table_.overhead_bytes() + sorted_.size() * sizeof(Listed);
 }
 
 const PostingList* TermDictionary::find(std::string_view term) const {
@@ -29,7 +29,7 @@ const PostingList* TermDictionary::find(std::string_view term) const {
 
 void TermDictionary::visit_with_prefix(std::string_view prefix, Visitor visit) const {
   for (auto at = sorted_.lower_bound(prefix); at != sorted_.end(); ++at) {
-    if (!term_of(*at).starts_with(prefix) || !visit(term_of(*at), list_of(**at))) return;
+    if (!at->term().starts_with(prefix) || !visit(at->term(), list_of(*at->record))) return;
   }
 }
 
@@ -39,10 +39,10 @@ void TermDictionary::visit_near(std::string_view word, int most_edits, TimeLimit
   constexpr int kMostSteps = 8;
   EditDistance distance(word, most_edits);
   for (auto at = sorted_.begin(); at != sorted_.end() && !limit.is_over();) {
-    if (distance.to(term_of(*at)) && !visit(term_of(*at), list_of(**at))) return;
+    if (distance.to(at->term()) && !visit(at->term(), list_of(*at->record))) return;
     ++at;
     const std::optional<std::string_view> hopeless = distance.hopeless_start();
-    for (int steps = 0; hopeless && at != sorted_.end() && term_of(*at).starts_with(*hopeless); ++steps) {
+    for (int steps = 0; hopeless && at != sorted_.end() && at->term().starts_with(*hopeless); ++steps) {
       if (steps < kMostSteps) {
         ++at;
       } else {
@@ -57,7 +57,7 @@ Member* TermDictionary::add_term(std::string_view term, uint64_t hash) {
   Member* record = Member::make(term, sizeof(PostingList) + alignof(PostingList) - 1);
   std::construct_at(&list_of(*record));
   table_.insert(record, hash);
-  sorted_.insert(record);
+  sorted_.insert({record});
   record_bytes_ += record->total_size();
   return record;
 }
@@ -114,7 +114,7 @@ void TermDictionary::update(DocId doc, const TermBatch& old_terms, const TermBat
 
 bool TermDictionary::release_some() {
   for (size_t budget = 1024; !sorted_.empty(); --budget) {
-    PostingList& list = list_of(*sorted_.back());
+    PostingList& list = list_of(*sorted_.back().record);
     budget -= list.release(budget);
     if (budget == 0) return false;
     std::destroy_at(&list);

@@ -39,7 +39,12 @@ class TermDictionary {
   void check_invariants() const;
 
  private:
-  static std::string_view term_of(const Member* record) { return record->key(); }
+  struct Listed {
+    std::string_view term() const { return record->key(); }
+
+    const Member* record;
+  };
+
   static PostingList& list_of(const Member& record);
 
   Member* add_term(std::string_view term, uint64_t hash);
@@ -50,7 +55,7 @@ class TermDictionary {
                 FunctionRef<void(const TermBatch::Term&, Member*)> use);
 
   Table<Member> table_;  // The value of each record holds a PostingList.
-  SortedChunks<const Member*, term_of> sorted_;
+  SortedChunks<Listed, &Listed::term> sorted_;
   size_t posting_count_ = 0;
   size_t posting_bytes_ = 0;
   size_t record_bytes_ = 0;

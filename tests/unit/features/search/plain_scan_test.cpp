@@ -166,7 +166,7 @@ class PlainScan : public Conversation, public ::testing::WithParamInterface<std:
     const int low = below(10);
     const int high = low + below(4);
     const std::string tag = any_of("x y z xy");
-    const auto between = [](std::string text, std::string field, int min, int max) -> CheckedQuery {
+    const auto between = [](std::string text, const std::string& field, int min, int max) -> CheckedQuery {
       return {std::move(text), [=](const ScannedDocument& document) {
                 return document.number(field) >= min && document.number(field) <= max;
               }};

@@ -35,22 +35,9 @@ void TermDictionary::visit_with_prefix(std::string_view prefix, Visitor visit) c
 
 void TermDictionary::visit_near(std::string_view word, int most_edits, TimeLimit& limit,
                                 Visitor visit) const {
-  // A search costs about as much as this many steps.
-  constexpr int kMostSteps = 8;
-  EditDistance distance(word, most_edits);
-  for (auto at = sorted_.begin(); at != sorted_.end() && !limit.is_over();) {
-    if (distance.to(at->term()) && !visit(at->term(), list_of(*at->record))) return;
-    ++at;
-    const std::optional<std::string_view> hopeless = distance.hopeless_start();
-    for (int steps = 0; hopeless && at != sorted_.end() && at->term().starts_with(*hopeless); ++steps) {
-      if (steps < kMostSteps) {
-        ++at;
-      } else {
-        const std::string end = end_of_prefix(*hopeless);
-        at = end.empty() ? sorted_.end() : sorted_.lower_bound(end);
-      }
-    }
-  }
+  const auto seek = [&](std::string_view term) { return sorted_.lower_bound(term); };
+  const auto visit_record = [&](const Member* record) { return visit(term_of(record), list_of(*record)); };
+  EditDistance(word, most_edits).visit_near(sorted_, term_of, seek, limit, visit_record);
 }
 
 Member* TermDictionary::add_term(std::string_view term, uint64_t hash) {

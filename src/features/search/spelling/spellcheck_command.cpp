@@ -113,15 +113,12 @@ class Proofreader {
 
   // The index has already had its say on the words that it has.
   void add_from(const WordList& list, std::string_view word, std::vector<Correction>& corrections) {
-    EditDistance distance(word, options_.most_edits);
-    for (WordList::Iterator at = list.begin(); at != list.end() && !limit_.is_over();) {
-      if (distance.to(at->folded_text()) && words_.find(at->text()) == nullptr)
-        corrections.push_back({at->text(), 0});
-      ++at;
-      const std::optional<std::string_view> hopeless = distance.hopeless_start();
-      if (hopeless && at != list.end() && at->folded_text().starts_with(*hopeless))
-        at = list.first_after(*hopeless);
-    }
+    const auto seek = [&](std::string_view start) { return list.first_with(start); };
+    EditDistance(word, options_.most_edits)
+        .visit_near(list, std::mem_fn(&Word::folded_text), seek, limit_, [&](const Word& near) {
+          if (words_.find(near.text()) == nullptr) corrections.push_back({near.text(), 0});
+          return true;
+        });
   }
 
   const TermDictionary& words_;

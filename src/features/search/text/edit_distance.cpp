@@ -3,11 +3,28 @@
 #include <algorithm>
 
 #include "features/search/text/folding.hpp"
+#include "redkite/base/bytes.hpp"
 
 namespace rk::search {
 
+namespace {
+
+std::string_view take_letter_bytes(std::string_view& text) {
+  const std::string_view before = text;
+  take_letter(text);
+  return before.substr(0, before.size() - text.size());
+}
+
+std::vector<std::string_view> split_into_letters(std::string_view text) {
+  std::vector<std::string_view> letters;
+  while (!text.empty()) letters.push_back(take_letter_bytes(text));
+  return letters;
+}
+
+}  // namespace
+
 EditDistance::EditDistance(std::string_view word, int most_edits)
-    : word_(letters_of(word)),
+    : word_(split_into_letters(word)),
       most_edits_(most_edits),
       width_(2 * most_edits + 1),
       rows_((word_.size() + most_edits + 2) * width_, most_edits + 1),
@@ -16,7 +33,7 @@ EditDistance::EditDistance(std::string_view word, int most_edits)
     row(0)[most_edits + size] = size;
 }
 
-bool EditDistance::add_row(char32_t letter) {
+bool EditDistance::add_row(std::string_view letter) {
   const int too_far = most_edits_ + 1;
   const size_t letters = ends_.size() - 1;
   const int* above = row(letters - 1);
@@ -26,7 +43,7 @@ bool EditDistance::add_row(char32_t letter) {
     const ptrdiff_t size = static_cast<ptrdiff_t>(letters + cell) - most_edits_;
     int edits = too_far;
     if (size >= 0 && size <= std::ssize(word_)) {
-      if (size > 0) edits = above[cell] + (word_[size - 1] == letter ? 0 : 1);
+      if (size > 0) edits = above[cell] + (same_bytes(word_[size - 1], letter) ? 0 : 1);
       if (cell + 1 < width_) edits = std::min(edits, above[cell + 1] + 1);
       if (cell > 0) edits = std::min(edits, cells[cell - 1] + 1);
     }
@@ -43,7 +60,7 @@ std::optional<int> EditDistance::to(std::string_view other) {
   is_hopeless_ = false;
   std::string_view rest = other.substr(ends_.back());
   while (!rest.empty() && !is_hopeless_) {
-    const char32_t letter = take_letter(rest);
+    const std::string_view letter = take_letter_bytes(rest);
     ends_.push_back(other.size() - rest.size());
     is_hopeless_ = !add_row(letter);
   }
@@ -56,9 +73,19 @@ std::optional<int> EditDistance::to(std::string_view other) {
   return edits;
 }
 
-std::optional<std::string_view> EditDistance::hopeless_start() const {
+// Some letter was hopeless only because no edit was left, so only the word's own letters can take its place.
+std::optional<std::string> EditDistance::next_hopeful() const {
   if (!is_hopeless_) return std::nullopt;
-  return measured_;
+  const size_t letters = ends_.size() - 2;
+  const std::string_view head = std::string_view(measured_).substr(0, ends_[letters]);
+  const std::string_view failed = std::string_view(measured_).substr(head.size());
+  std::string_view next;
+  for (size_t cell = 0; cell < width_; ++cell) {
+    const size_t place = letters + cell - most_edits_;
+    if (place >= word_.size() || rows_[letters * width_ + cell] > most_edits_) continue;
+    if (word_[place] > failed && (next.empty() || word_[place] < next)) next = word_[place];
+  }
+  return next.empty() ? end_of_prefix(head) : std::string(head).append(next);
 }
 
 }  // namespace rk::search

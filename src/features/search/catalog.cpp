@@ -109,10 +109,18 @@ void Catalog::drop(const std::string& name) {
 }
 
 void Catalog::drop_with_documents(const std::string& name, FunctionRef<void(Argv)> replay) {
-  const DocumentTable& documents = entries_.at(name).index->documents();
+  CatalogEntry& dropped = entries_.at(name);
+  const DocumentTable& documents = dropped.index->documents();
   std::vector<std::string> keys;
   for (DocId doc = documents.next(0); doc != kNoDoc; doc = documents.next(doc + 1))
     keys.emplace_back(documents.key(doc));
+  if (dropped.build) {
+    engine_.keyspace.for_each(kIndexedDb, [&](const Entry& stored) {
+      for_each_covering(stored.key(), [&](CatalogEntry& entry) {
+        if (&entry == &dropped && entry.index->would_take(stored)) keys.emplace_back(stored.key());
+      });
+    });
+  }
   drop(name);
   for (const std::string& key : keys) {
     Edit<AnyValue> value(engine_.keyspace.open(kIndexedDb, key), event::kDel);

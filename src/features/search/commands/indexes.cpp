@@ -22,8 +22,10 @@ Status ft_create(Call& call) {
   if (call.db() != kIndexedDb) return kOtherDatabase;
   if (catalog.entries().contains(call.arg(1))) return kExists;
   Definition definition = RK_TRY(parse_definition(call.arg(1), Args(call.args_from(2)), lacking_for(call)));
-  // In the end, a temporary index deletes its documents.
-  if (definition.idle_limit_ms) RK_TRY(authorize_index(call, definition, use::kDelete));
+  // Even an index's size tells something of the keys. In the end, a temporary one deletes them.
+  RK_TRY(authorize_index(call, definition, use::kRead | (definition.idle_limit_ms ? use::kDelete : 0)));
+  // The name would hide the alias.
+  if (catalog.is_alias(call.arg(1))) RK_TRY(find_index(call, call.arg(1)));
   CatalogEntry& entry = catalog.create(std::move(definition));
   if (!entry.index->definition().skips_initial_scan) catalog.rebuild(entry, call.session());
   replay_under(call, "_FT._CREATEIFNX");

@@ -114,6 +114,9 @@ Status add_lone_json_match(const Field& field, FieldValues& values, json::Value 
 }
 
 Status add_json_matches(const Field& field, FieldValues& values, const json::Path& path, json::Value root) {
+  static constexpr Error kTooMuch{"SEARCH_LIMIT_OVER The path's matches are far larger than the document"};
+  const size_t most_bytes = most_match_bytes(root);
+  size_t bytes = 0;
   // The first match is held back until it is known whether another follows.
   json::Value first;
   size_t count = 0;
@@ -122,6 +125,8 @@ Status add_json_matches(const Field& field, FieldValues& values, const json::Pat
     if (++count == 1) first = match.value;
     if (count == 2) status = add_json_item(field, values, first);
     if (count >= 2 && status.ok()) status = add_json_item(field, values, match.value);
+    if (count >= 2) bytes += match.value.packed_bytes();
+    if (bytes > most_bytes) status = kTooMuch;
     return status.ok();
   }));
   values.is_present = count > 0;
@@ -130,7 +135,7 @@ Status add_json_matches(const Field& field, FieldValues& values, const json::Pat
 
 std::optional<Selector> selector_for(const Definition& definition, const std::optional<std::string>& name) {
   if (!name) return std::nullopt;
-  return Selector(definition, *name);
+  return Selector::at_path(definition, *name);
 }
 
 }  // namespace

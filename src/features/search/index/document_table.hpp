@@ -14,7 +14,7 @@ namespace rk::search {
 struct Document {
   const Member* record;  // Its key is the document's.
   uint64_t age;          // Rises each time that some document is indexed.
-  UnixMs deadline;
+  UnixMs due_at;         // Of the key, or of the first of its fields.
   float score;
   uint32_t length;             // The sum of its words' frequencies.
   uint32_t highest_frequency;  // Of any one term.

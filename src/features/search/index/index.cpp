@@ -53,12 +53,25 @@ bool Index::may_have_due_documents() const {
   return keyspace_.next_deadline() < keyspace_.now() && keyspace_.expiry_mode != ExpiryMode::kIgnore;
 }
 
-bool Index::is_due(DocId doc) const { return documents_[doc].deadline < keyspace_.now(); }
+bool Index::is_due(DocId doc) const {
+  if (documents_[doc].due_at >= keyspace_.now()) return false;
+  const Entry& entry = entry_of(doc);
+  if (entry.deadline() < keyspace_.now()) return true;
+  const StoredDocument as_indexed(entry);
+  const StoredDocument as_shown(entry, keyspace_.now());
+  return std::ranges::any_of(definition_.fields, [&](const Field& field) {
+    return as_indexed.hash_field(field.path) && !as_shown.hash_field(field.path);
+  });
+}
 
-StoredDocument Index::stored(DocId doc) const {
+const Entry& Index::entry_of(DocId doc) const {
   const Entry* entry = keyspace_.find_stored(kIndexedDb, documents_.key(doc));
   RK_CHECK(entry != nullptr && has_source_type(*entry));
-  return StoredDocument(*entry);
+  return *entry;
+}
+
+StoredDocument Index::stored(DocId doc) const {
+  return StoredDocument(entry_of(doc), may_have_due_documents() ? keyspace_.now() : INT64_MIN);
 }
 
 void Index::prefetch_stored(std::span<const DocId> docs) const {
@@ -75,7 +88,8 @@ std::optional<std::string> Index::payload_of(DocId doc) const {
 
 std::string_view Index::vectors_of(const Field& field, DocId doc, FieldValues& room) const {
   room.bytes.clear();
-  const Status status = reader_->read_field(stored(doc), definition_.number_of(field), room);
+  const Status status =
+      reader_->read_field(StoredDocument(entry_of(doc)), definition_.number_of(field), room);
   RK_CHECK(status.ok());
   return room.bytes;
 }
@@ -131,6 +145,12 @@ bool Index::accepts(const Entry& entry) {
   return false;
 }
 
+bool Index::would_take(const Entry& entry) {
+  const bool is_accepted = accepts(entry);
+  new_values_.clear();
+  return is_accepted;
+}
+
 void Index::commit(std::string_view key, uint64_t hash, const Entry* entry) {
   static const DocumentValues kNoValues;
   DocId doc = documents_.find(key, hash);
@@ -140,7 +160,7 @@ void Index::commit(std::string_view key, uint64_t hash, const Entry* entry) {
 
   if (entry != nullptr && accepts(*entry)) {
     if (doc == kNoDoc) doc = documents_.add(key, hash);
-    documents_.change(doc).deadline = entry->deadline();
+    documents_.change(doc).due_at = entry->due_at();
     update(doc, old != nullptr ? old->values : kNoValues);
   } else if (old != nullptr) {
     remove(doc, hash, old->values);

@@ -51,6 +51,7 @@ class Index final : public Garbage {
   Memory memory() const;
 
   // Whether some documents may be past their deadline and not yet removed, and whether this one is.
+  // A hash with an indexed field that is due counts too, since what it is indexed under no longer holds.
   bool may_have_due_documents() const;
   bool is_due(DocId doc) const;
 
@@ -76,6 +77,7 @@ class Index final : public Garbage {
   // For the keys that have one of its prefixes. `entry` is null if the key is gone.
   void before_change(const Entry& entry, uint64_t hash);
   void commit(std::string_view key, uint64_t hash, const Entry* entry);
+  bool would_take(const Entry& entry);
   // Indexes a key that has not changed, unless it is up to date.
   void refresh(const Entry& entry, uint64_t hash);
 
@@ -88,6 +90,7 @@ class Index final : public Garbage {
     DocumentValues values;
   };
 
+  const Entry& entry_of(DocId doc) const;
   bool has_source_type(const Entry& entry) const;
   OldValues* find_old_values(DocId doc);
   // Reads `new_values_`, and returns whether the document belongs in the index.

@@ -66,8 +66,11 @@ PartValue value_of_matches(std::span<const json::Value> matches, JsonForm form, 
 }  // namespace
 
 Selector::Selector(const Definition& definition, std::string_view name)
-    : field_(definition.find_field(name)), path_(field_ != nullptr ? field_->path : name) {
-  if (definition.source != Source::kJson || (field_ == nullptr && !name.starts_with('$'))) return;
+    : Selector(definition.source, definition.find_field(name), name) {}
+
+Selector::Selector(Source source, const Field* field, std::string_view name)
+    : field_(field), path_(field != nullptr ? field->path : name) {
+  if (source != Source::kJson || (field == nullptr && !name.starts_with('$'))) return;
   if (Result<json::Path> path = json::Path::compile(path_); path.ok()) json_path_ = path.take();
 }
 
@@ -75,7 +78,7 @@ bool StoredDocument::is_json() const { return entry_->type() == json::Document::
 
 std::optional<StoredText> StoredDocument::hash_field(std::string_view name) const {
   const std::optional<Hash::Field> field = View<Hash>(&*entry_)->find(name);
-  if (!field) return std::nullopt;
+  if (!field || field->deadline < now_) return std::nullopt;
   return field->value;
 }
 
@@ -96,8 +99,14 @@ expression::Value StoredDocument::value_of(const Selector& selector, JsonForm fo
     return first.ok() && *first ? flat_value_of(**first, arena) : Value();
   }
   std::vector<json::Value> matches;
-  const auto keep = [&](json::Value match) { matches.push_back(match); };
-  if (!selector.json_path()->for_each_match(json_root(), keep).ok() || matches.empty()) return {};
+  size_t bytes = 0;
+  const size_t most_bytes = most_match_bytes(json_root());
+  const Status status = selector.json_path()->walk(json_root(), [&](const json::Match& match) {
+    matches.push_back(match.value);
+    bytes += match.value.packed_bytes();
+    return bytes <= most_bytes;
+  });
+  if (!status.ok() || bytes > most_bytes || matches.empty()) return {};
   // Redis shows a sortable field's lone value as it is, whatever the dialect.
   if (field != nullptr && field->is_sortable && matches.size() == 1 && !matches[0].is_container())
     return flat_value_of(matches[0], arena);
@@ -107,13 +116,16 @@ expression::Value StoredDocument::value_of(const Selector& selector, JsonForm fo
 void StoredDocument::for_each_part(JsonForm form, Arena& arena,
                                    FunctionRef<void(std::string_view name, Value)> visit) const {
   if (!is_json()) {
-    return View<Hash>(&*entry_)->for_each(
-        [&](const Element& field) { visit(field.name, Value::of(field.value)); });
+    return View<Hash>(&*entry_)->for_each([&](const Element& field) {
+      if (field.deadline >= now_) visit(field.name, Value::of(field.value));
+    });
   }
   const json::Value root = json_root();
   if (form == JsonForm::kFirstMatch) return visit("$", Value::of(json::to_json(root)));
   visit("$", value_of_matches({&root, 1}, form, arena));
 }
+
+size_t most_match_bytes(json::Value root) { return 16 * root.document_bytes() + (size_t{1} << 20); }
 
 void reply_value(Reply& reply, expression::Value value, JsonForm form) {
   using Kind = expression::Value::Kind;

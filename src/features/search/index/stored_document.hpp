@@ -24,6 +24,10 @@ class Selector {
  public:
   // `name` has no leading @.
   Selector(const Definition& definition, std::string_view name);
+  // This one is never taken for the name of a field, so it means the same whatever the schema gains.
+  static Selector at_path(const Definition& definition, std::string_view path) {
+    return {definition.source, nullptr, path};
+  }
 
   const Field* field() const { return field_; }  // Null if the schema has no such field.
   const std::string& path() const { return path_; }
@@ -31,6 +35,8 @@ class Selector {
   const json::Path* json_path() const { return json_path_ ? &*json_path_ : nullptr; }
 
  private:
+  Selector(Source source, const Field* field, std::string_view name);
+
   const Field* field_;
   std::string path_;
   std::optional<json::Path> json_path_;
@@ -49,7 +55,8 @@ class StoredDocument {
   using Arena = expression::Arena;
   using Value = expression::Value;
 
-  explicit StoredDocument(const Entry& stored) : entry_(stored) {}
+  // It passes over the fields of a hash whose deadline is before `now`.
+  explicit StoredDocument(const Entry& stored, UnixMs now = INT64_MIN) : entry_(stored), now_(now) {}
 
   const Entry& entry() const { return *entry_; }
   bool is_json() const;
@@ -64,7 +71,11 @@ class StoredDocument {
 
  private:
   PlainEntry entry_;
+  UnixMs now_;
 };
+
+// A path can name one value any number of times, so its matches may add up to only this much.
+size_t most_match_bytes(json::Value root);
 
 // Numbers are texts, unless the form is kExpanded.
 void reply_value(Reply& reply, expression::Value value, JsonForm form);

@@ -36,8 +36,8 @@ void TermDictionary::visit_with_prefix(std::string_view prefix, Visitor visit) c
 void TermDictionary::visit_near(std::string_view word, int most_edits, TimeLimit& limit,
                                 Visitor visit) const {
   const auto seek = [&](std::string_view term) { return sorted_.lower_bound(term); };
-  const auto visit_record = [&](const Member* record) { return visit(term_of(record), list_of(*record)); };
-  EditDistance(word, most_edits).visit_near(sorted_, term_of, seek, limit, visit_record);
+  const auto visit_record = [&](Listed listed) { return visit(listed.term(), list_of(*listed.record)); };
+  EditDistance(word, most_edits).visit_near(sorted_, std::mem_fn(&Listed::term), seek, limit, visit_record);
 }
 
 Member* TermDictionary::add_term(std::string_view term, uint64_t hash) {

@@ -7,8 +7,12 @@ namespace {
 
 class TermMatcher final : public Matcher {
  public:
-  explicit TermMatcher(const TermClause& clause)
-      : clause_(clause), text_(clause.text), reader_(clause.postings), is_restricted_(!clause.fields.all()) {}
+  TermMatcher(const TermClause& clause, TimeLimit& limit)
+      : clause_(clause),
+        text_(clause.text),
+        reader_(clause.postings),
+        is_restricted_(!clause.fields.all()),
+        limit_(limit) {}
 
   size_t estimate() const override { return clause_.postings.size(); }
 
@@ -23,13 +27,13 @@ class TermMatcher final : public Matcher {
   // As in Redis, the frequency counts occurrences in all fields.
   double score(const Scoring& scoring, Explanations why) override {
     uint32_t frequency = clause_.counts_occurrences ? 0 : 1;
-    for (OccurrenceReader each(reader_.detail()); clause_.counts_occurrences && each.next();)
+    for (OccurrenceReader each = occurrences(); clause_.counts_occurrences && each.next();)
       frequency += (*clause_.field_weights)[each->text_field];
     return scoring.of_term({text_, clause_.weight, clause_.rarity, frequency}, why);
   }
 
   void add_positions(Positions& positions) override {
-    for (OccurrenceReader each(reader_.detail()); each.next();) {
+    for (OccurrenceReader each = occurrences(); each.next();) {
       if (clause_.fields[each->text_field]) positions.push_back(each->position);
     }
   }
@@ -37,8 +41,15 @@ class TermMatcher final : public Matcher {
   void add_terms(std::vector<std::string>& terms) override { terms.push_back(text_); }
 
  private:
-  bool is_in_fields() const {
-    for (OccurrenceReader each(reader_.detail()); each.next();) {
+  // A word may occur any number of times in a document. Once time is over, it seems to have no occurrences.
+  OccurrenceReader occurrences() {
+    constexpr size_t kMostUncharged = 16;
+    const std::string_view detail = reader_.detail();
+    return OccurrenceReader(detail.size() > kMostUncharged && limit_.is_over(detail.size()) ? "" : detail);
+  }
+
+  bool is_in_fields() {
+    for (OccurrenceReader each = occurrences(); each.next();) {
       if (clause_.fields[each->text_field]) return true;
     }
     return false;
@@ -48,6 +59,7 @@ class TermMatcher final : public Matcher {
   std::string text_;
   PostingList::Reader reader_;
   bool is_restricted_;
+  TimeLimit& limit_;
 };
 
 // For clauses that either hold or do not.
@@ -203,8 +215,8 @@ class CircleTest {
 
 }  // namespace
 
-std::unique_ptr<Matcher> match_term(const TermClause& clause) {
-  return std::make_unique<TermMatcher>(clause);
+std::unique_ptr<Matcher> match_term(const TermClause& clause, TimeLimit& limit) {
+  return std::make_unique<TermMatcher>(clause, limit);
 }
 
 std::unique_ptr<Matcher> match_everything(const DocumentTable& documents, double weight) {

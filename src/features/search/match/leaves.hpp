@@ -18,7 +18,7 @@ struct TermClause {
 };
 
 // All that these are given by reference must outlive them.
-std::unique_ptr<Matcher> match_term(const TermClause& clause);
+std::unique_ptr<Matcher> match_term(const TermClause& clause, TimeLimit& limit);
 std::unique_ptr<Matcher> match_everything(const DocumentTable& documents, double weight);
 std::unique_ptr<Matcher> match_missing(const DocSet& docs);
 // `docs` is sorted, and has no repeats.

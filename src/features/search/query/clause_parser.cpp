@@ -76,10 +76,13 @@ bool ClauseParser::is_stop_word(const QueryToken& token) const {
          definition_.stop_words().contains(folded(token.text));
 }
 
-Result<std::string_view> ClauseParser::text_of(const QueryToken& token) const {
+Result<std::string_view> ClauseParser::text_of(const QueryToken& token) {
   if (token.kind != Token::kParameter && !token.names_parameter) return token.text;
   if (is_first_dialect()) return error_at(token, "Syntax error");
-  return options_.parameter(token.text);
+  const std::string_view value = RK_TRY(options_.parameter(token.text));
+  parameter_bytes_ += value.size();
+  if (parameter_bytes_ <= kLongestQuery) return value;
+  return fail("SEARCH_LIMIT_OVER A query's parameters may stand for at most {} bytes of text", kLongestQuery);
 }
 
 Result<std::string_view> ClauseParser::take_value() {
@@ -87,7 +90,7 @@ Result<std::string_view> ClauseParser::take_value() {
   return text_of(lexer_.take());
 }
 
-Result<Node> ClauseParser::make_leaf(const QueryToken& token, bool folds_case) const {
+Result<Node> ClauseParser::make_leaf(const QueryToken& token, bool folds_case) {
   const std::string_view written = RK_TRY(text_of(token));
   // A pattern keeps its backslashes, which tell * and ? from themselves.
   std::string text = token.kind == Token::kPattern ? std::string(written) : unescaped(written);
@@ -236,8 +239,8 @@ Result<Node> ClauseParser::parse_missing() {
 
 Status ClauseParser::parse_vector(VectorClause& clause) {
   if (lexer_.next().kind != Token::kParameter) return lexer_.syntax_error();
-  clause.parameter = lexer_.next().text;
-  clause.vector = RK_TRY(take_value());
+  clause.parameter = lexer_.take().text;
+  clause.vector = RK_TRY(options_.parameter(clause.parameter));
   return kOk;
 }
 

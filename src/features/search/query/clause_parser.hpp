@@ -42,9 +42,9 @@ class ClauseParser {
   };
 
   bool is_first_dialect() const { return options_.dialect == 1; }
-  Result<std::string_view> text_of(const QueryToken& token) const;
+  Result<std::string_view> text_of(const QueryToken& token);
   Result<std::string_view> take_value();
-  Result<Node> make_leaf(const QueryToken& token, bool folds_case) const;
+  Result<Node> make_leaf(const QueryToken& token, bool folds_case);
   Result<Node> parse_tag(bool folds_case);
   Result<Bound> parse_bound(std::string_view side);
   Result<Node> parse_circle(const QueryToken& name, geo::Point center);
@@ -55,6 +55,7 @@ class ClauseParser {
   const Definition& definition_;
   const QueryOptions& options_;
   QueryLexer& lexer_;
+  size_t parameter_bytes_ = 0;  // Each use is a copy.
 };
 
 }  // namespace rk::search

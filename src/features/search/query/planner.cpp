@@ -130,7 +130,8 @@ std::unique_ptr<Matcher> Planner::plan_term(std::string_view term, const Posting
   const bool counts_occurrences = weights != nullptr && index_.definition().keeps_frequencies;
   const TermClause clause{term,    *postings,          weight, scoring_.rarity_of(postings->size()),
                           weights, counts_occurrences, fields};
-  return finish(match_term(clause), {weights == nullptr ? "TAG" : "TEXT", std::string(term)}, profile_mark());
+  return finish(match_term(clause, limit_), {weights == nullptr ? "TAG" : "TEXT", std::string(term)},
+                profile_mark());
 }
 
 Planner::Plan Planner::plan_word(const Node& node) {
@@ -203,6 +204,7 @@ std::unique_ptr<Matcher> Planner::plan_numbers(const Node& node) {
 }
 
 Planner::Plan Planner::plan_within(const Node& node) {
+  if (limit_.is_over(TimeLimit::kStepsPerReading)) return nullptr;
   Distances distances(node.clause.distance_name, RK_TRY(search_vectors(index_, node, std::nullopt, limit_)));
   std::vector<DocId> docs = distances.docs();
   if (!distances.name.empty()) matches_.distances.push_back(std::move(distances));

@@ -6,6 +6,8 @@
 #include "features/search/group.hpp"
 #include "features/search/query/profile.hpp"
 #include "features/search/results/ranking.hpp"
+#include "features/search/settings.hpp"
+#include "redkite/config/config.hpp"
 
 namespace rk::search {
 namespace {
@@ -20,8 +22,8 @@ void reply_explanation(Reply& reply, const Explanation& explanation) {
 class ResultWriter {
  public:
   ResultWriter(Reply& reply, const Index& index, const SearchRequest& request, const Matches& matches,
-               JsonForm form)
-      : reply_(reply), index_(index), request_(request), matches_(matches), form_(form) {
+               JsonForm form, TimeLimit limit)
+      : reply_(reply), index_(index), request_(request), matches_(matches), form_(form), limit_(limit) {
     const Definition& definition = index.definition();
     if (request.returned) {
       for (const auto& [source, name] : *request.returned)
@@ -31,19 +33,26 @@ class ResultWriter {
     }
   }
 
-  // `details` is empty unless the request needs them.
-  void write(std::span<const Ranked> page, std::span<const MatchDetail> details, const TimeLimit& limit) {
+  // `details` is empty unless the request needs them. Once the time for writing is over, the reply is cut
+  // short.
+  void write(std::span<const Ranked> page, std::span<const MatchDetail> details,
+             const TimeLimit& search_limit) {
     const auto write_results = [&](auto write_result) {
-      for (size_t place = 0; place < page.size(); ++place) {
+      size_t place = 0;
+      for (; place < page.size() && !limit_.is_over(); ++place) {
         if (request_.shows_content && place % kPrefetchedResults == 0) prefetch(page.subspan(place));
         detail_ = details.empty() ? nullptr : &details[place];
         write_result(page[place]);
       }
+      return place;
     };
     if (!reply_.speaks_resp3()) {
-      reply_.array(1 + page.size() * part_count());
+      const Reply::Open list = reply_.open();
       reply_.value(matches_.hits.size());
-      return write_results([this](const Ranked& result) { write_parts(result, [](std::string_view) {}); });
+      const size_t count =
+          write_results([this](const Ranked& result) { write_parts(result, [](std::string_view) {}); });
+      reply_.close(list, 1 + count * part_count());
+      return;
     }
     reply_.map(5);
     reply_.simple("attributes");
@@ -51,17 +60,18 @@ class ResultWriter {
     reply_.simple("format");
     reply_.simple(form_ == JsonForm::kExpanded ? "EXPAND" : "STRING");
     reply_.simple("results");
-    reply_.array(page.size());
-    write_results([this](const Ranked& result) {
-      reply_.map(part_count() + 1);
-      write_parts(result, [this](std::string_view name) { reply_.simple(name); });
-      reply_.simple("values");
-      reply_.array(0);
-    });
+    const Reply::Open list = reply_.open();
+    reply_.close(list, write_results([this](const Ranked& result) {
+                   reply_.map(part_count() + 1);
+                   write_parts(result, [this](std::string_view name) { reply_.simple(name); });
+                   reply_.simple("values");
+                   reply_.array(0);
+                 }));
     reply_.simple("total_results");
     reply_.value(matches_.hits.size());
     reply_.simple("warning");
-    const std::vector<std::string_view> warnings = matches_.warnings(limit);
+    const std::vector<std::string_view> warnings =
+        matches_.warnings(limit_.was_exceeded() ? limit_ : search_limit);
     reply_.array(warnings.size());
     for (const std::string_view warning : warnings) reply_.simple(warning);
   }
@@ -73,6 +83,7 @@ class ResultWriter {
   };
 
   static constexpr size_t kPrefetchedResults = 16;
+  static constexpr size_t kBytesPerStep = 64;
 
   void prefetch(std::span<const Ranked> results) const {
     DocId docs[kPrefetchedResults];
@@ -142,6 +153,9 @@ class ResultWriter {
       return document ? *document : document.emplace(index_.stored(doc));
     };
     for (const auto& [name, selector] : shown_) {
+      // A path with many matches can take long, however little it finds.
+      const bool may_be_slow = selector.json_path() != nullptr && !selector.json_path()->is_definite();
+      if (limit_.is_over(may_be_slow ? TimeLimit::kStepsPerReading : 1)) break;
       if (matches_.find_distances(name) != nullptr) continue;
       if (const Distances* renamed = matches_.find_distances(selector.path())) {
         write_field(name, renamed->value_of(doc));
@@ -170,12 +184,14 @@ class ResultWriter {
     const std::optional<std::string> excerpt =
         make_excerpt(index_, *field, value.text(), index_.language_of(document), detail_->terms,
                      request_.highlighting, request_.summarizing);
+    limit_.is_over(value.bytes());
     write_field(name, excerpt ? expression::Value::of(*excerpt) : value);
   }
 
   void write_field(std::string_view name, expression::Value value) {
     if (value.is_missing()) return;
     ++field_count_;
+    limit_.is_over(value.bytes() / kBytesPerStep);
     reply_.bulk(name);
     reply_value(reply_, value, form_);
   }
@@ -185,6 +201,7 @@ class ResultWriter {
   const SearchRequest& request_;
   const Matches& matches_;
   JsonForm form_;
+  TimeLimit limit_;
   std::vector<Shown> shown_;  // What RETURN names, or else the sort field.
 
   // Of the result that is being written.
@@ -241,7 +258,11 @@ Status run_search(Call& call, std::string_view index_name, Args query_and_option
   if (profile != nullptr) profile->add_step("Sorter", page.size());
   const std::vector<MatchDetail> details = RK_TRY(details_for(call, *index, request, page));
   if (profile != nullptr) profile->begin_reply(call.reply());
-  ResultWriter(call.reply(), *index, request, matches, form).write(page, details, limit);
+  // Writing has time of its own too. A reply that has begun cannot become an error, so if running out of time
+  // must be one, the reply is written whole.
+  const bool must_be_whole = *call.config().of<SearchSettings>().on_timeout == OnTimeout::kFail;
+  const TimeLimit writing_limit(call.engine().clock, must_be_whole ? 0 : request.options.timeout_ms);
+  ResultWriter(call.reply(), *index, request, matches, form, writing_limit).write(page, details, limit);
   if (profile != nullptr && request.shows_content) profile->add_step("Loader", page.size());
   return kOk;
 }

@@ -55,18 +55,21 @@ enum class Shown { kFirstMatch, kAllMatches };
 
 Shown shown_for(const Path& path) { return path.is_legacy() ? Shown::kFirstMatch : Shown::kAllMatches; }
 
-Status print_matches(Printer& printer, Value root, const Path& path, Shown shown) {
+Status print_matches(Printer& printer, Value root, const Path& path, Shown shown, WorkDone* work = nullptr) {
   if (shown == Shown::kFirstMatch) {
-    const std::optional<Value> match = RK_TRY(path.first_match(root));
+    const std::optional<Value> match = RK_TRY(path.first_match(root, work));
     if (!match) return kNoPath;
     printer.value(*match);
   } else {
     printer.open('[');
-    RK_TRY(path.walk(root, [&](const Match& match) {
-      printer.begin_item();
-      printer.value(match.value);
-      return !printer.is_full();
-    }));
+    RK_TRY(path.walk(
+        root,
+        [&](const Match& match) {
+          printer.begin_item();
+          printer.value(match.value);
+          return !printer.is_full();
+        },
+        work));
     printer.close(']');
   }
   return printer.is_full() ? kReplyTooLong : Status(kOk);
@@ -75,13 +78,14 @@ Status print_matches(Printer& printer, Value root, const Path& path, Shown shown
 Status print_by_path(Printer& printer, Value root, const std::vector<std::string_view>& paths) {
   const bool all_legacy = std::ranges::all_of(paths, [](auto text) { return Path::is_legacy(text); });
   std::unordered_set<std::string_view, StringHash> seen;
+  WorkDone work;
   printer.open('{');
   for (const std::string_view text : paths) {
     if (!seen.insert(text).second) continue;
     const std::optional<Path> path = RK_TRY(compile_leniently(text));
     if (!path) continue;
     printer.begin_item(quoted(text));
-    RK_TRY(print_matches(printer, root, *path, all_legacy ? Shown::kFirstMatch : Shown::kAllMatches));
+    RK_TRY(print_matches(printer, root, *path, all_legacy ? Shown::kFirstMatch : Shown::kAllMatches, &work));
   }
   printer.close('}');
   return kOk;
@@ -91,9 +95,11 @@ Status reply_match_by_match(Call& call, Value root, GetOptions options) {
   if (options.paths.empty()) options.paths.emplace_back("$");
   std::vector<Value> matches;
   std::vector<size_t> ends;
+  WorkDone work;
   for (const std::string_view text : options.paths) {
     if (const std::optional<Path> path = RK_TRY(compile_leniently(text)))
-      RK_TRY(path->for_each_match(root, [&](Value match) { matches.push_back(match); }));
+      RK_TRY(path->for_each_match(
+          root, [&](Value match) { matches.push_back(match); }, &work));
     ends.push_back(matches.size());
     if (matches.size() * sizeof(Value) > longest_reply(call, root)) return kReplyTooLong;
   }

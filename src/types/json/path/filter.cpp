@@ -35,6 +35,8 @@ Pattern::Pattern(std::string_view text) {
 
 bool Pattern::is_found_in(std::string_view text) const { return RE2::PartialMatch(text, *compiled_); }
 
+size_t Pattern::instruction_count() const { return std::max(compiled_->ProgramSize(), 0); }
+
 bool compares(Value left, Filter::Test test, Value right) {
   if (test == Filter::Test::kEqual && !left.is_number()) return equal(left, right);
   const std::partial_ordering order = order_of(left, right);

@@ -20,6 +20,7 @@ class Pattern {
   explicit Pattern(std::string_view text);
 
   bool is_found_in(std::string_view text) const;
+  size_t instruction_count() const;
 
  private:
   std::shared_ptr<const re2::RE2> compiled_;

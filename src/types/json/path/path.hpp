@@ -50,6 +50,11 @@ struct Descendants {};
 using Step =
     std::variant<step::Name, step::Index, step::Union, step::Slice, step::Children, step::Descendants>;
 
+// Paths that are given the same one share the allowance of one path.
+struct WorkDone {
+  int64_t steps = 0;
+};
+
 class Path {
  public:
   static constexpr size_t kLongestText = size_t{64} * 1024;
@@ -78,10 +83,10 @@ class Path {
 
   // These go in Redis's order, and may visit a value more than once. They fail only if the path asks for an
   // amount of work that is out of all proportion to the document, and may have visited some matches by then.
-  Status for_each_match(Value root, FunctionRef<void(Value)> visit) const;
+  Status for_each_match(Value root, FunctionRef<void(Value)> visit, WorkDone* shared = nullptr) const;
   // It stops when `visit` returns false.
-  Status walk(Value root, FunctionRef<bool(const Match&)> visit) const;
-  Result<std::optional<Value>> first_match(Value root) const;
+  Status walk(Value root, FunctionRef<bool(const Match&)> visit, WorkDone* shared = nullptr) const;
+  Result<std::optional<Value>> first_match(Value root, WorkDone* shared = nullptr) const;
 
  private:
   std::vector<Step> steps_;

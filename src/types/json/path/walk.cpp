@@ -19,6 +19,7 @@ constexpr int64_t kWorkPerDocumentByte = 16;
 constexpr int64_t kWorkPerMatch = 16;
 constexpr int64_t kWorkPerPattern = 1000;
 constexpr size_t kBytesComparedPerStep = 16;
+constexpr size_t kInstructionsPerStep = 32;
 
 // As in Redis, an index before the start stands for the start.
 size_t from_start(int64_t index, Value array) {
@@ -28,14 +29,14 @@ size_t from_start(int64_t index, Value array) {
 // Its functions that take a visitor return whether to go on.
 class PathWalk {
  public:
-  explicit PathWalk(Value root)
-      : work_left_(kWorkForAnyDocument + kWorkPerDocumentByte * root.document_bytes()) {}
+  PathWalk(Value root, WorkDone& done)
+      : allowed_(kWorkForAnyDocument + kWorkPerDocumentByte * root.document_bytes()), done_(done) {}
 
   bool spend(int64_t work) {
-    work_left_ -= work;
+    done_.steps += work;
     return !has_given_up();
   }
-  bool has_given_up() const { return work_left_ < 0; }
+  bool has_given_up() const { return done_.steps > allowed_; }
 
   bool follow(const Match& from, Steps steps, MatchVisitor visit) {
     if (!spend(1 + from.name.size() / kBytesComparedPerStep)) return false;
@@ -141,37 +142,51 @@ class PathWalk {
     // Redis looks for a pattern only in the document's own strings.
     if (!left.is(Kind::kString) || filter.left.source == Term::Source::kLiteral) return false;
     std::string room;
-    if (filter.pattern) return filter.pattern->is_found_in(left.as_text(room));
-    spend(kWorkPerPattern + right.packed_bytes());
+    if (filter.pattern) return is_found(*filter.pattern, left.as_text(room));
+    if (!spend(kWorkPerPattern + right.packed_bytes())) return false;
     const Pattern pattern(right.as_text(room));
-    return pattern.is_found_in(left.as_text(room));
+    return is_found(pattern, left.as_text(room));
   }
 
-  int64_t work_left_;
+  // At worst, each byte is tried against every instruction of the pattern.
+  bool is_found(const Pattern& pattern, std::string_view text) {
+    return spend(text.size() * pattern.instruction_count() / kInstructionsPerStep) &&
+           pattern.is_found_in(text);
+  }
+
+  int64_t allowed_;
+  WorkDone& done_;
 };
 
 }  // namespace
 
-Status Path::walk(Value root, FunctionRef<bool(const Match&)> visit) const {
+Status Path::walk(Value root, FunctionRef<bool(const Match&)> visit, WorkDone* shared) const {
   static constexpr Error kTooMuchWork{"ERR the JSON path asks for too much work on this document"};
-  PathWalk walk(root);
+  WorkDone own;
+  PathWalk walk(root, shared != nullptr ? *shared : own);
   walk.follow({root}, steps_, [&](const Match& match) { return walk.spend(kWorkPerMatch) && visit(match); });
   return walk.has_given_up() ? kTooMuchWork : Status(kOk);
 }
 
-Status Path::for_each_match(Value root, FunctionRef<void(Value)> visit) const {
-  return walk(root, [visit](const Match& match) {
-    visit(match.value);
-    return true;
-  });
+Status Path::for_each_match(Value root, FunctionRef<void(Value)> visit, WorkDone* shared) const {
+  return walk(
+      root,
+      [visit](const Match& match) {
+        visit(match.value);
+        return true;
+      },
+      shared);
 }
 
-Result<std::optional<Value>> Path::first_match(Value root) const {
+Result<std::optional<Value>> Path::first_match(Value root, WorkDone* shared) const {
   std::optional<Value> first;
-  RK_TRY(walk(root, [&](const Match& match) {
-    first = match.value;
-    return false;
-  }));
+  RK_TRY(walk(
+      root,
+      [&](const Match& match) {
+        first = match.value;
+        return false;
+      },
+      shared));
   return first;
 }
 

@@ -161,7 +161,8 @@ TEST_F(Indexes, NeedRightsToEveryKeyThatTheyCouldCover) {
   reader.run("AUTH u x");
   EXPECT_EQ(reader.run("FT.SEARCH i kite NOCONTENT"), R"([1, "d:1"])");
   EXPECT_THAT(reader.run("FT.DROPINDEX i DD"), StartsWith("-NOPERM"));
-  EXPECT_THAT(reader.run("FT.CREATE brief TEMPORARY 1 SCHEMA t TEXT"), StartsWith("-NOPERM"));
+  EXPECT_THAT(reader.run("FT.CREATE brief PREFIX 1 d: TEMPORARY 1 SCHEMA t TEXT"), StartsWith("-NOPERM"));
+  EXPECT_THAT(reader.run("FT.CREATE wide SCHEMA t TEXT"), StartsWith("-NOPERM"));
 }
 
 TEST_F(Indexes, AQueryObeysItsTimeout) {
@@ -188,6 +189,54 @@ TEST_F(Indexes, RefuseQueriesPastTheirLimits) {
        {repeated("(", 5000), repeated("-", 5000), repeated("@t:", 200) + "x", repeated("kite ", 300'000),
         "@g:{" + repeated("x|", 70'000) + "x}", repeated("word* ", 1400)})
     EXPECT_THAT(run_words({"FT.SEARCH", "i", query}), StartsWith("-SEARCH_LIMIT_OVER")) << query.substr(0, 9);
+}
+
+TEST_F(Indexes, BoundWhatParametersAndPathsCanMultiply) {
+  EXPECT_THAT(run_words({"FT.SEARCH", "i", "@g:{$p $p $p}", "PARAMS", "2", "p", std::string(400'000, 'x'),
+                         "DIALECT", "2"}),
+              StartsWith("-SEARCH_LIMIT_OVER"));
+
+  std::string path = "$.b[0";
+  for (int count = 0; count < 100; ++count) path += ",0";
+  path += ']';
+  run_words({"JSON.SET", "j:1", "$", R"({"b":[")" + std::string(100'000, 'x') + "\"]}"});
+  run_words({"FT.CREATE", "repeats", "ON", "JSON", "SCHEMA", path, "AS", "b", "TAG"});
+  EXPECT_THAT(run("FT.INFO repeats"), HasSubstr("SEARCH_LIMIT_OVER"));
+  run("FT.CREATE plain ON JSON SCHEMA $.t AS t TAG");
+  EXPECT_EQ(run_words({"FT.SEARCH", "plain", "*", "RETURN", "1", path, "DIALECT", "3"}), R"([1, "j:1", []])");
+}
+
+TEST_F(Indexes, WritingAReplyObeysTheTimeoutToo) {
+  for (int number = 0; number < 5; ++number)
+    run_words({"HSET", fmt::format("d:{}", number), "g", "x", "big", std::string(70'000, 'y')});
+  clock.ns_per_reading = 2'000'000;
+  EXPECT_LT(run("FT.SEARCH i * TIMEOUT 1").size(), 2 * 70'000);
+}
+
+TEST_F(Indexes, HideAFieldThatIsDueButNotYetRemoved) {
+  run("HSET d:1 t secret other 1");
+  run("HSET d:2 t kite other secret");
+  run("HPEXPIRE d:1 10 FIELDS 1 t");
+  run("HPEXPIRE d:2 10 FIELDS 1 other");
+  engine.upkeep().suspend_as_replica();
+  advance(20);
+  EXPECT_EQ(run("FT.SEARCH i 'secret | kite'"), R"([1, "d:2", ["t", "kite"]])");
+}
+
+TEST_F(Indexes, ANewFieldCannotChangeTheLanguageOfADocument) {
+  run("FT.CREATE mixed LANGUAGE_FIELD lang SCHEMA t TEXT");
+  run("HSET a t chevaux lang french");
+  run("FT.ALTER mixed SCHEMA ADD other AS lang TAG");
+  run("DEL a");
+  EXPECT_EQ(entry("mixed").index->posting_count(), 0);
+}
+
+TEST_F(Indexes, DeleteTheDocumentsThatTheBuildHasNotReached) {
+  fill(1000);
+  slow_down();
+  run("FT.CREATE late FILTER '@n >= 10' SCHEMA n NUMERIC");
+  EXPECT_EQ(run("FT.DROPINDEX late DD"), "+OK");
+  EXPECT_EQ(run("DBSIZE"), "10");
 }
 
 TEST_F(Indexes, FindChineseByItsCharacters) {

@@ -168,6 +168,12 @@ TEST_F(JsonKey, PathsHaveLimits) {
   EXPECT_THAT(get("$[?" + repeated("(", 5000)), HasSubstr("at most 32"));
   const std::string endless = "$" + repeated("[0,0]", 100);
   EXPECT_THAT(run_words({"JSON.DEL", "k", endless}), HasSubstr("too much work"));
+  run_words({"JSON.SET", "long", "$", "[\"" + repeated("ab", 50'000) + "\"]"});
+  EXPECT_THAT(run_words({"JSON.GET", "long", R"($[?(@=~"a[ab]{999}[ab]{999}[ab]{999}c")])"}),
+              HasSubstr("too much work"));
+  // Each of these is within the allowance, which they share.
+  EXPECT_THAT(run_words({"JSON.GET", "long", R"($[?(@=~"a[ab]{999}c")])", R"($[?(@=~"a[ab]{999}d")])"}),
+              HasSubstr("too much work"));
   EXPECT_THAT(run_words({"JSON.ARRAPPEND", "k", "$" + repeated("[0]", 126), "[]"}),
               HasSubstr("recursion limit"));
 }

@@ -64,7 +64,7 @@ void Labels::count_label(Label label) {
 void Labels::uncount_label(Label label) {
   Page& page = pages_[label / kLabelsPerPage];
   if (--page.count == 0) free_page(page);
-  if (--count_ == 0) pages_ = std::vector<Page>();
+  --count_;
 }
 
 void Labels::free_page(Page& page) {

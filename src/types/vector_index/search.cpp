@@ -199,9 +199,9 @@ void VectorIndex::Search::rank(Node node) {
 
 // Returns whether the query is overdue.
 bool VectorIndex::Search::spend(size_t bytes) {
-  bytes_since_asking_ += bytes;
-  if (bytes_since_asking_ >= kBytesBetweenAsking && !is_overdue_) {
-    bytes_since_asking_ = 0;
+  bytes_until_asking_ -= std::min(bytes, bytes_until_asking_);
+  if (bytes_until_asking_ == 0 && !is_overdue_) {
+    bytes_until_asking_ = kBytesBetweenAsking;
     is_overdue_ = query_.is_overdue();
   }
   return is_overdue_;

@@ -12,11 +12,10 @@
 namespace rk::vectors {
 
 struct VectorIndex::Parts {
-  Parts(Space space, std::optional<GraphOptions> options) : space(space), ruler(space), sketches(space) {
+  Parts(Space space, std::optional<GraphOptions> options) : ruler(space), sketches(space) {
     if (options) graph.emplace(*options, sketches, met);
   }
 
-  Space space;
   Ruler ruler;
   Sketches sketches;
   Labels labels;
@@ -58,7 +57,7 @@ class VectorIndex::Search {
   double limit_ = INFINITY;     // Nothing farther can match.
 
   size_t nodes_walked_ = 0;
-  size_t bytes_since_asking_ = 0;
+  size_t bytes_until_asking_ = 0;  // It asks at once too, since a query may hold many searches.
   bool is_overdue_ = false;
 };
 

@@ -108,13 +108,7 @@ const Sketch& Sketches::make_probe(std::span<const float> vector) {
   return probe;
 }
 
-void Sketches::remove(Node node) {
-  rows_.remove(node);
-  if (size() > 0) return;
-  std::ranges::fill(centre_, 0);
-  centre_length_ = length_error_ = 0;
-  has_centre_ = false;
-}
+void Sketches::remove(Node node) { rows_.remove(node); }
 
 void Sketches::draw(std::span<const float> vector, Sketch& sketch) {
   std::memset(reinterpret_cast<char*>(&sketch + 1), 0, code_bytes_);

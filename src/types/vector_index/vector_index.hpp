@@ -65,7 +65,7 @@ class VectorIndex {
   explicit VectorIndex(Space space, std::optional<GraphOptions> graph = std::nullopt);
   ~VectorIndex();
 
-  const Space& space() const;
+  const Space& space() const { return space_; }
   size_t label_count() const;
   size_t vector_count() const;
   size_t memory_bytes() const;
@@ -97,7 +97,9 @@ class VectorIndex {
   struct Parts;
   class Search;
 
-  std::unique_ptr<Parts> parts_;
+  Space space_;
+  std::optional<GraphOptions> graph_;
+  std::unique_ptr<Parts> parts_;  // Null while it is empty, since the parts have room for several vectors.
 };
 
 }  // namespace rk::vectors

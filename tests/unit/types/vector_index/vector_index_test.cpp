@@ -202,7 +202,7 @@ TEST(VectorIndex, GivesUpWhenOverdue) {
   trial.is_overdue = true;
   EXPECT_EQ(trial.nearest(trial.draw(), 1000), std::nullopt);
   EXPECT_EQ(trial.within(trial.draw(), INFINITY), std::nullopt);
-  EXPECT_LT(trial.originals_read, 500);
+  EXPECT_LT(trial.originals_read, 10);
 }
 
 TEST(VectorIndex, CountsItsMemoryAndGivesItBack) {
@@ -210,7 +210,7 @@ TEST(VectorIndex, CountsItsMemoryAndGivesItBack) {
   const std::string vector(space.vector_bytes(), 'x');
   const size_t before = memory::used_bytes();
   VectorIndex index(space);
-  const size_t empty = index.memory_bytes();
+  EXPECT_EQ(memory::used_bytes(), before);
   for (Label label = 0; label < 400; ++label) index.set(label * 50, vector);
   const size_t full = index.memory_bytes();
   EXPECT_NEAR(full, memory::used_bytes() - before, full * 0.02);
@@ -218,7 +218,7 @@ TEST(VectorIndex, CountsItsMemoryAndGivesItBack) {
   EXPECT_LT(index.memory_bytes(), full * 0.8);
   EXPECT_TRUE(index.release_some());
   EXPECT_FALSE(index.release_some());
-  EXPECT_LT(index.memory_bytes(), empty + 8192);
+  EXPECT_LT(index.memory_bytes(), full / 10);
 }
 
 TEST(VectorGraph, KeepsItsRecallWhileAllItsNodesAreReplaced) {
@@ -268,7 +268,7 @@ TEST(VectorGraph, StaysSoundUnderStrangeVectorsUntilItIsEmpty) {
       trial.remove(trial.originals.begin()->first);
       if (trial.originals.size() < 20) trial.index.check_invariants();
     }
-    EXPECT_LT(trial.index.memory_bytes(), 4096);
+    EXPECT_EQ(trial.index.memory_bytes(), 0);
   }
 }
 

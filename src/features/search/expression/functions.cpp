@@ -37,7 +37,7 @@ Result<Value> convert_to_number(const Arguments& arguments) {
 // A longitude and a latitude; or one value, which has both in a text or is a geohash.
 Result<geo::Point> place_of(std::span<const Value> values) {
   if (values.size() == 2) return geo::Point{number_or_nan(values[0]), number_or_nan(values[1])};
-  if (values[0].is_number()) return geo::point_of(values[0].number());
+  if (values[0].is_number() && !std::isnan(values[0].number())) return geo::point_of(values[0].number());
   if (!values[0].is_text()) return geo::Point{NAN, NAN};
   const std::string_view text = values[0].text();
   const size_t gap = text.find_first_of(", ");

@@ -84,8 +84,11 @@ TEST_F(Aggregation, SortsValuesOfAnyKinds) {
 
 TEST_F(Aggregation, ComputesWhatRedisGetsWrong) {
   add_documents(1);
-  for (const auto& [expression, result] :
-       {std::pair("8-2+1", "7"), {".5", "0.5"}, {"0/0", "nan"}, {"day(5e9)", "4999968000"}}) {
+  for (const auto& [expression, result] : {std::pair("8-2+1", "7"),
+                                           {".5", "0.5"},
+                                           {"0/0", "nan"},
+                                           {"geodistance(0/0, 1)", "nan"},
+                                           {"day(5e9)", "4999968000"}}) {
     EXPECT_EQ(apply(expression), fmt::format(R"([1, ["x", "{}"]])", result));
   }
   run("HSET d:2 n 10");

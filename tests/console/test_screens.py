@@ -358,6 +358,12 @@ def test_a_sparse_array_is_shown_in_pages(page, site, client):
     expect(page.locator(".key-view tbody tr").last.locator("td")).to_have_text([str(2**64 - 2), MARKUP])
 
 
+def test_a_sketch_is_described(page, site, client):
+    client.run("CMS.INITBYDIM", "views", 37, 4)
+    page.goto(f"{site.url}/#keys")
+    expect(open_key(page, "views")).to_contain_text("width: 37")
+
+
 def test_a_time_series_is_shown_newest_first(page, site, client):
     client.pipeline([["TS.ADD", "wind", time, 0.5] for time in range(51)])
     page.goto(f"{site.url}/#keys")

@@ -6,6 +6,7 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -15,6 +16,7 @@ import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
 
 /** The filter and sketch commands of Jedis. */
+@EnabledIfEnvironmentVariable(named = "HAS_SEARCH", matches = "yes")
 @ExtendWith(Patience.class)
 @ParameterizedClass(name = "{0}")
 @EnumSource(names = {"RESP2", "RESP3"})
@@ -72,7 +74,7 @@ class JedisSketchTest {
   }
 
   @Test
-  void topKLists() {
+  void frequentItems() {
     jedis.topkReserve("t", 1, 50, 4, 0.9);
     jedis.topkAdd("t", "a");
     assertThat(jedis.topkIncrBy("t", "b", 4)).isEqualTo("a");

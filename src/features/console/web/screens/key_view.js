@@ -95,8 +95,7 @@ const SKETCHES = new Map([
 async function sketchView(key, type, options) {
   const [title, command] = SKETCHES.get(type);
   const figures = await run([command, key], options);
-  const lines = [];
-  for (let i = 0; i < figures.length; i += 2) lines.push(`${figures[i]}: ${figures[i + 1] ?? "none"}`);
+  const lines = Array.from(figures, ([label, value]) => `${label}: ${value ?? "none"}`);
   return el("div.stack", el("p.muted", title), layOut(lines.join("\n")).element);
 }
 

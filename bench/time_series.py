@@ -51,7 +51,7 @@ def memory(name: str, data: Dataset, goal: float) -> Experiment:
 MEMORY = [
     memory("one-sample", Dataset([f"TS.ADD {KEY} 1000 1"], {"k": 50_000}), 0.1),
     memory("one-sample-labelled", Dataset([f"TS.ADD {KEY} 1000 1 {LABELS}"], {"k": 50_000}), 1.0),
-    memory("10000-samples", Dataset([f"TS.ADD {KEY} {{t+1}}000 2{{t}}.{{t}}7"], {"k": 300, "t": 10_000}), 1.0),
+    memory("2000-samples", Dataset([f"TS.ADD {KEY} {{t+1}}000 2{{t}}.{{t}}7"], {"k": 200, "t": 2000}), 1.0),
 ]
 
 

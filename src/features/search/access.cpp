@@ -94,9 +94,8 @@ Result<Index*> open_index(Call& call, std::string_view name) {
 }
 
 Status check_timeout(const Call& call, const TimeLimit& limit) {
-  static constexpr Error kTimedOut{"SEARCH_TIMEOUT Timeout limit was reached"};
   if (limit.was_exceeded() && *call.config().of<SearchSettings>().on_timeout == OnTimeout::kFail)
-    return kTimedOut;
+    return kOutOfTime;
   return kOk;
 }
 

@@ -3,9 +3,13 @@
 
 #include <algorithm>
 
+#include "redkite/base/status.hpp"
 #include "redkite/base/time.hpp"
 
 namespace rk::search {
+
+// Whether a client gets this is up to `search-on-timeout`.
+inline constexpr Error kOutOfTime{"SEARCH_TIMEOUT Timeout limit was reached"};
 
 class TimeLimit {
  public:

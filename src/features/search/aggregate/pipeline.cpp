@@ -27,7 +27,7 @@ Result<Pipeline::Fate> Pipeline::run_step(RowStep& step, DocId doc, Run& run) {
   if (const auto* load = std::get_if<LoadStep>(&step.action)) {
     RK_TRY(run.loader.load(load->loads, doc, row_, workspace_));
   } else if (const auto* apply = std::get_if<ApplyStep>(&step.action)) {
-    row_[apply->slot] = RK_TRY(apply->expression.evaluate(row_, workspace_));
+    row_[apply->slot].set(RK_TRY(apply->expression.evaluate(row_, workspace_)));
     RK_TRY(workspace_.handle(row_[apply->slot].bytes()));
   } else if (const auto* filter = std::get_if<FilterStep>(&step.action)) {
     if (!is_true(RK_TRY(filter->expression.evaluate(row_, workspace_)))) {

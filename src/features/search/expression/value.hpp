@@ -36,6 +36,13 @@ class Value {
   }
   static Value of_truth(bool is_true) { return of(is_true ? 1.0 : 0.0); }
 
+  // Assignment, word by word. GCC would copy both through a vector register, which stalls if they have just
+  // been stored.
+  void set(Value other) {
+    content_ = other.content_;
+    kind_and_size_ = other.kind_and_size_;
+  }
+
   Kind kind() const { return static_cast<Kind>(kind_and_size_ & 0xff); }
   bool is_missing() const { return kind() == Kind::kMissing; }
   bool is_missing_or_null() const { return kind() <= Kind::kNull; }

@@ -107,7 +107,7 @@ Status run_hybrid(Call& call, std::string_view index_name, Args searches_and_opt
   aggregate::Run run{{*index, form}, {clock, request.options.timeout_ms}, profile};
   aggregate::Pipeline pipeline = RK_TRY(hybrid::make_fused_pipeline(request, run));
   aggregate::Batch batch = RK_TRY(run_to_end(pipeline, run, SIZE_MAX));
-  if (!batch.trouble.ok() && !batch.trouble.is(aggregate::kOutOfTime)) return batch.trouble;
+  if (!batch.trouble.ok() && !batch.trouble.is(kOutOfTime)) return batch.trouble;
   aggregate::BatchWriter writer(call, run, pipeline.plan(), std::move(batch));
   RK_TRY(writer.refusal());
   writer.allow_stopping();

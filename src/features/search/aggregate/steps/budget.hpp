@@ -8,9 +8,6 @@
 
 namespace rk::search::aggregate {
 
-// What then happens is up to `search-on-timeout`.
-inline constexpr Error kOutOfTime{"SEARCH_TIMEOUT Timeout limit was reached"};
-
 class Budget {
  public:
   static constexpr size_t kMostBytes = size_t{512} << 20;

@@ -7,7 +7,7 @@ Status Grouper::choose_key(size_t place, Row row, size_t steps) {
   for (; place < key_.size(); ++place) {
     const Value value = row[step_.keys[place]];
     if (value.kind() == Value::Kind::kArray) return choose_from(value, place, row, steps);
-    key_[place] = value.is_missing() ? Value::null() : value;
+    key_[place].set(value.is_missing() ? Value::null() : value);
   }
   return add_to_group(row, steps);
 }

@@ -25,7 +25,7 @@ Status Loader::load(std::span<const Load> loads, DocId doc, std::span<Value> row
         value = read_whole(document(), workspace.arena);
         break;
     }
-    if (!value.is_missing()) row[load.slot] = value;
+    if (!value.is_missing()) row[load.slot].set(value);
     RK_TRY(workspace.handle(value.bytes()));
   }
   return kOk;

@@ -28,6 +28,7 @@ class OfNumbers : public Reducer {
  private:
   void add_group() override { states_.push_back(first_); }
   void add(size_t group, Row row, Arena& /*arena*/) override {
+    if (row[slot_].is_number()) return states_[group].add(row[slot_].number());
     if (const auto number = to_number(row[slot_])) states_[group].add(*number);
   }
   Value finish(size_t group, Arena& /*arena*/) override { return Value::of(states_[group].result()); }

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "redkite/base/bytes.hpp"
+
 namespace rk::search::aggregate {
 
 size_t RowSet::add(Row values, Arena& arena) {
   if (size_ * 2 >= buckets_.size()) grow();
   const auto hash = static_cast<uint32_t>(expression::hash(values));
-  const auto are_equal = [](Value a, Value b) { return order(a, b) == 0; };
+  const auto are_equal = [](Value a, Value b) {
+    return a.is_text() && b.is_text() ? same_bytes(a.text(), b.text()) : order(a, b) == 0;
+  };
   size_t place = hash & (buckets_.size() - 1);
   for (; buckets_[place].number != kEmpty; place = (place + 1) & (buckets_.size() - 1)) {
     const Bucket bucket = buckets_[place];

@@ -90,4 +90,7 @@ def command_rows() -> Iterator[Row]:
 
 
 COMMANDS = list(command_rows())
-MEMORY = [documents.memory(name, values(20_000, 20, *data["small"].fills), 1.0) for name, (_, data) in FAMILIES.items()]
+# With fewer keys, what any server allocates once would outweigh the differences.
+MEMORY = [
+    documents.memory(name, values(200_000, 10, *data["small"].fills), 1.0) for name, (_, data) in FAMILIES.items()
+]

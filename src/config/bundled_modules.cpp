@@ -20,8 +20,7 @@ constexpr BundledModule kBundledModules[] = {
 #else
     {"rejson", "JSON (JSON.*)"},
 #endif
-    {"redistimeseries", ""},
-    {"rediscompat", ""},
+    {"redistimeseries", ""}, {"rediscompat", ""},
 };
 
 std::string_view time_series_setting_for(std::string_view argument) {
@@ -44,11 +43,9 @@ const BundledModule* find_bundled_module(std::string_view path) {
   return found == std::end(kBundledModules) ? nullptr : found;
 }
 
-bool is_for_lacking_module(std::string_view directive) {
-  constexpr std::string_view kPrefixes[] = {"search-"};
+bool is_for_search_module(std::string_view directive) {
   // With '=', it is a slip that deserves its own message.
-  return directive.find('=') == std::string_view::npos &&
-         std::ranges::any_of(kPrefixes, [directive](auto prefix) { return directive.starts_with(prefix); });
+  return directive.starts_with("search-") && directive.find('=') == std::string_view::npos;
 }
 
 std::string_view setting_for_argument(const BundledModule& module, std::string_view argument) {

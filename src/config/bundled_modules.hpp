@@ -14,8 +14,8 @@ struct BundledModule {
 // By the path of its file. Null for any other module.
 const BundledModule* find_bundled_module(std::string_view path);
 
-// Whether a directive is a setting of some part of those modules that redkite lacks.
-bool is_for_lacking_module(std::string_view directive);
+// That module has many settings for its internals, which redkite does not list.
+bool is_for_search_module(std::string_view directive);
 
 // The setting that an argument of `loadmodule` stands for, such as ERROR_RATE; or nothing.
 std::string_view setting_for_argument(const BundledModule& module, std::string_view argument);

@@ -156,7 +156,7 @@ void ConfReader::apply(const Words& words, const std::string& origin) {
   } else if (name == "loadmodule") {
     if (arguments.empty()) reject(origin, "loadmodule needs a path");
     pass_over_module(arguments, origin);
-  } else if (is_for_lacking_module(name)) {
+  } else if (is_for_search_module(name)) {
     module_settings_.insert(name);
   } else {
     reject(origin, why_unknown(config_, name));
@@ -228,9 +228,8 @@ Words ConfReader::notes() const {
                     fmt::join(ignored_, ", ")));
   }
   if (!module_settings_.empty()) {
-    lines.push_back(
-        fmt::format("These directives are for modules that redkite lacks and have no effect here: {}",
-                    fmt::join(module_settings_, ", ")));
+    lines.push_back(fmt::format("These directives are for Redis's search module and have no effect here: {}",
+                                fmt::join(module_settings_, ", ")));
   }
   return lines;
 }

@@ -32,7 +32,12 @@ void join_neighbours(std::vector<Centroid>& centroids, double total_weight, doub
     const double weight = open.weight + next.weight;
     if (weight * scale <= room_before && weight * scale <= room_at(before + weight)) {
       const double mean = open.mean + (next.mean - open.mean) * next.weight / weight;
-      open = {or_between(mean, open.mean, next.mean, next.weight / weight), weight};
+      // Each mean waits for the last, so the usual case is kept to a branch that the processor predicts.
+      if (mean >= open.mean && mean <= next.mean) [[likely]] {
+        open = {mean, weight};
+      } else {
+        open = {or_between(mean, open.mean, next.mean, next.weight / weight), weight};
+      }
     } else {
       before += open.weight;
       room_before = room_at(before);

@@ -1,6 +1,7 @@
 #include "types/time_series/chunk.hpp"
 
 #include <array>
+#include <utility>
 
 #include "redkite/rdb/module.hpp"
 
@@ -114,11 +115,16 @@ void Chunk::replace_last(double value) {
     if (encoding_ == Encoding::kUncompressed) words_[1] = end_.value;
     return;
   }
-  end_ = before_last_;
+  cut_after(before_last_);
   --count_;
+  append({time, value}, kNoLimit);
+}
+
+void Chunk::cut_after(Position last) {
+  end_ = last;
   words_.resize(end_.bits / 64 + 1);
   words_.back() &= (uint64_t{1} << end_.bits % 64) - 1;
-  append({time, value}, kNoLimit);
+  words_.push_back(0);
 }
 
 // Reads at most 147 bits, whatever they are.
@@ -159,12 +165,42 @@ void Chunk::read(Time from, Time to, Samples& out) const {
     }
     return;
   }
-  Position at = start();
+  decode(start(), from, to, out);
+}
+
+void Chunk::decode(Position at, Time from, Time to, Samples& out) const {
+  const Time last_time = end_.time;
+  if (from > last_time) return;
   while (at.time < from) advance(at);
+  // Samples gather in a local array first, so that the loop need not tend the vector.
+  std::array<Sample, 64> batch;
+  size_t count = 0;
   for (; at.time <= to; advance(at)) {
-    out.emplace_back() = {at.time, std::bit_cast<double>(at.value)};
-    if (at.time == end_.time) break;
+    batch[count++] = {at.time, std::bit_cast<double>(at.value)};
+    if (at.time == last_time) break;
+    if (count < batch.size()) continue;
+    out.insert(out.end(), batch.begin(), batch.end());
+    count = 0;
   }
+  out.insert(out.end(), batch.data(), batch.data() + count);
+}
+
+void Chunk::replace(Time from, Time to, std::span<const Sample> fresh) {
+  Position last_kept = start();
+  Position before_it = last_kept;
+  uint32_t kept_count = 1;
+  for (Position next = last_kept; kept_count < count_; ++kept_count) {
+    advance(next);
+    if (next.time >= from) break;
+    before_it = std::exchange(last_kept, next);
+  }
+  Samples rest(fresh.begin(), fresh.end());
+  rest.reserve(fresh.size() + count_ - kept_count);
+  decode(last_kept, to + 1, kLatest, rest);
+  cut_after(last_kept);
+  before_last_ = before_it;
+  count_ = kept_count;
+  for (const Sample sample : rest) append(sample, kNoLimit);
 }
 
 void Chunk::save(rdb::ModuleOutput& out) const {
@@ -225,9 +261,7 @@ Shared<Chunk> Chunk::load(rdb::ModuleInput& in, Encoding encoding) {
         chunk.end_.bits <= bits && chunk.end_.time > chunk.before_last_.time && chunk.end_.time <= kLatest,
         kDamaged);
   }
-  chunk.words_.resize(chunk.end_.bits / 64 + 1);
-  chunk.words_.back() &= (uint64_t{1} << chunk.end_.bits % 64) - 1;
-  chunk.words_.push_back(0);
+  chunk.cut_after(chunk.end_);
   return shared;
 }
 

@@ -55,6 +55,9 @@ class Chunk final : public Shareable, public InChunks {
   // limit.
   bool append(Sample sample, size_t most_bytes);
   void replace_last(double value);
+  // Puts `fresh` in place of the samples in this range, and codes only what follows again. The chunk is
+  // compressed, and its first sample is before the range.
+  void replace(Time from, Time to, std::span<const Sample> fresh);
   void shrink() { words_.shrink_to_fit(); }
   void compact(Relocator& relocator) { relocate(relocator, words_); }
 
@@ -74,6 +77,9 @@ class Chunk final : public Shareable, public InChunks {
   void make_room(size_t bits);
   void put(uint64_t field, unsigned width);
   void advance(Position& at) const;
+  // Appends the samples from `at` on that are in this range.
+  void decode(Position at, Time from, Time to, Samples& out) const;
+  void cut_after(Position last);
 
   // Zeros follow the used bits, to the end of at least one more word, so that any field is read in one way.
   ChunkVector<uint64_t> words_;

@@ -28,7 +28,9 @@ class Scan {
       out.push_back(*latest_);
       latest_.reset();
     } else if (first_ < end_) {
-      series_.chunks()[is_reverse ? --end_ : first_++]->read(from_, to_, out);
+      const Chunk& chunk = *series_.chunks()[is_reverse ? --end_ : first_++];
+      if (out.empty()) out.reserve(chunk.size());
+      chunk.read(from_, to_, out);
     } else {
       return false;
     }

@@ -99,17 +99,7 @@ void Series::put(Sample sample) {
     chunk_memory_bytes_ += chunks_.back()->memory_bytes();
     return;
   }
-  const size_t index = chunk_reaching(sample.time);
-  Samples samples;
-  samples.reserve(chunks_[index]->size() + 1);
-  chunks_[index]->read(0, kLatest, samples);
-  const auto place = std::ranges::lower_bound(samples, sample.time, {}, &Sample::time);
-  if (place->time == sample.time) {
-    *place = sample;
-  } else {
-    samples.insert(place, sample);
-  }
-  rewrite(index, samples);
+  replace(chunk_reaching(sample.time), sample.time, sample.time, {&sample, 1});
 }
 
 size_t Series::erase(Time from, Time to) {
@@ -121,12 +111,8 @@ size_t Series::erase(Time from, Time to) {
       erase_chunks(index, chunk_reaching(to + 1));
       continue;
     }
-    Samples kept;
-    kept.reserve(chunk.size());
-    if (from > 0) chunk.read(0, from - 1, kept);
-    chunk.read(to + 1, kLatest, kept);
     const Time end = chunk.last().time + 1;
-    if (kept.size() < chunk.size()) rewrite(index, kept);
+    replace(index, from, to, {});
     index = chunk_reaching(end);
   }
   return count_before - sample_count_;
@@ -149,16 +135,32 @@ void Series::erase_chunks(size_t first, size_t end) {
                 chunks_.begin() + static_cast<ptrdiff_t>(end));
 }
 
-void Series::rewrite(size_t index, std::span<const Sample> samples) {
-  auto chunk = Chunk::of(options.encoding, samples);
-  // Some slack, so that a few late samples do not split every full chunk.
-  if (chunk->used_bytes() > options.chunk_bytes + options.chunk_bytes / 5) {
-    insert_chunk(index + 1, Chunk::of(options.encoding, samples.subspan(samples.size() / 2)));
-    chunk = Chunk::of(options.encoding, samples.first(samples.size() / 2));
+void Series::replace(size_t index, Time from, Time to, std::span<const Sample> fresh) {
+  Shared<Chunk>& chunk = chunks_[index];
+  sample_count_ -= chunk->size();
+  chunk_memory_bytes_ -= chunk->memory_bytes();
+  Samples samples;
+  if (options.encoding == Encoding::kCompressed && chunk->first().time < from) {
+    chunk.change().replace(from, to, fresh);
+    // Room for a few more late samples may stay.
+    if (chunk->memory_bytes() > sizeof(Chunk) + chunk->used_bytes() * 5 / 4) chunk.change().shrink();
+  } else {
+    if (from > 0) chunk->read(0, from - 1, samples);
+    samples.insert(samples.end(), fresh.begin(), fresh.end());
+    chunk->read(to + 1, kLatest, samples);
+    chunk = Chunk::of(options.encoding, samples);
   }
-  sample_count_ += chunk->size() - chunks_[index]->size();
-  chunk_memory_bytes_ += chunk->memory_bytes() - chunks_[index]->memory_bytes();
-  chunks_[index] = std::move(chunk);
+  // Some slack, so that a few late samples do not split every full chunk.
+  Shared<Chunk> second_half;
+  if (chunk->used_bytes() > options.chunk_bytes + options.chunk_bytes / 5) {
+    samples.clear();
+    chunk->read(0, kLatest, samples);
+    second_half = Chunk::of(options.encoding, std::span(samples).subspan(samples.size() / 2));
+    chunk = Chunk::of(options.encoding, std::span(samples).first(samples.size() / 2));
+  }
+  sample_count_ += chunk->size();
+  chunk_memory_bytes_ += chunk->memory_bytes();
+  if (second_half) insert_chunk(index + 1, std::move(second_half));
 }
 
 }  // namespace rk::series

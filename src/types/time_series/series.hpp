@@ -92,8 +92,8 @@ class Series final : public Box, public InChunks {
   void append(Sample sample);
   void insert_chunk(size_t index, Shared<Chunk> chunk);
   void erase_chunks(size_t first, size_t end);
-  // Puts these samples, of which there is at least one, in place of a chunk's.
-  void rewrite(size_t index, std::span<const Sample> samples);
+  // Puts `fresh` in place of a chunk's samples in this range. That leaves it at least one.
+  void replace(size_t index, Time from, Time to, std::span<const Sample> fresh);
 
   Labels labels_;
   Chunks chunks_;

@@ -7,6 +7,7 @@ using namespace std::string_view_literals;
 using testing::ElementsAre;
 using testing::EndsWith;
 using testing::HasSubstr;
+using testing::IsEmpty;
 
 class ConfigStartup : public ConfigTest {
  protected:
@@ -152,14 +153,14 @@ TEST_F(ConfigStartup, AnUnsetVariableNeverTakesAwayAPasswordOrAPrimary) {
   EXPECT_EQ(*config->requirepass, "''");
 }
 
-TEST_F(ConfigStartup, BundledModulesArePassedOverWithAWarning) {
+TEST_F(ConfigStartup, BundledModulesArePassedOver) {
   const Startup startup = start_with(
       "loadmodule ./modules/redisbloom/redisbloom.so CF_MAX_EXPANSIONS 4\n"
       "loadmodule /opt/redis-stack/lib/redisearch.so MAXSEARCHRESULTS 10000\n"
       "loadmodule /usr/lib/libredistimeseries.dylib\nloadmodule rediscompat.so\n"
-      "search-timeout 100\n");
-  EXPECT_THAT(startup.warnings, ElementsAre(EndsWith("does not have search (FT.*)")));
-  EXPECT_THAT(startup.notes, ElementsAre(EndsWith(": search-timeout")));
+      "search-io-threads 4\n");
+  EXPECT_THAT(startup.warnings, IsEmpty());
+  EXPECT_THAT(startup.notes, ElementsAre(EndsWith(": search-io-threads")));
   for (const char* path : {"/lib/redisgears.so", "rejson/other.so", "lib", ""})
     EXPECT_THAT(refusal({"--loadmodule", path}), HasSubstr(std::string("loadmodule \"") + path));
 }

@@ -13,9 +13,13 @@ constexpr Error kSecondSort{
 constexpr size_t kLargestOffset = 1'000'000;
 
 std::string generated_name(std::string_view function, Argv words) {
-  std::string name = "__generated_alias" + lowercase(function);
-  for (size_t i = 0; i < words.size(); ++i) name += (i == 0 ? "" : ",") + lowercase(without_at(words[i]));
-  return name;
+  std::string name = "__generated_alias";
+  name += function;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (i > 0) name += ',';
+    name += without_at(words[i]);
+  }
+  return lowercase(name);
 }
 
 // function count word ... [AS name]

@@ -20,7 +20,7 @@ OUT_OF_SCOPE = {
 }
 GROUPS_OUT_OF_SCOPE = {b"module"}
 # Redis does not declare all the keys that these read, and so its ACL does not guard them.
-OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags"), ("cms.merge", "flags")}
+OWN_COLUMNS = {("json.mget", "keys"), ("json.debug", "flags"), ("cms.merge", "flags"), ("vsetattr", "flags")}
 # Redis has these in no category, so that `-@write` does not stop them.
 VECTOR_SET_COMMANDS = "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim"
 OWN_COLUMNS |= {(name, "categories") for name in VECTOR_SET_COMMANDS.split()}

@@ -102,7 +102,7 @@ Result<int64_t> parse_amount(std::string_view text, std::string_view name, int64
 // The replay spells out the plan, since a replica's settings may differ.
 Status create(Call& call, BloomFilter& filter, const Plan& plan) {
   static constexpr Error kTooLarge{"ERR could not create filter"};
-  if (!filter.create(plan, most_sketch_bytes(call))) return kTooLarge;
+  if (!filter.create(plan, most_reserved_bytes(call))) return kTooLarge;
   if (plan.fixed) {
     call.replay_as("BF.RESERVE", call.arg(1), plan.error_rate, plan.capacity, "NONSCALING");
   } else {
@@ -182,7 +182,7 @@ Status add_items(Call& call, Argv items, Answer answer, FunctionRef<Result<Plan>
   if (!opened.ok()) return add_to_string(call, items, answer);
   BloomFilter& filter = **opened;
   if (!filter.exists()) RK_TRY(create(call, filter, RK_TRY(plan_for_new())));
-  const size_t most_bytes = most_sketch_bytes(call);
+  const size_t most_bytes = most_reserved_bytes(call);
   const size_t done = RK_TRY(add_each(call.reply(), items, answer,
                                       [&](std::string_view item) { return filter.add(item, most_bytes); }));
   if (opened->changed()) replay_first_items(call, items, done);
@@ -305,7 +305,7 @@ Status loadchunk(Call& call) {
   auto filter = RK_TRY(call.edit<BloomFilter>(call.arg(1), event::kNone));
   if (!filter.exists()) {
     if (end != 1) return kNoSuchFilter;
-    if (!filter->create_from_outline(chunk, most_sketch_bytes(call))) return kBadData;
+    if (!filter->create_from_outline(chunk, most_reserved_bytes(call))) return kBadData;
     return call.reply().ok();
   }
   if (end <= 0 || end < std::ssize(chunk)) return kBadData;

@@ -45,7 +45,7 @@ Status init(Call& call) {
   const Dimensions size = RK_TRY(parse(call));
   const double bytes = size.width * size.depth * sizeof(uint32_t);
   if (bytes >= 0x1p64) return kAbsurd;
-  if (bytes > static_cast<double>(most_sketch_bytes(call)) || std::max(size.width, size.depth) > UINT32_MAX)
+  if (bytes > static_cast<double>(most_reserved_bytes(call)) || std::max(size.width, size.depth) > UINT32_MAX)
     return kTooLarge;
   (*sketch)->create({static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.depth)});
   return call.reply().ok();

@@ -60,7 +60,7 @@ Status create(Call& call, CuckooFilter& filter, const Plan& plan) {
       .bucket_size = static_cast<uint16_t>(plan.bucket_size),
       .most_kicks = static_cast<uint16_t>(plan.most_kicks),
       .expansion = static_cast<uint16_t>(plan.expansion == 0 ? 0 : std::bit_ceil<uint64_t>(plan.expansion))};
-  if (!filter.create(header, most_sketch_bytes(call))) return kTooLarge;
+  if (!filter.create(header, most_reserved_bytes(call))) return kTooLarge;
   call.replay_as("CF.RESERVE", call.arg(1), plan.capacity, "BUCKETSIZE", plan.bucket_size, "MAXITERATIONS",
                  plan.most_kicks, "EXPANSION", plan.expansion);
   return kOk;
@@ -116,7 +116,7 @@ Status add(Call& call) {
   static constexpr Error kFull{"Filter is full"};
   auto filter = RK_TRY(open_for_adding(call, Plan(call.config().of<CuckooSettings>())));
   if (repeats == Repeats::kSkip && filter->contains(call.arg(2))) return call.reply().boolean(false);
-  const Outcome outcome = filter->add(call.arg(2), most_sketch_bytes(call));
+  const Outcome outcome = filter->add(call.arg(2), most_reserved_bytes(call));
   replay_first_items(call, call.args_from(2), outcome == Outcome::kAdded ? 1 : 0);
   if (outcome != Outcome::kAdded) return outcome == Outcome::kFull ? kFull : kCannotGrow;
   return call.reply().boolean(true);
@@ -124,7 +124,7 @@ Status add(Call& call) {
 
 // An item for which the filter may not grow ends the array with an error.
 Status insert_items(Call& call, Edit<CuckooFilter>& filter, Argv items, Repeats repeats) {
-  const size_t most_bytes = most_sketch_bytes(call);
+  const size_t most_bytes = most_reserved_bytes(call);
   Reply& reply = call.reply();
   const auto open = reply.open();
   size_t done = 0;
@@ -237,7 +237,7 @@ Status loadchunk(Call& call) {
   if (end == 1) {
     if (filter.exists()) return kFilterExists;
     if (chunk.size() != sizeof(CuckooFilter::Header)) return kBadHeader;
-    if (!filter->create(load<CuckooFilter::Header>(chunk.data()), most_sketch_bytes(call))) return kUnsound;
+    if (!filter->create(load<CuckooFilter::Header>(chunk.data()), most_reserved_bytes(call))) return kUnsound;
     return call.reply().ok();
   }
   if (!filter.exists()) return kNoSuchFilter;

@@ -1,19 +1,10 @@
 #include "types/sketch/commands.hpp"
 
-#include "redkite/config/config.hpp"
 #include "redkite/engine/session.hpp"
 
 namespace rk {
 
 bool is_replayed(const Call& call) { return call.session().replays; }
-
-size_t most_sketch_bytes(const Call& call) {
-  constexpr size_t kMostEver = size_t{64} << 30;
-  if (is_replayed(call)) return kMostEver;
-  const size_t most = std::min<size_t>(*call.config().proto_max_bulk_len, kMostEver);
-  const size_t maxmemory = *call.config().maxmemory;
-  return maxmemory == 0 ? most : std::min(most, maxmemory);
-}
 
 void replay_first_items(Call& call, Argv items, size_t count) {
   if (count == items.size()) return call.replay_as_typed();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "redkite/engine/call.hpp"
+#include "types/common/reservation.hpp"
 #include "types/sketch/sketch.hpp"
 
 namespace rk {
@@ -16,8 +17,6 @@ inline constexpr Error kNoSuchFilter{"ERR not found"};
 inline constexpr Error kFilterExists{"ERR item exists"};
 inline constexpr Error kUnknownFilterOption{"Unknown argument received"};
 
-// The size past which a sketch is neither made nor grown. What a primary has allowed is held to no setting.
-size_t most_sketch_bytes(const Call& call);
 bool is_replayed(const Call& call);
 
 template <Value T>

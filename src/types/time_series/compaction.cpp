@@ -39,7 +39,7 @@ void add_to(Summary& summary, const Rule& rule, Sample sample) {
 Summary summarize(const Series& source, const Rule& rule, Time start) {
   const Time end = rule.buckets.end_of(start);
   Samples samples;
-  source.read(start, end - 1, samples);
+  source.read(std::max(start, source.earliest_kept()), end - 1, samples);
   Summary summary;
   const bool has_edges = rule.aggregator == Aggregator::kTwa && !samples.empty();
   if (const auto before = has_edges ? source.last_before(start) : std::nullopt)
@@ -65,6 +65,11 @@ void redo_bucket(Call& call, const Series& source, Rule& rule, Time time) {
       destination->change().erase(start, start);
     }
   }
+}
+
+// Does nothing if some of the bucket is past the retention period.
+void redo_whole_bucket(Call& call, const Series& source, Rule& rule, Time time) {
+  if (rule.buckets.start_of(time) >= source.earliest_kept()) redo_bucket(call, source, rule, time);
 }
 
 void close_bucket(Call& call, Rule& rule, std::optional<Sample> previous, Sample next) {
@@ -121,11 +126,19 @@ void compact_appended(Call& call, Series& source, std::optional<Sample> previous
   bool has_broken_rule = false;
   for (Rule& rule : source.links->rules) {
     const Time start = rule.buckets.start_of(sample.time);
-    if (start == rule.open_start) {
+    // After a deletion, the bucket of the previous sample may have closed without its last edge.
+    const bool adds_edge = rule.aggregator == Aggregator::kTwa && previous && previous->time < start &&
+                           previous->time < rule.open_start;
+    if (start == rule.open_start && !adds_edge) {
       add_to(rule.open, rule, sample);
-    } else if (!holds(call, *source.links, rule)) {
+      continue;
+    }
+    if (!holds(call, *source.links, rule)) {
       has_broken_rule = true;
-    } else if (start < rule.open_start) {
+      continue;
+    }
+    if (adds_edge) redo_whole_bucket(call, source, rule, previous->time);
+    if (start <= rule.open_start) {
       redo_bucket(call, source, rule, start);  // The newest samples have been deleted.
     } else {
       close_bucket(call, rule, previous, sample);
@@ -154,9 +167,7 @@ void compact_changed(Call& call, Series& source, Time from, Time to) {
     }
     if (rule.aggregator != Aggregator::kTwa) continue;
     // A time-weighted average also depends on the nearest samples outside its bucket.
-    const auto before = source.last_before(first);
-    if (before && rule.buckets.start_of(before->time) >= source.earliest_kept())
-      redo_bucket(call, source, rule, before->time);
+    if (const auto before = source.last_before(first)) redo_whole_bucket(call, source, rule, before->time);
     if (const auto after = source.first_from(rule.buckets.end_of(to)))
       redo_bucket(call, source, rule, after->time);
   }

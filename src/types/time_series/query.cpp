@@ -110,10 +110,7 @@ class Aggregation {
   Time low_edge() const { return std::max(start_, from_); }
   Time high_edge() const { return std::min(start_ + length_, query_.to); }
   std::optional<Sample> above(Time time) const { return series_.first_from(time + 1); }
-  std::optional<Sample> below(Time time) const {
-    const auto sample = series_.last_before(time);
-    return sample && sample->time >= series_.earliest_kept() ? sample : std::nullopt;
-  }
+  std::optional<Sample> below(Time time) const { return series_.last_before(time); }
 
   void open(Time time) {
     start_ = query_.buckets.start_of(time);
@@ -123,6 +120,7 @@ class Aggregation {
 
   void move_on(Sample next) {
     close(next);
+    if (query_.wants_empty && weighs_time_ && previous_) note_gap(*previous_, next);
     if (query_.wants_empty && (length_ > 0 || previous_)) fill(index_of(next.time));
     open(next.time);
     if (weighs_time_ && previous_)
@@ -170,6 +168,15 @@ class Aggregation {
       if (found != batch.end()) return *found;
     }
     return std::nullopt;
+  }
+
+  // Spares `average_across_gap` its search, if these are numbers and neighbours in the series.
+  void note_gap(Sample earlier, Sample later) {
+    if (is_reverse_) std::swap(earlier, later);
+    const bool are_neighbours =
+        !query_.only_values && !query_.only_times && later.time <= series_.last().time;
+    if (are_neighbours && !std::isnan(earlier.value) && !std::isnan(later.value))
+      gap_.emplace(earlier, later);
   }
 
   // For a bucket without numbers: the average of the line between the nearest ones.

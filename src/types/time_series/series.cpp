@@ -3,11 +3,21 @@
 #include <algorithm>
 
 namespace rk::series {
+namespace {
+
+// The index has a node with the key and a copy of the labels, and another node for each label.
+size_t bytes_in_label_index(const Labels& labels) {
+  constexpr size_t kBytesPerSeries = 96;
+  constexpr size_t kBytesPerLabel = 48;
+  return labels.empty() ? 0 : kBytesPerSeries + labels.memory_bytes() + labels.size() * kBytesPerLabel;
+}
+
+}  // namespace
 
 size_t Series::memory_bytes() const {
   const size_t link_bytes = links ? sizeof(Links) + links->rules.capacity() * sizeof(Rule) : 0;
   return sizeof *this + chunks_.capacity() * sizeof(Shared<Chunk>) + chunk_memory_bytes_ +
-         labels_.memory_bytes() + link_bytes;
+         labels_.memory_bytes() + bytes_in_label_index(labels_) + link_bytes;
 }
 
 std::unique_ptr<Box> Series::clone() const {
@@ -58,12 +68,15 @@ void Series::read(Time from, Time to, Samples& out) const {
 
 std::optional<Sample> Series::last_before(Time time) const {
   const size_t index = chunk_reaching(time);
+  std::optional<Sample> found;
   if (index < chunks_.size() && chunks_[index]->first().time < time) {
     Samples earlier;
     chunks_[index]->read(0, time - 1, earlier);
-    return earlier.back();
+    found = earlier.back();
+  } else if (index > 0) {
+    found = chunks_[index - 1]->last();
   }
-  return index == 0 ? std::nullopt : std::optional(chunks_[index - 1]->last());
+  return found && found->time >= earliest_kept() ? found : std::nullopt;
 }
 
 std::optional<Sample> Series::first_from(Time time) const {

@@ -68,6 +68,7 @@ class Series final : public Box, public InChunks {
   size_t chunk_reaching(Time time) const;
   // Ranges include both ends.
   void read(Time from, Time to, Samples& out) const;
+  // It leaves out samples that are past the retention period.
   std::optional<Sample> last_before(Time time) const;
   std::optional<Sample> first_from(Time time) const;
 

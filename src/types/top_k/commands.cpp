@@ -32,7 +32,7 @@ Status reserve(Call& call) {
   auto top = call.edit<TopK>(call.arg(1), event::kNone);
   if (!top.ok() || top->exists()) return kExists;
   const TopK::Shape shape = RK_TRY(parse_shape(Args(call.args_from(2))));
-  if (shape.bytes() > static_cast<double>(most_sketch_bytes(call))) return kTooLarge;
+  if (shape.bytes() > static_cast<double>(most_reserved_bytes(call))) return kTooLarge;
   (*top)->create(shape);
   return call.reply().ok();
 }

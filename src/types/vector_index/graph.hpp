@@ -30,6 +30,7 @@ class Graph {
   // Call it before the point is removed. The last node takes its place.
   void remove(Node node);
   bool release_some() { return links_.release_some(); }
+  void compact(Relocator& relocator) { links_.compact(relocator); }
 
   // These three take over a graph of regular nodes that was built elsewhere, and may have more links than
   // fit here. Each node comes in place of `append`, and then its links to earlier nodes.

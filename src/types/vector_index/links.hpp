@@ -49,6 +49,10 @@ class Links {
   void link(Node a, Node b, int level);
   void unlink(Node a, Node b, int level);
   bool release_some() { return lowest_.release_some() || upper_.release_some(); }
+  void compact(Relocator& relocator) {
+    lowest_.compact(relocator);
+    upper_.compact(relocator);
+  }
 
   void check_invariants() const;
 

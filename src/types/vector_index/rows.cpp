@@ -59,6 +59,11 @@ bool Rows::release_some() {
   return size_ > 0;
 }
 
+void Rows::compact(Relocator& relocator) {
+  relocator.for_each(blocks_.size(),
+                     [&](size_t i) { blocks_[i] = relocator.move(blocks_[i], block_bytes()); });
+}
+
 void Rows::drop_block() {
   memory::chunks.release(blocks_.back(), block_bytes());
   blocks_.pop_back();

@@ -10,6 +10,7 @@
 
 #include "redkite/base/bytes.hpp"
 #include "redkite/base/check.hpp"
+#include "redkite/storage/relocator.hpp"
 
 namespace rk::vectors {
 
@@ -51,6 +52,8 @@ class Rows {
   void remove(uint32_t index);
   // Frees some rows at the end. Returns whether any are left.
   bool release_some();
+  // For Box::compact. It may move any row.
+  void compact(Relocator& relocator);
 
  private:
   size_t block_bytes() const { return rows_in_first_ * row_bytes_; }

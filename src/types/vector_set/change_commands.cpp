@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "types/common/reservation.hpp"
 #include "types/vector_set/commands.hpp"
 
 namespace rk::vector_set {
@@ -82,12 +83,16 @@ Status check_fit(const Addition& addition, const VectorBox& set) {
   return kOk;
 }
 
-Result<std::unique_ptr<VectorBox>> new_set_for(const Addition& addition) {
+Result<std::unique_ptr<VectorBox>> new_set_for(const Call& call, const Addition& addition) {
   static constexpr Error kHugeProjection{
       "ERR the two dimensions of REDUCE may have a product of at most 16777216"};
+  static constexpr Error kNoRoom{
+      "ERR the matrix of REDUCE would be larger than maxmemory or proto-max-bulk-len"};
   std::optional<Projection> projection;
   if (addition.reduces) {
-    if (addition.numbers.size() * addition.shape.dimension > Projection::kMostCells) return kHugeProjection;
+    const size_t cells = addition.numbers.size() * addition.shape.dimension;
+    if (cells > Projection::kMostCells) return kHugeProjection;
+    if (cells * sizeof(float) > most_reserved_bytes(call)) return kNoRoom;
     projection.emplace(addition.numbers.size(), addition.shape.dimension);
   }
   return std::make_unique<VectorBox>(addition.shape, std::move(projection));
@@ -106,7 +111,7 @@ Status vadd(Call& call) {
   Addition addition = RK_TRY(parse_addition(call));
   auto edit = RK_TRY(call.edit<VectorSet>(call.arg(1), event::kNone));
   if (edit.exists()) RK_TRY(check_fit(addition, edit->content()));
-  VectorBox& set = edit.exists() ? edit->change() : edit->create(RK_TRY(new_set_for(addition)));
+  VectorBox& set = edit.exists() ? edit->change() : edit->create(RK_TRY(new_set_for(call, addition)));
   if (set.projection()) addition.numbers = set.projection()->apply(addition.numbers);
   const size_t old_size = set.size();
   const Node node =
@@ -142,7 +147,7 @@ constexpr Command kCommands[] = {
      "Adds an element to a vector set, or gives it another vector."},
     {"vrem", vrem, exactly(3), kWrite, {kKey},
      "key element", "Removes an element from a vector set."},
-    {"vsetattr", vsetattr, exactly(4), kWrite | kFast | kByMember, {kKey},
+    {"vsetattr", vsetattr, exactly(4), kWrite | kGrows | kFast | kByMember, {kKey},
      "key element attributes", "Sets an element's JSON attributes. An empty string removes them."},
 };
 // clang-format on

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "redkite/base/numbers.hpp"
 #include "types/json/text/parser.hpp"
@@ -86,8 +87,10 @@ double Filter::apply(Operation operation, const Operand& left, const Operand& ri
         return truth(
             std::ranges::any_of(right.items, [&](const Operand& item) { return item.equals(left); }));
       }
+      // Unlike string::find, memmem takes linear time on any text.
       return truth(left.kind == Operand::Kind::kText && right.kind == Operand::Kind::kText &&
-                   right.text.find(left.text) != std::string::npos);
+                   memmem(right.text.data(), right.text.size(), left.text.data(), left.text.size()) !=
+                       nullptr);
     case Operation::kAdd:
       return left.as_number() + right.as_number();
     case Operation::kSubtract:
@@ -104,21 +107,28 @@ double Filter::apply(Operation operation, const Operand& left, const Operand& ri
   }
 }
 
+// Returns false if one is missing, or of no use.
+bool Filter::read_fields(std::string_view attributes) const {
+  if (fields_.empty()) return true;
+  Result<json::Parsed> parsed = json::parse(attributes);
+  if (!parsed.ok() || !parsed->value().is(json::Kind::kObject)) return false;
+  return std::ranges::all_of(fields_, [&](Field& field) {
+    const std::optional<json::Value> member = parsed->value().member(field.quoted_name);
+    return member && read(*member, field.value);
+  });
+}
+
 bool Filter::accepts(std::string_view attributes) const {
-  if (attributes.empty()) return false;
-  Result<json::Parsed> fields = reads_fields_ ? json::parse(attributes) : json::Parsed();
-  if (reads_fields_ && !(fields.ok() && fields->value().is(json::Kind::kObject))) return false;
+  if (attributes.empty() || !read_fields(attributes)) return false;
   stack_.clear();
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Step& step = steps_[i];
-    Operand& result = results_[i];
     if (step.operation == Operation::kConstant) {
-      stack_.push_back(&step.operand);
+      stack_.push_back(&step.constant);
     } else if (step.operation == Operation::kField) {
-      const std::optional<json::Value> field = fields->value().member(step.operand.text);
-      if (!field || !read(*field, result)) return false;
-      stack_.push_back(&result);
+      stack_.push_back(&fields_[step.field].value);
     } else {
+      Operand& result = results_[i];
       const Operand& right = *stack_.back();
       if (step.operation != Operation::kNot) stack_.pop_back();
       result.kind = Operand::Kind::kNumber;

@@ -14,6 +14,7 @@ namespace rk::vector_set {
 class Filter {
  public:
   static constexpr size_t kLongestText = size_t{256} * 1024;
+  static constexpr size_t kMostSteps = 4096;  // They all run for each candidate.
 
   static Result<Filter> compile(std::string_view text);
 
@@ -54,21 +55,29 @@ class Filter {
 
     Kind kind = Kind::kNull;
     double number = 0;
-    std::string text;            // For a field's step, its quoted name.
+    std::string text;
     std::vector<Operand> items;  // Of a list.
   };
 
   struct Step {
     Operation operation;
-    Operand operand;
+    Operand constant;
+    size_t field = 0;  // Its place in fields_.
+  };
+
+  // However often the expression names it, it is read once for each element.
+  struct Field {
+    std::string quoted_name;
+    Operand value;
   };
 
   static bool read(json::Value value, Operand& operand);
   static double apply(Operation operation, const Operand& left, const Operand& right);
+  bool read_fields(std::string_view attributes) const;
 
   std::vector<Step> steps_;
-  bool reads_fields_ = false;
-  // Room for `accepts`: what each step gave, and the results that wait for an operator.
+  // Room for `accepts`: the element's fields, what each step gave, and the results that wait for an operator.
+  mutable std::vector<Field> fields_;
   mutable std::vector<Operand> results_;
   mutable std::vector<const Operand*> stack_;
 };

@@ -1,5 +1,6 @@
 // Compiling a filter, by the shunting yard: an operator waits until one that binds less tightly comes.
 
+#include <algorithm>
 #include <optional>
 
 #include "redkite/base/numbers.hpp"
@@ -21,7 +22,10 @@ class Filter::Compiler {
   explicit Compiler(std::string_view text) : text_(text), rest_(text) {}
 
   Result<Filter> run() && {
-    if (!compile_all()) {
+    const bool is_sound = compile_all();
+    if (is_too_long())
+      return fail("ERR a FILTER expression may have at most {} operands and operators", kMostSteps);
+    if (!is_sound) {
       // As in Redis, it shows the place of a fault in a list, and otherwise the whole expression.
       const std::string_view near = bad_item_.value_or(text_);
       return fail("ERR syntax error in FILTER expression near: {}", near.substr(0, near.find('\0')));
@@ -52,9 +56,11 @@ class Filter::Compiler {
     return op.operation == Operation::kNot || op.operation == Operation::kBracket;
   }
 
+  bool is_too_long() const { return filter_.steps_.size() > kMostSteps; }
+
   bool compile_all() {
     bool wants_operand = true;
-    for (take_while(is_white_space); !rest_.empty(); take_while(is_white_space)) {
+    for (take_while(is_white_space); !rest_.empty() && !is_too_long(); take_while(is_white_space)) {
       if (take(")")) {
         emit_waiting(1);
         if (wants_operand || waiting_.empty()) return false;
@@ -82,8 +88,11 @@ class Filter::Compiler {
 
   bool compile_operand() {
     if (take(".")) {
-      filter_.steps_.push_back({Operation::kField, {.text = json::quoted(take_while(is_in_field_name))}});
-      filter_.reads_fields_ = true;
+      const std::string name = json::quoted(take_while(is_in_field_name));
+      std::vector<Field>& fields = filter_.fields_;
+      const size_t place = std::ranges::find(fields, name, &Field::quoted_name) - fields.begin();
+      if (place == fields.size()) fields.push_back({name});
+      filter_.steps_.push_back({.operation = Operation::kField, .field = place});
       return true;
     }
     std::optional<Operand> constant = take("[") ? take_list() : take_scalar();

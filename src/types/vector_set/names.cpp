@@ -99,4 +99,20 @@ bool Names::release_some() {
   return rows_.size() > 0 || !order_.release_some() || !table_.release_some();
 }
 
+void Names::compact(Relocator& relocator) {
+  rows_.compact(relocator);
+  relocator.for_each(rows_.size(), [&](Node node) {
+    Member*& attributes = row(node).attributes;
+    if (attributes != nullptr) attributes = relocator.move(attributes, attributes->total_size());
+  });
+  table_.compact(relocator, [this](const Member* from, const Member* to) {
+    auto* moved = const_cast<Member*>(to);
+    row(load<Node>(to->value().data())).name = moved;
+    // The order keeps views of some names, so changing the pointer would not do.
+    order_.erase(order_.find(from->key()));
+    order_.insert({moved});
+  });
+  order_.compact(relocator);
+}
+
 }  // namespace rk::vector_set

@@ -43,6 +43,7 @@ class Names {
   void swap_with_last(vectors::Node node);
   // Returns whether more is left.
   bool release_some();
+  void compact(Relocator& relocator);
 
  private:
   struct Row {

@@ -62,6 +62,7 @@ class StoredVectors final : public vectors::Points {
   // The last node takes its place.
   void remove(Node node) { rows_.remove(node); }
   bool release_some() { return rows_.release_some(); }
+  void compact(Relocator& relocator) { rows_.compact(relocator); }
 
   Node size() const override { return rows_.size(); }
   const Vector& operator[](Node node) const override { return *reinterpret_cast<const Vector*>(rows_[node]); }

@@ -101,4 +101,10 @@ bool VectorBox::release_some() {
   return !vectors_.release_some() && !graph_.release_some() && !names_.release_some();
 }
 
+void VectorBox::compact(Relocator& relocator) {
+  vectors_.compact(relocator);
+  graph_.compact(relocator);
+  names_.compact(relocator);
+}
+
 }  // namespace rk::vector_set

@@ -58,6 +58,7 @@ class VectorBox final : public Box {
   std::unique_ptr<Box> clone() const override;
   void prefetch(std::string_view name, PrefetchStep step) const override { names_.prefetch(name, step); }
   bool release_some() override;
+  void compact(Relocator& relocator) override;
 
  private:
   uint32_t m_;

@@ -1,5 +1,6 @@
 // Arrays where they meet the rest of the server, and the limits. tests/differential has the replies.
 
+#include "conversation/compaction.hpp"
 #include "conversation/conversation.hpp"
 #include "conversation/snapshot_bytes.hpp"
 #include "features/persistence/load/rdb_load.hpp"
@@ -108,17 +109,7 @@ TEST_F(ArrayKey, CompactionMovesALargeArray) {
   for (int index = 0; index < 20'000; index += 500)
     run(fmt::format("ARDELRANGE k {} {}", index, index + 400));
   const std::string before = run("ARSCAN k 0 99999");
-  while (memory::chunks.close_sparse_page()) continue;
-  size_t moved = 0;
-  for (std::optional<size_t> done = 0; done;) {
-    Relocator relocator;
-    relocator.start_box(*done);
-    const_cast<arrays::Leaves*>(leaves())->compact(relocator);
-    moved += relocator.moved_blocks;
-    done = relocator.resume_at();
-  }
-  while (memory::chunks.has_closed_pages()) memory::chunks.reopen_page();
-  EXPECT_GT(moved, 0);
+  EXPECT_GT(compact_fully(*leaves()), 0);
   leaves()->check_invariants();
   EXPECT_EQ(run("ARSCAN k 0 99999"), before);
 }

@@ -1,5 +1,6 @@
 // JSON keys where they meet the rest of the server, and the limits. tests/differential has the replies.
 
+#include "conversation/compaction.hpp"
 #include "conversation/conversation.hpp"
 #include "conversation/snapshot_bytes.hpp"
 #include "features/persistence/load/rdb_load.hpp"
@@ -95,18 +96,7 @@ TEST_F(JsonKey, CompactionMovesALargeDocument) {
   for (int row = 3900; row >= 0; row -= 100) run(fmt::format("JSON.DEL k $.rows[{}:{}]", row, row + 80));
   collect_garbage();
   const std::string before = run("JSON.GET k");
-  while (memory::chunks.close_sparse_page()) {
-  }
-  size_t moved = 0;
-  for (std::optional<size_t> done = 0; done;) {
-    Relocator relocator;
-    relocator.start_box(*done);
-    const_cast<json::Tree&>(tree()).compact(relocator);
-    moved += relocator.moved_blocks;
-    done = relocator.resume_at();
-  }
-  while (memory::chunks.has_closed_pages()) memory::chunks.reopen_page();
-  EXPECT_GT(moved, 0);
+  EXPECT_GT(compact_fully(tree()), 0);
   tree().check_invariants();
   EXPECT_EQ(run("JSON.GET k"), before);
 }

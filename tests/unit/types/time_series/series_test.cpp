@@ -86,6 +86,32 @@ TEST_F(TimeSeries, ACompactionEqualsTheAggregationOfItsSourceAfterLateSamplesAnd
   }
 }
 
+TEST_F(TimeSeries, AWeightedAverageRegainsItsEdgesAfterTheNewestSampleIsDeleted) {
+  for (const int next : {15, 25, 35}) {
+    for (const char* line : {"FLUSHALL", "TS.CREATE s", "TS.CREATE d", "TS.CREATERULE s d AGGREGATION twa 10",
+                             "TS.ADD s 5 0", "TS.ADD s 21 1", "TS.DEL s 21 21"})
+      run(line);
+    run(fmt::format("TS.MADD s {} 100 s 45 100", next));
+    EXPECT_EQ(run("TS.RANGE d - + LATEST"), run("TS.RANGE s - + AGGREGATION twa 10")) << next;
+  }
+}
+
+TEST_F(TimeSeries, ABucketIsCorrectedFromTheSamplesThatAreKeptWhateverTheChunkSize) {
+  for (const int chunk_bytes : {48, 4096}) {
+    run("FLUSHALL");
+    run(fmt::format("TS.CREATE s RETENTION 10 CHUNK_SIZE {} ENCODING UNCOMPRESSED", chunk_bytes));
+    for (const char* line : {"TS.CREATE d", "TS.CREATERULE s d AGGREGATION count 1000"}) run(line);
+    for (int time = 2; time <= 100; time += 2) run(fmt::format("TS.ADD s {} 1", time));
+    run("TS.ADD s 99 1");
+    EXPECT_EQ(run("TS.GET d LATEST"), "[0, +7]") << chunk_bytes;
+  }
+}
+
+TEST_F(TimeSeries, MemoryUsageCountsTheIndexOfLabels) {
+  for (const char* line : {"TS.CREATE a", "TS.CREATE b LABELS k v j w"}) run(line);
+  EXPECT_GT(std::stoi(run("MEMORY USAGE b")), std::stoi(run("MEMORY USAGE a")) + 200);
+}
+
 TEST_F(TimeSeries, ARuleFollowsRenamesAndEndsWithEitherKey) {
   link_sum();
   for (const char* line : {"TS.ADD s 1 5", "RENAME s s2", "RENAME d d2", "TS.ADD s2 11 1"}) run(line);

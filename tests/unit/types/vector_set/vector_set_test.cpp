@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "conversation/compaction.hpp"
 #include "conversation/conversation.hpp"
 #include "conversation/snapshot_bytes.hpp"
 #include "features/persistence/load/rdb_load.hpp"
@@ -173,6 +174,10 @@ TEST_F(VectorSets, AbsurdSizesAreRefused) {
   EXPECT_THAT(run("VRANDMEMBER k -9999999999"), HasSubstr("too large"));
   EXPECT_THAT(run_words({"VSIM", "k", "ELE", "0", "FILTER", std::string(300'000, '1')}),
               HasSubstr("at most 256 KB"));
+  std::string sum = ".n";
+  for (int i = 0; i < 2047; ++i) sum += "+.n";
+  EXPECT_EQ(run_words({"VSIM", "k", "ELE", "0", "FILTER", "!" + sum}), R"(["0"])");
+  EXPECT_THAT(run_words({"VSIM", "k", "ELE", "0", "FILTER", sum + "+.n"}), HasSubstr("at most 4096"));
   EXPECT_EQ(run("VSIM k ELE 0 COUNT 9223372036854775807 EF 1000000"), R"(["0"])");
 }
 
@@ -183,10 +188,28 @@ TEST_F(VectorSets, AclAndMaxmemoryApply) {
   run("ACL SETUSER default allkeys -@write");
   EXPECT_THAT(run("VREM k 0"), StartsWith("-NOPERM"));
   run("ACL SETUSER default +@all");
-  run("CONFIG SET maxmemory-policy noeviction maxmemory 1");
+  run("CONFIG SET maxmemory-policy noeviction maxmemory 60mb");
+  EXPECT_THAT(run_words({"VADD", "wide", "REDUCE", "4096", "FP32", random_vector(1, 4096), "a"}),
+              HasSubstr("larger than maxmemory"));
+  run("CONFIG SET maxmemory 1");
   EXPECT_THAT(add(1, 1), StartsWith("-OOM"));
+  EXPECT_THAT(run("VSETATTR k 0 {}"), StartsWith("-OOM"));
   EXPECT_EQ(run("VREM k 0"), "1");
   EXPECT_THAT(run("MODULE LIST"), HasSubstr(R"(["name", "vectorset", "ver", 1, )"));
+}
+
+TEST_F(VectorSets, CompactionMovesASetThatHasShrunk) {
+  padding = 600;
+  fill(1500);
+  for (size_t number = 0; number < 1500; ++number) {
+    if (number % 8 != 0) run(fmt::format("VREM k {}", number));
+  }
+  const std::vector<std::string> before = described(*this, "k");
+  const std::string names = run("VRANGE k - +");
+  EXPECT_GT(compact_fully(*engine.keyspace.find_stored(0, "k")->box()), 0);
+  EXPECT_EQ(described(*this, "k"), before);
+  EXPECT_EQ(run("VRANGE k - +"), names);
+  for (size_t number = 0; number < 1500; number += 8) ASSERT_EQ(run(fmt::format("VREM k {}", number)), "1");
 }
 
 TEST_F(VectorSets, ADamagedGraphIsRefused) {

@@ -397,7 +397,8 @@ ROWS = list(all_rows())
 
 def forgotten(client: Client, rows: Iterable[Row]) -> list[str]:
     """The server's commands that read or write data and have no row."""
-    timed = {name for row in rows for name in command_names(str(row.load.units))}
+    templates = (template for row in rows for template in row.load.mix)
+    timed = {name for template in templates for name in command_names(template)}
     listed = {
         name.decode().lower()
         for category in ("read", "write")

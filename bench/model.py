@@ -35,6 +35,10 @@ class Load:
     options: Sequence[str] = ()  # Further flags for redkite-load.
     repeat_for: str = ""  # Variables that a sweep goes through although no template has them.
 
+    @property
+    def mix(self) -> Mapping[str, int]:
+        return {self.units: 1} if isinstance(self.units, str) else self.units
+
 
 @dataclass(frozen=True)
 class Row:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bench import documents, durability, every_command, footprint, scaling, scripts, sketches, slow_snapshots, stock
+from bench.applications import APPLICATIONS
 from bench.capacity.suite import CAPACITY
 from bench.datasets import NOTHING, Shape, strings, with_fills
 from bench.insight import insight_suite
@@ -38,13 +39,58 @@ MIXES = [
     Row("1x1", STRINGS, Load(MIX, 1, 1), goal=1.1, p99_goal=1.0),
 ]
 
-VALUES = [
-    Row(f"{verb}-{size}", data, Load(template, connections, depth))
-    for size, data, connections, depth in [
-        ("16kb", strings(10_000, "{#16384}"), 50, 8),
-        ("1mb", strings(150, "{#1048576}"), 10, 1),
-    ]
+
+def values_of(size: int) -> Dataset:
+    """About 150 MB of them."""
+    return strings(150_000_000 // size, f"{{#{size}}}")
+
+
+def value_rows() -> Iterator[Row]:
+    for name, size in [("200b", 200), ("700b", 700), ("3kb", 3000), ("16kb", 16_000), ("100kb", 100_000)]:
+        for depth, goal in [(1, 1.2), (4, 1.45), (16, 2.1)]:
+            load = Load(MIX, 50, depth)
+            yield Row(f"{name}/50x{depth}", values_of(size), load, goal=goal if size in (700, 3000) else None)
+
+
+LARGE_VALUES = [
+    Row(f"{verb}-{name}", values_of(size), Load(template, 10, 1))
+    for name, size in [("60kb", 60_000), ("200kb", 200_000), ("1mb", 1_000_000)]
     for verb, template in [("get", "GET <key>"), ("set", SET)]
+]
+
+SLIDING = [
+    Row(f"{name}/50x{depth}", values_of(size), Load(MIX, 50, depth, ["--slide"]), goal=goal)
+    for name, size, depth, goal in [("200b", 200, 16, None), ("1kb", 1000, 16, 1.5), ("1kb", 1000, 64, None)]
+]
+
+# The key changes fastest, so every collection gains one element before any gains another.
+IN_TURN = Dataset([], {"k": 5000, "m": 60}, order="sorted")
+GROWERS = {
+    "hash": "HSET cart:{k:6} item:{m:2} {#12}",
+    "list": "RPUSH feed:{k:6} {#20}",
+    "set": "SADD seen:{k:6} {#16}",
+    "zset": "ZADD rate:{k:6} 17000000{m:2}.{k:4} {#16}",
+    "stream": "XADD log:{k:6} * reading {#12}",
+}
+
+
+def interleaved_rows() -> Iterator[Row | Experiment]:
+    for kind, template in GROWERS.items():
+        yield Row(kind, IN_TURN, Load(template, 1), consumes=True)
+    for kind, template in GROWERS.items():
+        data = replace(IN_TURN, fills=[template], variables={"k": 50_000, "m": 60})
+        yield total(f"{kind}/memory", data)
+
+
+# Shapes on which the commands' usual rows say little.
+BITMAPS = Dataset(["SETRANGE bits:{k} 0 {#100000}"], {"k": 500, "z": 800_000})
+INTEGER_SETS = Dataset(["SADD ids:{k} {m}{k}", "SADD ids:{k} {m}"], {"k": 100, "j": 100, "m": 200})
+BOARDS = Shape(2000, 300).of("zset")
+UNUSUAL = [
+    Row("setbit+getbit-100kb", BITMAPS, Load({"SETBIT bits:{k} {z} 1": 1, "GETBIT bits:{k} {z}": 1}), goal=2.3),
+    Row("bitcount-100kb", BITMAPS, Load("BITCOUNT bits:{k}", 1)),
+    Row("sunionstore-integers", INTEGER_SETS, Load("SUNIONSTORE both ids:{k} ids:{j}", 1)),
+    Row("zincrby-300", BOARDS, Load("ZINCRBY <key> 3 <member>")),
 ]
 
 CONTAINER_COMMANDS = {
@@ -287,9 +333,14 @@ STOCK = [
 ]
 
 SUITES = [
-    Suite("core", CORE, mean_goal=3.0, row_goal=2.0, seconds=0.12),
+    Suite("core", CORE, mean_goal=3.3, row_goal=2.3, seconds=0.12),
     Suite("mixes", MIXES, seconds=0.2, rounds=7),
-    Suite("values", VALUES, row_goal=1.0),
+    Suite("values", list(value_rows()), row_goal=1.0),
+    Suite("large-values", LARGE_VALUES, row_goal=1.2),
+    Suite("sliding", SLIDING, row_goal=1.0),
+    Suite("interleaved", list(interleaved_rows()), row_goal=1.0, rounds=3),
+    Suite("unusual", UNUSUAL, row_goal=1.3),
+    APPLICATIONS,
     Suite("key-memory", KEY_MEMORY, mean_goal=0.55),
     Suite("cluster-core", CLUSTER_CORE, mean_goal=2.7, seconds=0.12),
     Suite("cluster-memory", CLUSTER_MEMORY, mean_goal=0.6),
@@ -309,7 +360,7 @@ SUITES = [
     Suite("locks", LOCKS, seconds=0.25),
     Suite("scripts", list(script_rows()), mean_goal=2.0, row_goal=1.3, rounds=3),
     Suite("replication", REPLICATION),
-    Suite("commands", every_command.ROWS, mean_goal=2.5, row_goal=1.5, seconds=0.025, rounds=3),
+    Suite("commands", every_command.ROWS, mean_goal=3.0, row_goal=1.3, seconds=0.025, rounds=3),
     Suite("json", documents.WORKLOADS, mean_goal=2.5, row_goal=1.0, rounds=3, against_reference=True),
     Suite("json-memory", documents.MEMORY, against_reference=True),
     Suite(

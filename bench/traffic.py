@@ -17,8 +17,7 @@ class Traffic:
     """One load, generated once, that can be played against any server any number of times."""
 
     def __init__(self, lab: Lab, data: Dataset, load: Load, order: str = "random", pool: int = 2_000_000) -> None:
-        mix = {load.units: 1} if isinstance(load.units, str) else load.units
-        units = {data.expand(template): weight for template, weight in mix.items()}
+        units = {data.expand(template): weight for template, weight in load.mix.items()}
         command = [lab.generator, "--order", order, "--pool", lab.size(pool), *load.options]
         command += ["--connections", load.connections, "--depth", load.depth]
         for template, weight in units.items():

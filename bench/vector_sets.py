@@ -47,7 +47,7 @@ VDIM v0
 VINFO v0
 VISMEMBER v0 e{{k}}
 VGETATTR v0 e{{k}}
-VSETATTR v0 e{{k}} {ATTRIBUTES}
+spoils: VSETATTR v0 e{{k}} {ATTRIBUTES}
 slow: VEMB v0 e{{k}}
 raw= VEMB v0 e{{k}} RAW
 slow: VLINKS v0 e{{k}} WITHSCORES
@@ -67,6 +67,7 @@ def command_rows() -> Iterator[Row]:
     yield Row("q8/vsim-truth/10k", data, with_vectors(f"{SEARCH} TRUTH"))
     yield Row("q8/vsim-among-50%/10k", data, with_vectors(f"{SEARCH} FILTER .year<1950"))
     yield Row("q8/vsim-among-5%/10k", data, with_vectors(f"{SEARCH} FILTER .year<1905"))
+    yield Row("q8/vsim-among-none/10k", data, with_vectors(f"{SEARCH} FILTER .year<1900"))
     yield Row("q8/vsim/100", one_set(100), with_vectors(SEARCH))
     for name, option in [("q8", "Q8"), ("floats", "NOQUANT"), ("bits", "BIN")]:
         data = one_set(ELEMENTS, option)

@@ -8,6 +8,7 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <utility>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -87,7 +88,11 @@ int main(int argc, char** argv) {
   app.add_flag("--retry", crowd.retry, "After a null reply, wait for a message and send again");
   app.add_flag("--reconnect", crowd.reconnect, "Open a connection for each job");
   app.add_flag("--forgive-oom", crowd.forgive_oom, "Do not fail on OOM replies");
+  bool slides = false;
+  app.add_flag("--slide", slides,
+               "Send a command for each reply, not a batch for a batch. Units are single commands");
   CLI11_PARSE(app, argc, argv);
+  if (slides) crowd.window = std::exchange(plan.depth, 1);
 
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGUSR1, [](int) { stop_requested = true; });

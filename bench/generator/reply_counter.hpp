@@ -19,8 +19,9 @@ struct Tally {
 
 class ReplyCounter {
  public:
-  void expect(size_t replies) { elements_due_ += static_cast<int64_t>(replies); }
-  bool done() const { return elements_due_ == 0 && bytes_to_skip_ == 0; }
+  void expect(size_t replies) { replies_due_ += static_cast<int64_t>(replies); }
+  int64_t unfinished() const { return replies_due_ + (elements_due_ != 0 || bytes_to_skip_ != 0 ? 1 : 0); }
+  bool done() const { return unfinished() == 0; }
 
   void feed(std::string_view bytes, Tally& tally) {
     tally.bytes += bytes.size();
@@ -49,7 +50,7 @@ class ReplyCounter {
     if (line.size() < 2) throw std::runtime_error("a reply has an empty line");
     const char type = line.front();
     const std::string_view text(line.data() + 1, line.size() - 2);
-    --elements_due_;
+    --(elements_due_ > 0 ? elements_due_ : replies_due_);
     if (type == '+' || type == ':') return;
     if (type == '-') {
       if (text.starts_with("OOM")) ++tally.oom_errors;
@@ -59,9 +60,9 @@ class ReplyCounter {
     } else if (type == '$' || type == '=') {
       bytes_to_skip_ = length(text) + 2;
     } else if (type == '*' || type == '~' || type == '>') {
-      expect(length(text));
+      elements_due_ += length(text);
     } else if (type == '%') {
-      expect(2 * length(text));
+      elements_due_ += 2 * length(text);
     }
   }
 
@@ -71,7 +72,8 @@ class ReplyCounter {
     return value;
   }
 
-  int64_t elements_due_ = 0;
+  int64_t replies_due_ = 0;  // Those not yet begun. A subscriber's messages take it below zero.
+  size_t elements_due_ = 0;  // Of the reply that has begun.
   size_t bytes_to_skip_ = 0;
   std::string cut_line_;
 };

@@ -12,6 +12,9 @@ namespace {
 
 constexpr int kPatienceMs = 10'000;
 constexpr int kSettleMs = 1;
+constexpr size_t kReadBytes = 256 << 10;
+// What libevent reads at a time, and so memtier_benchmark. A window that is read whole would not slide.
+constexpr size_t kSlidingReadBytes = 4096;
 
 }  // namespace
 
@@ -19,7 +22,10 @@ Round::Epoll::Epoll() : fd(check(epoll_create1(0), "epoll_create1")) {}
 Round::Epoll::~Epoll() { ::close(fd); }
 
 Round::Round(const Requests& requests, Crowd crowd, Address address)
-    : requests_(requests), crowd_(std::move(crowd)), address_(std::move(address)) {
+    : requests_(requests),
+      crowd_(std::move(crowd)),
+      address_(std::move(address)),
+      buffer_(crowd_.window == 0 ? kReadBytes : kSlidingReadBytes) {
   const std::string greeting = encode(crowd_.greeting);
   const std::string subscribe = encode("SUBSCRIBE " + crowd_.channel);
   for (size_t i = 0; i < crowd_.connections; ++i) {
@@ -46,7 +52,7 @@ Outcome Round::run(size_t first_job, double seconds, const std::atomic<bool>& st
   deadline_ = start + std::chrono::duration_cast<Clock::duration>(duration<double>(seconds));
   for (size_t i = 0; i < crowd_.connections; ++i) {
     clients_[i].started = Clock::now();
-    start_job(clients_[i]);
+    crowd_.window == 0 ? start_job(clients_[i]) : slide(clients_[i]);
   }
   wait_until_idle();
   outcome_.seconds = duration<double>(Clock::now() - start).count();
@@ -115,6 +121,7 @@ void Round::receive(Client& client) {
   const uint64_t nulls_before = outcome_.replies.nulls;
   client.counter.feed({buffer_.data(), size}, outcome_.replies);
   if (client.listens_for != nullptr) wake(*client.listens_for);
+  if (!client.in_window.empty()) return slide(client);
   if (client.subscriber || !client.counter.done()) return;
   if (client.job == nullptr) {
     --busy_;  // That was the greeting.
@@ -140,8 +147,30 @@ void Round::finish_step(Client& client) {
   ++outcome_.jobs;
   --busy_;
   client.started = now;
-  if (now < deadline_ && !*stop_ && !failed()) start_job(client);
+  if (may_start_job(now)) start_job(client);
 }
+
+// Jobs lie back to back, so the new ones leave in one write.
+void Round::slide(Client& client) {
+  const auto now = Clock::now();
+  for (; std::ssize(client.in_window) > client.counter.unfinished(); client.in_window.pop_front()) {
+    latencies_us_.push_back(std::chrono::duration<float, std::micro>(now - client.in_window.front()).count());
+    ++outcome_.commands, ++outcome_.units, ++outcome_.jobs;
+    --busy_;
+  }
+  const size_t first = next_job_ % requests_.jobs().size();
+  const size_t count = std::min(crowd_.window - client.in_window.size(), requests_.jobs().size() - first);
+  if (count == 0 || !client.unsent.empty() || !may_start_job(now)) return;
+  next_job_ += count;
+  busy_ += count;
+  client.in_window.insert(client.in_window.end(), count, now);
+  client.counter.expect(count);
+  client.unsent = {requests_.bytes(requests_.step(first)).begin(),
+                   requests_.bytes(requests_.step(first + count - 1)).end()};
+  flush(client);
+}
+
+bool Round::may_start_job(Clock::time_point now) const { return now < deadline_ && !*stop_ && !failed(); }
 
 bool Round::failed() const {
   const Tally& replies = outcome_.replies;

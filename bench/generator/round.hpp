@@ -24,6 +24,8 @@ struct Crowd {
   bool retry = false;  // After a null reply, connection i sends again once subscriber i hears something.
   bool forgive_oom = false;
   bool reconnect = false;  // A new connection for each job.
+  // If not zero, a connection keeps this many jobs of one command in flight, and replaces each as it ends.
+  size_t window = 0;
 };
 
 struct Outcome {
@@ -53,6 +55,7 @@ class Round {
     const Job* job = nullptr;
     size_t step = 0;
     Clock::time_point started;
+    std::deque<Clock::time_point> in_window;  // When each was sent.
     Client* listens_for = nullptr;
     bool subscriber = false;
     bool awaits_room = false;
@@ -74,7 +77,9 @@ class Round {
   void flush(Client& client);
   void receive(Client& client);
   void finish_step(Client& client);
+  void slide(Client& client);
   void wake(Client& client);
+  bool may_start_job(Clock::time_point now) const;
   bool failed() const;
   bool poll(int timeout_ms);
   void wait_until_idle();
@@ -84,7 +89,7 @@ class Round {
   Address address_;
   Epoll epoll_;
   std::deque<Client> clients_;
-  std::vector<char> buffer_ = std::vector<char>(256 << 10);
+  std::vector<char> buffer_;
   size_t busy_ = 0;
   size_t next_job_ = 0;
   Clock::time_point deadline_;

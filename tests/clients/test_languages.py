@@ -1,27 +1,10 @@
 """Installs, lints and runs each language's client tests against fresh servers."""
 
-import os
-import shutil
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from support.drills import BRISK, Drills, serve
 from support.server import REDKITE, ROOT
-
-DOWNLOADS = ROOT / "build/clients"
-MAVEN = ["mvn", "--batch-mode", "--no-transfer-progress", f"-Dmaven.repo.local={DOWNLOADS / 'maven'}"]
-
-
-def require(**packages_by_program):
-    """Installs the Debian package of each program that is not on PATH."""
-    missing = [package for program, package in packages_by_program.items() if not shutil.which(program)]
-    subprocess.run([ROOT / ".ci/install", *missing], check=True)
-
-
-def run(folder, *command, **variables):
-    subprocess.run(command, cwd=Path(__file__).parent / folder, env=os.environ | variables, check=True)
+from support.toolchains import DOWNLOADS, MAVEN, install_node_packages, python_tools, require, run
 
 
 @pytest.fixture
@@ -45,11 +28,8 @@ def clusters(single_node, start_cluster):
 
 
 def run_python_tests(folder, *packages):
-    """Each folder has an environment of its own. Its tests start their own servers, with the usual fixtures."""
-    tools = DOWNLOADS / folder / "bin"
-    if not (tools / "pip").exists():
-        run(folder, "python3", "-m", "venv", tools.parent)
-    run(folder, tools / "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "requirements.txt", *packages)
+    """They start their own servers, with the usual fixtures."""
+    tools = python_tools(folder, *packages)
     run(folder, tools / "ruff", "check")
     run(folder, tools / "ruff", "format", "--check")
     run(folder, tools / "pytest", "--quiet", ".")
@@ -84,8 +64,7 @@ def test_spring_ai(start_servers):
 
 
 def test_node(start_servers, clusters):
-    require(node="nodejs", npm="npm")
-    run("node", "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
+    install_node_packages()
     run("node", "npm", "run", "lint")
     run("node", "npm", "test", **start_servers(1), **clusters)
 

@@ -33,7 +33,8 @@ std::string_view echo(std::string_view word, size_t limit = kLongestEcho) {
 // Clients probe for these, and people wonder why they are missing.
 std::string_view missing_feature(const CommandTable& table, std::string_view name) {
   constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
-      {" json. ft. ts. ", "Redis's modules"},
+      {" json. ", "JSON"},
+      {" ft. ", "search"},
       {" vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim ",
        "vector sets"},
   };
@@ -54,7 +55,7 @@ Status unknown_command(const CommandTable& table, Argv argv) {
   }
   if (!words.empty()) words.insert(0, ", with args beginning with: ");
   if (const std::string_view feature = missing_feature(table, argv[0]); !feature.empty()) {
-    words += fmt::format("{}(redkite does not have {})", words.empty() ? " " : "", feature);
+    words += fmt::format("{}(this build of redkite does not have {})", words.empty() ? " " : "", feature);
   }
   return fail("ERR unknown command '{}'{}", echo(argv[0]), words);
 }

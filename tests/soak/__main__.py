@@ -6,7 +6,7 @@ import time
 from random import Random
 from statistics import median
 
-from soak.traffic import mixed_commands, visit_and_vanish
+from soak.traffic import SETUP, mixed_commands, visit_and_vanish
 from support.resp import Error
 from support.server import Server
 
@@ -22,6 +22,8 @@ def soak(server: Server, seconds: float) -> list[int]:
     """Returns the resident size after each round."""
     random = Random(1)
     client = server.client()
+    for line in SETUP:
+        assert client.run(*line.split()) == "OK"
     sizes: list[int] = []
     start = time.monotonic()
     while time.monotonic() < start + seconds:
@@ -45,7 +47,7 @@ def main() -> int:
         server.restart()  # The files that it left must load.
 
     counters = ["total_commands_processed", "total_connections_received", "evicted_keys", "expired_keys"]
-    counters += ["rdb_saves", "aof_rewrites"]
+    counters += ["rdb_saves", "aof_rewrites", "compressed_values"]
     print(", ".join(f"{name} {info[name]}" for name in counters))
     medians = [median(sizes[len(sizes) * part // PARTS : len(sizes) * (part + 1) // PARTS]) for part in range(PARTS)]
     print("Median resident MB in each quarter:", *(f"{size / MB:.1f}" for size in medians))

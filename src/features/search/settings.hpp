@@ -19,7 +19,7 @@ struct SearchSettings : OwnSettings {
   Setting<int64_t> most_search_results{owner, "search-max-search-results", "1000000", kLive,
       "The largest offset and count of FT.SEARCH's LIMIT."};
   Setting<int64_t> most_aggregate_results{owner, "search-max-aggregate-results", "2147483648", kLive,
-      "The largest offset and count of FT.AGGREGATE's LIMIT."};
+      "The largest count in FT.AGGREGATE's LIMIT."};
   Setting<int64_t> shortest_prefix{owner, "search-min-prefix", "2", kLive,
       "A prefix or suffix with fewer letters matches nothing.", at_least(1)};
   Setting<int64_t> most_expansions{owner, "search-max-prefix-expansions", "200", kLive,

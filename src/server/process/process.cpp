@@ -19,6 +19,7 @@
 #include "redkite/base/log.hpp"
 #include "redkite/base/version.hpp"
 #include "redkite/config/config.hpp"
+#include "redkite/engine/ports.hpp"
 #include "server/process/background.hpp"
 #include "server/process/cgroup.hpp"
 #include "server/process/supervisor.hpp"
@@ -113,11 +114,15 @@ class PidFile {
 };
 
 // Test harnesses wait for lines that start as Redis's do.
-void log_ready(const Config& config) {
+void log_ready(Engine& engine) {
+  const Config& config = engine.config;
   constexpr std::string_view kReady = "Ready to accept connections";
   if (*config.port != 0) log::notice("{} tcp {}", kReady, *config.port);
   if (!config.unixsocket->empty()) log::notice("{} unix {}", kReady, *config.unixsocket);
   if (*config.tls_port != 0) log::notice("{} tls {}", kReady, *config.tls_port);
+  for (const ExtraPort& port : engine.feature<ExtraPorts>().all) {
+    if (port.number() != 0) log::notice("Serving {} on port {}", port.name, port.number());
+  }
 }
 
 void serve(Engine& engine, Supervised manager, Background& background) {
@@ -125,7 +130,7 @@ void serve(Engine& engine, Supervised manager, Background& background) {
   // Only now, so that a second server on the same port leaves the first one's file alone.
   const PidFile pid_file(*engine.config.pidfile);
   const Subscription<&Durability::started> on_started(engine.feature<Durability>().started, [&] {
-    log_ready(engine.config);
+    log_ready(engine);
     background.report_ready();
   });
   const Supervisor supervisor(engine, manager);

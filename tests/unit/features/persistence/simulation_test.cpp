@@ -20,13 +20,19 @@ constexpr size_t kMostOverLimitBytes = kLimitBytes / 32 + 2 * kLargestValueBytes
 // Spare buffers, what is on its way to a disk or replica, and a value for each client.
 constexpr size_t kMostBufferBytes = 16 * kMb + 8 * kMb + (kReaders + 1) * kLargestValueBytes;
 
-class PressureSimulation : public ::testing::TestWithParam<unsigned>, public StartedEngine {
+struct Scenario {
+  unsigned seed;
+  bool has_everything;  // Redis 8's types too, and compression.
+};
+
+class PressureSimulation : public ::testing::TestWithParam<Scenario>, public StartedEngine {
  protected:
   PressureSimulation() : StartedEngine("--rdbcompression no --repl-backlog-size 64kb") {
     stop_recording();
     collect_garbage();
     Buffer::drop_spares();
-    seed_random(GetParam());
+    seed_random(GetParam().seed);
+    if (GetParam().has_everything) use_everything();
     engine.feature<Disk>().write = [](int fd, std::string_view bytes) {
       usleep(bytes.size() / 100);  // 100 MB a second.
       return ::write(fd, bytes.data(), bytes.size());
@@ -34,6 +40,11 @@ class PressureSimulation : public ::testing::TestWithParam<unsigned>, public Sta
     for (Client*& reader : readers) reader = &connect();
     limit_bytes = memory::data_bytes() + kLimitBytes;
     run(fmt::format("CONFIG SET maxmemory {} maxmemory-policy allkeys-lru", limit_bytes));
+  }
+
+  void use_everything() {
+    EXPECT_EQ(run("CONFIG SET compression yes"), "+OK");
+    types.insert(types.end(), RandomValues::kRedis8Types.begin(), RandomValues::kRedis8Types.end());
   }
 
   size_t below(size_t bound) { return random() % bound; }
@@ -45,11 +56,14 @@ class PressureSimulation : public ::testing::TestWithParam<unsigned>, public Sta
       pass_time();
       ASSERT_NO_FATAL_FAILURE(check());
     }
-    ASSERT_THAT(reply, ::testing::Not(StartsWith("-OOM")));
+    // Only a RENAME of an absent key and the second making of a sketch may fail.
+    if (reply.starts_with('-')) {
+      ASSERT_THAT(reply, ::testing::AnyOf(HasSubstr("no such key"), HasSubstr("already exists")));
+    }
   }
 
   void write_something() {
-    const std::string type = RandomValues::kTypes[below(RandomValues::kTypes.size())];
+    const std::string type = types[below(types.size())];
     const std::string key = key_of(type);
     const size_t kind = below(100);
     if (kind < 60) {
@@ -142,8 +156,9 @@ class PressureSimulation : public ::testing::TestWithParam<unsigned>, public Sta
   }
 
   const ScratchFolder folder;
-  std::mt19937 random{GetParam()};
-  RandomValues values{GetParam()};
+  std::mt19937 random{GetParam().seed};
+  RandomValues values{GetParam().seed, GetParam().has_everything};
+  std::vector<std::string> types{RandomValues::kTypes.begin(), RandomValues::kTypes.end()};
   size_t limit_bytes = 0;
   Client& writer = connect();
   std::array<Client*, kReaders> readers{};
@@ -164,9 +179,12 @@ TEST_P(PressureSimulation, EvictsOnlyWhatWritesNeedAndStaysWithinItsBound) {
   }
   EXPECT_GT(evictions_seen, 0U);
   EXPECT_GT(checked_snapshots, 0);
+  EXPECT_EQ(info_number("compressed_values") > 0, GetParam().has_everything);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, PressureSimulation, ::testing::Range(0U, 4U));
+INSTANTIATE_TEST_SUITE_P(Seeds, PressureSimulation,
+                         ::testing::Values(Scenario{0, false}, Scenario{1, false}, Scenario{2, false},
+                                           Scenario{3, false}, Scenario{4, true}, Scenario{5, true}));
 
 }  // namespace
 }  // namespace rk::test

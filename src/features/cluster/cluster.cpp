@@ -32,11 +32,6 @@ std::string_view endpoint_of(const Node& node, const Config& config) {
   return "";
 }
 
-std::string ip_in(std::string_view address) {
-  const std::string_view host = address.substr(0, address.rfind(':'));
-  return std::string(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
-}
-
 int port_for(const Session& client, const Node& node, const Config& config) {
   return uses_tls(client, config) ? node.address.tls_port : node.address.port;
 }

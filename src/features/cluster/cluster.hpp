@@ -17,9 +17,6 @@ std::string_view endpoint_of(const Node& node, const Config& config);
 // Its TLS port if this client uses TLS, or else its plain one.
 int port_for(const Session& client, const Node& node, const Config& config);
 
-// Of a Peer's "ip:port" or "[ip]:port".
-std::string ip_in(std::string_view address);
-
 // For the row of a command that a standalone server refuses: `{"asking", in_cluster<asking>, ...}`.
 template <Status (*kHandler)(Call&)>
 Status in_cluster(Call& call) {

@@ -1,9 +1,10 @@
 #include "features/cluster/bus/sockets.hpp"
 
 #include "features/acl/login.hpp"
-#include "features/cluster/cluster.hpp"
 #include "features/cluster/protocol/participant.hpp"
+#include "redkite/base/address.hpp"
 #include "redkite/base/log.hpp"
+#include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
 #include "redkite/engine/session.hpp"
 
@@ -33,7 +34,8 @@ void Sockets::listen(int port) {
 }
 
 std::shared_ptr<Protocol> Sockets::accept(Session& wire) {
-  const LinkId link = participant_.link_accepted(ip_in(wire.peer.address), ip_in(wire.peer.local_address));
+  const LinkId link = participant_.link_accepted(std::string(host_of(wire.peer.address)),
+                                                 std::string(host_of(wire.peer.local_address)));
   sockets_[link].wire = &wire;
   // Whoever can speak on the bus can replace our data with their own.
   if (is_shut_out(engine_, wire.peer)) {

@@ -4,6 +4,7 @@
 
 #include "features/cluster/commands/commands.hpp"
 #include "features/cluster/state/nodes_text.hpp"
+#include "redkite/base/address.hpp"
 #include "redkite/engine/session.hpp"
 
 namespace rk::cluster {
@@ -12,7 +13,7 @@ namespace {
 // No other node ever tells a single node its address, and some clients cannot do without one.
 std::string ip_shown(const Call& call, const Node& node) {
   const bool is_unknown = node.address.ip.empty() && *call.config().cluster_single_node;
-  return is_unknown && !call.session().peer.is_unix ? ip_in(call.session().peer.local_address)
+  return is_unknown && !call.session().peer.is_unix ? std::string(host_of(call.session().peer.local_address))
                                                     : node.address.ip;
 }
 

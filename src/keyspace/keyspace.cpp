@@ -80,6 +80,12 @@ std::span<Entry* const> Keyspace::sample_timed(int db, std::span<Entry*> out) co
   return out.first(table(db).sample_evictable(out, kTimedOnly));
 }
 
+size_t Keyspace::total_key_count() const {
+  size_t count = 0;
+  for (int db = 0; db < database_count(); ++db) count += key_count(db);
+  return count;
+}
+
 size_t Keyspace::index_bytes(int db) const {
   return table(db).overhead_bytes() + (has_slots() ? slots_->memory_bytes() : 0);
 }

@@ -198,6 +198,7 @@ class Keyspace {
   // These see what is stored, which includes keys that have expired, and change nothing. Nor may a visitor.
   // A value may be compressed, so read it through a PlainEntry.
   size_t key_count(int db) const { return table(db).size(); }
+  size_t total_key_count() const;
   size_t timed_key_count(int db) const { return table(db).timed_count(); }
   size_t index_bytes(int db) const;
   const KeySizes& key_sizes(int db) const { return tables_[db]->sizes; }

@@ -10,19 +10,13 @@ constexpr size_t kCostOfVisit = 4;
 constexpr size_t kCostPerStep = 1024;
 constexpr size_t kKeysPerGathering = 128;
 
-size_t key_count_of(const Keyspace& keyspace) {
-  size_t count = 0;
-  for (int db = 0; db < keyspace.database_count(); ++db) count += keyspace.key_count(db);
-  return count;
-}
-
 }  // namespace
 
 void Sweep::step(Keyspace& keyspace, const Compressor& compressor, Moves moves,
                  FunctionRef<Outcome(const Place&)> visit) {
   size_t cost = 0;
   if (gathered_.empty()) {
-    if (keys_since_earning_ >= key_count_of(keyspace)) {  // A whole round has found nothing.
+    if (keys_since_earning_ >= keyspace.total_key_count()) {  // A whole round has found nothing.
       keys_since_earning_ = 0;
       credit_ = 0;
       return;

@@ -36,7 +36,7 @@ CensusTaker::CensusTaker(Engine& engine)
 Result<const FamilyCensus*> CensusTaker::get(Call& call, Depth depth) {
   const Latest& last = latest(depth);
   if (last.census && call.origin() == Origin::kRetry) return &*last.census;
-  if (count_all_keys(engine_.keyspace) <= kMostKeysAtOnce) return &take_at_once();
+  if (engine_.keyspace.total_key_count() <= kMostKeysAtOnce) return &take_at_once();
   if (is_fresh(last)) return &*last.census;
   if (!call.may_wait()) return last.census ? &*last.census : &take_at_once();
 
@@ -48,7 +48,7 @@ Result<const FamilyCensus*> CensusTaker::get(Call& call, Depth depth) {
 
 bool CensusTaker::is_fresh(const Latest& latest) const {
   if (!latest.census) return false;
-  const size_t key_count = count_all_keys(engine_.keyspace);
+  const size_t key_count = engine_.keyspace.total_key_count();
   const size_t change = std::max(key_count, latest.key_count) - std::min(key_count, latest.key_count);
   if (change > key_count / 16) return false;
   const bool has_same_families = observer_.families.version() == latest.families_version;
@@ -95,7 +95,7 @@ void CensusTaker::finish() {
   last = {.census = walk_->take_result(),
           .finished_at_ns = engine_.clock.steady_ns(),
           .cost_ns = std::exchange(interruptions_, 0) > 1 ? 0 : walk_cost_ns_,
-          .key_count = count_all_keys(engine_.keyspace),
+          .key_count = engine_.keyspace.total_key_count(),
           .families_version = observer_.families.version()};
   walk_.reset();
 

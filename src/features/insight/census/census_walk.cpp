@@ -28,7 +28,7 @@ CensusWalk::CensusWalk(const Keyspace& keyspace, Observer& observer, size_t most
 
 void CensusWalk::begin_pass() {
   families_version_ = observer_.families.version();
-  key_count_ = count_all_keys(keyspace_);
+  key_count_ = keyspace_.total_key_count();
   data_bytes_ = static_cast<double>(std::max<size_t>(memory::data_bytes(), 1));
   const auto keys = static_cast<double>(std::max<size_t>(key_count_, 1));
   visited_share_ = std::min(static_cast<double>(most_keys_) / keys, 1.0);

@@ -35,12 +35,6 @@ uint16_t modelled_bytes(const Entry& entry) {
 
 }  // namespace
 
-size_t count_all_keys(const Keyspace& keyspace) {
-  size_t count = 0;
-  for (int db = 0; db < keyspace.database_count(); ++db) count += keyspace.key_count(db);
-  return count;
-}
-
 KeySample::KeySample(Engine& engine)
     : engine_(engine),
       keyspace_(engine.keyspace),
@@ -162,7 +156,7 @@ std::vector<Curve::Point> KeySample::curve() const { return curve_.points(keyspa
 void KeySample::update_models() {
   const ModelCache::Server server{.usage = keyspace_.usage.settings(),
                                   .eviction_samples = static_cast<size_t>(*engine_.config.maxmemory_samples),
-                                  .key_count = count_all_keys(keyspace_)};
+                                  .key_count = keyspace_.total_key_count()};
   for (ModelCache& model : models_) model.imitate(server, keyspace_.now());
   // A load, which suspends upkeep, fills the memory before its keys can be seen.
   if (server.key_count == 0 && !engine_.upkeep().suspended() &&
@@ -199,7 +193,7 @@ void KeySample::end_second() {
   calm_seconds_ = 0;
   size_t held = 0;
   keys_.for_each([&](Number number) { held += is_held_anywhere(number) ? 1 : 0; });
-  if (std::max(held, count_all_keys(keyspace_) >> shift_) < kMostHeldKeys / 4)
+  if (std::max(held, keyspace_.total_key_count() >> shift_) < kMostHeldKeys / 4)
     keyspace_.tap.set_sample_shift(--shift_);
 }
 
@@ -256,7 +250,7 @@ void KeySample::start_afresh() {
 
 // A server that is left empty is like a new one, and gives the sample's memory back.
 void KeySample::flush(int db) {
-  if (db == kAllDatabases || keyspace_.key_count(db) == count_all_keys(keyspace_)) {
+  if (db == kAllDatabases || keyspace_.key_count(db) == keyspace_.total_key_count()) {
     if (keys_.size() > 0 || shift_ > 0) start_afresh();
     return;
   }

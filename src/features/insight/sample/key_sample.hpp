@@ -15,8 +15,6 @@ class Engine;
 
 namespace rk::insight {
 
-size_t count_all_keys(const Keyspace& keyspace);
-
 class KeySample {
  public:
   explicit KeySample(Engine& engine);

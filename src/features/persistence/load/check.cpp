@@ -118,10 +118,8 @@ std::string check_files(Engine& engine, const std::string& path) {
   if (const auto& tail = load.torn_tail)
     throw std::runtime_error(
         fmt::format("{}. A start cuts off these {} bytes", describe_tail(*tail), tail->size));
-  size_t keys = 0;
-  for (int db = 0; db < engine.keyspace.database_count(); ++db) keys += engine.keyspace.key_count(db);
-  return fmt::format("{} is sound. Bytes: {}, keys: {}, function libraries: {}", path, load.total_bytes, keys,
-                     engine.feature<FunctionSources>().all().size());
+  return fmt::format("{} is sound. Bytes: {}, keys: {}, function libraries: {}", path, load.total_bytes,
+                     engine.keyspace.total_key_count(), engine.feature<FunctionSources>().all().size());
 }
 
 std::string repair_files(Engine& engine, const std::string& path) {

@@ -18,7 +18,7 @@ SnapshotJob::SnapshotJob(Keyspace& keyspace, const Disk& disk, rdb::FileWriter::
       disk_(disk),
       walk_(keyspace, *this),
       previewing_(header == Header::kFinal) {
-  for (int db = 0; db < keyspace.database_count(); ++db) total_keys_ += keyspace.key_count(db);
+  total_keys_ = keyspace.total_key_count();
 }
 
 bool SnapshotJob::step() {

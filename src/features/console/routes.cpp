@@ -60,7 +60,7 @@ Job describe_login(const Visit& visit) {
   reply.field("user", user.name());
   reply.field("reads_all_keys", user.may_read_every_key());
   reply.field("in_cluster", config.in_cluster());
-  reply.field("databases", config.in_cluster() ? 1 : *config.databases);
+  reply.field("databases", visit.engine.keyspace.database_count());
   return without_commands(resp_response(out.view()));
 }
 

@@ -128,8 +128,8 @@ struct Scrape {
 Job scrape(const Visit& visit) {
   auto& state = visit.client.state.get<Scrape>();
   visit.client.state.get<OwnInfoRenderer>().info = &state.info;
-  Job job{.respond = [&state, &config = visit.engine.config](std::string_view replies) {
-    return state.respond(replies, config.in_cluster() ? 1 : *config.databases);
+  Job job{.respond = [&state, &keyspace = visit.engine.keyspace](std::string_view replies) {
+    return state.respond(replies, keyspace.database_count());
   }};
   write_command(job.commands, split_at("INFO everything", " "));
   for (const Source& source : kSources) {

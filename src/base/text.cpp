@@ -55,9 +55,7 @@ std::string lowercase(std::string_view text) {
 
 std::string uppercase(std::string_view text) {
   std::string result(text);
-  for (char& c : result) {
-    if (c >= 'a' && c <= 'z') c -= 'a' - 'A';
-  }
+  for (char& c : result) c = to_upper(c);
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "redkite/base/hash.hpp"
+#include "redkite/base/text.hpp"
 
 namespace rk {
 namespace {
@@ -22,7 +23,6 @@ bool is_spare_separator(char c) { return c == '.' || c == '_' || c == '-' || c =
 
 // One digit is allowed, as in `oauth2` or `v2`.
 bool could_be_name(std::string_view part) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   if (part.empty() || part.size() > kLongestName || is_digit(part.front())) return false;
   return std::ranges::count_if(part, is_digit) <= 1 && part.find('*') == std::string_view::npos;
 }

@@ -12,8 +12,6 @@
 namespace rk::lua {
 namespace {
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 // What strtod takes and JSON does not: a plus sign, hex, leading zeros, infinity and NaN.
 bool is_loose_number(const char* text) {
   if (*text == '+') return true;

@@ -7,6 +7,7 @@
 
 #include "features/scripting/libraries/libraries.hpp"
 #include "features/scripting/lua/output.hpp"
+#include "redkite/base/text.hpp"
 
 namespace rk::lua {
 namespace {
@@ -71,7 +72,7 @@ class Format {
   }
 
   int take_count(int otherwise) {
-    const auto at_digit = [this] { return !rest_.empty() && rest_.front() >= '0' && rest_.front() <= '9'; };
+    const auto at_digit = [this] { return !rest_.empty() && is_digit(rest_.front()); };
     if (!at_digit()) return otherwise;
     int64_t count = 0;
     for (; at_digit(); rest_.remove_prefix(1)) {

@@ -2,11 +2,11 @@
 
 #include <cctype>
 
+#include "redkite/base/text.hpp"
+
 namespace rk::search::expression {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_escapable(char c) {
   const auto byte = static_cast<unsigned char>(c);
   return std::ispunct(byte) != 0 || std::isspace(byte) != 0;
@@ -57,7 +57,7 @@ size_t size_of_property(std::string_view text) {
     const char c = text[size];
     if (starts_with_escape(text.substr(size))) {
       size += 2;
-    } else if (is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80) {
+    } else if (is_ascii_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80) {
       ++size;
     } else {
       break;
@@ -67,9 +67,10 @@ size_t size_of_property(std::string_view text) {
 }
 
 size_t size_of_name(std::string_view text) {
-  if (!is_letter(text[0])) return 0;
+  if (!is_ascii_letter(text[0])) return 0;
   size_t size = 1;
-  while (size < text.size() && (is_letter(text[size]) || is_digit(text[size]) || text[size] == '_')) ++size;
+  while (size < text.size() && (is_ascii_letter(text[size]) || is_digit(text[size]) || text[size] == '_'))
+    ++size;
   return size;
 }
 

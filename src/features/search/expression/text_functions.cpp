@@ -15,8 +15,6 @@ constexpr Error kFormatEndsEarly{"SEARCH_PARSE_ARGS Bad format string!"};
 constexpr Error kUnknownSpecifier{"SEARCH_PARSE_ARGS Unknown format specifier passed"};
 constexpr Error kTooFewToFormat{"SEARCH_PARSE_ARGS Not enough arguments for format"};
 
-char to_capital(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - ('a' - 'A')) : c; }
-
 template <char (*kChange)(char)>
 Result<Value> change_case(const Arguments& arguments) {
   if (!arguments.values[0].is_text()) return Value::null();
@@ -128,7 +126,7 @@ Result<Value> split(const Arguments& arguments) {
 
 constexpr Function kTextFunctions[] = {
     {"lower", 1, 1, change_case<to_lower>},
-    {"upper", 1, 1, change_case<to_capital>},
+    {"upper", 1, 1, change_case<to_upper>},
     {"strlen", 1, 1, length},
     {"startswith", 2, 2, startswith},
     {"contains", 2, 2, contains},

@@ -7,12 +7,8 @@ namespace {
 
 using TokenKind = QueryToken::Kind;
 
-bool is_query_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
 bool is_word_byte(char byte) {
-  const char lower = to_lower(byte);
-  return (lower >= 'a' && lower <= 'z') || is_query_digit(byte) || byte == '_' ||
-         static_cast<unsigned char>(byte) >= 0x80;
+  return is_ascii_letter(byte) || is_digit(byte) || byte == '_' || static_cast<unsigned char>(byte) >= 0x80;
 }
 
 bool can_be_escaped(char byte) {
@@ -82,7 +78,7 @@ size_t QueryLexer::number_size(size_t at) const {
     return place < query_.size() && bytes.find(query_[place]) != std::string_view::npos;
   };
   const auto after_digits = [this](size_t place) {
-    while (place < query_.size() && is_query_digit(query_[place])) ++place;
+    while (place < query_.size() && is_digit(query_[place])) ++place;
     return place;
   };
   const size_t start = at + (has(at, "+-") ? 1 : 0);

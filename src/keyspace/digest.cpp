@@ -2,6 +2,7 @@
 
 #include <openssl/sha.h>
 
+#include "redkite/base/bytes.hpp"
 #include "redkite/base/text.hpp"
 
 namespace rk {
@@ -26,7 +27,7 @@ void Digest::append(std::string_view bytes) {
 
 void Digest::append_number(uint32_t number) {
   const uint32_t big_endian = __builtin_bswap32(number);
-  append({reinterpret_cast<const char*>(&big_endian), sizeof big_endian});
+  append(bytes_of(big_endian));
 }
 
 std::string Digest::hex() const { return to_hex(bytes_); }

@@ -22,6 +22,12 @@ void store(void* to, T value) {
   std::memcpy(to, &value, sizeof value);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
 }
 
+// The view dies with the value.
+template <class T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
 // Starts to fetch a cache line. GCC drops calls to a function that only prefetches, hence the empty
 // statement.
 inline void prefetch_line(const void* address) {

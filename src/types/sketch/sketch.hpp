@@ -65,9 +65,4 @@ class Sketch : public ExtensionHandle {
   void set_size(size_t size);
 };
 
-template <class T>
-std::string_view bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
 }  // namespace rk

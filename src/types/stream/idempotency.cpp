@@ -6,6 +6,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "redkite/base/bytes.hpp"
+
 namespace rk {
 
 std::string message_id_of(StreamFields fields) {
@@ -14,9 +16,7 @@ std::string message_id_of(StreamFields fields) {
   std::string pair;
   for (size_t i = 0; i < fields.size(); i += 2) {
     const uint64_t name_size = fields[i].size();
-    pair.assign(fields[i])
-        .append(reinterpret_cast<const char*>(&name_size), sizeof name_size)
-        .append(fields[i + 1]);
+    pair.assign(fields[i]).append(bytes_of(name_size)).append(fields[i + 1]);
     const XXH128_hash_t hash = XXH3_128bits(pair.data(), pair.size());
     sum = {sum.low64 + hash.low64, sum.high64 + hash.high64};
     parity = {parity.low64 ^ hash.low64, parity.high64 ^ hash.high64};

@@ -10,7 +10,7 @@ namespace {
 
 template <class Element>
 void append_bytes(std::string& vector, Element element) {
-  vector.append(reinterpret_cast<const char*>(&element), sizeof element);
+  vector.append(bytes_of(element));
 }
 
 uint8_t low_byte(double number) {

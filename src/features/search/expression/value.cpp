@@ -29,7 +29,7 @@ uint64_t hash_of_plain(Value value) {
   if (value.has_items()) return hash(value.items());
   // Adding zero turns -0 into 0.
   const double number = std::isnan(value.number()) ? 0 : value.number() + 0.0;
-  return hash_of({reinterpret_cast<const char*>(&number), sizeof number});
+  return hash_of(bytes_of(number));
 }
 
 }  // namespace

@@ -15,12 +15,6 @@ Iterator after(Iterator place) {
   return ++place;
 }
 
-// A slab aligns a block only as well as its size.
-size_t leaf_bytes_for(size_t capacity) {
-  const size_t wanted = (sizeof(Leaf) + capacity + alignof(Leaf) - 1) / alignof(Leaf) * alignof(Leaf);
-  return wanted <= Slab::kLargestSlot ? Slab::good_size(wanted) : wanted;
-}
-
 // Two runs of this size are sure to fit into one, even if each index grows by eight bytes.
 bool is_small(const Run& run) { return run.count() <= 40 && run.bytes().size() <= 600; }
 
@@ -148,7 +142,7 @@ void Leaves::make_room(Place place, Positions changed) {
   }
   if (changed.from == run.count()) {
     const uint64_t fence = run.last_index() + 1;
-    if (leaf_bytes_for(full->size) < full->memory_bytes()) {
+    if (Slab::size_with_header<Leaf>(full->size) < full->memory_bytes()) {
       slots_.change(place).leaf = copy_of(run);
       retire(full);
     }
@@ -223,7 +217,7 @@ void Leaves::remove_leaf(Place place) {
 }
 
 Leaf* Leaves::make_leaf(size_t capacity) {
-  const size_t bytes = leaf_bytes_for(capacity);
+  const size_t bytes = Slab::size_with_header<Leaf>(capacity);
   held_bytes_ += bytes;
   return new (memory::chunks.allocate(bytes)) Leaf(bytes - sizeof(Leaf));
 }

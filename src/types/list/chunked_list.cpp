@@ -244,9 +244,7 @@ size_t ChunkedList::capacity_for(size_t size, bool at_an_end) const {
 }
 
 Chunk* ChunkedList::make_chunk(size_t capacity) {
-  // A slab aligns a block only as well as its size.
-  const size_t wanted = (sizeof(Chunk) + capacity + alignof(Chunk) - 1) / alignof(Chunk) * alignof(Chunk);
-  const size_t total = wanted <= Slab::kLargestSlot ? Slab::good_size(wanted) : wanted;
+  const size_t total = Slab::size_with_header<Chunk>(capacity);
   held_bytes_ += total;
   return new (memory::chunks.allocate(total)) Chunk(total - sizeof(Chunk));
 }

@@ -32,6 +32,14 @@ class Slab {
 
   // The bytes that a block of this size really takes. Sizes with the same answer are interchangeable.
   static size_t good_size(size_t size);
+  // What to ask for, to hold a Header and at least `capacity` bytes after it without wasting part of a slot.
+  template <class Header>
+  static size_t size_with_header(size_t capacity) {
+    // A slab aligns a block only as well as its size.
+    const size_t wanted =
+        (sizeof(Header) + capacity + alignof(Header) - 1) / alignof(Header) * alignof(Header);
+    return wanted <= kLargestSlot ? good_size(wanted) : wanted;
+  }
 
   void* allocate(size_t size);
   void release(void* block, size_t size);

@@ -88,10 +88,7 @@ class Tree::Debris {
 };
 
 Tree::Chunk* Tree::Chunk::make(size_t least_capacity) {
-  // A slab aligns a block only as well as its size.
-  const size_t wanted =
-      (sizeof(Chunk) + least_capacity + alignof(Chunk) - 1) / alignof(Chunk) * alignof(Chunk);
-  const size_t total = wanted <= Slab::kLargestSlot ? Slab::good_size(wanted) : wanted;
+  const size_t total = Slab::size_with_header<Chunk>(least_capacity);
   RK_CHECK(total <= UINT32_MAX);
   return new (memory::chunks.allocate(total)) Chunk(total - sizeof(Chunk));
 }

@@ -13,17 +13,10 @@ namespace {
 // A closing size from this up is written as four bytes and then this mark.
 constexpr uint8_t kLongEntry = 255;
 
-size_t number_size(uint64_t number) { return (std::bit_width(number | 1) + 6) / 7; }
-size_t text_size(std::string_view text) { return number_size(text.size()) + text.size(); }
-
-char* put_number(char* to, uint64_t number) {
-  for (; number >= 128; number >>= 7) *to++ = static_cast<char>(number | 128);
-  *to = static_cast<char>(number);
-  return to + 1;
-}
+size_t text_size(std::string_view text) { return varint_size(text.size()) + text.size(); }
 
 char* put_text(char* to, std::string_view text) {
-  return std::copy(text.begin(), text.end(), put_number(to, text.size()));
+  return std::copy(text.begin(), text.end(), put_varint(to, text.size()));
 }
 
 size_t listpack_number_size(int64_t number) {
@@ -36,7 +29,7 @@ size_t listpack_number_size(int64_t number) {
 size_t listpack_text_size(std::string_view text) {
   if (const auto number = to_integer(text)) return listpack_number_size(*number);
   const size_t header = text.size() < 64 ? 1 : text.size() < 4096 ? 2 : 5;
-  return header + text.size() + number_size(header + text.size());
+  return header + text.size() + varint_size(header + text.size());
 }
 
 }  // namespace
@@ -44,14 +37,14 @@ size_t listpack_text_size(std::string_view text) {
 StreamBlock::StreamBlock(StreamId id, StreamFields fields, size_t expected_bytes) : base_(id) {
   constexpr size_t kListpackFrameBytes = 9;
   const size_t count = fields.size() / 2;
-  size_t names_size = number_size(count);
+  size_t names_size = varint_size(count);
   listpack_bytes_ = kListpackFrameBytes + listpack_number_size(count);
   for (size_t i = 0; i < fields.size(); i += 2) {
     names_size += text_size(fields[i]);
     listpack_bytes_ += listpack_text_size(fields[i]);
   }
   set_capacity(std::max(names_size, expected_bytes));
-  char* to = put_number(data_, count);
+  char* to = put_varint(data_, count);
   for (size_t i = 0; i < fields.size(); i += 2) to = put_text(to, fields[i]);
   begin_ = end_ = names_size;
   append(id, fields);
@@ -88,9 +81,9 @@ StreamBlock::~StreamBlock() {
 StreamEntry StreamBlock::at(Offset offset) const {
   const char* start = data_ + offset;
   const char* cursor = start;
-  const uint64_t ms = StreamEntry::take_number(cursor);
-  const uint64_t seq = StreamEntry::take_number(cursor);
-  const uint64_t shape = StreamEntry::take_number(cursor);
+  const uint64_t ms = take_varint(cursor);
+  const uint64_t seq = take_varint(cursor);
+  const uint64_t shape = take_varint(cursor);
   const size_t size = cursor - start + shape / 2;
 
   StreamEntry entry;
@@ -134,7 +127,7 @@ bool StreamBlock::has_room(StreamFields fields, BlockLimits limits) const {
 
 bool StreamBlock::has_names_of(StreamFields fields) const {
   const char* names = data_;
-  if (StreamEntry::take_number(names) != fields.size() / 2) return false;
+  if (take_varint(names) != fields.size() / 2) return false;
   for (size_t i = 0; i < fields.size(); i += 2) {
     if (StreamEntry::take_text(names) != fields[i]) return false;
   }
@@ -147,7 +140,7 @@ void StreamBlock::append(StreamId id, StreamFields fields) {
   const size_t first = own_names ? 0 : 1;
   const size_t step = own_names ? 1 : 2;
 
-  size_t body = own_names ? number_size(count) : 0;
+  size_t body = own_names ? varint_size(count) : 0;
   for (size_t i = first; i < fields.size(); i += step) {
     body += i + 1 < fields.size() ? text_size(fields[i]) : fields[i].size();
     listpack_bytes_ += listpack_text_size(fields[i]);
@@ -161,12 +154,12 @@ void StreamBlock::append(StreamId id, StreamFields fields) {
   const uint64_t ms = id.ms - base_.ms;
   const uint64_t seq = ms == 0 ? id.seq - base_.seq : id.seq;
   const uint64_t shape = body * 2 + (own_names ? 1 : 0);
-  const size_t size = number_size(ms) + number_size(seq) + number_size(shape) + body;
+  const size_t size = varint_size(ms) + varint_size(seq) + varint_size(shape) + body;
   const size_t new_end = end_ + size + (size < kLongEntry ? 1 : 5);
   if (new_end > capacity_) set_capacity(std::max<size_t>(new_end, size_t{capacity_} + capacity_ / 4));
 
-  char* to = put_number(put_number(put_number(data_ + end_, ms), seq), shape);
-  if (own_names) to = put_number(to, count);
+  char* to = put_varint(put_varint(put_varint(data_ + end_, ms), seq), shape);
+  if (own_names) to = put_varint(to, count);
   for (size_t i = first; i < fields.size(); i += step)
     to = i + 1 < fields.size() ? put_text(to, fields[i]) : copy_bytes(to, fields[i]);
   if (size >= kLongEntry) store<uint32_t>(to, size);

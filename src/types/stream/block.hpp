@@ -18,6 +18,7 @@
 
 #include "redkite/base/memory/shared.hpp"
 #include "types/common/chunk_allocator.hpp"
+#include "types/common/varint.hpp"
 #include "types/stream/id.hpp"
 
 namespace rk {
@@ -44,7 +45,7 @@ class StreamEntry {
     const char* values = body_;
     const char* shared_names = names_;
     const char*& names = shares_names() ? shared_names : values;
-    for (uint64_t left = take_number(names); left > 0; --left) {
+    for (uint64_t left = take_varint(names); left > 0; --left) {
       const std::string_view name = take_text(names);
       visit(name, left > 1 ? take_text(values) : std::string_view(values, body_end_));
     }
@@ -53,16 +54,8 @@ class StreamEntry {
  private:
   friend class StreamBlock;
 
-  static uint64_t take_number(const char*& at) {
-    uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const auto byte = static_cast<uint8_t>(*at++);
-      number |= uint64_t{byte & 127U} << shift;
-      if (byte < 128) return number;
-    }
-  }
   static std::string_view take_text(const char*& at) {
-    const size_t size = take_number(at);
+    const size_t size = take_varint(at);
     at += size;
     return {at - size, size};
   }
@@ -76,7 +69,7 @@ class StreamEntry {
 
 inline size_t StreamEntry::field_count() const {
   const char* at = shares_names() ? names_ : body_;
-  return take_number(at);
+  return take_varint(at);
 }
 
 class StreamBlock : public Shareable, public InChunks {

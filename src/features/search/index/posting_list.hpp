@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "features/search/index/doc_id.hpp"
-#include "features/search/index/varint.hpp"
+#include "types/common/varint.hpp"
 
 namespace rk::search {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "features/search/index/varint.hpp"
+#include "types/common/varint.hpp"
 
 namespace rk::search {
 

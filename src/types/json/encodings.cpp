@@ -3,8 +3,8 @@
 #include "types/json/encodings.hpp"
 
 #include <bit>
-#include <cmath>
 
+#include "redkite/base/half_floats.hpp"
 #include "redkite/base/numbers.hpp"
 #include "types/json/stored/packed.hpp"
 #include "types/json/text/parser.hpp"
@@ -68,14 +68,6 @@ void append_tree(std::string& text, rdb::ModuleInput& in, size_t depth) {
     rdb::require(kind == kNull, kMalformed);
     text += "null";
   }
-}
-
-double from_float16(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  rdb::require(exponent != 31, "a JSON number is not finite");
-  const double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-  return bits >> 15 == 0 ? size : -size;
 }
 
 // Redis gives every string and container a definite length.
@@ -153,7 +145,7 @@ class CborReader {
   void append_simple(const Head& head) {
     constexpr uint64_t kFalse = 20;
     constexpr std::string_view kWords[] = {"false", "true", "null"};
-    if (head.argument_bytes == 2) return append_float(text_, from_float16(head.argument));
+    if (head.argument_bytes == 2) return append_float(text_, float(Float16{uint16_t(head.argument)}));
     if (head.argument_bytes == 4) return append_float(text_, std::bit_cast<float>(uint32_t(head.argument)));
     if (head.argument_bytes == 8) return append_float(text_, std::bit_cast<double>(head.argument));
     rdb::require(head.argument - kFalse < std::size(kWords), kMalformed);
@@ -179,13 +171,11 @@ class CborReader {
       case 77: return each(int16_t{}, integer);
       case 78: return each(int32_t{}, integer);
       case 79: return each(int64_t{}, integer);
-      case 84: return each(uint16_t{}, [this](uint16_t bits) { append_float(text_, from_float16(bits), kFloat16); });
+      case 84: return each(Float16{}, [this](Float16 number) { append_float(text_, float(number), kFloat16); });
       case 85: return each(float{}, [this](float number) { append_float(text_, number, kFloat32); });
       case 86: return each(double{}, [this](double number) { append_float(text_, number); });
       case 65536:  // Redis's own tag.
-        return each(uint16_t{}, [this](uint32_t bits) {
-          append_float(text_, std::bit_cast<float>(bits << 16), kBFloat16);
-        });
+        return each(Bfloat16{}, [this](Bfloat16 number) { append_float(text_, float(number), kBFloat16); });
       default: throw rdb::FormatError(kMalformed);
     }
     // clang-format on

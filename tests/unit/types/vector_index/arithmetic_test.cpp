@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "types/vector_index/half_floats.hpp"
+#include "redkite/base/half_floats.hpp"
 #include "types/vector_index/kernels.hpp"
 #include "types/vector_index/vector_index.hpp"
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-namespace rk::vectors {
+namespace rk {
 
 inline constexpr uint32_t kFloatSign = 0x8000'0000;
 inline constexpr uint32_t kFloatInfinity = 0x7f80'0000;
@@ -49,4 +49,4 @@ struct Float16 {
   uint16_t bits;
 };
 
-}  // namespace rk::vectors
+}  // namespace rk

@@ -34,6 +34,12 @@ uint64_t hash_of_plain(Value value) {
 
 }  // namespace
 
+Value Value::of_copied(Kind kind, std::span<const Value> items, Arena& arena) {
+  const std::span<Value> copies = arena.allocate<Value>(items.size());
+  std::copy(items.begin(), items.end(), copies.begin());
+  return of(kind, copies);
+}
+
 Value Value::copy_to(Arena& arena) const {
   if (is_text()) {
     char* copy = arena.allocate<char>(size()).data();

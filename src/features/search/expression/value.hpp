@@ -34,6 +34,8 @@ class Value {
   static Value of(Kind kind, std::span<const Value> items) {
     return {kind, std::bit_cast<uint64_t>(items.data()), items.size()};
   }
+  // With a copy of the items in `arena`, but not of what they point to.
+  static Value of_copied(Kind kind, std::span<const Value> items, Arena& arena);
   static Value of_truth(bool is_true) { return of(is_true ? 1.0 : 0.0); }
 
   // Assignment, word by word. GCC would copy both through a vector register, which stalls if they have just

@@ -16,12 +16,6 @@ PartValue kept_text(std::string_view text, expression::Arena& arena) {
   return PartValue::of(text).kept_in(arena);
 }
 
-PartValue kept_items(PartValue::Kind kind, std::span<const PartValue> items, expression::Arena& arena) {
-  const std::span<PartValue> kept = arena.allocate<PartValue>(items.size());
-  std::ranges::copy(items, kept.begin());
-  return PartValue::of(kind, kept);
-}
-
 PartValue flat_value_of(json::Value value, expression::Arena& arena) {
   if (value.is(json::Kind::kNull)) return PartValue::null();
   if (value.is(json::Kind::kBoolean)) return PartValue::of_truth(value.as_bool());
@@ -41,7 +35,7 @@ PartValue expanded_value_of(json::Value value, expression::Arena& arena) {
     if (is_object) items.push_back(kept_text(json::unquoted(each.name(), room), arena));
     items.push_back(expanded_value_of(each.value(), arena));
   }
-  return kept_items(is_object ? PartValue::Kind::kMap : PartValue::Kind::kArray, items, arena);
+  return PartValue::of_copied(is_object ? PartValue::Kind::kMap : PartValue::Kind::kArray, items, arena);
 }
 
 PartValue value_of_matches(std::span<const json::Value> matches, JsonForm form, expression::Arena& arena) {
@@ -51,7 +45,7 @@ PartValue value_of_matches(std::span<const json::Value> matches, JsonForm form, 
   if (form == JsonForm::kExpanded) {
     std::vector<PartValue> items;
     for (const json::Value& match : matches) items.push_back(expanded_value_of(match, arena));
-    first_and_shown[1] = kept_items(PartValue::Kind::kArray, items, arena);
+    first_and_shown[1] = PartValue::of_copied(PartValue::Kind::kArray, items, arena);
   } else {
     std::string text;
     for (const json::Value& match : matches) {
@@ -60,7 +54,7 @@ PartValue value_of_matches(std::span<const json::Value> matches, JsonForm form, 
     }
     first_and_shown[1] = kept_text(text + ']', arena);
   }
-  return kept_items(PartValue::Kind::kMatches, first_and_shown, arena);
+  return PartValue::of_copied(PartValue::Kind::kMatches, first_and_shown, arena);
 }
 
 }  // namespace

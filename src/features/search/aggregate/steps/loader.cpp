@@ -37,9 +37,7 @@ Value Loader::read_whole(const StoredDocument& document, Arena& arena) {
     parts_.push_back(Value::of(name).kept_in(arena));
     parts_.push_back(value.kept_in(arena));
   });
-  const std::span<Value> items = arena.allocate<Value>(parts_.size());
-  std::copy(parts_.begin(), parts_.end(), items.begin());
-  return Value::of(Value::Kind::kMap, items);
+  return Value::of_copied(Value::Kind::kMap, parts_, arena);
 }
 
 }  // namespace rk::search::aggregate

@@ -98,12 +98,6 @@ struct Quantile {
   std::vector<double> numbers;
 };
 
-Value array_in(Arena& arena, Row items) {
-  const std::span<Value> copies = arena.allocate<Value>(items.size());
-  std::copy(items.begin(), items.end(), copies.begin());
-  return Value::of(Value::Kind::kArray, copies);
-}
-
 // Tells which values are new to their groups.
 class DistinctValues {
  public:
@@ -142,7 +136,9 @@ class ToList : public ReducerOf<std::vector<Value>> {
     const Value kept = seen_.add(group, row[slot_], arena);
     if (!kept.is_missing()) states_[group].push_back(kept);
   }
-  Value finish(size_t group, Arena& arena) override { return array_in(arena, states_[group]); }
+  Value finish(size_t group, Arena& arena) override {
+    return Value::of_copied(Value::Kind::kArray, states_[group], arena);
+  }
 
   Slot slot_;
   DistinctValues seen_;
@@ -167,7 +163,9 @@ class RandomSample : public ReducerOf<Reservoir> {
       sample[place] = row[slot_].kept_in(arena);
     }
   }
-  Value finish(size_t group, Arena& arena) override { return array_in(arena, states_[group].sample); }
+  Value finish(size_t group, Arena& arena) override {
+    return Value::of_copied(Value::Kind::kArray, states_[group].sample, arena);
+  }
 
   Slot slot_;
   size_t size_;

@@ -34,4 +34,45 @@ Result<JsonForm> json_form(const Reply& reply, const Definition& definition, int
   return JsonForm::kExpanded;
 }
 
+void reply_value(Reply& reply, expression::Value value, JsonForm form) {
+  using Kind = expression::Value::Kind;
+  if (value.kind() == Kind::kMatches) value = value.items()[1];
+  if (value.is_text()) {
+    reply.bulk(value.text());
+  } else if (value.has_items()) {
+    const bool is_map = value.kind() == Kind::kMap;
+    reply.header(is_map ? Reply::Shape::kMap : Reply::Shape::kArray, value.items().size() / (is_map ? 2 : 1));
+    for (const expression::Value& item : value.items()) reply_value(reply, item, form);
+  } else if (!value.is_number()) {
+    reply.null();
+  } else if (form != JsonForm::kExpanded) {
+    reply.bulk(expression::PrintedNumber(value.number()).view());
+  } else if (const std::optional<int64_t> whole = expression::to_whole(value.number())) {
+    reply.integer(*whole);
+  } else {
+    reply.real(value.number());
+  }
+}
+
+void begin_results_map(Reply& reply, JsonForm form) {
+  reply.map(5);
+  reply.simple("attributes");
+  reply.array(0);
+  reply.simple("format");
+  reply.simple(form == JsonForm::kExpanded ? "EXPAND" : "STRING");
+  reply.simple("results");
+}
+
+void end_results_map(Reply& reply, size_t total, std::span<const std::string_view> warnings) {
+  reply.simple("total_results");
+  reply.value(total);
+  reply.simple("warning");
+  reply_warnings(reply, warnings);
+}
+
+void reply_warnings(Reply& reply, std::span<const std::string_view> warnings) {
+  reply.array(warnings.size());
+  for (const std::string_view warning : warnings) reply.simple(warning);
+}
+
 }  // namespace rk::search

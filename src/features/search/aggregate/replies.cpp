@@ -2,6 +2,7 @@
 
 #include "features/search/query/profile.hpp"
 #include "features/search/query/query.hpp"
+#include "features/search/reply_options.hpp"
 #include "features/search/settings.hpp"
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
@@ -62,14 +63,13 @@ void BatchWriter::write_fields() {
   }
 }
 
-void BatchWriter::write_warnings() {
+std::vector<std::string_view> BatchWriter::list_warnings() const {
   const bool is_late = batch_.trouble.is(kOutOfTime);
   std::vector<std::string_view> warnings;
   if (is_late) warnings.push_back(kTimeoutWarning);
   if (run_.has_too_many_expansions) warnings.push_back(kExpansionsWarning);
   if (!batch_.trouble.ok() && !is_late) warnings.push_back(batch_.trouble.error().text);
-  reply_.array(warnings.size());
-  for (const std::string_view warning : warnings) reply_.simple(warning);
+  return warnings;
 }
 
 void BatchWriter::write_aggregation() {
@@ -80,12 +80,7 @@ void BatchWriter::write_aggregation() {
     reply_.close(list, 1 + for_each_row([this] { write_fields(); }));
     return;
   }
-  reply_.map(5);
-  reply_.simple("attributes");
-  reply_.array(0);
-  reply_.simple("format");
-  reply_.simple(run_.loader.form() == JsonForm::kExpanded ? "EXPAND" : "STRING");
-  reply_.simple("results");
+  begin_results_map(reply_, run_.loader.form());
   const Reply::Open list = reply_.open();
   const size_t count = for_each_row([this] {
     reply_.map(2);
@@ -95,10 +90,7 @@ void BatchWriter::write_aggregation() {
     reply_.array(0);
   });
   reply_.close(list, count);
-  reply_.simple("total_results");
-  reply_.value(batch_.total);
-  reply_.simple("warning");
-  write_warnings();
+  end_results_map(reply_, batch_.total, list_warnings());
 }
 
 void BatchWriter::write_hybrid(int64_t started_ns) {
@@ -110,7 +102,7 @@ void BatchWriter::write_hybrid(int64_t started_ns) {
   const Reply::Open list = reply_.open();
   reply_.close(list, for_each_row([this] { write_fields(); }));
   reply_.simple("warnings");
-  write_warnings();
+  reply_warnings(reply_, list_warnings());
   reply_.simple("execution_time");
   reply_.real(static_cast<double>(call_.engine().clock.steady_ns() - started_ns) / 1e6);
 }

@@ -23,7 +23,7 @@ class BatchWriter {
   // Calls `write_row` with the fields of each in turn. Gives their number.
   size_t for_each_row(FunctionRef<void()> write_row);
   void write_fields();
-  void write_warnings();
+  std::vector<std::string_view> list_warnings() const;
 
   Call& call_;
   Reply& reply_;

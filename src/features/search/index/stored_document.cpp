@@ -1,7 +1,6 @@
 #include "features/search/index/stored_document.hpp"
 
 #include "redkite/base/numbers.hpp"
-#include "redkite/resp/reply.hpp"
 #include "types/hash/hash.hpp"
 #include "types/json/document.hpp"
 #include "types/json/text/printer.hpp"
@@ -120,25 +119,5 @@ void StoredDocument::for_each_part(JsonForm form, Arena& arena,
 }
 
 size_t most_match_bytes(json::Value root) { return 16 * root.document_bytes() + (size_t{1} << 20); }
-
-void reply_value(Reply& reply, expression::Value value, JsonForm form) {
-  using Kind = expression::Value::Kind;
-  if (value.kind() == Kind::kMatches) value = value.items()[1];
-  if (value.is_text()) {
-    reply.bulk(value.text());
-  } else if (value.has_items()) {
-    const bool is_map = value.kind() == Kind::kMap;
-    reply.header(is_map ? Reply::Shape::kMap : Reply::Shape::kArray, value.items().size() / (is_map ? 2 : 1));
-    for (const expression::Value& item : value.items()) reply_value(reply, item, form);
-  } else if (!value.is_number()) {
-    reply.null();
-  } else if (form != JsonForm::kExpanded) {
-    reply.bulk(expression::PrintedNumber(value.number()).view());
-  } else if (const std::optional<int64_t> whole = expression::to_whole(value.number())) {
-    reply.integer(*whole);
-  } else {
-    reply.real(value.number());
-  }
-}
 
 }  // namespace rk::search

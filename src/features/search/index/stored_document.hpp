@@ -12,10 +12,6 @@
 #include "redkite/storage/stored_text.hpp"
 #include "types/json/path/path.hpp"
 
-namespace rk {
-class Reply;
-}
-
 namespace rk::search {
 
 // Names a part of each document: a field of the schema, a field of a hash, or a JSON path. It dies with any
@@ -76,8 +72,5 @@ class StoredDocument {
 
 // A path can name one value any number of times, so its matches may add up to only this much.
 size_t most_match_bytes(json::Value root);
-
-// Numbers are texts, unless the form is kExpanded.
-void reply_value(Reply& reply, expression::Value value, JsonForm form);
 
 }  // namespace rk::search

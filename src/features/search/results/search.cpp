@@ -54,12 +54,7 @@ class ResultWriter {
       reply_.close(list, 1 + count * part_count());
       return;
     }
-    reply_.map(5);
-    reply_.simple("attributes");
-    reply_.array(0);
-    reply_.simple("format");
-    reply_.simple(form_ == JsonForm::kExpanded ? "EXPAND" : "STRING");
-    reply_.simple("results");
+    begin_results_map(reply_, form_);
     const Reply::Open list = reply_.open();
     reply_.close(list, write_results([this](const Ranked& result) {
                    reply_.map(part_count() + 1);
@@ -67,13 +62,8 @@ class ResultWriter {
                    reply_.simple("values");
                    reply_.array(0);
                  }));
-    reply_.simple("total_results");
-    reply_.value(matches_.hits.size());
-    reply_.simple("warning");
-    const std::vector<std::string_view> warnings =
-        matches_.warnings(limit_.was_exceeded() ? limit_ : search_limit);
-    reply_.array(warnings.size());
-    for (const std::string_view warning : warnings) reply_.simple(warning);
+    end_results_map(reply_, matches_.hits.size(),
+                    matches_.warnings(limit_.was_exceeded() ? limit_ : search_limit));
   }
 
  private:

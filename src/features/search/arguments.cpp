@@ -12,6 +12,18 @@ Status unknown_argument(std::string_view word, size_t position, std::string_view
   return fail("SEARCH_ARG_UNRECOGNIZED Unknown argument `{}` at position {} for {}", word, position, owner);
 }
 
+Status duplicate_property(std::string_view name) {
+  return fail("SEARCH_FIELD_DUP Property `{}` specified more than once", name);
+}
+
+Status property_in_schema(std::string_view name) {
+  return fail("SEARCH_INDEX_EXISTS Property `{}` already exists in schema", name);
+}
+
+Status unknown_sort_property(std::string_view name) {
+  return fail("SEARCH_PROP_NOT_FOUND Property `{}` not loaded nor in schema", name);
+}
+
 Result<std::string_view> take_word_for(std::string_view option, Args& args) {
   if (!args.more()) return bad_arguments_for(option, kArgumentIsMissing);
   return args.next();

@@ -10,6 +10,9 @@ inline constexpr std::string_view kArgumentIsMalformed = "Could not convert argu
 
 Status bad_arguments_for(std::string_view option, std::string_view reason);
 Status unknown_argument(std::string_view word, size_t position, std::string_view owner = "<main>");
+Status duplicate_property(std::string_view name);
+Status property_in_schema(std::string_view name);
+Status unknown_sort_property(std::string_view name);
 
 Result<std::string_view> take_word_for(std::string_view option, Args& args);
 Result<int64_t> take_integer_for(std::string_view option, Args& args, int64_t min = 0,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "features/search/arguments.hpp"
+
 namespace rk::search::aggregate {
 namespace {
 
@@ -172,7 +174,7 @@ class Planner {
     SortStep sort{{}, clause.offset, std::min(clause.count.value_or(kDefaultRowCount), request_.most_rows)};
     for (const auto [name, is_descending] : clause.keys) {
       const auto slot = use(name, Unasked::kAnyField);
-      if (!slot) return fail("SEARCH_PROP_NOT_FOUND Property `{}` not loaded nor in schema", name);
+      if (!slot) return unknown_sort_property(name);
       sort.keys.push_back({*slot, is_descending});
     }
     if (sort.keys.empty() || sort.count == 0) {
@@ -189,7 +191,7 @@ class Planner {
     GroupStep group;
     Layout grouped;
     const auto add_name = [&](std::string_view name) -> Status {
-      if (grouped.find(name)) return fail("SEARCH_FIELD_DUP Property `{}` specified more than once", name);
+      if (grouped.find(name)) return duplicate_property(name);
       grouped.properties.push_back({std::string(name), Origin::kFinal});
       return kOk;
     };

@@ -4,6 +4,7 @@
 
 #include "features/search/access.hpp"
 #include "features/search/aggregate/replies.hpp"
+#include "features/search/arguments.hpp"
 #include "features/search/group.hpp"
 #include "features/search/hybrid/fusion.hpp"
 #include "features/search/query/profile.hpp"
@@ -41,10 +42,10 @@ Result<std::vector<Given>> given_properties(const Definition& definition, const 
   if (request.fusion.score_name) given.push_back({*request.fusion.score_name, Given::Of::kScore});
   for (auto each = given.begin(); each != given.end(); ++each) {
     if (each->content != Given::Of::kKey && definition.find_field(each->name) != nullptr) {
-      return fail("SEARCH_INDEX_EXISTS Property `{}` already exists in schema", each->name);
+      return property_in_schema(each->name);
     }
     if (std::any_of(given.begin(), each, [&](const Given& earlier) { return earlier.name == each->name; })) {
-      return fail("SEARCH_FIELD_DUP Property `{}` specified more than once", each->name);
+      return duplicate_property(each->name);
     }
   }
   return given;

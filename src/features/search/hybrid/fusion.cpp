@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "features/search/query/vector_search.hpp"
+
 namespace rk::search::hybrid {
 namespace {
 
@@ -35,12 +37,7 @@ Result<Query> parse_without_vectors(const Index& index, std::string_view text, c
 Result<Query> vector_query(const Index& index, const Request& request) {
   const VectorSearch& search = request.vectors;
   const std::string_view vector = RK_TRY(request.options.parameter(search.parameter));
-  if (const size_t size = search.field->vector.space.vector_bytes(); vector.size() != size) {
-    return fail(
-        "SEARCH_QUERY_BAD Error parsing vector similarity query: query vector blob size ({}) does not match "
-        "index's expected size ({}).",
-        vector.size(), size);
-  }
+  RK_TRY(check_vector_size(*search.field, vector));
   Node node{.kind = search.radius ? Node::Kind::kWithin : Node::Kind::kNearest, .field = search.field};
   node.clause = {.vector = vector,
                  .parameter = search.parameter,

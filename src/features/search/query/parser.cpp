@@ -14,6 +14,7 @@
 
 #include <algorithm>
 
+#include "features/search/arguments.hpp"
 #include "features/search/query/clause_parser.hpp"
 #include "features/search/text/tokenizer.hpp"
 #include "redkite/base/scope_exit.hpp"
@@ -258,10 +259,9 @@ class QueryParser {
 Status check_distance_names(const Definition& definition, std::vector<std::string> names) {
   std::ranges::sort(names);
   if (const auto twice = std::ranges::adjacent_find(names); twice != names.end())
-    return fail("SEARCH_FIELD_DUP Property `{}` specified more than once", *twice);
+    return duplicate_property(*twice);
   for (const std::string& name : names) {
-    if (definition.find_field(name) != nullptr)
-      return fail("SEARCH_INDEX_EXISTS Property `{}` already exists in schema", name);
+    if (definition.find_field(name) != nullptr) return property_in_schema(name);
   }
   return kOk;
 }

@@ -51,18 +51,21 @@ Status apply_vector_attributes(const Node& node, vectors::Query& query) {
 
 }  // namespace
 
+Status check_vector_size(const Field& field, std::string_view vector) {
+  const size_t size = field.vector.space.vector_bytes();
+  if (vector.size() == size) return kOk;
+  return fail(
+      "SEARCH_QUERY_BAD Error parsing vector similarity query: query vector blob size ({}) does not match "
+      "index's expected size ({}).",
+      vector.size(), size);
+}
+
 Result<std::vector<vectors::Match>> search_vectors(const Index& index, const Node& node,
                                                    std::optional<std::span<const DocId>> allowed,
                                                    TimeLimit& limit) {
   const VectorClause& clause = node.clause;
   const Field& field = *node.field;
-  if (clause.vector.size() != field.vector.space.vector_bytes()) {
-    return fail(
-        "SEARCH_QUERY_BAD Error parsing vector similarity query: query vector blob size ({}) does not match "
-        "index's "
-        "expected size ({}).",
-        clause.vector.size(), field.vector.space.vector_bytes());
-  }
+  RK_TRY(check_vector_size(field, clause.vector));
   if (clause.radius < 0) {
     return fail(
         "SEARCH_QUERY_BAD Error parsing vector similarity query: negative radius ({:g}) given in a range "

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "features/search/arguments.hpp"
+
 namespace rk::search {
 namespace {
 
@@ -90,8 +92,7 @@ Result<std::vector<Ranked>> first_of_all(const Index& index, const SearchRequest
   if (const Distances* distances = matches.find_distances(*request.sort_by))
     return sort([&](DocId doc) -> Key { return distances->value_of(doc); });
   const Field* field = index.definition().find_field(*request.sort_by);
-  if (field == nullptr)
-    return fail("SEARCH_PROP_NOT_FOUND Property `{}` not loaded nor in schema", *request.sort_by);
+  if (field == nullptr) return unknown_sort_property(*request.sort_by);
   if (field->has_column()) return sort([&](DocId doc) -> Key { return index.sortable_value(*field, doc); });
 
   // Reading a key takes as long as this many steps. Once time is over, a page is still filled.

@@ -14,11 +14,7 @@ bool ranks_higher(const Completion& a, const Completion& b) {
   return a.rank != b.rank ? a.rank > b.rank : a.word->key() < b.word->key();
 }
 
-std::string_view first_letter(std::string_view text) {
-  std::string_view rest = text;
-  take_letter(rest);
-  return text.substr(0, text.size() - rest.size());
-}
+std::string_view first_letter(std::string_view text) { return take_letter_bytes(text); }
 
 // The starts that are at most one typo from the prefix, in order, and without those that a shorter one
 // covers. Only letters that some word has in that place are tried.

@@ -9,12 +9,6 @@ namespace rk::search {
 
 namespace {
 
-std::string_view take_letter_bytes(std::string_view& text) {
-  const std::string_view before = text;
-  take_letter(text);
-  return before.substr(0, before.size() - text.size());
-}
-
 std::vector<std::string_view> split_into_letters(std::string_view text) {
   std::vector<std::string_view> letters;
   while (!text.empty()) letters.push_back(take_letter_bytes(text));

@@ -22,6 +22,12 @@ char32_t take_letter(std::string_view& text) {
   return size > 0 ? letter : kStrayByteBase + bytes[0];
 }
 
+std::string_view take_letter_bytes(std::string_view& text) {
+  const std::string_view before = text;
+  take_letter(text);
+  return before.substr(0, before.size() - text.size());
+}
+
 void append_folded(std::string& out, std::string_view text) {
   while (!text.empty()) {
     const char first = text[0];

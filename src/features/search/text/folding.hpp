@@ -12,6 +12,7 @@ std::string folded(std::string_view text);
 
 // Takes the first code point off `text`, which must not be empty.
 char32_t take_letter(std::string_view& text);
+std::string_view take_letter_bytes(std::string_view& text);
 std::u32string letters_of(std::string_view text);
 size_t count_letters(std::string_view text);
 

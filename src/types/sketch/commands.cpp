@@ -1,10 +1,6 @@
 #include "types/sketch/commands.hpp"
 
-#include "redkite/engine/session.hpp"
-
 namespace rk {
-
-bool is_replayed(const Call& call) { return call.session().replays; }
 
 void replay_first_items(Call& call, Argv items, size_t count) {
   if (count == items.size()) return call.replay_as_typed();

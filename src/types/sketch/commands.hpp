@@ -2,6 +2,7 @@
 #pragma once
 
 #include "redkite/engine/call.hpp"
+#include "types/common/replayed.hpp"
 #include "types/common/reservation.hpp"
 #include "types/sketch/sketch.hpp"
 
@@ -16,8 +17,6 @@ inline constexpr Command::Extras kNotInFast{.not_in = category::kFast};
 inline constexpr Error kNoSuchFilter{"ERR not found"};
 inline constexpr Error kFilterExists{"ERR item exists"};
 inline constexpr Error kUnknownFilterOption{"Unknown argument received"};
-
-bool is_replayed(const Call& call);
 
 template <Value T>
 Result<View<T>> read_existing(Call& call, std::string_view key, const Error& if_absent) {

@@ -2,7 +2,6 @@
 
 #include "redkite/config/config.hpp"
 #include "redkite/engine/engine.hpp"
-#include "redkite/engine/session.hpp"
 #include "redkite/engine/waiters.hpp"
 #include "types/stream/settings.hpp"
 
@@ -81,8 +80,6 @@ StreamContent& create(Call& call, Stream& stream) {
 }
 
 void wake_readers(Call& call, std::string_view key) { call.engine().waiters().wake(call.db(), key); }
-
-bool is_replayed(const Call& call) { return call.session().replays; }
 
 Ok reply_entry(Reply& reply, const StreamEntry& entry, size_t more) {
   reply.array(2 + more);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "redkite/engine/call.hpp"
+#include "types/common/replayed.hpp"
 #include "types/stream/stream.hpp"
 
 namespace rk::stream {
@@ -40,8 +41,6 @@ Result<Edit<Stream>> edit_as_reader(Call& call, std::string_view key);
 StreamContent& create(Call& call, Stream& stream);
 // For a change that WATCH must not hear of, but that may give a blocked reader something to say.
 void wake_readers(Call& call, std::string_view key);
-// Whether the command comes from the AOF or a primary.
-bool is_replayed(const Call& call);
 
 inline Ok reply_id(Reply& reply, StreamId id) { return reply.bulk(StreamIdText(id)); }
 // Starts an array that has room for `more` elements after the ID and the fields.

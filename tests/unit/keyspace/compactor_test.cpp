@@ -3,6 +3,7 @@
 #include <random>
 
 #include "conversation/conversation.hpp"
+#include "conversation/garbage.hpp"
 #include "redkite/base/memory/memory.hpp"
 #include "types/hash/hash.hpp"
 #include "types/list/list.hpp"
@@ -35,8 +36,7 @@ class Compaction : public Conversation, public ::testing::WithParamInterface<std
       for (int key = 0; key < kKeys; ++key) add(std::to_string(key), number);
     }
     for (int key = 1; key < kKeys; ++key) run(fmt::format("DEL {}", key));
-    while (garbage::collect_some()) {
-    }
+    collect_garbage();
     ASSERT_GT(memory::chunks.reclaimable_bytes(), 4 * kMembers * kMemberBytes);
   }
 

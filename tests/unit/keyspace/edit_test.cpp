@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "conversation/garbage.hpp"
 #include "redkite/base/memory/memory.hpp"
 #include "redkite/keyspace/snapshot_walk.hpp"
 #include "types/string/string.hpp"
@@ -89,8 +90,7 @@ TEST_F(WriteGate, AWalkSeesTheMomentAtWhichItBegan) {
     }
     EXPECT_TRUE(aborts || saver.saved == expected);
   }
-  while (garbage::collect_some()) {
-  }
+  test::collect_garbage();
 }
 
 TEST_F(WriteGate, CompactionMovesEntriesAndLosesNone) {

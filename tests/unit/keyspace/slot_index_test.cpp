@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "conversation/garbage.hpp"
 #include "redkite/base/hash.hpp"
 #include "redkite/keyspace/edit.hpp"
 
@@ -21,10 +22,7 @@ class SlottedKeyspace : public testing::Test {
     keyspace.divide_into_slots();
     keyspace.set_now(1000);
   }
-  ~SlottedKeyspace() override {
-    while (garbage::collect_some()) {
-    }
-  }
+  ~SlottedKeyspace() override { test::collect_garbage(); }
 
   static Entry* entry_for(std::string_view key, UnixMs deadline = kNever) {
     return Entry::make(key, 0, deadline);

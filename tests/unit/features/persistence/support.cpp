@@ -122,11 +122,6 @@ size_t StartedEngine::info_number(const std::string& name) {
   return std::stoul(info.substr(info.find('\n' + name + ':') + name.size() + 2));
 }
 
-void collect_garbage() {
-  while (garbage::collect_some()) {
-  }
-}
-
 std::map<std::string, std::string> content_of(Engine& engine) {
   std::map<std::string, std::string> content;
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "conversation/conversation.hpp"
+#include "conversation/garbage.hpp"
 
 namespace rk::test {
 
@@ -39,8 +40,6 @@ class StartedEngine : public TestEngine {
   void await(const std::string& info_line);
   size_t info_number(const std::string& name);
 };
-
-void collect_garbage();
 
 // Each key's type, deadline and content, by database and name.
 std::map<std::string, std::string> content_of(Engine& engine);

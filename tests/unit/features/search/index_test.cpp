@@ -1,6 +1,7 @@
 // Where indexes meet the rest of the server.
 
 #include "conversation/conversation.hpp"
+#include "conversation/garbage.hpp"
 #include "features/persistence/load/rdb_load.hpp"
 #include "features/search/catalog.hpp"
 #include "redkite/base/memory/memory.hpp"
@@ -28,10 +29,6 @@ class Indexes : public Conversation {
   }
   // Makes a build, or any other work that watches the clock, take many steps.
   void slow_down() { clock.ns_per_reading = 100'000; }
-  static void collect_garbage() {
-    while (garbage::collect_some()) {
-    }
-  }
 };
 
 TEST_F(Indexes, AreRightInsideATransaction) {

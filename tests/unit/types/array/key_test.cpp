@@ -2,6 +2,7 @@
 
 #include "conversation/compaction.hpp"
 #include "conversation/conversation.hpp"
+#include "conversation/garbage.hpp"
 #include "conversation/snapshot_bytes.hpp"
 #include "features/persistence/load/rdb_load.hpp"
 #include "redkite/rdb/value_reader.hpp"
@@ -24,9 +25,6 @@ class ArrayKey : public Conversation {
   }
   const arrays::Leaves* leaves() {
     return View<arrays::Array>(engine.keyspace.find_stored(0, "k"))->leaves();
-  }
-  static void collect_garbage() {
-    while (garbage::collect_some()) continue;
   }
 
   // The first element of a saved array, or what is wrong with it.

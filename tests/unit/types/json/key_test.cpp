@@ -2,6 +2,7 @@
 
 #include "conversation/compaction.hpp"
 #include "conversation/conversation.hpp"
+#include "conversation/garbage.hpp"
 #include "conversation/snapshot_bytes.hpp"
 #include "features/persistence/load/rdb_load.hpp"
 #include "redkite/base/memory/memory.hpp"
@@ -18,11 +19,6 @@ std::string repeated(std::string_view text, size_t count) {
   std::string all;
   while (count-- > 0) all += text;
   return all;
-}
-
-void collect_garbage() {
-  while (garbage::collect_some()) {
-  }
 }
 
 class JsonKey : public Conversation {

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "conversation/conversation.hpp"
-#include "redkite/storage/garbage.hpp"
+#include "conversation/garbage.hpp"
 #include "types/json/document.hpp"
 #include "types/json/stored/tree.hpp"
 
@@ -177,8 +177,7 @@ TEST_P(JsonModel, FollowsRandomChanges) {
   EXPECT_GT(checks_by_form[0], 0);
   EXPECT_GT(checks_by_form[1], 0);
   run("FLUSHALL");
-  while (garbage::collect_some()) {
-  }
+  collect_garbage();
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "conversation/garbage.hpp"
 #include "redkite/base/memory/memory.hpp"
 
 namespace rk {
@@ -21,10 +22,7 @@ Model content_of(const List& list) {
   return content;
 }
 
-void collect_garbage() {
-  while (garbage::collect_some()) {
-  }
-}
+using test::collect_garbage;
 
 // Does the same random things to a List and to a deque.
 class Twins {

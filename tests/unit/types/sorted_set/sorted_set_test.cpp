@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "conversation/garbage.hpp"
 #include "redkite/base/memory/memory.hpp"
 
 namespace rk {
@@ -23,10 +24,7 @@ Pairs read(const SortedSet& set, Ranks ranks, Order order = Order::kAscending) {
   return pairs;
 }
 
-void collect_garbage() {
-  while (garbage::collect_some()) {
-  }
-}
+using test::collect_garbage;
 
 // A set and its model, under the same random edits.
 class Twins {

@@ -6,6 +6,7 @@
 
 #include "conversation/compaction.hpp"
 #include "conversation/conversation.hpp"
+#include "conversation/garbage.hpp"
 #include "conversation/snapshot_bytes.hpp"
 #include "features/persistence/load/rdb_load.hpp"
 #include "redkite/base/memory/memory.hpp"
@@ -14,11 +15,6 @@
 
 namespace rk::test {
 namespace {
-
-void collect_garbage() {
-  while (garbage::collect_some()) {
-  }
-}
 
 std::string random_vector(size_t seed, size_t dimension = 8) {
   std::minstd_rand random(seed * 7919 + 1);

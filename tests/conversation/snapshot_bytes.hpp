@@ -1,6 +1,7 @@
 #pragma once
 
 #include "conversation/conversation.hpp"
+#include "features/persistence/load/rdb_load.hpp"
 #include "features/persistence/snapshot/snapshots.hpp"
 
 namespace rk::test {
@@ -19,9 +20,23 @@ struct SnapshotBytes final : SnapshotTarget {
   void finish() override { finished = true; }
   void fail(std::string_view reason) override { FAIL() << reason; }
 
+  void take_the_rest(TestEngine& server) {
+    while (!finished) {
+      full = false;
+      server.advance(1);
+    }
+  }
+
   std::string bytes;
   bool full = false;
   bool finished = false;
 };
+
+inline void load_snapshot(TestEngine& server, std::string_view bytes) {
+  RdbLoad load(server.engine, RdbUse::kReplica);
+  load.feed(bytes);
+  load.end_input();
+  load.install();
+}
 
 }  // namespace rk::test

@@ -3,7 +3,6 @@
 
 #include "conversation/conversation.hpp"
 #include "conversation/snapshot_bytes.hpp"
-#include "features/persistence/load/rdb_load.hpp"
 #include "redkite/engine/call.hpp"
 #include "types/common/module_type.hpp"
 
@@ -114,13 +113,6 @@ struct DiaryServer : TestEngine {
   DiaryServer() : TestEngine("--enable-debug-command yes --rdbcompression no --save ''", install_diaries) {}
 };
 
-void load(TestEngine& server, std::string_view file) {
-  RdbLoad load(server.engine, RdbUse::kReplica);
-  load.feed(file);
-  load.end_input();
-  load.install();
-}
-
 // The parameter is a size of text: inline, boxed, or large enough for a snapshot to clone it.
 class ToyType : public ::testing::TestWithParam<size_t>, public DiaryServer {
  protected:
@@ -175,13 +167,13 @@ TEST_P(ToyType, SavesAndLoadsWithItsDeadlineAndItsAuxData) {
   const std::string file = snapshot([] {});
 
   DiaryServer other;
-  load(other, file);
+  load_snapshot(other, file);
   EXPECT_EQ(other.run("DIARY.READ d"), quoted_text);
   EXPECT_EQ(other.run("TTL d"), "100");
   EXPECT_EQ(other.engine.feature<DiaryShelf>().label, "mine");
 
   TestEngine without_the_type;
-  EXPECT_THAT([&] { load(without_the_type, file); },
+  EXPECT_THAT([&] { load_snapshot(without_the_type, file); },
               ::testing::ThrowsMessage<rdb::FormatError>(HasSubstr("module type toy-diary")));
 }
 
@@ -204,7 +196,7 @@ TEST_P(ToyType, DumpsAndRestores) {
 TEST_P(ToyType, Replicates) {
   add("d");
   DiaryServer replica;
-  load(replica, snapshot([] {}));
+  load_snapshot(replica, snapshot([] {}));
   replicated();
   run("DIARY.ADD d more");
   run("DIARY.ADD other words");
@@ -254,7 +246,7 @@ TEST_P(ToyType, SurvivesASnapshotUnderWrites) {
 
   ASSERT_NE(run("DEBUG DIGEST"), digest);
   DiaryServer other;
-  load(other, file);
+  load_snapshot(other, file);
   EXPECT_EQ(other.run("DEBUG DIGEST"), digest);
 }
 

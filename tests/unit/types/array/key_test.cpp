@@ -4,7 +4,6 @@
 #include "conversation/conversation.hpp"
 #include "conversation/garbage.hpp"
 #include "conversation/snapshot_bytes.hpp"
-#include "features/persistence/load/rdb_load.hpp"
 #include "redkite/rdb/value_reader.hpp"
 #include "types/array/array.hpp"
 #include "types/array/leaves.hpp"
@@ -58,18 +57,12 @@ TEST_F(ArrayKey, ASnapshotKeepsALargeArrayAsItWasAndCopiesOnlyWhatChanges) {
     ASSERT_FALSE(target.finished);
     EXPECT_THAT(run(change), ::testing::Not(StartsWith("-")));
   }
-  while (!target.finished) {
-    target.full = false;
-    advance(1);
-  }
+  target.take_the_rest(*this);
   collect_garbage();
   EXPECT_EQ(memory::transient_bytes(memory::Transient::kOldValues), 0);
 
   TestEngine other;
-  RdbLoad loading(other.engine, RdbUse::kReplica);
-  loading.feed(target.bytes);
-  loading.end_input();
-  loading.install();
+  load_snapshot(other, target.bytes);
   EXPECT_EQ(other.run("ARSCAN k 0 99999"), before);
   EXPECT_EQ(other.run("ARNEXT k"), "8000");
 }

@@ -8,7 +8,6 @@
 
 #include "conversation/conversation.hpp"
 #include "conversation/snapshot_bytes.hpp"
-#include "features/persistence/load/rdb_load.hpp"
 #include "redkite/rdb/payload.hpp"
 
 namespace rk::test {
@@ -189,15 +188,9 @@ TEST_F(TimeSeries, ASnapshotKeepsALargeSeriesAndItsRuleAsTheyWere) {
   while (target.bytes.empty()) advance(1);
   ASSERT_FALSE(target.finished);
   for (const char* line : {"TS.ADD s 19999 1 ON_DUPLICATE SUM", "TS.DEL s 5 19000", "DEL s"}) run(line);
-  while (!target.finished) {
-    target.full = false;
-    advance(1);
-  }
+  target.take_the_rest(*this);
   TestEngine other;
-  RdbLoad load(other.engine, RdbUse::kReplica);
-  load.feed(target.bytes);
-  load.end_input();
-  load.install();
+  load_snapshot(other, target.bytes);
   EXPECT_EQ(other.run(question), before);
   EXPECT_EQ(other.run("TS.GET d LATEST"), open_bucket);
   EXPECT_EQ(other.run("TS.QUERYINDEX k=v"), R"(["s"])");

@@ -8,7 +8,6 @@
 #include "conversation/conversation.hpp"
 #include "conversation/garbage.hpp"
 #include "conversation/snapshot_bytes.hpp"
-#include "features/persistence/load/rdb_load.hpp"
 #include "redkite/base/memory/memory.hpp"
 #include "redkite/rdb/module.hpp"
 #include "redkite/storage/garbage.hpp"
@@ -77,18 +76,12 @@ TEST_F(VectorSets, ASnapshotKeepsTheGraphAsItWasAndCopiesOnlyWhatChanges) {
     advance(1);
   }
   run("DEL k");
-  while (!target.finished) {
-    target.full = false;
-    advance(1);
-  }
+  target.take_the_rest(*this);
   collect_garbage();
   EXPECT_EQ(memory::transient_bytes(memory::Transient::kOldValues), 0);
 
   TestEngine other;
-  RdbLoad load(other.engine, RdbUse::kReplica);
-  load.feed(target.bytes);
-  load.end_input();
-  load.install();
+  load_snapshot(other, target.bytes);
   EXPECT_TRUE(described(other, "k") == before);
 }
 

@@ -52,12 +52,6 @@ def test_rewritten_settings_survive_a_restart(start_server, tmp_path):
     assert server.restart().client().info("memory")["maxmemory_human"] == "2.00G"
 
 
-def test_shutdown_ends_the_process_without_a_reply(server, client):
-    client.send("SHUTDOWN", "NOSAVE")
-    assert client.is_closed()
-    assert server.wait() == 0
-
-
 def test_a_stall_reaches_slowlog_and_latency(start_server):
     client = start_server("--enable-debug-command", "local", "--latency-monitor-threshold", 40).client()
     assert client.run("DEBUG", "SLEEP", 0.05) == "OK"

@@ -41,7 +41,7 @@ def test_a_signal_stops_it_cleanly_and_frees_the_port(server, client, signal_num
     assert server.start().client().run("PING") == "PONG"
 
 
-def test_shutdown(server, client):
+def test_shutdown_ends_the_process_without_a_reply(server, client):
     client.send("SHUTDOWN", "NOSAVE")
     assert client.is_closed()
     assert server.wait() == 0

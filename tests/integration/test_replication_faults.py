@@ -19,10 +19,6 @@ def fill(client, megabytes, prefix="key"):
     client.pipeline(["SET", f"{prefix}:{n}", random.randbytes(MB // 64)] for n in range(64 * megabytes))
 
 
-def files(server):
-    return {path: path.read_bytes() for path in server.dir.rglob("*") if path.is_file()}
-
-
 def read_marked_snapshot(link):
     mark = link.read_raw(len("$EOF:") + 40 + 2)[len("$EOF:") : -2]
     snapshot = bytearray()
@@ -53,7 +49,7 @@ def settled_server(start_server):
 
 
 def test_a_sync_that_breaks_off_leaves_data_and_files_alone(start_server, settled_server):
-    primary, reader, before = start_server(), settled_server.client(), files(settled_server)
+    primary, reader, before = start_server(), settled_server.client(), settled_server.files()
     fill(primary.client(), 2)
     with Relay(primary.port, once=True) as relay:
         relay.cut_after(MB)
@@ -61,16 +57,16 @@ def test_a_sync_that_breaks_off_leaves_data_and_files_alone(start_server, settle
         wait_until(lambda: relay.cuts)
     wait_for_failure(settled_server, "refused")
     assert reader.run("KEYS", "*") == [b"old"]
-    assert files(settled_server) == before
+    assert settled_server.files() == before
 
 
 def test_a_snapshot_that_we_cannot_keep_leaves_data_and_files_alone(start_redis, settled_server):
-    primary, reader, before = start_redis(*PROMPT, "--databases", "17"), settled_server.client(), files(settled_server)
+    primary, reader, before = start_redis(*PROMPT, "--databases", "17"), settled_server.client(), settled_server.files()
     primary.client().pipeline([["SET", "new", 1], ["SELECT", 16], ["SET", "beyond", 1]])
     reader.run("REPLICAOF", "127.0.0.1", primary.port)
     wait_for_failure(settled_server, "cannot load its snapshot")
     assert reader.run("KEYS", "*") == [b"old"]
-    assert files(settled_server) == before
+    assert settled_server.files() == before
 
 
 def test_a_command_that_we_cannot_apply_takes_the_link_down_until_a_full_sync(start_redis, server):

@@ -8,16 +8,12 @@ from support.wait import wait_until
 AOF = ("--appendonly", "yes")
 
 
-def files(server):
-    return {path: path.read_bytes() for path in server.dir.rglob("*") if path.is_file()}
-
-
 @pytest.mark.parametrize("first_args", [(), AOF])
 @pytest.mark.parametrize("second_args", [(), AOF])
 def test_a_second_server_starts_with_a_copy_and_keeps_files_of_its_own(start_server, first_args, second_args):
     first = start_server(*first_args)
     first.client().pipeline([["SET", "k", "first"], ["SAVE"], ["SET", "logged", 1]])
-    before = files(first)
+    before = first.files()
 
     second = start_server(*second_args, dir=first.dir)
     client = second.client()
@@ -25,7 +21,7 @@ def test_a_second_server_starts_with_a_copy_and_keeps_files_of_its_own(start_ser
     client.pipeline([["FLUSHALL"], ["SET", "k", "second"], ["BGREWRITEAOF"], ["CONFIG", "SET", "appendonly", "yes"]])
     assert client.run("CONFIG", "GET", "dbfilename")[1] == f"dump.port-{second.port}.rdb".encode()
     second.stop()
-    assert before.items() <= files(first).items()
+    assert before.items() <= first.files().items()
 
     first.stop()
     assert second.start().client().run("GET", "k") == b"second"
@@ -38,25 +34,25 @@ def test_a_second_server_does_not_cut_off_what_the_first_is_writing(start_server
     (increment,) = first.dir.rglob("*.incr.aof")
     with increment.open("ab") as file:
         file.write(b"*3\r\n$3\r\nSET\r\n")
-    before = files(first)
+    before = first.files()
     assert start_server(*AOF, dir=first.dir).client().run("GET", "k") == b"v"
-    assert before.items() <= files(first).items()
+    assert before.items() <= first.files().items()
 
 
 def test_an_idle_second_server_leaves_nothing_behind(start_server, server, client):
     second = start_server(dir=server.dir)
     client.run("SET", "k", "v")
     server.stop()
-    before = files(server)
+    before = server.files()
     second.stop()
-    assert files(server) == before
+    assert server.files() == before
 
 
 def test_a_replica_may_share_its_primarys_folder(start_server, server, client):
     client.run("SET", "k", "v")
     replica = start_server(dir=server.dir)
     follow(replica.client(), server.port)
-    assert [path.name for path in files(server)] == [f"dump.port-{replica.port}.rdb"]
+    assert [path.name for path in server.files()] == [f"dump.port-{replica.port}.rdb"]
     replica.kill()
     assert replica.start().client().run("GET", "k") == b"v"
 
@@ -67,13 +63,13 @@ def test_a_replica_leaves_a_stopped_servers_aof_alone(start_server, server, clie
     stopped = start_server(*AOF)
     stopped.client().run("SET", "own", 1)
     stopped.stop()
-    aof = {path: content for path, content in files(stopped).items() if path.parent.name == "appendonlydir"}
+    aof = {path: content for path, content in stopped.files().items() if path.parent.name == "appendonlydir"}
     replica = start_server(*args, dir=stopped.dir)
     follow(replica.client(), server.port)
     replica.stop()
     assert replica.start().client().run("KEYS", "*") == [b"theirs"]
     replica.kill()
-    assert aof.items() <= files(stopped).items()
+    assert aof.items() <= stopped.files().items()
     assert stopped.start().client().run("KEYS", "*") == [b"own"]
 
 
@@ -90,11 +86,11 @@ def test_servers_with_their_own_names_keep_them(start_server, server):
 def test_a_running_redis_keeps_its_aof(start_server, start_redis):
     redis = start_redis(*AOF)
     redis.client().pipeline([["SET", "k", "v"], ["WAITAOF", 1, 0, 0]])
-    before = files(redis)
+    before = redis.files()
     server = start_server(*AOF, dir=redis.dir)
     server.client().run("FLUSHALL")
     server.stop()
-    assert before.items() <= files(redis).items()
+    assert before.items() <= redis.files().items()
 
 
 def test_a_second_server_leaves_the_pidfile_alone(start_server):

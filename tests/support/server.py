@@ -113,6 +113,10 @@ class Server:
         """All that the process has printed, across restarts."""
         return self._log_path.read_text(errors="replace")
 
+    def files(self) -> dict[Path, bytes]:
+        """The content of each file in its folder."""
+        return {path: path.read_bytes() for path in self.dir.rglob("*") if path.is_file()}
+
     def resident_bytes(self, field: str = "VmRSS") -> int:
         """Or another size from /proc/PID/status, such as the peak, VmHWM."""
         status = Path(f"/proc/{self.pid}/status").read_text()

@@ -14,7 +14,6 @@ import org.junit.jupiter.api.condition.DisabledIfEnvironmentVariable;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
-import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.args.SortingOrder;
@@ -42,13 +41,7 @@ class JedisSearchTest {
 
   @BeforeEach
   void indexSomeBirds() {
-    var config = DefaultJedisClientConfig.builder().timeoutMillis((int) Patience.LIMIT.toMillis());
-    jedis =
-        RedisClient.builder()
-            .hostAndPort(Servers.HOST, Servers.port(0))
-            .clientConfig(config.protocol(protocol).build())
-            .build();
-    jedis.flushAll();
+    jedis = JedisClients.speaking(protocol);
     Map<String, Object> shape = Map.of("TYPE", "FLOAT32", "DIM", 2, "DISTANCE_METRIC", "L2");
     jedis.ftCreate(
         "birds",

@@ -11,7 +11,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
-import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
 
@@ -27,13 +26,7 @@ class JedisSketchTest {
 
   @BeforeEach
   void connect() {
-    var config = DefaultJedisClientConfig.builder().timeoutMillis((int) Patience.LIMIT.toMillis());
-    jedis =
-        RedisClient.builder()
-            .hostAndPort(Servers.HOST, Servers.port(0))
-            .clientConfig(config.protocol(protocol).build())
-            .build();
-    jedis.flushAll();
+    jedis = JedisClients.speaking(protocol);
   }
 
   @AfterEach

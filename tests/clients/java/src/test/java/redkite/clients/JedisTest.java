@@ -13,7 +13,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
-import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.RedisClient;
@@ -34,16 +33,10 @@ class JedisTest {
 
   @BeforeEach
   void connect() {
-    var config = DefaultJedisClientConfig.builder().timeoutMillis((int) Patience.LIMIT.toMillis());
-    if (resp == 2) {
-      config.protocol(RedisProtocol.RESP2);
-    }
     jedis =
-        RedisClient.builder()
-            .hostAndPort(Servers.HOST, Servers.port(0))
-            .clientConfig(config.build())
-            .build();
-    jedis.flushAll();
+        resp == 2
+            ? JedisClients.speaking(RedisProtocol.RESP2)
+            : JedisClients.withDefaultProtocol();
   }
 
   @AfterEach

@@ -9,7 +9,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
-import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.timeseries.AggregationType;
@@ -29,16 +28,10 @@ class JedisTimeSeriesTest {
 
   @BeforeEach
   void connect() {
-    var config = DefaultJedisClientConfig.builder().timeoutMillis((int) Patience.LIMIT.toMillis());
-    if (resp == 2) {
-      config.protocol(RedisProtocol.RESP2);
-    }
     jedis =
-        RedisClient.builder()
-            .hostAndPort(Servers.HOST, Servers.port(0))
-            .clientConfig(config.build())
-            .build();
-    jedis.flushAll();
+        resp == 2
+            ? JedisClients.speaking(RedisProtocol.RESP2)
+            : JedisClients.withDefaultProtocol();
   }
 
   @AfterEach

@@ -10,7 +10,6 @@ import org.junit.jupiter.api.condition.DisabledIfEnvironmentVariable;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
-import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.params.VAddParams;
@@ -29,13 +28,7 @@ class JedisVectorSetTest {
 
   @BeforeEach
   void addSomeBirds() {
-    var config = DefaultJedisClientConfig.builder().timeoutMillis((int) Patience.LIMIT.toMillis());
-    jedis =
-        RedisClient.builder()
-            .hostAndPort(Servers.HOST, Servers.port(0))
-            .clientConfig(config.protocol(protocol).build())
-            .build();
-    jedis.flushAll();
+    jedis = JedisClients.speaking(protocol);
     jedis.vadd("birds", new float[] {1, 0}, "kite", new VAddParams().setAttr(KITE));
     jedis.vadd("birds", new float[] {0, 1}, "gull", new VAddParams().cas().ef(50));
     jedis.vadd("birds", new float[] {-1, 0}, "wren");

@@ -165,7 +165,7 @@ void FileWriter::add(const Entry& entry, const KeyFacts& facts) {
 }
 
 void FileWriter::add_in_slices(const Entry& entry, const KeyFacts& facts) {
-  const size_t bytes = entry.boxed() ? entry.box()->memory_bytes() : 0;
+  const size_t bytes = entry.box_bytes();
   if (bytes < kLargeValueBytes) return add(entry, facts);
   const Code code = state_->choose_code(entry);
   state_->large_values.emplace(bytes, LargeValue{std::string(entry.key()), facts, code,

@@ -105,6 +105,8 @@ class Record {
   Box* box() const { return load<Box*>(value().data()); }
   // An estimate of the memory that the content takes, wherever it lies.
   size_t value_memory_bytes() const { return boxed() ? box()->memory_bytes() : value_size(); }
+  // What the value takes outside the record.
+  size_t box_bytes() const { return boxed() ? box()->memory_bytes() : 0; }
 
   // Tells a running snapshot to pass over this record: it is saved already, or is newer than the snapshot.
   bool marked() const { return has(kMarked); }

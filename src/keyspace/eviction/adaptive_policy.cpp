@@ -159,8 +159,7 @@ void AdaptivePolicy::count_turnover(size_t key_count, UsageMs now) {
 // A large value is also dear to make again, so its size counts only up to a point. Otherwise a big collection
 // in steady use would lose to any tiny key.
 float AdaptivePolicy::counted_bytes(const Entry& entry) const {
-  const size_t bytes =
-      kTableBytesPerKey + entry.total_size() + (entry.boxed() ? entry.box()->memory_bytes() : 0);
+  const size_t bytes = kTableBytesPerKey + entry.total_size() + entry.box_bytes();
   return std::min(static_cast<float>(bytes), kLargestOverTypicalSize * typical_bytes_);
 }
 

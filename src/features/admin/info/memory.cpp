@@ -20,7 +20,7 @@ Status memory_usage(Call& call) {
   const Entry* entry = call.keyspace().find(call.db(), call.arg(2));
   if (entry == nullptr) return call.reply().null();
   constexpr size_t kTableSlotBytes = sizeof(Entry*) + 1;  // A pointer and its tag.
-  const size_t box_bytes = entry->boxed() ? entry->box()->memory_bytes() : 0;
+  const size_t box_bytes = entry->box_bytes();
   // A compressed value counts as its plain copy: its real size would tell what its dictionary holds.
   return call.reply().value(kTableSlotBytes + Slab::size_taken(entry, entry->total_size()) + box_bytes);
 }

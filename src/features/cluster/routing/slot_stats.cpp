@@ -42,7 +42,7 @@ uint64_t estimate_memory_bytes(const Keyspace& keyspace, HashSlot slot, size_t m
   keyspace.for_some_in_slot(slot, most_samples, [&bytes](const Entry& stored) {
     const PlainEntry plain(stored);  // As for MEMORY USAGE, which must not tell how well a value compresses.
     const Entry& entry = *plain;
-    bytes += entry.total_size() + (entry.boxed() ? entry.box()->memory_bytes() : 0);
+    bytes += entry.total_size() + entry.box_bytes();
   });
   return bytes * key_count / std::min(key_count, most_samples);
 }

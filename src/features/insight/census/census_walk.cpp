@@ -71,7 +71,7 @@ void CensusWalk::scan_some() {
 }
 
 void CensusWalk::visit(const Entry& entry) {
-  const size_t box_bytes = entry.boxed() ? entry.box()->memory_bytes() : 0;
+  const size_t box_bytes = entry.box_bytes();
   const auto rough_bytes = static_cast<double>(entry.total_size() + box_bytes);
   const double chance = std::min(std::max(least_chance_, rough_bytes * chance_per_byte_), 1.0);
   if (chance < 1) {

@@ -29,8 +29,7 @@ constexpr size_t kMostHeldKeys = SampledKeys::kCapacity / 2;
 constexpr int64_t kCalmSecondsToDouble = 30;
 
 uint16_t modelled_bytes(const Entry& entry) {
-  const size_t box_bytes = entry.boxed() ? entry.box()->memory_bytes() : 0;
-  return static_cast<uint16_t>(std::min<size_t>(plain_total_size(entry) + box_bytes, UINT16_MAX));
+  return static_cast<uint16_t>(std::min<size_t>(plain_total_size(entry) + entry.box_bytes(), UINT16_MAX));
 }
 
 }  // namespace

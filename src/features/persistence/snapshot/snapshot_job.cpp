@@ -38,7 +38,7 @@ bool SnapshotJob::step() {
 
 bool SnapshotJob::take(int db, const Entry& entry, UnixMs deadline) {
   // Freezing is quick at any size, and so counts for no more than a step.
-  const size_t box_bytes = entry.boxed() ? std::min(entry.box()->memory_bytes(), kStepBytes) : 0;
+  const size_t box_bytes = std::min(entry.box_bytes(), kStepBytes);
   taken_bytes_ += entry.total_size() + box_bytes;
   ++saved_keys_;
   writer.add_in_slices(entry, {db, deadline, use_of(keyspace_, entry)});

@@ -61,11 +61,6 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
-std::string_view without_byte_order_mark(std::string_view line) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  return line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-}
-
 std::optional<Words> directive_words(std::string_view line) {
   line = without_byte_order_mark(line);
   const size_t start = line.find_first_not_of(" \t");

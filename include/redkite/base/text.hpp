@@ -26,6 +26,12 @@ constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
 std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);
 
+// Some editors start a file with one, so in files that people join with cat any line may have one.
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
 // The pieces between any of the separators, with no quoting. None is empty.
 std::vector<std::string_view> split_at(std::string_view text, std::string_view separators);
 // Adds a word to a list that has spaces between. An empty word adds nothing.

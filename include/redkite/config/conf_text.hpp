@@ -13,9 +13,6 @@ void replace_text_file(const std::string& name, std::string_view text);
 // Each line with its ending, which may be LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);
 
-// Any line may have one, since people join files with cat.
-std::string_view without_byte_order_mark(std::string_view line);
-
 // For messages about what an editor does not show.
 inline constexpr std::string_view kNotText = "this is UTF-16 or binary data; save the file as UTF-8 text";
 inline constexpr std::string_view kNoBreakSpaceHint = " (the line has a no-break space; type a plain one)";

@@ -165,8 +165,7 @@ class NodesParser {
 }  // namespace
 
 void parse_nodes_file(std::string_view text, Transport transport, Topology& topology) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   std::vector<Columns> lines;
   while (!text.empty()) lines.push_back(split_at(take_until("\n", text), " \t\r"));
 

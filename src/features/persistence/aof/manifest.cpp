@@ -58,10 +58,8 @@ std::string line_for(const Manifest::Part& part, char type) {
 }  // namespace
 
 Manifest Manifest::read(const Disk& disk, const Path& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const MappedFile file(disk, path);
-  std::string_view rest = file.bytes();
-  if (rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+  std::string_view rest = without_byte_order_mark(file.bytes());
   Manifest manifest;
   for (int number = 1; !rest.empty(); ++number) {
     const std::string_view line = rest.substr(0, rest.find('\n'));

@@ -20,6 +20,11 @@ bool uses_tls(const Session& client, const Config& config) {
 
 Topology& topology_of(Engine& engine) { return engine.feature<EngineTopology>(); }
 
+Result<int> parse_slot_number(std::string_view text) {
+  static constexpr Error kBadSlot{"ERR Invalid or out of range slot"};
+  return static_cast<int>(RK_TRY(parse_integer_between(text, 0, kHashSlotCount - 1, kBadSlot)));
+}
+
 std::string_view endpoint_of(const Node& node, const Config& config) {
   switch (*config.of<ClusterSettings>().preferred_endpoint) {
     case EndpointType::kIp:

@@ -11,6 +11,8 @@ namespace rk::cluster {
 // The engine's one Topology. Only if Config::in_cluster.
 Topology& topology_of(Engine& engine);
 
+Result<int> parse_slot_number(std::string_view text);
+
 // The host by which clients should reach a node, as `cluster-preferred-endpoint-type` says. It is empty if
 // they should use the one by which they reached us, and "?" for a missing host name.
 std::string_view endpoint_of(const Node& node, const Config& config);

@@ -5,11 +5,6 @@
 namespace rk::cluster {
 namespace {
 
-Result<int> parse_slot_number(std::string_view text) {
-  static constexpr Error kBadSlot{"ERR Invalid or out of range slot"};
-  return static_cast<int>(RK_TRY(parse_integer_between(text, 0, kHashSlotCount - 1, kBadSlot)));
-}
-
 using Ranges = std::vector<SlotRange>;
 
 Result<Ranges> parse_single_slots(const Call& call) {

@@ -120,14 +120,13 @@ Status reply_with_ranking(Call& call, const Ranking& ranking) {
 }
 
 Status slot_stats(Call& call) {
-  static constexpr Error kNotASlot{"ERR Invalid or out of range slot"};
   Args args(call.args_from(2));
   if (args.take("ORDERBY")) return reply_with_ranking(call, RK_TRY(parse_ranking(args, call.config())));
   if (!args.take("SLOTSRANGE") || args.remaining() != 2) return too_many_arguments(call);
-  const int64_t first = RK_TRY(parse_integer_between(args.next(), 0, kHashSlotCount - 1, kNotASlot));
-  const int64_t last = RK_TRY(parse_integer_between(args.next(), 0, kHashSlotCount - 1, kNotASlot));
+  const int first = RK_TRY(parse_slot_number(args.next()));
+  const int last = RK_TRY(parse_slot_number(args.next()));
   if (first > last) return fail("ERR Start slot number {} is greater than end slot number {}", first, last);
-  return reply_with_rows(call, rows_for(call, {static_cast<int>(first), static_cast<int>(last)}));
+  return reply_with_rows(call, rows_for(call, {first, last}));
 }
 
 // clang-format off

@@ -18,7 +18,10 @@ struct SnapshotBytes final : SnapshotTarget {
   void revise_header(std::string_view header) override { bytes.replace(0, header.size(), header); }
   bool goes_to_disk() const override { return false; }
   void finish() override { finished = true; }
-  void fail(std::string_view reason) override { FAIL() << reason; }
+  void fail(std::string_view reason) override {
+    finished = true;
+    FAIL() << reason;
+  }
 
   void take_the_rest(TestEngine& server) {
     while (!finished) {

@@ -50,6 +50,7 @@ class Reply {
 
   // Results by key, as XREAD's: a map in RESP3, an array of pairs in RESP2. Start each with
   // keyed_result(key).
+  Ok keyed(size_t count) { return resp3_ ? map(count) : array(count); }
   Ok close_keyed(Open open, size_t count) { return close(open, count, resp3_ ? Shape::kMap : Shape::kArray); }
   Ok keyed_result(std::string_view key) {
     if (!resp3_) array(2);
@@ -66,6 +67,11 @@ class Reply {
   }
   Ok field(std::string_view name, const auto& content) {
     bulk(name);
+    return value(content);
+  }
+  // A field as Redis's modules write it, whose name is a simple string.
+  Ok titled(std::string_view title, const auto& content) {
+    simple(title);
     return value(content);
   }
   Ok array_of(const auto&... elements) {

@@ -10,10 +10,7 @@ void replay_first_items(Call& call, Argv items, size_t count) {
 
 Ok reply_with_figures(Reply& reply, std::span<const TitledNumber> figures) {
   reply.map(figures.size());
-  for (const TitledNumber& figure : figures) {
-    reply.simple(figure.title);
-    reply.value(figure.value);
-  }
+  for (const TitledNumber& figure : figures) reply.titled(figure.title, figure.value);
   return kOk;
 }
 

@@ -30,7 +30,7 @@ unsigned ones_for(int64_t change) {
   return ones;
 }
 
-std::string_view bytes_of(const void* data, size_t size) { return {static_cast<const char*>(data), size}; }
+std::string_view bytes_at(const void* data, size_t size) { return {static_cast<const char*>(data), size}; }
 
 }  // namespace
 
@@ -207,10 +207,10 @@ void Chunk::save(rdb::ModuleOutput& out) const {
   static constexpr uint64_t kNoBits = 0;
   if (encoding_ == Encoding::kUncompressed) {
     for (const uint64_t number : {first_.time, uint64_t{count_}, used_bytes()}) out.number(number);
-    return out.string(bytes_of(words_.data(), used_bytes()));
+    return out.string(bytes_at(words_.data(), used_bytes()));
   }
   const std::string_view stream =
-      words_.empty() ? bytes_of(&kNoBits, 8) : bytes_of(words_.data(), words_.size() * 8);
+      words_.empty() ? bytes_at(&kNoBits, 8) : bytes_of(words_.data(), words_.size() * 8);
   for (const uint64_t number :
        std::array<uint64_t, 10>{stream.size(), count_, end_.bits, start().value, first_.time, end_.time,
                                 end_.gap, end_.value, end_.leading, end_.trailing})

@@ -102,15 +102,11 @@ Status list(Call& call) {
 Status info(Call& call) {
   const TopK::Shape shape = RK_TRY(read_existing<TopK>(call, call.arg(1), kAbsent))->shape();
   Reply& reply = call.reply();
-  const auto figure = [&reply](std::string_view title, auto value) {
-    reply.simple(title);
-    return reply.value(value);
-  };
   reply.map(4);
-  figure("k", shape.k);
-  figure("width", shape.width);
-  figure("depth", shape.depth);
-  return figure("decay", shape.decay);
+  reply.titled("k", shape.k);
+  reply.titled("width", shape.width);
+  reply.titled("depth", shape.depth);
+  return reply.titled("decay", shape.decay);
 }
 
 constexpr Group kTopKGroup{"topk", "Top-k lists", "topk", Group::Prefetch::kEntry, &kSketchModule};

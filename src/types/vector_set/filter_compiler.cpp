@@ -4,15 +4,14 @@
 #include <optional>
 
 #include "redkite/base/numbers.hpp"
+#include "redkite/base/text.hpp"
 #include "types/json/text/strings.hpp"
 #include "types/vector_set/filter.hpp"
 
 namespace rk::vector_set {
 namespace {
 
-bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_latin_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool is_in_field_name(char c) { return is_latin_letter(c) || is_decimal_digit(c) || c == '_' || c == '-'; }
+bool is_in_field_name(char c) { return is_ascii_letter(c) || is_digit(c) || c == '_' || c == '-'; }
 bool is_white_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 }  // namespace
@@ -133,17 +132,17 @@ class Filter::Compiler {
 
   bool starts_number() const {
     const std::string_view digits = rest_.substr(rest_.starts_with('-') ? 1 : 0);
-    return !digits.empty() && is_decimal_digit(digits[0]);
+    return !digits.empty() && is_digit(digits[0]);
   }
 
   std::optional<Operand> take_number() {
     const std::string_view start = rest_;
     take("-");
-    take_while([](char c) { return is_decimal_digit(c) || c == '.'; });
+    take_while([](char c) { return is_digit(c) || c == '.'; });
     if (rest_.starts_with('e') || rest_.starts_with('E')) {
       rest_.remove_prefix(1);
       if (!take("-")) take("+");
-      take_while(is_decimal_digit);
+      take_while(is_digit);
     }
     const std::optional<double> number = to_double(start.substr(0, start.size() - rest_.size()));
     if (!number) return std::nullopt;
@@ -174,7 +173,7 @@ class Filter::Compiler {
   // A word of letters must not be followed by another letter.
   bool take(std::string_view word) {
     if (!rest_.starts_with(word)) return false;
-    if (is_latin_letter(word[0]) && rest_.size() > word.size() && is_latin_letter(rest_[word.size()]))
+    if (is_ascii_letter(word[0]) && rest_.size() > word.size() && is_ascii_letter(rest_[word.size()]))
       return false;
     rest_.remove_prefix(word.size());
     return true;

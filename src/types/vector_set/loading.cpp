@@ -13,7 +13,7 @@ constexpr const char* kBadLinks = "a vector set has links that do not fit togeth
 
 template <class T>
 uint64_t keyed_hash(const T& numbers) {
-  return hash_of({reinterpret_cast<const char*>(&numbers), sizeof numbers});
+  return hash_of(bytes_of(numbers));
 }
 
 // Each link is in the file twice. It is made when its second end comes.

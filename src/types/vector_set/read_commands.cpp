@@ -70,10 +70,7 @@ Status vinfo(Call& call) {
   reply.map(1 + std::size(figures));
   reply.simple("quant-type");
   reply.simple(name_of(set.shape().quantisation));
-  for (const auto& [name, figure] : figures) {
-    reply.simple(name);
-    reply.integer(figure);
-  }
+  for (const auto& [name, figure] : figures) reply.titled(name, figure);
   return kOk;
 }
 

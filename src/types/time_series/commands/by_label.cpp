@@ -70,7 +70,7 @@ void reply_head(Reply& reply, std::string_view key, const Labels& labels, const 
   reply.bulk(key);
   if (reply.speaks_resp3()) reply.array(1 + fields);
   if (choice.all) return reply_labels(reply, labels);
-  reply_keyed(reply, choice.selected.size());
+  reply.keyed(choice.selected.size());
   for (const std::string_view name : choice.selected) {
     auto label = labels.begin();
     while (label != labels.end() && !equals_ignoring_case((*label).name, name)) ++label;
@@ -117,11 +117,11 @@ Status ts_querylabels(Call& call) {
 
 Status ts_mget(Call& call) {
   const auto filter = words_after(call.args_from(1), "FILTER");
-  if (!filter) return wrong_arity(call);
+  if (!filter) return wrong_arity(call.command());
   const LabelChoice choice = RK_TRY(parse_label_choice(call.args_from(1)));
   const bool wants_latest = words_after(call.args_from(1), "LATEST").has_value();
   const auto matches = RK_TRY(find_series(call, RK_TRY(parse_filter(*filter)), Forbidden::kRefuse));
-  reply_keyed(call.reply(), matches.size());
+  call.reply().keyed(matches.size());
   for (const Match& match : matches) {
     reply_head(call.reply(), match.key, match.series->labels(), choice, 1);
     reply_last_sample(call, *match.series, wants_latest);
@@ -167,7 +167,7 @@ Result<RangeRequest> parse_range_request(Call& call, Direction direction) {
   request.matchers = RK_TRY(parse_filter(*filter));
   if (!group) return request;
 
-  if (group->size() != 3 || !equals_ignoring_case((*group)[1], "REDUCE")) return wrong_arity(call);
+  if (group->size() != 3 || !equals_ignoring_case((*group)[1], "REDUCE")) return wrong_arity(call.command());
   const auto reducer = find_aggregator((*group)[2]);
   if (!reducer || reducer == Aggregator::kFirst || reducer == Aggregator::kLast ||
       reducer == Aggregator::kTwa)
@@ -213,7 +213,7 @@ Ok reply_groups(Reply& reply, const std::vector<Found>& found, const RangeReques
     if (const auto value = value_of(one.match.series->labels(), grouping.label))
       groups[*value].push_back(&one);
   }
-  reply_keyed(reply, groups.size());
+  reply.keyed(groups.size());
   for (const auto& [value, members] : groups) {
     std::vector<std::string_view> sources;
     for (const Found* member : members) sources.push_back(member->match.key);
@@ -249,7 +249,7 @@ Status ts_mrange(Call& call) {
   }
   Reply& reply = call.reply();
   if (request.grouping) return reply_groups(reply, found, request, *request.grouping);
-  reply_keyed(reply, found.size());
+  reply.keyed(found.size());
   for (const Found& one : found) {
     reply_head(reply, one.match.key, one.match.series->labels(), request.labels,
                reply.speaks_resp3() ? 2 : 1);
@@ -270,7 +270,7 @@ constexpr Command kCommands[] = {
     {"ts.queryindex", ts_queryindex, min_words(2), kRead, {},
      "expression [expression ...]", "Lists the series whose labels match."},
     {"ts.querylabels", ts_querylabels, min_words(2), kRead, {},
-     "LABELS | VALUES label [FILTER expression [expression ...]]", "Lists the names of labels, or the values of one."},
+     "<LABELS | VALUES label> [FILTER expression [expression ...]]", "Lists the names of labels, or the values of one."},
     {"ts.mget", ts_mget, min_words(3), kRead, {},
      "[LATEST] [WITHLABELS | SELECTED_LABELS label [label ...]] FILTER expression [expression ...]",
      "Gives the last sample of each series whose labels match."},

@@ -60,7 +60,7 @@ Status parse_bucket_options(const Call& call, Argv options, Argv tail, Query& qu
   const auto rest = words_after(options, "BUCKETTIMESTAMP");
   if (!rest) return kOk;
   if (rest->size() + 1 != tail.size() && rest->size() + 2 != tail.size()) return kMisplacedTime;
-  if (rest->empty()) return wrong_arity(call);
+  if (rest->empty()) return wrong_arity(call.command());
   Args args(*rest);
   if (args.take("+") || args.take("END")) {
     query.time_in_bucket = query.buckets.duration;
@@ -124,10 +124,6 @@ std::string scientific_text(double value) {
 
 }  // namespace
 
-Status wrong_arity(const Call& call) {
-  return fail("ERR wrong number of arguments for '{}' command", call.command().name);
-}
-
 std::optional<Argv> words_after(Argv words, std::string_view keyword) {
   for (size_t i = 0; i < words.size(); ++i) {
     if (equals_ignoring_case(words[i], keyword)) return words.subspan(i + 1);
@@ -175,7 +171,7 @@ Result<std::vector<Query>> parse_queries(const Call& call, Argv words, Direction
     RK_TRY(parse_bucket_options(call, options, rest->subspan(key_count + 1), query));
   }
   if (const auto rest = words_after(options, "ALIGN")) {
-    if (rest->empty()) return wrong_arity(call);
+    if (rest->empty()) return wrong_arity(call.command());
     if (lists.empty()) return kLoneAlign;
     query.buckets.alignment = RK_TRY(parse_alignment(words, Args(*rest), query));
   }
@@ -232,7 +228,7 @@ Ok reply_last_sample(Call& call, const Series& series, bool wants_latest) {
 }
 
 void reply_labels(Reply& reply, const Labels& labels) {
-  reply_keyed(reply, labels.size());
+  reply.keyed(labels.size());
   for (const Label label : labels) {
     reply.keyed_result(label.name);
     reply.bulk(label.value);

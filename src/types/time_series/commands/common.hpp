@@ -15,8 +15,6 @@ inline constexpr Group kGroup{
 inline constexpr Error kNoSeries{"ERR TSDB: the key does not exist"};
 inline constexpr Error kOtherType{"ERR WRONGTYPE Operation against a key holding the wrong kind of value"};
 
-Status wrong_arity(const Call& call);
-
 // The words that follow a keyword, if it is there.
 std::optional<Argv> words_after(Argv words, std::string_view keyword);
 // Nothing if that word is missing too.
@@ -45,10 +43,6 @@ Status read_rows(Call& call, Query& query, const Series& series, Samples& rows);
 void reply_value(Reply& reply, double value);
 Ok reply_rows(Reply& reply, const Samples& rows, size_t row_width = 1);
 Ok reply_last_sample(Call& call, const Series& series, bool wants_latest);
-// Labels are a map in RESP3, and an array of pairs in RESP2. Start each with Reply::keyed_result.
-inline Ok reply_keyed(Reply& reply, size_t count) {
-  return reply.speaks_resp3() ? reply.map(count) : reply.array(count);
-}
 void reply_labels(Reply& reply, const Labels& labels);
 
 // Each is defined at the end of its file, after the rows.

@@ -12,7 +12,7 @@ namespace {
 
 Status ts_get(Call& call) {
   static constexpr Error kNotLatest{"ERR TSDB: wrong 3rd argument"};
-  if (call.arg_count() > 3) return wrong_arity(call);
+  if (call.arg_count() > 3) return wrong_arity(call.command());
   const Series* series = RK_TRY(existing_series(call.read_any(call.arg(1))));
   const bool wants_latest = call.arg_count() == 3;
   if (wants_latest && !equals_ignoring_case(call.arg(2), "LATEST")) return kNotLatest;
@@ -35,7 +35,7 @@ Status ts_nrange(Call& call) {
   constexpr size_t kMostValues = 16'000'000;
   static constexpr Error kTooLarge{"ERR TSDB: too many values: use COUNT or a shorter range"};
   const size_t key_count = RK_TRY(parse_integer_between(call.arg(1), 1, INT32_MAX, kBadKeyCount));
-  if (call.arg_count() < key_count + 4) return wrong_arity(call);
+  if (call.arg_count() < key_count + 4) return wrong_arity(call.command());
   auto queries = RK_TRY(parse_queries(call, call.args_from(2 + key_count), kDirection, key_count));
   std::vector<Samples> columns(key_count);
   std::vector<Time> times;
@@ -124,11 +124,6 @@ Status ts_read(Call& call) {
                     .on_timeout = reply_with_partial_batch});
 }
 
-void reply_figure(Reply& reply, std::string_view name, auto value) {
-  reply.simple(name);
-  reply.value(value);
-}
-
 // In RESP3 each is keyed by its destination.
 void reply_rules(Call& call, const Series& series) {
   Reply& reply = call.reply();
@@ -150,16 +145,16 @@ void reply_rules(Call& call, const Series& series) {
 
 void reply_chunk(Reply& reply, int64_t first, int64_t last, size_t samples, size_t bytes) {
   reply.map(5);
-  reply_figure(reply, "startTimestamp", first);
-  reply_figure(reply, "endTimestamp", last);
-  reply_figure(reply, "samples", samples);
-  reply_figure(reply, "size", bytes);
-  reply_figure(reply, "bytesPerSample",
+  reply.titled("startTimestamp", first);
+  reply.titled("endTimestamp", last);
+  reply.titled("samples", samples);
+  reply.titled("size", bytes);
+  reply.titled("bytesPerSample",
                samples == 0 ? 0.0 : static_cast<double>(bytes) / static_cast<double>(samples));
 }
 
 Status ts_info(Call& call) {
-  if (call.arg_count() > 3) return wrong_arity(call);
+  if (call.arg_count() > 3) return wrong_arity(call.command());
   const Series& series = *RK_TRY(existing_series(call.keyspace().find(call.db(), call.arg(1))));
   const Options& options = series.options;
   const bool shows_chunks = words_after(call.args_from(2), "DEBUG").has_value();
@@ -167,26 +162,25 @@ Status ts_info(Call& call) {
   const size_t chunk_count = std::max<size_t>(series.chunks().size(), 1);
   Reply& reply = call.reply();
   reply.map(shows_chunks ? 16 : 14);
-  reply_figure(reply, "totalSamples", series.kept_count());
-  reply_figure(reply, "memoryUsage", series.memory_bytes());
-  reply_figure(reply, "firstTimestamp", series.first_from(series.earliest_kept()).value_or(Sample{}).time);
-  reply_figure(reply, "lastTimestamp", series.empty() ? 0 : series.last().time);
-  reply_figure(reply, "retentionTime", options.retention_ms);
-  reply_figure(reply, "chunkCount", chunk_count);
-  reply_figure(reply, "chunkSize", options.chunk_bytes);
+  reply.titled("totalSamples", series.kept_count());
+  reply.titled("memoryUsage", series.memory_bytes());
+  reply.titled("firstTimestamp", series.first_from(series.earliest_kept()).value_or(Sample{}).time);
+  reply.titled("lastTimestamp", series.empty() ? 0 : series.last().time);
+  reply.titled("retentionTime", options.retention_ms);
+  reply.titled("chunkCount", chunk_count);
+  reply.titled("chunkSize", options.chunk_bytes);
   for (const std::string_view word :
        std::array<std::string_view, 5>{"chunkType", name_of(options.encoding), "duplicatePolicy",
                                        name_of(options.on_duplicate), "labels"})
     reply.simple(word);
   reply_labels(reply, series.labels());
-  reply_figure(reply, "sourceKey",
-               rule_feeding(call, series) != nullptr ? series.links->source : std::nullopt);
+  reply.titled("sourceKey", rule_feeding(call, series) != nullptr ? series.links->source : std::nullopt);
   reply.simple("rules");
   reply_rules(call, series);
-  reply_figure(reply, "ignoreMaxTimeDiff", options.ignored_ms);
-  reply_figure(reply, "ignoreMaxValDiff", options.ignored_change);
+  reply.titled("ignoreMaxTimeDiff", options.ignored_ms);
+  reply.titled("ignoreMaxValDiff", options.ignored_change);
   if (!shows_chunks) return kOk;
-  reply_figure(reply, "keySelfName", call.arg(1));
+  reply.titled("keySelfName", call.arg(1));
   reply.simple("Chunks");
   reply.array(chunk_count);
   if (series.empty()) reply_chunk(reply, -1, -1, 0, 0);

@@ -75,7 +75,7 @@ Result<Definition> parse_definition(const Call& call, Argv words, Options option
     options.chunk_bytes = *bytes;
   }
   if (const auto rest = words_after(words, "ENCODING")) {
-    if (rest->empty()) return wrong_arity(call);
+    if (rest->empty()) return wrong_arity(call.command());
     const bool is_compressed = Args(*rest).take("COMPRESSED");
     if (!is_compressed && !Args(*rest).take("UNCOMPRESSED")) return kBadEncoding;
     options.encoding = is_compressed ? Encoding::kCompressed : Encoding::kUncompressed;
@@ -103,12 +103,10 @@ std::optional<double> to_sample_value(std::string_view text) {
   if (const auto whole = to_integer(text)) return static_cast<double>(*whole);
   const std::string_view digits = text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
   if (equals_ignoring_case(digits, "nan")) return NAN;
-  const auto is_digit = [&](size_t at) {
-    return at < digits.size() && digits[at] >= '0' && digits[at] <= '9';
-  };
+  const auto has_digit_at = [&](size_t at) { return at < digits.size() && is_digit(digits[at]); };
   const size_t point = digits.find('.');
-  if (!is_digit(0) || text[0] == '+' || (digits[0] == '0' && is_digit(1)) ||
-      (point != std::string_view::npos && !is_digit(point + 1)))
+  if (!has_digit_at(0) || text[0] == '+' || (digits[0] == '0' && has_digit_at(1)) ||
+      (point != std::string_view::npos && !has_digit_at(point + 1)))
     return std::nullopt;
   double value = 0;
   if (fast_float::from_chars(text.begin(), text.end(), value).ptr != text.end() || std::isinf(value))
@@ -267,7 +265,7 @@ Status add_one_of_many(Call& call, Argv words, std::vector<std::string_view>* re
 }
 
 Status ts_madd(Call& call) {
-  if (call.arg_count() % 3 != 1) return wrong_arity(call);
+  if (call.arg_count() % 3 != 1) return wrong_arity(call.command());
   const NumberText now(call.now());
   std::vector<std::string_view> replay;
   if (call.wants_replay()) replay.emplace_back("TS.MADD");
@@ -331,7 +329,7 @@ Status ts_createrule(Call& call) {
   static constexpr Error kDestinationIsFed{"ERR TSDB: the destination key already has a src rule"};
   static constexpr Error kDestinationFeeds{"ERR TSDB: the destination key already has a dst rule"};
   if (call.arg_count() < 6 || call.arg_count() > 7 || !equals_ignoring_case(call.arg(3), "AGGREGATION"))
-    return wrong_arity(call);
+    return wrong_arity(call.command());
   Rule rule{.destination = std::string(call.arg(2))};
   const auto lists = RK_TRY(parse_aggregation(call.args_from(4), 1, rule.buckets));
   if (lists[0].size() != 1) return kNotOne;

@@ -73,7 +73,7 @@ class ReplyCounter {
   }
 
   int64_t replies_due_ = 0;  // Those not yet begun. A subscriber's messages take it below zero.
-  size_t elements_due_ = 0;  // Of the reply that has begun.
+  int64_t elements_due_ = 0;  // Of the reply that has begun.
   size_t bytes_to_skip_ = 0;
   std::string cut_line_;
 };

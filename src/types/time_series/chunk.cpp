@@ -210,7 +210,7 @@ void Chunk::save(rdb::ModuleOutput& out) const {
     return out.string(bytes_at(words_.data(), used_bytes()));
   }
   const std::string_view stream =
-      words_.empty() ? bytes_at(&kNoBits, 8) : bytes_of(words_.data(), words_.size() * 8);
+      words_.empty() ? bytes_at(&kNoBits, 8) : bytes_at(words_.data(), words_.size() * 8);
   for (const uint64_t number :
        std::array<uint64_t, 10>{stream.size(), count_, end_.bits, start().value, first_.time, end_.time,
                                 end_.gap, end_.value, end_.leading, end_.trailing})

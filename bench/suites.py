@@ -67,10 +67,10 @@ SLIDING = [
 IN_TURN = Dataset([], {"k": 5000, "m": 60}, order="sorted")
 GROWERS = {
     "hash": "HSET cart:{k:6} item:{m:2} {#12}",
-    "list": "RPUSH feed:{k:6} {#20}",
-    "set": "SADD seen:{k:6} {#16}",
+    "list": "RPUSH feed:{k:6} {m:2}{#18}",
+    "set": "SADD seen:{k:6} {m:2}{#14}",
     "zset": "ZADD rate:{k:6} 17000000{m:2}.{k:4} {#16}",
-    "stream": "XADD log:{k:6} * reading {#12}",
+    "stream": "XADD log:{k:6} * reading {m:2}{#10}",
 }
 
 

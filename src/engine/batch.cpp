@@ -83,10 +83,11 @@ void Batch::resolve_as_replay(CommandTable& commands) {
   if ((command->flags & kByMember) != 0 && request.argv.size() > 2) member = &request.argv[2];
   if ((command->flags & kByLastMember) != 0) member = &request.argv.back();
   may_insert_ |= (command->flags & kGrows) != 0;
-  goes_deep_ |= command->group->prefetch == Group::Prefetch::kWholeValue;
+  goes_deep_ |= member != nullptr || command->group->prefetch == Group::Prefetch::kWholeValue;
   const auto plan = [&](size_t index, uint16_t /*use*/) {
     if (lookup_count_ == kMostLookups) return;
     members_[lookup_count_] = member;
+    if (member != nullptr) commands_[lookup_count_] = command;
     lookups_[lookup_count_++].key = &request.argv[index];
   };
   if (command->has_only_first_key()) return plan(1, 0);
@@ -135,7 +136,12 @@ void Batch::prefetch_burst(size_t needed, const Keyspace& keyspace, int db) {
   }
   for (KeyHint& lookup : due_for(kFetchMember)) {
     const Entry* entry = member_of(lookup) != nullptr ? current(lookup) : nullptr;
-    if (entry != nullptr && entry->boxed()) entry->box()->prefetch(*member_of(lookup), PrefetchStep::kRecord);
+    if (entry == nullptr) continue;
+    if (const auto prefetch = commands_[&lookup - lookups_.data()]->extras.prefetch) {
+      prefetch(*entry, *member_of(lookup));
+    } else if (entry->boxed()) {
+      entry->box()->prefetch(*member_of(lookup), PrefetchStep::kRecord);
+    }
   }
 }
 

@@ -74,6 +74,7 @@ class Batch {
   size_t size_ = 0;
   std::array<KeyHint, kMostLookups> lookups_;
   std::array<const std::string_view*, kMostLookups> members_;  // To be looked up in the key's value; or null.
+  std::array<const Command*, kMostLookups> commands_;          // Only for lookups with a member.
   size_t lookup_count_ = 0;
   size_t ready_ = 0;  // Lookups before this have taken every step. It may pass lookup_count_.
   size_t used_ = 0;   // Lookups before this belong to requests that have been run.

@@ -146,6 +146,23 @@ def test_new_connections_follow_tcp_keepalive(server, client):
     assert seconds_to_keepalive_probe(server.client()) is None
 
 
+def test_postponed_writes_run_in_the_order_in_which_they_came(start_server):
+    server = start_server("--enable-debug-command", "local")
+    client, first, second, sleeper = (server.client() for _ in range(4))
+    for connection in (first, second, sleeper):
+        connection.run("PING")
+    client.run("CLIENT", "PAUSE", 60_000, "WRITE")
+    first.send("RPUSH", "order", "first")
+    wait_until(lambda: client.info("clients")["blocked_clients"] == "1")
+
+    # The sleep makes the second write and the end of the pause arrive in one turn.
+    sleeper.send("DEBUG", "SLEEP", 0.1)
+    second.send("RPUSH", "order", "second")
+    client.run("CLIENT", "UNPAUSE")
+
+    assert (first.read(), second.read()) == (1, 2)
+
+
 def test_a_paused_write_runs_before_what_is_sent_after_the_pause_ends(server, client):
     writer, reader = server.client(), server.client()
     for number in range(100):

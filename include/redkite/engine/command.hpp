@@ -11,6 +11,7 @@
 #include "redkite/base/status.hpp"
 #include "redkite/engine/command_group.hpp"
 #include "redkite/resp/argv.hpp"
+#include "redkite/storage/record.hpp"
 
 namespace rk {
 
@@ -159,6 +160,9 @@ struct Command {
     // Whether MONITOR and SLOWLOG must hide this word. The words may be malformed, even too few, and still
     // hold a password, so it goes by the neighbouring words rather than by the grammar.
     bool (*is_secret)(const Config&, Argv, size_t index) = nullptr;
+    // For a command with kByMember whose argument 2 is no member, but a place in the value. The entry may be
+    // any, and compressed.
+    void (*prefetch)(const Entry&, std::string_view place) = nullptr;
     // Where another command begins among the arguments, for one that asks about it, as ACL DRYRUN does; or
     // zero.
     uint8_t inner_command = 0;

@@ -94,7 +94,10 @@ void Connection::plan_reply() {
 }
 
 void Connection::wake() {
-  if (fd_ < 0 || woken_) return;
+  if (fd_ < 0) return;
+  // At once, so that postponed clients resume in the order in which they came, and none starves.
+  resume_if_able();
+  if (woken_) return;
   woken_ = true;
   owner_.flush_later(*this);
 }
@@ -224,11 +227,14 @@ void Connection::flush() {
   if (session_.closing == Closing::kNow ||
       (session_.closing == Closing::kAfterOutput && output.empty() && !socket_full_))
     return hang_up();
-  if (stalled_ && session_.can_run() && !resuming_) {
-    resuming_ = true;
-    owner_.resume_later(*this);
-  }
+  resume_if_able();
   choose_events();
+}
+
+void Connection::resume_if_able() {
+  if (!stalled_ || !session_.can_run() || resuming_) return;
+  resuming_ = true;
+  owner_.resume_later(*this);
 }
 
 bool Connection::wants_input() const {

@@ -44,6 +44,7 @@ class Connection final : public Pollable, public Link {
   void end_input();
   void run(std::string_view bytes);
   void plan_reply();
+  void resume_if_able();
   void send_output();
   size_t send(std::span<const std::string_view> pieces, int flags = 0);
   bool wants_input() const;

@@ -42,7 +42,9 @@ std::unique_ptr<Box> Leaves::clone() const {
 
 void Leaves::compact(Relocator& relocator) {
   slots_.compact(relocator, [&](Slot& slot) {
-    if (!slot.leaf->is_shared()) slot.leaf = relocator.move(slot.leaf, slot.leaf->memory_bytes());
+    if (slot.leaf->is_shared()) return;
+    // With one owner, a leaf is plain bytes.
+    slot.leaf = static_cast<Leaf*>(relocator.move<void>(slot.leaf, slot.leaf->memory_bytes()));
   });
 }
 

@@ -40,12 +40,16 @@ constexpr size_t kBlockBytes = kBlockLanes * sizeof(Lanes);
 
 // Harley and Seal's method: adders reduce eight vectors to one carry, and only that has its bits counted.
 RK_WIDEST_INSTRUCTIONS uint64_t count_in_bytes(const char* data, size_t size) {
-  // The processor's own prefetcher takes a while to start, and a few kilobytes are over by then.
-  for (size_t at = 0; at < std::min<size_t>(size, 4096); at += 64) prefetch_line(data + at);
+  // The processor's own prefetcher takes a while to start, and does not run far enough ahead.
+  constexpr size_t kAheadBytes = 4096;
+  for (size_t at = 0; at < std::min(size, kAheadBytes); at += 64) prefetch_line(data + at);
   uint64_t total = 0;
   Lanes ones{}, twos{}, fours{};
   for (; size >= 8 * sizeof(Lanes); data += 8 * sizeof(Lanes), size -= 8 * sizeof(Lanes)) {
     const LooseLanes* in = reinterpret_cast<const LooseLanes*>(data);
+    if (size > kAheadBytes + 8 * sizeof(Lanes)) {
+      for (size_t at = 0; at < 8 * sizeof(Lanes); at += 64) prefetch_line(data + kAheadBytes + at);
+    }
     Lanes twos_a, twos_b, fours_a, fours_b, eights;
     add_pair(twos_a, ones, &in[0]);
     add_pair(twos_b, ones, &in[2]);

@@ -136,12 +136,22 @@ Status bitop(Call& call) {
   return call.reply().value(size);
 }
 
+// In a large bitmap, waiting for the bit's line would take longer than all the rest.
+void prefetch_bit(const Entry& entry, std::string_view offset) {
+  if (entry.type() != Type::kString || entry.compressed()) return;
+  const std::string_view bytes = View<String>(&entry)->view();
+  const auto index = static_cast<uint64_t>(to_integer(offset).value_or(0)) / 8;
+  if (index < bytes.size()) prefetch_line(&bytes[index]);
+}
+
+constexpr Command::Extras kByBit{.prefetch = prefetch_bit};
+
 // clang-format off
 constexpr Command kCommands[] = {
-    {"setbit", setbit, exactly(4), kWrite | kGrows | kQuick, {key(use::kReadUpdate)},
-     "key offset bit", "Sets or clears one bit of a string, and gives the old bit."},
-    {"getbit", getbit, exactly(3), kRead | kFast, {key(use::kRead)},
-     "key offset", "Gives one bit of a string."},
+    {"setbit", setbit, exactly(4), kWrite | kGrows | kQuick | kByMember, {key(use::kReadUpdate)},
+     "key offset bit", "Sets or clears one bit of a string, and gives the old bit.", kByBit},
+    {"getbit", getbit, exactly(3), kRead | kFast | kByMember, {key(use::kRead)},
+     "key offset", "Gives one bit of a string.", kByBit},
     {"bitcount", bitcount, min_words(2), kRead | kQuick, {key(use::kRead)},
      "key [start end [BYTE | BIT]]", "Counts the bits of a string that are 1."},
     {"bitpos", bitpos, min_words(3), kRead | kQuick, {key(use::kRead)},

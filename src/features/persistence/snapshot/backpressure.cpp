@@ -44,11 +44,14 @@ size_t SnapshotBackpressure::excess_bytes() const {
   return total - std::min(total, base_bytes() + memory::transient_bytes(memory::Transient::kBuffers));
 }
 
+bool SnapshotBackpressure::is_turn_spent() const {
+  return job_.taken_bytes() - taken_bytes_at_last_slice_ > kMostBytesSentAheadPerTurn;
+}
+
 bool SnapshotBackpressure::must_wait(const Call& call) {
   if ((call.flags() & (kWrite | kMayReplicate)) == 0) return false;
   if (!owed_a_write_.empty() && owed_a_write_.erase(call.session().id) > 0) return false;
-  if (job_.taken_bytes() - taken_bytes_at_last_slice_ <= kMostBytesSentAheadPerTurn && !is_exceeded())
-    return false;
+  if (!is_turn_spent() && !is_exceeded()) return false;
   waiting_.insert(call.session().id);
   return true;
 }

@@ -24,6 +24,8 @@ class SnapshotBackpressure {
   bool is_exceeded() const { return excess_bytes() > allowance_bytes(); }
   // Call after each slice of the job.
   void resume_writers_if_room();
+  // Whether the writes since then have had as much saved early as one turn may.
+  bool is_turn_spent() const;
 
  private:
   size_t base_bytes() const;

@@ -63,6 +63,8 @@ void Snapshots::run_slice() {
   const int64_t start_ns = engine_.clock.steady_ns();
   const int64_t stop_ns =
       start_ns + std::clamp(start_ns - slice_ended_ns_, kShortestSliceNs, kLongestSliceNs);
+  // Writers that are kept waiting by their own early saves are doing the walk's work, and need the time.
+  const bool yields = backpressure_->is_turn_spent() && !backpressure_->is_tight();
   bool advanced = true;
   try {
     job_->poll_spools();
@@ -70,6 +72,7 @@ void Snapshots::run_slice() {
          ++steps) {
       advanced = advance();
       if (current_ == nullptr) return;
+      if (yields && !job_->has_output()) break;
     }
   } catch (const std::system_error& error) {
     timer_.start();

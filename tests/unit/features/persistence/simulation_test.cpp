@@ -118,7 +118,7 @@ class PressureSimulation : public ::testing::TestWithParam<Scenario>, public Sta
   }
 
   void check_snapshot() {
-    EXPECT_TRUE(target->content_in_bytes(kMb) == target->content_at_start);
+    EXPECT_THAT(target->content_in_bytes(kMb), ::testing::ContainerEq(target->content_at_start));
     target.reset();
     collect_garbage();
     ++checked_snapshots;

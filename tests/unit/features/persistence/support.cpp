@@ -12,6 +12,7 @@
 #include "redkite/base/hash.hpp"
 #include "redkite/base/random.hpp"
 #include "redkite/engine/upkeep.hpp"
+#include "redkite/keyspace/digest.hpp"
 #include "redkite/rdb/payload.hpp"
 #include "types/hash/hash.hpp"
 #include "types/set/set.hpp"
@@ -122,16 +123,23 @@ size_t StartedEngine::info_number(const std::string& name) {
   return std::stoul(info.substr(info.find('\n' + name + ':') + name.size() + 2));
 }
 
+// Its payload, but for the types whose payloads have their members in any order.
+static std::string value_of(const Keyspace& keyspace, const Entry& entry) {
+  if (entry.type() == Type::kHash) return sorted_members<Hash>(entry);
+  if (entry.type() == Type::kSet) return sorted_members<Set>(entry);
+  if (keyspace.types.of(entry).name != "vectorset") return rdb::dump_value(keyspace.types.formats(), entry, false);
+  Digest digest;
+  keyspace.types.of(entry).digest(digest, entry);
+  return digest.hex();
+}
+
 std::map<std::string, std::string> content_of(Engine& engine) {
   std::map<std::string, std::string> content;
   for (int db = 0; db < engine.keyspace.database_count(); ++db) {
     engine.keyspace.for_each(db, [&](const Entry& stored) {
       const PlainEntry plain(stored);
       const Entry& entry = *plain;
-      const std::string value = entry.type() == Type::kHash ? sorted_members<Hash>(entry)
-                                : entry.type() == Type::kSet
-                                    ? sorted_members<Set>(entry)
-                                    : rdb::dump_value(engine.keyspace.types.formats(), entry, false);
+      const std::string value = value_of(engine.keyspace, entry);
       content[fmt::format("{} {}", db, entry.key())] = fmt::format(
           "{} {} {:x}", engine.keyspace.types.of(entry).name, entry.deadline(), stable_hash_of(value));
     });

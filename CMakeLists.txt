@@ -1,7 +1,7 @@
 # With no options this builds the optimised server and nothing else. docs/building.md describes the options, and
 # CMakePresets.json has the builds that developers use.
 cmake_minimum_required(VERSION 3.25)
-project(redkite VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A Redis-compatible in-memory cache server")
+project(redkite VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "A Redis-compatible in-memory cache server")
 
 option(REDKITE_LUA "Build Lua scripting" ON)
 option(REDKITE_JSON "Build the JSON type, and vector sets, whose filters read JSON" ON)

@@ -11,7 +11,7 @@
 
   <groupId>redkite</groupId>
   <artifactId>redkite-spring-boot-starter</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>redkite's locks and cache defences for Spring Boot</description>
 
   <properties>

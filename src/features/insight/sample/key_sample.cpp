@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "redkite/base/memory/memory.hpp"
 #include "redkite/config/config.hpp"
@@ -40,11 +41,13 @@ KeySample::KeySample(Engine& engine)
       allowance_(kTokensPerSecond, kTokensInBurst),
       empty_server_bytes_(memory::data_bytes()),
       curve_(keyspace_.stats) {
+  aliases_.resize(keyspace_.database_count());
+  std::iota(aliases_.begin(), aliases_.end(), 0);
   start_afresh();
 }
 
 MissCause KeySample::cause_of(const Sighting& miss) const {
-  const std::optional<Number> number = keys_.find(miss.db, miss.hash);
+  const std::optional<Number> number = keys_.find(aliases_[miss.db], miss.hash);
   if (!number) return MissCause::kNeverStored;
   const SampledKey& key = keys_[*number];
   // More memory would not have saved an evicted key whose time is up.
@@ -54,7 +57,7 @@ MissCause KeySample::cause_of(const Sighting& miss) const {
 
 void KeySample::note(const Sighting& sighting) {
   work_ = keys_.size() <= kHandfulOfKeys ? kTokensAmongHandful : 1;
-  const std::optional<Number> number = keys_.find(sighting.db, sighting.hash);
+  const std::optional<Number> number = keys_.find(aliases_[sighting.db], sighting.hash);
   if (number) keys_[*number].last_sighting = ++sightings_;
   if (sighting.kind == Sighting::kHit || sighting.kind == Sighting::kMiss) note_lookup(sighting, number);
   if (sighting.kind == Sighting::kWrite) note_write(sighting, number);
@@ -111,7 +114,7 @@ KeySample::Number KeySample::note_stored(const Sighting& sighting, std::optional
   if (number) {
     note_gone(keys_[*number], MissCause::kDeleted);
   } else {
-    number = keys_.add(sighting.db, sighting.hash);
+    number = keys_.add(aliases_[sighting.db], sighting.hash);
   }
   SampledKey& key = keys_[*number];
   key.deadline = sighting.entry->deadline();
@@ -254,17 +257,12 @@ void KeySample::flush(int db) {
     return;
   }
   keys_.for_each([&](Number number) {
-    if (keys_[number].db != db) return;
+    if (keys_[number].db != aliases_[db]) return;
     note_gone(keys_[number], MissCause::kDeleted);
     for (ModelCache& model : models_) model.drop(number);
   });
 }
 
-void KeySample::swap(int first_db, int second_db) {
-  keys_.for_each([&](Number number) {
-    int& db = keys_[number].db;
-    if (db == first_db || db == second_db) db = first_db + second_db - db;
-  });
-}
+void KeySample::swap(int first_db, int second_db) { std::swap(aliases_[first_db], aliases_[second_db]); }
 
 }  // namespace rk::insight

@@ -62,6 +62,7 @@ class KeySample {
   bool has_forgotten_keys_ = false;
 
   SampledKeys keys_;
+  std::vector<int> aliases_;  // The number under which keys_ knows each database, so that a swap is quick.
   uint64_t sightings_ = 0;
   // Of the sampled keys that the server holds.
   size_t stored_count_ = 0;

@@ -43,7 +43,7 @@ std::optional<std::string_view> LoneRequests::likely_key_of(std::string_view byt
 // Its size is not known until it has arrived, so this fetches as much as the average entry has.
 void LoneRequests::fetch_entry(const Request& request) const {
   constexpr size_t kLineBytes = 64;
-  constexpr size_t kMostBytesFetched = 1024;
+  constexpr size_t kMostBytesFetched = 4096;
   const Entry* entry = keyspace_.prefetcher(request.db).likely_entry(request.key_hash);
   if (entry == nullptr) return;
   const size_t average_bytes = memory::entries.live_bytes() / keyspace_.key_count(request.db);

@@ -31,7 +31,7 @@ class LoneRequests {
   void run_all();
 
  private:
-  static constexpr size_t kMostBytes = 1024;
+  static constexpr size_t kMostBytes = 4096;
 
   struct Request {
     Connection* connection;

@@ -22,7 +22,11 @@ std::atomic<bool> stop_requested;
 
 class Console {
  public:
-  Console(const Plan& plan, Crowd crowd) : requests_(plan), crowd_(std::move(crowd)) {}
+  Console(const Plan& plan, Crowd crowd) : requests_(plan), crowd_(std::move(crowd)) {
+    const bool has_lone_commands = requests_.jobs().back().end_step == requests_.jobs().size();
+    if (crowd_.window != 0 && !(requests_.repeats() && has_lone_commands))
+      throw std::invalid_argument("--slide needs units of one command, in a plan that repeats");
+  }
 
   void serve() {
     for (std::string verb; std::cin >> verb;) {
@@ -89,8 +93,7 @@ int main(int argc, char** argv) {
   app.add_flag("--reconnect", crowd.reconnect, "Open a connection for each job");
   app.add_flag("--forgive-oom", crowd.forgive_oom, "Do not fail on OOM replies");
   bool slides = false;
-  app.add_flag("--slide", slides,
-               "Send a command for each reply, not a batch for a batch. Units are single commands");
+  app.add_flag("--slide", slides, "Send a command for each reply, not a batch for a batch");
   CLI11_PARSE(app, argc, argv);
   if (slides) crowd.window = std::exchange(plan.depth, 1);
 

@@ -148,17 +148,18 @@ def test_new_connections_follow_tcp_keepalive(server, client):
 
 def test_postponed_writes_run_in_the_order_in_which_they_came(start_server):
     server = start_server("--enable-debug-command", "local")
-    client, first, second, sleeper = (server.client() for _ in range(4))
-    for connection in (first, second, sleeper):
+    client, first, second, sleeper, ender = (server.client() for _ in range(5))
+    for connection in (first, second, sleeper, ender):
         connection.run("PING")
     client.run("CLIENT", "PAUSE", 60_000, "WRITE")
     first.send("RPUSH", "order", "first")
     wait_until(lambda: client.info("clients")["blocked_clients"] == "1")
 
-    # The sleep makes the second write and the end of the pause arrive in one turn.
+    # The sleep makes the second write and the end of the pause arrive in one turn. Epoll reports connections that have
+    # been idle in the order in which their requests came.
     sleeper.send("DEBUG", "SLEEP", 0.1)
     second.send("RPUSH", "order", "second")
-    client.run("CLIENT", "UNPAUSE")
+    ender.run("CLIENT", "UNPAUSE")
 
     assert (first.read(), second.read()) == (1, 2)
 

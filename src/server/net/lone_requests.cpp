@@ -46,7 +46,7 @@ void LoneRequests::fetch_entry(const Request& request) const {
   constexpr size_t kMostBytesFetched = 4096;
   const Entry* entry = keyspace_.prefetcher(request.db).likely_entry(request.key_hash);
   if (entry == nullptr) return;
-  const size_t average_bytes = memory::entries.live_bytes() / keyspace_.key_count(request.db);
+  const size_t average_bytes = memory::entries.live_bytes() / keyspace_.total_key_count();
   for (size_t offset = 0; offset < std::min(average_bytes, kMostBytesFetched) + kLineBytes;
        offset += kLineBytes)
     prefetch_line(reinterpret_cast<const char*>(entry) + offset);

@@ -201,6 +201,28 @@ TEST_F(VectorSets, CompactionMovesASetThatHasShrunk) {
   for (size_t number = 0; number < 1500; number += 8) ASSERT_EQ(run(fmt::format("VREM k {}", number)), "1");
 }
 
+TEST_F(VectorSets, CompactionMovesNames) {
+  const auto name = [](size_t number) { return fmt::format("{:0600}", number); };
+  for (size_t number = 0; number < 1500; ++number)
+    run_words({"VADD", "k", "FP32", random_vector(number), name(number), "M", "4", "EF", "8"});
+  const auto& names = View<vector_set::VectorSet>(engine.keyspace.find_stored(0, "k"))->content().names();
+  const auto addresses = [&] {
+    std::vector<const void*> all;
+    names.visit_from("", [&](std::string_view each) { return all.emplace_back(each.data()) != nullptr; });
+    return all;
+  };
+  for (size_t number = 0; number < 1500; ++number) {
+    if (number % 8 != 0) run("VREM k " + name(number));
+  }
+  const std::vector<const void*> before = addresses();
+  compact_fully(*engine.keyspace.find_stored(0, "k")->box());
+  EXPECT_NE(addresses(), before);
+  for (size_t number = 0; number < 1500; number += 8) {
+    ASSERT_EQ(run(fmt::format("VRANGE k [{} + 1", name(number))), fmt::format(R"(["{}"])", name(number)));
+    ASSERT_EQ(run("VREM k " + name(number)), "1");
+  }
+}
+
 TEST_F(VectorSets, ADamagedGraphIsRefused) {
   // Two elements, each with these numbers: id, level, link count, capacity, links, and the length.
   const auto restore = [this](const std::vector<uint64_t>& first, const std::vector<uint64_t>& second) {

@@ -56,7 +56,7 @@ Result<Regex> Regex::compile(std::string_view pattern, LetterCase letters) {
 }
 
 bool Regex::is_found_in(std::string_view text) const {
-  return compiled_->Match(text, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+  return compiled_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
 bool RegexBudget::allows(const Regex& regex, std::string_view text) {

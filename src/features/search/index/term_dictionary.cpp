@@ -71,7 +71,9 @@ void TermDictionary::find_all(const TermBatch& batch, const TermBatch& skipped, 
       table_.prefetch_bucket(rest[0].hash);
       terms[count++] = rest.data();
     }
-    for (size_t i = 0; i < count; ++i) Table<Member>::prefetch_record(table_.likely_record(terms[i]->hash));
+    for (size_t i = 0; i < count; ++i) {
+      if (const Member* likely = table_.likely_record(terms[i]->hash)) Table<Member>::prefetch_record(likely);
+    }
     for (size_t i = 0; i < count; ++i) {
       records[i] = table_.find(batch.text_of(*terms[i]), terms[i]->hash);
       if (records[i] != nullptr) list_of(*records[i]).prefetch(doc);

@@ -30,10 +30,13 @@ Pattern::Pattern(std::string_view text) {
   RE2::Options options(RE2::Quiet);
   options.set_max_mem(kMostBytes);
   options.set_never_capture(true);
-  compiled_ = std::make_shared<RE2>(text, options);
+  compiled_ = std::make_shared<RE2>(std::string(text), options);
 }
 
-bool Pattern::is_found_in(std::string_view text) const { return RE2::PartialMatch(text, *compiled_); }
+// The type in which RE2 takes text differs between its versions.
+bool Pattern::is_found_in(std::string_view text) const {
+  return RE2::PartialMatch({text.data(), text.size()}, *compiled_);
+}
 
 size_t Pattern::instruction_count() const { return std::max(compiled_->ProgramSize(), 0); }
 

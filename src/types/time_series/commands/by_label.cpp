@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "types/common/found_keys.hpp"
 #include "types/time_series/commands/common.hpp"

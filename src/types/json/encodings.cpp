@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "redkite/base/half_floats.hpp"
 #include "redkite/base/numbers.hpp"
+#include "redkite/storage/half_floats.hpp"
 #include "types/json/stored/packed.hpp"
 #include "types/json/text/parser.hpp"
 #include "types/json/text/precision.hpp"

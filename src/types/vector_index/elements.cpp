@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "redkite/base/bytes.hpp"
-#include "redkite/base/half_floats.hpp"
+#include "redkite/storage/half_floats.hpp"
 
 namespace rk::vectors {
 namespace {

@@ -12,8 +12,8 @@
 #endif
 
 #include "redkite/base/bytes.hpp"
-#include "redkite/base/half_floats.hpp"
 #include "redkite/base/widest_instructions.hpp"
+#include "redkite/storage/half_floats.hpp"
 
 namespace rk::vectors {
 namespace {

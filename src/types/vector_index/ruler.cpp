@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "redkite/base/check.hpp"
-#include "redkite/base/half_floats.hpp"
+#include "redkite/storage/half_floats.hpp"
 #include "types/vector_index/kernels.hpp"
 
 namespace rk::vectors {

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "redkite/base/half_floats.hpp"
+#include "redkite/storage/half_floats.hpp"
 #include "types/vector_index/kernels.hpp"
 #include "types/vector_index/vector_index.hpp"
 

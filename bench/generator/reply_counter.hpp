@@ -72,7 +72,7 @@ class ReplyCounter {
     return value;
   }
 
-  int64_t replies_due_ = 0;  // Those not yet begun. A subscriber's messages take it below zero.
+  int64_t replies_due_ = 0;   // Those not yet begun. A subscriber's messages take it below zero.
   int64_t elements_due_ = 0;  // Of the reply that has begun.
   size_t bytes_to_skip_ = 0;
   std::string cut_line_;

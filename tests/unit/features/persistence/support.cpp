@@ -127,7 +127,8 @@ size_t StartedEngine::info_number(const std::string& name) {
 static std::string value_of(const Keyspace& keyspace, const Entry& entry) {
   if (entry.type() == Type::kHash) return sorted_members<Hash>(entry);
   if (entry.type() == Type::kSet) return sorted_members<Set>(entry);
-  if (keyspace.types.of(entry).name != "vectorset") return rdb::dump_value(keyspace.types.formats(), entry, false);
+  if (keyspace.types.of(entry).name != "vectorset")
+    return rdb::dump_value(keyspace.types.formats(), entry, false);
   Digest digest;
   keyspace.types.of(entry).digest(digest, entry);
   return digest.hex();

@@ -29,10 +29,10 @@ std::vector<std::string> RandomValues::command(std::string_view type, const std:
   if (type == "count-min") return {"CMS.INITBYDIM", key, number_count, "2"};
   if (type == "t-digest") return {"TDIGEST.CREATE", key};
   if (type == "series") {
-    return {"EVAL",
-            "for i = 1, ARGV[1] do redis.call('TS.INCRBY', KEYS[1], math.random(), 'TIMESTAMP', "
-            "(redis.pcall('TS.GET', KEYS[1])[1] or 0) + 1) end",
-            "1", key, std::to_string(total_bytes / member_bytes + 1)};
+    const char* script =
+        "for i = 1, ARGV[1] do redis.call('TS.INCRBY', KEYS[1], math.random(), 'TIMESTAMP', "
+        "(redis.pcall('TS.GET', KEYS[1])[1] or 0) + 1) end";
+    return {"EVAL", script, "1", key, std::to_string(total_bytes / member_bytes + 1)};
   }
   if (type == "json") {
     std::string items = "0";
